@@ -1,0 +1,37 @@
+# Compiler settings, and isoprof_part(), which makes one folder into one static library.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
+add_library(isoprof_settings INTERFACE)
+target_include_directories(isoprof_settings INTERFACE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/userspace ${PROJECT_SOURCE_DIR}/userspace/include)
+if(MSVC)
+  target_compile_options(isoprof_settings INTERFACE /W3 /utf-8 $<$<BOOL:${ISOPROF_WERROR}>:/WX>)
+else()
+  target_compile_options(isoprof_settings INTERFACE -Wall -Wextra -Wshadow
+    -Wno-missing-field-initializers $<$<BOOL:${ISOPROF_WERROR}>:-Werror>)
+endif()
+if(ISOPROF_SANITIZE)
+  target_compile_options(isoprof_settings INTERFACE
+    -fsanitize=${ISOPROF_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(isoprof_settings INTERFACE -fsanitize=${ISOPROF_SANITIZE})
+endif()
+
+# isoprof_part(NAME [SOURCES files...] [USES targets...]) defines isoprof_NAME. Without SOURCES it
+# takes every .cc file in the current folder.
+function(isoprof_part name)
+  cmake_parse_arguments(PART "" "" "SOURCES;USES" ${ARGN})
+  if(NOT PART_SOURCES)
+    file(GLOB PART_SOURCES CONFIGURE_DEPENDS *.cc)
+  endif()
+  add_library(isoprof_${name} STATIC ${PART_SOURCES})
+  target_link_libraries(isoprof_${name} PUBLIC isoprof_settings ${PART_USES})
+endfunction()

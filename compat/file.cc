@@ -1,0 +1,28 @@
+// The part of file.h that is the same on every system.
+#include "compat/file.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace isoprof {
+
+Result<std::string> ReadWholeFile(const std::string& path, size_t limit) {
+  ISOPROF_ASSIGN(const File file, File::Open(path));
+  std::string bytes;
+  for (size_t step = 4096;; step = bytes.size()) {
+    const size_t had = bytes.size();
+    bytes.resize(had + step);
+    ISOPROF_ASSIGN(const size_t count, file.ReadAt(had, {bytes.data() + had, step}));
+    bytes.resize(had + count);
+    if (bytes.size() > limit)
+      return Error{Printable(path) + " is larger than " + FormatSize(limit)};
+    if (count < step) return bytes;
+  }
+}
+
+Result<std::unique_ptr<ByteStore>> MakeScratchFile() {
+  ISOPROF_ASSIGN(File file, File::CreateTemporary());
+  return std::make_unique<File>(std::move(file));
+}
+
+}  // namespace isoprof

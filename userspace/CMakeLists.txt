@@ -1,0 +1,6 @@
+# Each part uses only parts that stand before it.
+foreach(part base model recording profile export unwind symbols ebpf recorder cli)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,11 @@
+#include "base/result.h"
+
+#include <system_error>
+
+namespace isoprof {
+
+Error SystemError(const std::string& what, int code) {
+  return Error{what + ": " + std::generic_category().message(code)};
+}
+
+}  // namespace isoprof

@@ -1,0 +1,25 @@
+// Names come from programs and users, and may hold any bytes. These keep them text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace isoprof {
+
+// Replaces each byte that is no part of a valid UTF-8 sequence with U+FFFD.
+std::string ValidUtf8(std::string_view bytes);
+
+// Valid UTF-8 on one line that cannot drive a terminal: control characters and those that reorder
+// text are spelled out, as \n, \x1b or \u202e.
+std::string Printable(std::string_view bytes);
+
+std::string_view Trim(std::string_view text);
+std::string AsciiLower(std::string_view text);
+// The trimmed, non-empty pieces between any of the `separators`.
+std::vector<std::string_view> Split(std::string_view text, std::string_view separators);
+// What follows the last slash or backslash.
+std::string_view BaseName(std::string_view path);
+std::string Hex(std::string_view bytes);
+
+}  // namespace isoprof

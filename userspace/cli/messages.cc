@@ -1,0 +1,41 @@
+#include "cli/messages.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <string>
+
+#include "base/text.h"
+#include "compat/terminal.h"
+
+namespace isoprof {
+namespace {
+
+bool live_line_shown = false;
+
+}  // namespace
+
+void Say(std::string_view text) {
+  ShowLiveLine("");
+  std::string lines = "isoprof: ";
+  for (size_t at = 0; at < text.size();) {
+    const size_t end = std::min(text.find('\n', at), text.size());
+    lines += Printable(text.substr(at, end - at)) + '\n';
+    at = end + 1;
+  }
+  std::fputs(lines.c_str(), stderr);
+}
+
+int Fail(const Error& error, int exit_code) {
+  Say(error.message);
+  return exit_code;
+}
+
+void ShowLiveLine(std::string_view text) {
+  const int columns = TerminalColumns(stderr);
+  if (columns == 0 || (text.empty() && !live_line_shown)) return;
+  // The cursor goes back to the start, so that what the target prints overwrites this line.
+  std::fprintf(stderr, "\r%s\x1b[K\r", ValidUtf8(Printable(text).substr(0, columns - 1)).c_str());
+  live_line_shown = !text.empty();
+}
+
+}  // namespace isoprof

@@ -1,0 +1,1 @@
+isoprof_part(model USES isoprof_base)

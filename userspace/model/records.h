@@ -1,0 +1,157 @@
+// What a recording says, as plain values. Definitions give meaning to an id; samples, events and
+// the rest refer to ids that were defined before them.
+//
+// Ids are chosen by whoever makes the records: 0 means none, they need not be dense, and two ids
+// may mean the same thing. Times are nanoseconds on the recorder's monotonic clock. Views and
+// spans are valid only during the call that passes them. Text may hold any bytes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace isoprof {
+
+using StringId = uint32_t;
+using ModuleId = uint32_t;
+using LocationId = uint32_t;
+using StackId = uint32_t;
+using ThreadId = uint32_t;
+using IsolateId = uint32_t;
+
+enum class Mode : uint8_t { kCpu, kWall };
+enum class FrameKind : uint8_t { kNative, kKernel, kJit, kInterpreted, kMarker };
+enum class Role : uint8_t { kNone, kMutator, kHelper };
+enum class ThreadState : uint8_t { kRunning, kBlocked, kWaitingForCpu };
+
+// The names of frames of kind kMarker, which stand only at the root of a stack.
+constexpr std::string_view kTruncatedFrame = "[truncated]";
+constexpr std::string_view kLostFrame = "[lost]";
+
+// About the whole recording. It is sent again as it changes, and the last one counts.
+struct RunInfo {
+  std::string backend;  // "bpf" or "fallback"; empty if nothing sampled
+  std::string command;  // what was recorded, for people
+  Mode mode = Mode::kCpu;
+  uint32_t rate_hz = 0;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  int64_t start_unix_ns = 0;
+  int64_t cpu_time_ns = 0;  // of the targets, as the system counts it; 0 if unknown
+};
+
+struct Module {
+  ModuleId id = 0;
+  StringId path = 0;
+  StringId build_id = 0;  // lower-case hex
+};
+
+struct Frame {
+  StringId function = 0;
+  StringId file = 0;
+  uint32_t line = 0;           // from 1; 0 if unknown
+  uint32_t function_line = 0;  // where the function starts
+};
+
+// One code address, or one interpreter frame. Names come off the sampling path, so a location is
+// first defined without frames and again once it is named. The last definition counts, also for
+// the samples before it.
+struct Location {
+  LocationId id = 0;
+  FrameKind kind = FrameKind::kNative;
+  ModuleId module = 0;
+  uint64_t address = 0;           // in the module's own address space, if there is a module
+  std::span<const Frame> frames;  // the innermost inlined call first
+  bool has_symbol = false;        // false if the name was made from an address
+  // A sample without a VM tag takes this one from the location nearest its leaf that has one.
+  StringId vm_tag = 0;
+};
+
+// A stack is a path in one tree: its leaf location, and the stack of its caller (0 at the root).
+struct Stack {
+  StackId id = 0;
+  StackId caller = 0;
+  LocationId location = 0;
+};
+
+// One thread between two execs. Defined again when it is renamed; the last definition counts.
+struct Thread {
+  ThreadId id = 0;
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+  StringId name = 0;
+  StringId process_name = 0;
+};
+
+// May be defined again, as a thread is.
+struct Isolate {
+  IsolateId id = 0;
+  uint32_t pid = 0;
+  StringId name = 0;
+};
+
+struct Sample {
+  int64_t time_ns = 0;
+  int64_t weight_ns = 0;  // the time that it stands for; off-CPU time lies before time_ns
+  StackId stack = 0;
+  ThreadId thread = 0;
+  IsolateId isolate = 0;
+  StringId vm_tag = 0;
+  StringId user_tag = 0;
+  uint16_t cpu = 0;
+  Role role = Role::kNone;
+  ThreadState state = ThreadState::kRunning;
+};
+
+// Samples that were taken and could not be kept.
+struct Loss {
+  int64_t time_ns = 0;
+  uint64_t samples = 0;
+  int64_t weight_ns = 0;
+};
+
+// How long an isolate was live, unpaused and without a mutator, within [begin_ns, end_ns].
+struct IdleTime {
+  IsolateId isolate = 0;
+  int64_t begin_ns = 0;
+  int64_t end_ns = 0;
+  int64_t idle_ns = 0;
+};
+
+// Says, possibly long afterwards, whom a thread worked for. It applies to that thread's samples
+// and events in [begin_ns, end_ns) that have no isolate of their own.
+struct IsolateRun {
+  IsolateId isolate = 0;
+  ThreadId thread = 0;
+  Role role = Role::kMutator;
+  int64_t begin_ns = 0;
+  int64_t end_ns = 0;
+};
+
+enum class EventKind : uint8_t { kSpan, kInstant, kCounter, kAsyncBegin, kAsyncInstant, kAsyncEnd };
+
+struct Argument {
+  StringId key = 0;
+  std::variant<int64_t, double, std::string_view> value;
+};
+
+// A timeline event. Events come in no particular order, and a span comes whole.
+struct Event {
+  EventKind kind = EventKind::kSpan;
+  Role role = Role::kNone;
+  bool unfinished = false;  // a span that was still open, and is shown as ending when it was read
+  int64_t time_ns = 0;
+  int64_t duration_ns = 0;  // spans
+  ThreadId thread = 0;
+  IsolateId isolate = 0;
+  StringId stream = 0;
+  StringId name = 0;
+  std::string_view text;  // a one-off name, where `name` is 0
+  uint64_t async_id = 0;  // pairs async events of one process, stream and isolate
+  double value = 0;       // counters
+  std::span<const Argument> arguments;
+};
+
+}  // namespace isoprof

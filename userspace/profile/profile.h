@@ -1,0 +1,124 @@
+// A recording made ready for questions: its tables in memory, densely numbered and with twins
+// merged, and its samples and events streamed from the source on demand, so that memory does not
+// grow with their number. Reports and exporters see this and nothing else.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "model/record_sink.h"
+#include "model/records.h"
+
+namespace isoprof {
+
+// Values of one list are alternatives; the lists must all match. An empty list matches anything.
+// Tags select samples only. Times count from the start of the recording.
+struct Filter {
+  std::vector<std::string> isolates;
+  std::vector<std::string> threads;  // names or tids
+  std::vector<std::string> vm_tags;
+  std::vector<std::string> user_tags;
+  std::optional<int64_t> from_ns;
+  std::optional<int64_t> to_ns;
+};
+
+struct ProfileOptions {
+  Filter filter;
+  ScratchFactory scratch;                // for sorting; without it, sorting uses memory
+  std::function<void(double)> progress;  // called now and then with a walk's share done, 0 to 1
+};
+
+using FunctionId = uint32_t;
+
+// Every location has at least one frame here: one that was never named is called MODULE+0xADDRESS,
+// or [unknown] without a module.
+struct ProfileFunction {
+  StringId name = 0;
+  StringId file = 0;
+  uint32_t line = 0;  // where it starts
+  ModuleId module = 0;
+  FrameKind kind = FrameKind::kNative;
+};
+struct ProfileFrame {
+  FunctionId function = 0;
+  StringId file = 0;
+  uint32_t line = 0;
+};
+struct ProfileLocation {
+  ModuleId module = 0;
+  uint64_t address = 0;
+  std::vector<ProfileFrame> frames;  // the innermost inlined call first
+  bool has_symbol = false;
+};
+
+// Each table is indexed by id, and entry 0 is an empty one for "none". The ids in the samples and
+// events that a Profile gives are these. A stack's caller has a smaller id than the stack.
+struct ProfileTables {
+  std::vector<std::string> strings;  // valid UTF-8, each once
+  std::vector<Module> modules;
+  std::vector<ProfileFunction> functions;
+  std::vector<ProfileLocation> locations;
+  std::vector<Stack> stacks;
+  std::vector<Thread> threads;
+  std::vector<Isolate> isolates;
+};
+
+// Of what passes the filter. Losses belong to no thread or isolate, so only times filter them.
+struct ProfileTotals {
+  uint64_t samples = 0;
+  uint64_t truncated = 0;  // samples whose root is [truncated]
+  uint64_t named = 0;      // samples whose leaf has a symbol
+  uint64_t lost = 0;
+  uint64_t events = 0;
+  int64_t weight_ns = 0;
+  int64_t lost_weight_ns = 0;
+  std::map<IsolateId, int64_t> idle_ns;
+};
+
+// Any of these may be empty. Samples and events come with late facts (isolate runs, the VM tags of
+// locations) already applied.
+struct ProfileVisitor {
+  std::function<void(const Sample&)> sample;
+  std::function<void(const Event&)> event;
+  std::function<void(const Loss&)> loss;
+};
+
+class Profile {
+ public:
+  // `source` must outlive the profile. Fails if a filter matches nothing, and lists what there is.
+  static Result<Profile> Load(const RecordSource& source, ProfileOptions options = {});
+
+  Profile(Profile&&) noexcept;
+  Profile& operator=(Profile&&) noexcept;
+  ~Profile();
+
+  // start_ns and end_ns are narrowed to the filter, and cover every sample and event.
+  const RunInfo& info() const;
+  const ProfileTables& tables() const;
+  const ProfileTotals& totals() const;
+  const std::map<std::string, uint64_t>& tallies() const;
+  const std::vector<std::string>& notes() const;
+  const std::string& String(StringId id) const { return tables().strings[id]; }
+
+  // Visits what passes the filter, in the order in which it was recorded.
+  Status Walk(const ProfileVisitor& visitor) const;
+  // The same by time_ns, and the longer of two spans that start together first.
+  Status WalkInOrder(const ProfileVisitor& visitor) const;
+  // Sends what passes the filter, with the definitions that it needs, as a recording of its own.
+  Status Replay(RecordSink& sink) const;
+
+ private:
+  struct State;
+  explicit Profile(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace isoprof

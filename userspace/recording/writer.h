@@ -1,0 +1,24 @@
+// Stores records as a .isoprof file. docs/formats.md describes the bytes.
+#pragma once
+
+#include <memory>
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "model/record_sink.h"
+
+namespace isoprof {
+
+class RecordingWriter : public RecordSink {
+ public:
+  // `out` must outlive the writer.
+  static std::unique_ptr<RecordingWriter> Create(ByteSink& out);
+
+  // Appends what has been gathered as one chunk; a chunk that grows large is appended unasked.
+  // Returns the first error that any write met.
+  virtual Status Flush() = 0;
+  // Flushes, and marks the recording as complete.
+  virtual Status Finish() = 0;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,56 @@
+// An executable or library file, whatever its format: its unwind rules and its names.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "compat/file.h"
+#include "model/arch.h"
+#include "unwind/rule.h"
+
+namespace isoprof {
+
+struct NamedFrame {
+  std::string function;  // demangled
+  std::string file;
+  uint32_t line = 0;
+  uint32_t function_line = 0;
+};
+
+struct AddressName {
+  std::vector<NamedFrame> frames;  // the innermost inlined call first; never empty
+  bool has_symbol = false;         // false for a name such as lua5.4+0x1a2b0
+};
+
+// Two threads may use one Binary at once: the recorder's for everything but Name(), and the
+// symbolizer's for Name(). A slow Name() never holds up the other.
+class Binary : public RuleSource {
+ public:
+  virtual Arch arch() const = 0;
+  virtual const std::string& build_id() const = 0;  // lower-case hex; may be empty
+
+  // The address, in the file's own address space, of the code at this offset in the file.
+  virtual std::optional<uint64_t> AddressOfOffset(uint64_t file_offset) const = 0;
+
+  // For a return address, pass the address before it.
+  virtual AddressName Name(uint64_t address) = 0;
+};
+
+// Opens a file that a binary refers to, such as its debug file, by absolute path. It is called on
+// the symbolizer's thread, and decides whose view of the file system and whose rights apply.
+using FileOpener = std::function<Result<File>(const std::string& path)>;
+
+// Reads only the headers, so it is cheap; the rest is read on first use. `path` is the file's path
+// as its process sees it. The file is untrusted, and may be cut short or rewritten while open.
+Result<std::unique_ptr<Binary>> OpenBinary(File file, const std::string& path, FileOpener opener);
+
+// The same for an image that has no file, such as the vDSO.
+Result<std::unique_ptr<Binary>> OpenBinaryImage(std::string bytes, const std::string& name,
+                                                FileOpener opener);
+
+}  // namespace isoprof

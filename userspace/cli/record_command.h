@@ -1,0 +1,29 @@
+// The two commands that need a backend, `record` and `doctor`. Each returns its exit code.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "export/export.h"
+#include "model/backend_options.h"
+
+namespace isoprof {
+
+// RunRecord() itself refuses both or neither of `command` and `pids`, and checks the outputs.
+struct RecordArguments {
+  BackendOptions sampling;
+  std::vector<std::string> command;
+  std::vector<uint32_t> pids;
+  std::vector<std::string> outputs;  // profile.isoprof if empty
+  std::optional<int64_t> duration_ns;
+  bool quiet = false;
+  bool stay_root = false;  // under sudo, the command runs as root and not as the caller
+  ExportOptions export_options;
+};
+int RunRecord(const RecordArguments& arguments);
+
+int RunDoctor();
+
+}  // namespace isoprof

@@ -1,0 +1,24 @@
+# Tests of the isoprof command as a user runs it.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  return()
+endif()
+
+add_library(isoprof_harness STATIC harness.cc)
+target_link_libraries(isoprof_harness PUBLIC isoprof_settings GTest::gtest)
+target_compile_options(isoprof_harness PRIVATE -O0 -g1)
+target_compile_definitions(isoprof_harness PRIVATE
+  ISOPROF_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  ISOPROF_LIB_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
+  ISOPROF_WORKLOAD_DIR="${PROJECT_SOURCE_DIR}/tests/workloads"
+  ISOPROF_HAS_BPF=$<BOOL:${ISOPROF_BPF}>)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+if(sources)
+  add_executable(integration_test ${sources})
+  target_link_libraries(integration_test PRIVATE isoprof_harness GTest::gmock GTest::gtest_main)
+  target_compile_options(integration_test PRIVATE -O0 -g1)
+  add_dependencies(integration_test test_programs)
+  # One at a time, since each measures CPU time and may need every core.
+  gtest_discover_tests(integration_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 300 LABELS integration RUN_SERIAL ON)
+endif()

@@ -1,0 +1,173 @@
+// What integration tests share: folders, processes, the built programs and isoprof's outputs.
+// A helper that cannot do its job throws, which fails the test that called it.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Skips the test if `reason` is not empty. When the variable CI is set, fails it instead.
+#define SKIP_BECAUSE(reason)                            \
+  if (const std::string why = (reason); !why.empty()) { \
+    if (::isoprof::test::InCi()) FAIL() << why;         \
+    GTEST_SKIP() << why;                                \
+  }                                                     \
+  static_assert(true)
+#define REQUIRE_BPF() SKIP_BECAUSE(::isoprof::test::WhyNoBpf())
+#define REQUIRE_ROOT() SKIP_BECAUSE(::isoprof::test::WhyNotRoot())
+
+namespace isoprof::test {
+
+using Words = std::vector<std::string>;
+Words operator+(Words first, const Words& second);
+
+bool InCi();
+std::string WhyNoBpf();
+std::string WhyNotRoot();
+
+// Files.
+
+// A new folder that every user may write to, removed with its contents.
+class TempDir {
+ public:
+  TempDir();
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+  ~TempDir();
+
+  const std::string& path() const { return path_; }
+  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+  Words List() const;  // sorted names
+
+ private:
+  std::string path_;
+};
+
+std::string ReadFile(const std::string& path);
+void WriteFile(const std::string& path, std::string_view text);
+void CopyFile(const std::string& from, const std::string& to);
+bool Exists(const std::string& path);
+uint64_t FileSize(const std::string& path);  // 0 if there is none
+
+std::string Isoprof();
+std::string Program(const std::string& name);   // "split" is made from tests/programs/split.c
+std::string Workload(const std::string& name);  // a file in tests/workloads
+// A copy of Isoprof() or a Program() that every user can run, beside the libraries that it needs.
+std::string Staged(const std::string& program);
+
+// Processes.
+
+struct RunOptions {
+  std::string input;                       // all of stdin
+  std::map<std::string, std::string> env;  // added to ours, from which SUDO_* are removed
+  std::string folder;                      // to run in
+  std::string user;                        // to run as, such as "nobody"; needs root
+  double timeout_s = 120;                  // for Wait()
+};
+
+struct Outcome {
+  int code = 0;  // 128 + signal if it was killed
+  std::string out;
+  std::string err;
+  double cpu_s = 0;         // with the children that it waited for
+  uint64_t peak_bytes = 0;  // resident, of it or of the largest such child
+};
+
+// A program in a process group of its own, which the destructor kills.
+class Process {
+ public:
+  explicit Process(const Words& command, const RunOptions& options = {});
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  pid_t pid() const { return pid_; }
+  std::string out() const;  // so far
+  std::string err() const;
+  void Signal(int signal) const;
+  bool Running() const;
+  Outcome Wait();
+
+ private:
+  TempDir streams_;
+  std::string name_;
+  double timeout_s_;
+  pid_t pid_ = -1;
+};
+
+Outcome RunCommand(const Words& command, const RunOptions& options = {});
+// The same, for a command that must exit with 0.
+Outcome MustRun(const Words& command, const RunOptions& options = {});
+
+[[nodiscard]] bool WaitUntil(const std::function<bool()>& condition, double timeout_s = 60);
+double CpuSeconds(pid_t pid);
+// Waits until the process has used this much more CPU time.
+void WaitForCpu(pid_t pid, double seconds);
+// The number after "KEY " at the start of a line, as the programs print their true CPU times.
+double Printed(const std::string& out, const std::string& key);
+
+// Outputs.
+
+struct FoldedStack {
+  Words frames;  // the root first
+  double seconds = 0;
+
+  // A pattern matches a whole frame; '*' in it stands for any text.
+  size_t Count(std::string_view pattern) const;
+  bool Has(std::string_view pattern) const { return Count(pattern) > 0; }
+  // Whether these stand in this order, each called directly by the one before.
+  bool HasCalls(const Words& patterns) const;
+  Words UserFrames() const;
+};
+bool Matches(std::string_view text, std::string_view pattern);
+
+struct Folded {
+  std::vector<FoldedStack> stacks;
+
+  Folded Where(const std::function<bool(const FoldedStack&)>& keep) const;
+  Folded With(std::string_view pattern) const;
+  double Seconds() const;
+  double Share(const std::function<bool(const FoldedStack&)>& test) const;  // throws if empty
+  double Share(std::string_view pattern) const;
+  std::string Heaviest() const;  // a few stacks, for a failure's message
+};
+Folded ReadFolded(const std::string& path);
+
+struct ReportRow {
+  std::string name;
+  double self_s = 0;
+  double total_s = 0;
+};
+
+struct Report {
+  std::string backend;
+  std::string mode;
+  double rate_hz = 0;
+  double duration_s = 0;
+  uint64_t samples = 0;
+  uint64_t lost = 0;
+  uint64_t truncated = 0;
+  std::vector<ReportRow> rows;
+
+  ReportRow Sum(std::string_view pattern) const;  // of the rows that match
+};
+// Runs `isoprof report --json`.
+Report ReadReport(const std::string& recording, const Words& options = {});
+
+// Runs `isoprof record OPTIONS -- COMMAND`, which must succeed, and keeps what it made.
+struct Recorded {
+  explicit Recorded(const Words& command, const Words& options = {}, const RunOptions& run = {});
+
+  TempDir dir;
+  std::string recording = dir / "profile.isoprof";
+  Outcome outcome;
+  Folded folded;
+};
+
+}  // namespace isoprof::test

@@ -1,0 +1,119 @@
+#include "export/chrome.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "export/chrome_events.h"
+#include "export/chrome_output.h"
+#include "export/chrome_samples.h"
+#include "export/json.h"
+#include "export/tracks.h"
+
+namespace isoprof {
+namespace {
+
+constexpr std::string_view kOwnCategory = "isoprof";
+// Where chrome://tracing gives up.
+constexpr uint64_t kMaxViewerBytes = uint64_t{256} << 20;
+constexpr uint64_t kMaxViewerEvents = 1'000'000;
+
+// An off-CPU sample may reach back past the start of a filtered profile. Without room for it, it
+// would push the rest of its track later.
+Result<int64_t> FindOrigin(const Profile& profile) {
+  int64_t origin_ns = profile.info().start_ns;
+  if (profile.info().mode != Mode::kWall) return origin_ns;
+  const auto reach_back = [&](const Sample& sample) {
+    if (sample.state == ThreadState::kRunning) return;
+    origin_ns = std::min(origin_ns, sample.time_ns - sample.weight_ns);
+  };
+  ISOPROF_TRY(profile.Walk({.sample = reach_back}));
+  return origin_ns;
+}
+
+void WriteName(ChromeOutput& out, std::string_view what, const Track& track,
+               std::string_view name) {
+  std::string& text = out.BeginEvent('M', "__metadata", what, track, 0);
+  AppendJsonString(text += R"(,"args":{"name":)", name);
+  text += "}}";
+}
+
+// DevTools draws samples only on a track that has a span, and only as far as spans reach.
+void WriteCover(ChromeOutput& out, const Track& track, int64_t end_ns) {
+  std::string& text = out.BeginEvent('X', kOwnCategory, "[recording]", track, 0);
+  AppendChromeTime(text += R"(,"dur":)", end_ns);
+  text += R"(,"args":{}})";
+}
+
+void WriteLossCount(ChromeOutput& out, const Track& track, const Loss& loss) {
+  out.BeginEvent('I', kOwnCategory, kLostFrame, track, out.Rebase(loss.time_ns)) +=
+      R"(,"s":"t","args":{"samples":)" + std::to_string(loss.samples) + "}}";
+}
+
+std::string Describe(const Profile& profile) {
+  const RunInfo& info = profile.info();
+  const ProfileTotals& totals = profile.totals();
+  std::string text;
+  AppendJsonString(text += R"({"command":)", info.command);
+  AppendJsonString(text += R"(,"backend":)", info.backend);
+  AppendJsonString(text += R"(,"mode":)", info.mode == Mode::kWall ? "wall" : "cpu");
+  text += R"(,"rate_hz":)" + std::to_string(info.rate_hz);
+  text += R"(,"samples":)" + std::to_string(totals.samples);
+  text += R"(,"lost":)" + std::to_string(totals.lost);
+  text += R"(,"truncated":)" + std::to_string(totals.truncated);
+  text += R"(,"notes":[)";
+  for (const std::string& note : profile.notes()) {
+    AppendJsonString(text.back() == '[' ? text : text += ',', note);
+  }
+  return text + "]}";
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool per_thread,
+                                                  ByteSink& sink) {
+  ISOPROF_ASSIGN(const int64_t origin_ns, FindOrigin(profile));
+  ChromeOutput out(sink, origin_ns);
+  Tracks tracks(profile, per_thread);
+  ChromeSamples samples(profile, tracks, per_thread, out);
+  ChromeEvents events(profile, tracks, out);
+
+  int64_t end_ns = out.Rebase(profile.info().end_ns);
+  ProfileVisitor visitor;
+  visitor.sample = [&](const Sample& sample) {
+    samples.Add(tracks.For(sample.thread, sample.isolate, sample.role), sample);
+  };
+  visitor.event = [&](const Event& event) {
+    events.Add(tracks.For(event.thread, event.isolate, event.role), event);
+    end_ns = std::max(end_ns, out.Rebase(event.time_ns + event.duration_ns));
+  };
+  visitor.loss = [&](const Loss& loss) {
+    const Track& track = tracks.ForLosses();
+    samples.Add(track, loss);
+    WriteLossCount(out, track, loss);
+    end_ns = std::max(end_ns, out.Rebase(loss.time_ns));
+  };
+  ISOPROF_TRY(profile.WalkInOrder(visitor));
+
+  std::vector<std::string> warnings = events.Finish(end_ns);
+  for (const Track& track : tracks.all()) {
+    if (const int64_t sampled_ns = samples.Finish(track); sampled_ns != 0) {
+      // A little longer than any other span, so that no viewer takes it for the inner one.
+      WriteCover(out, track, std::max(sampled_ns, end_ns) + kMicrosecond);
+    }
+    WriteName(out, "thread_name", track, track.name);
+  }
+  for (const auto& [pid, name] : tracks.process_names()) {
+    WriteName(out, "process_name", {.pid = pid, .tid = pid}, name);
+  }
+  ISOPROF_TRY(out.Finish(Describe(profile)));
+
+  if (out.size() > kMaxViewerBytes || out.events() > kMaxViewerEvents) {
+    warnings.push_back("the trace has " + FormatCount(out.events()) + " events in " +
+                       FormatSize(out.size()) +
+                       ", more than chrome://tracing can load; open it at ui.perfetto.dev, or "
+                       "export a part of it with --from and --to");
+  }
+  return warnings;
+}
+
+}  // namespace isoprof

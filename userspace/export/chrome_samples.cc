@@ -1,0 +1,183 @@
+#include "export/chrome_samples.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/units.h"
+#include "export/json.h"
+
+namespace isoprof {
+namespace {
+
+constexpr std::string_view kCategory = "disabled-by-default-v8.cpu_profiler";
+constexpr size_t kChunkBytes = size_t{8} << 10;
+// A gap of up to this is the timer's jitter. Shown as idle, it would cut every frame in two.
+constexpr int64_t kMaxJitterNs = 100 * kMicrosecond;
+// Viewers want each track's root to be node 1, and every other id to be unique in the file. The
+// tree's own node 1 is a root, so the other ids can be used as they are.
+constexpr FrameTree::NodeId kRootId = 1;
+
+std::vector<FrameTree::Label> FunctionIds(const Profile& profile) {
+  std::vector<FrameTree::Label> ids(profile.tables().functions.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
+
+std::string& NextItem(std::string& list) { return list.empty() ? list : list += ','; }
+
+// `line` counts from 1. Viewers tell functions of one name apart by `script`.
+void AppendCallFrame(std::string& out, std::string_view name, uint32_t script = 0,
+                     std::string_view url = {}, uint32_t line = 0) {
+  AppendJsonString(out += R"("callFrame":{"functionName":)", name);
+  AppendJsonInteger(out += R"(,"scriptId":)", script);
+  AppendJsonString(out += R"(,"url":)", url);
+  AppendJsonInteger(out += R"(,"lineNumber":)", int64_t{line} - 1);
+  out += line == 0 ? R"(,"columnNumber":-1})" : R"(,"columnNumber":0})";
+}
+
+}  // namespace
+
+ChromeSamples::ChromeSamples(const Profile& profile, const Tracks& tracks, bool name_isolates,
+                             ChromeOutput& out)
+    : profile_(profile),
+      tracks_(tracks),
+      name_isolates_(name_isolates),
+      out_(out),
+      tree_(profile.tables(), FunctionIds(profile)),
+      next_unwritten_(tree_.next_id()) {}
+
+void ChromeSamples::Add(const Track& track, const Sample& sample) {
+  NodeId base = Open(track).root;
+  if (name_isolates_ && sample.isolate != 0) base = Child(base, Marker::kIsolate, sample.isolate);
+  if (sample.user_tag != 0) base = Child(base, Marker::kUserTag, sample.user_tag);
+  if (sample.vm_tag != 0) base = Child(base, Marker::kVmTag, sample.vm_tag);
+  NodeId leaf = tree_.Descend(base, sample.stack);
+  if (leaf == base) leaf = Child(base, Marker::kUnknown);
+
+  int64_t begin_ns = out_.Rebase(sample.time_ns);
+  if (sample.state != ThreadState::kRunning) {
+    leaf = Child(leaf, Marker::kState, static_cast<uint32_t>(sample.state));
+    begin_ns -= sample.weight_ns;
+  }
+  Place(track, leaf, begin_ns, sample.weight_ns);
+}
+
+void ChromeSamples::Add(const Track& track, const Loss& loss) {
+  const NodeId lost = Child(Open(track).root, Marker::kLost);
+  Place(track, lost, out_.Rebase(loss.time_ns) - loss.weight_ns, loss.weight_ns);
+}
+
+int64_t ChromeSamples::Finish(const Track& track) {
+  if (track.index >= lanes_.size() || lanes_[track.index].root == 0) return 0;
+  const Lane& lane = lanes_[track.index];
+  Append(track, Child(lane.root, Marker::kIdle), lane.end_ns);
+  WriteChunk(track);
+  return std::max(lane.end_ns, kMicrosecond);
+}
+
+ChromeSamples::Lane& ChromeSamples::Open(const Track& track) {
+  if (track.index >= lanes_.size()) lanes_.resize(track.index + 1);
+  Lane& lane = lanes_[track.index];
+  if (lane.root == 0) lane.root = tree_.AddRoot();
+  return lane;
+}
+
+ChromeSamples::NodeId ChromeSamples::Child(NodeId parent, Marker marker, uint32_t value) {
+  FrameTree::Label& label = marker_labels_[static_cast<uint64_t>(marker) << 32 | value];
+  if (label == 0) {
+    label = static_cast<uint32_t>(profile_.tables().functions.size() + marker_names_.size());
+    marker_names_.push_back(MarkerName(marker, value));
+  }
+  return tree_.Child(parent, label);
+}
+
+std::string ChromeSamples::MarkerName(Marker marker, uint32_t value) const {
+  switch (marker) {
+    case Marker::kIsolate:
+      return "[isolate: " + tracks_.IsolateName(value) + "]";
+    case Marker::kUserTag:
+      return "[user tag: " + profile_.String(value) + "]";
+    case Marker::kVmTag:
+      return "[VM tag: " + profile_.String(value) + "]";
+    case Marker::kState:
+      return static_cast<ThreadState>(value) == ThreadState::kBlocked ? "[blocked]"
+                                                                      : "[waiting for CPU]";
+    case Marker::kIdle:
+      return "(idle)";
+    case Marker::kLost:
+      return std::string(kLostFrame);
+    case Marker::kUnknown:
+      break;
+  }
+  return std::string(kUnknownFrame);
+}
+
+void ChromeSamples::Place(const Track& track, NodeId node, int64_t begin_ns, int64_t weight_ns) {
+  Lane& lane = lanes_[track.index];
+  // Only a chunk that is followed by another sample is written, so no samples means a new lane.
+  if (lane.samples.empty()) {
+    lane.end_ns = std::max<int64_t>(begin_ns, 0);
+    lane.last_us = lane.end_ns / kMicrosecond;
+    BeginEvent("Profile", track, lane.last_us * kMicrosecond) +=
+        R"("startTime":)" + std::to_string(lane.last_us) + "}}}";
+  } else if (begin_ns - lane.end_ns > std::min(kMaxJitterNs, weight_ns / 4)) {
+    Append(track, Child(lane.root, Marker::kIdle), lane.end_ns);
+    lane.end_ns = begin_ns;
+  }
+  Append(track, node, lane.end_ns);
+  lane.end_ns += std::max<int64_t>(weight_ns, 0);
+}
+
+void ChromeSamples::Append(const Track& track, NodeId node, int64_t time_ns) {
+  Lane& lane = lanes_[track.index];
+  if (lane.nodes.size() + lane.samples.size() >= kChunkBytes) WriteChunk(track);
+  // Tracks share no nodes, so all that were made since the last sample are this one's.
+  for (; next_unwritten_ < tree_.next_id(); ++next_unwritten_) AppendNode(lane, next_unwritten_);
+  const int64_t time_us = time_ns / kMicrosecond;
+  AppendJsonInteger(NextItem(lane.samples), node);
+  AppendJsonInteger(NextItem(lane.deltas), time_us - lane.last_us);
+  lane.last_us = time_us;
+}
+
+void ChromeSamples::AppendNode(Lane& lane, NodeId id) {
+  const FrameTree::Node& node = tree_.node(id);
+  const ProfileTables& tables = profile_.tables();
+  std::string& out = NextItem(lane.nodes);
+  AppendJsonInteger(out += R"({"id":)", id == lane.root ? kRootId : id);
+  if (id != lane.root) {
+    AppendJsonInteger(out += R"(,"parent":)", node.parent == lane.root ? kRootId : node.parent);
+  }
+  out += ',';
+  if (id == lane.root) {
+    AppendCallFrame(out, "(root)");
+  } else if (node.label >= tables.functions.size()) {
+    AppendCallFrame(out, marker_names_[node.label - tables.functions.size()]);
+  } else {
+    const ProfileFunction& function = tables.functions[node.label];
+    const StringId url = function.file != 0 ? function.file : tables.modules[function.module].path;
+    AppendCallFrame(out, profile_.String(function.name), url, profile_.String(url), function.line);
+  }
+  out += '}';
+}
+
+void ChromeSamples::WriteChunk(const Track& track) {
+  Lane& lane = lanes_[track.index];
+  std::string& out = BeginEvent("ProfileChunk", track, lane.last_us * kMicrosecond);
+  out.append(R"("cpuProfile":{"nodes":[)").append(lane.nodes);
+  out.append(R"(],"samples":[)").append(lane.samples);
+  out.append(R"(]},"timeDeltas":[)").append(lane.deltas) += "]}}}";
+  lane.nodes.clear();
+  lane.nodes.shrink_to_fit();  // one deep stack makes it large
+  lane.samples.clear();
+  lane.deltas.clear();
+}
+
+// Leaves args.data open.
+std::string& ChromeSamples::BeginEvent(std::string_view name, const Track& track, int64_t time_ns) {
+  return out_.BeginEvent('P', kCategory, name, track, time_ns) +=
+         fmt::format(R"(,"id":"{:#x}","args":{{"data":{{)", track.index + 1);
+}
+
+}  // namespace isoprof

@@ -1,0 +1,68 @@
+// Samples as V8's Profile and ProfileChunk events, the one form that every viewer reads.
+//
+// That form has no weights: a sample lasts until the next one. So the samples of a track are laid
+// end to end, each as long as its weight and as near its own time as the one before it allows, and
+// an (idle) sample fills each gap. Nor has it labels, so tags and thread states become frames.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/flat_map.h"
+#include "export/chrome_output.h"
+#include "export/frame_tree.h"
+#include "export/tracks.h"
+#include "profile/profile.h"
+
+namespace isoprof {
+
+class ChromeSamples {
+ public:
+  // With `name_isolates`, a sample's isolate is a frame too.
+  ChromeSamples(const Profile& profile, const Tracks& tracks, bool name_isolates,
+                ChromeOutput& out);
+
+  // In time order.
+  void Add(const Track& track, const Sample& sample);
+  void Add(const Track& track, const Loss& loss);
+
+  // Ends the track's profile. Returns where its last sample ends, or 0 if it has none.
+  int64_t Finish(const Track& track);
+
+ private:
+  using NodeId = FrameTree::NodeId;
+  enum class Marker : uint8_t { kIsolate, kUserTag, kVmTag, kState, kIdle, kLost, kUnknown };
+
+  // One track's profile, with the chunk that is being gathered.
+  struct Lane {
+    NodeId root = 0;
+    int64_t end_ns = 0;   // of the last sample
+    int64_t last_us = 0;  // where the last sample starts
+    std::string nodes;
+    std::string samples;
+    std::string deltas;
+  };
+
+  Lane& Open(const Track& track);
+  NodeId Child(NodeId parent, Marker marker, uint32_t value = 0);
+  std::string MarkerName(Marker marker, uint32_t value) const;
+  void Place(const Track& track, NodeId node, int64_t begin_ns, int64_t weight_ns);
+  void Append(const Track& track, NodeId node, int64_t time_ns);
+  void AppendNode(Lane& lane, NodeId id);
+  void WriteChunk(const Track& track);
+  std::string& BeginEvent(std::string_view name, const Track& track, int64_t time_ns);
+
+  const Profile& profile_;
+  const Tracks& tracks_;
+  const bool name_isolates_;
+  ChromeOutput& out_;
+  // A label is a function's id, or past those an index into marker_names_.
+  FrameTree tree_;
+  FlatMap<FrameTree::Label> marker_labels_;
+  std::vector<std::string> marker_names_;
+  NodeId next_unwritten_;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,88 @@
+#include "export/export.h"
+
+#include "base/text.h"
+#include "export/chrome.h"
+#include "export/folded.h"
+#include "export/gzip_sink.h"
+#include "recording/writer.h"
+
+namespace isoprof {
+namespace {
+
+struct Extension {
+  std::string_view text;
+  Format format;
+};
+constexpr Extension kExtensions[] = {
+    {".isoprof", Format::kRecording},
+    {".json", Format::kChrome},
+    {".json.gz", Format::kChromeGzip},
+    {".folded", Format::kFolded},
+};
+
+Status WriteRecording(const Profile& profile, ByteSink& out) {
+  const auto writer = RecordingWriter::Create(out);
+  ISOPROF_TRY(profile.Replay(*writer));
+  return writer->Finish();
+}
+
+// As one word of a shell command.
+std::string Quoted(std::string_view path) {
+  const std::string text = Printable(path);
+  if (text.find_first_of(" !\"#$&'()*;<>?[]`{|}") == std::string::npos) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace
+
+Result<Format> FormatOfPath(std::string_view path) {
+  const std::string lower = AsciiLower(path);
+  std::string known;
+  for (const Extension& extension : kExtensions) {
+    if (lower.ends_with(extension.text)) return extension.format;
+    known.append(known.empty() ? "" : ", ").append(extension.text);
+  }
+  return Error{"cannot tell the format of '" + Printable(path) +
+               "' from its extension; use one of " + known};
+}
+
+std::string HowToOpen(Format format, std::string_view path) {
+  switch (format) {
+    case Format::kRecording:
+      return "isoprof report " + Quoted(path);
+    case Format::kChrome:
+    case Format::kChromeGzip:
+      return "load it in the Performance panel of Chrome DevTools, or at ui.perfetto.dev";
+    case Format::kFolded:
+      break;
+  }
+  return "flamegraph.pl " + Quoted(path) + " > flame.svg, or load it at speedscope.app";
+}
+
+Result<std::vector<std::string>> Export(const Profile& profile, Format format, ByteSink& out,
+                                        const ExportOptions& options) {
+  std::vector<std::string> warnings;
+  const auto write_chrome = [&](ByteSink& sink) -> Status {
+    ISOPROF_ASSIGN(warnings, WriteChromeTrace(profile, options.per_thread, sink));
+    return {};
+  };
+  switch (format) {
+    case Format::kRecording:
+      ISOPROF_TRY(WriteRecording(profile, out));
+      break;
+    case Format::kChrome:
+      ISOPROF_TRY(write_chrome(out));
+      break;
+    case Format::kChromeGzip:
+      ISOPROF_TRY(WithGzip(out, write_chrome));
+      break;
+    case Format::kFolded:
+      ISOPROF_TRY(WriteFolded(profile, out));
+      break;
+  }
+  return warnings;
+}
+
+}  // namespace isoprof

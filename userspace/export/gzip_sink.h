@@ -1,0 +1,14 @@
+// Compresses what is written to it into a gzip stream.
+#pragma once
+
+#include <functional>
+
+#include "base/bytes.h"
+#include "base/result.h"
+
+namespace isoprof {
+
+// Calls `write` with a sink that compresses into `out`, and ends the stream afterwards.
+Status WithGzip(ByteSink& out, const std::function<Status(ByteSink&)>& write);
+
+}  // namespace isoprof

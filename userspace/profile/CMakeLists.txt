@@ -1,0 +1,1 @@
+isoprof_part(profile USES isoprof_model isoprof_base fmt::fmt)

@@ -1,0 +1,236 @@
+#include "profile/catalog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "profile/bounds.h"
+#include "profile/table_builder.h"
+
+namespace isoprof {
+namespace {
+
+// The last definition of each id, in the order of the first.
+template <typename Entry>
+class Definitions {
+ public:
+  void Set(uint32_t id, Entry entry) {
+    if (id == 0) return;
+    uint32_t& position = positions_[id];
+    if (position == 0) {
+      entries_.emplace_back();
+      position = static_cast<uint32_t>(entries_.size());
+    }
+    entries_[position - 1] = std::move(entry);
+  }
+  const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  FlatMap<uint32_t> positions_;
+  std::vector<Entry> entries_;
+};
+
+struct OwnedLocation {
+  Location location;
+  std::vector<Frame> frames;
+};
+
+struct LocationFacts {
+  LocationId id = 0;
+  StringId vm_tag = 0;
+};
+
+// Strings and modules are final when they come. The rest waits for its last definition.
+class CatalogReader final : public RecordSink {
+ public:
+  explicit CatalogReader(Catalog& catalog) : catalog_(catalog), builder_(catalog.tables) {}
+
+  void OnInfo(const RunInfo& info) override {
+    catalog_.info = info;
+    has_info_ = true;
+  }
+  void OnString(StringId id, std::string_view text) override {
+    if (Admit(96 + 2 * text.size())) catalog_.strings.Set(id, builder_.AddString(text));
+  }
+  void OnModule(const Module& module) override {
+    if (!Admit(128)) return;
+    modules_.Set(module.id, builder_.AddModule({0, Text(module.path), Text(module.build_id)}));
+  }
+  void OnLocation(const Location& location) override {
+    if (!Admit(128 + 64 * location.frames.size())) return;
+    OwnedLocation owned{location};
+    owned.location.frames = {};
+    owned.location.module = modules_.Get(location.module);
+    owned.location.vm_tag = Text(location.vm_tag);
+    for (const Frame& frame : location.frames) {
+      owned.frames.push_back(
+          {Text(frame.function), Text(frame.file), frame.line, frame.function_line});
+    }
+    locations_.Set(location.id, std::move(owned));
+  }
+  void OnStack(const Stack& stack) override {
+    if (stack.id != 0 && Admit(96)) stacks_.push_back(stack);
+  }
+  void OnThread(const Thread& t) override {
+    if (Admit(64)) threads_.Set(t.id, {t.id, t.pid, t.tid, Text(t.name), Text(t.process_name)});
+  }
+  void OnIsolate(const Isolate& isolate) override {
+    if (Admit(64)) isolates_.Set(isolate.id, {isolate.id, isolate.pid, Text(isolate.name)});
+  }
+
+  void OnSample(const Sample& sample) override {
+    Count(sample.time_ns, 0);
+    if (const StringId tag = Text(sample.vm_tag)) catalog_.vm_tags.insert(tag);
+    if (const StringId tag = Text(sample.user_tag)) catalog_.user_tags.insert(tag);
+  }
+  void OnLoss(const Loss& loss) override { Count(loss.time_ns, 0); }
+  void OnEvent(const Event& event) override {
+    Count(event.time_ns, event.kind == EventKind::kSpan ? event.duration_ns : 0);
+  }
+  void OnIsolateRun(const IsolateRun& run) override {
+    if (Admit(3 * sizeof run)) runs_.push_back(run);
+  }
+  void OnTally(std::string_view name, uint64_t total) override {
+    const std::string text = ValidUtf8(name);
+    if (catalog_.tallies.contains(text) || Admit(96 + text.size())) catalog_.tallies[text] = total;
+  }
+  void OnNote(std::string_view note) override {
+    std::string text = ValidUtf8(note);
+    if (notes_.contains(text) || !Admit(128 + 2 * text.size())) return;
+    notes_.insert(text);
+    catalog_.notes.push_back(std::move(text));
+  }
+
+  Status Finish() {
+    if (bytes_ > kMaxDefinitionBytes) {
+      return Error{fmt::format(
+          "cannot load the recording: its names and stacks need more than the limit of {}; "
+          "record a shorter time",
+          FormatSize(kMaxDefinitionBytes))};
+    }
+    FinishInfo();
+    for (const Thread& thread : threads_.entries()) {
+      catalog_.threads.Set(thread.id, builder_.AddThread(thread));
+    }
+    for (const Isolate& isolate : isolates_.entries()) {
+      catalog_.isolates.Set(isolate.id, builder_.AddIsolate(isolate));
+    }
+    for (IsolateRun& run : runs_) {
+      run.thread = catalog_.threads.Get(run.thread);
+      run.isolate = catalog_.isolates.Get(run.isolate);
+    }
+    std::erase_if(runs_, [](const IsolateRun& run) { return run.thread == 0 || run.isolate == 0; });
+    catalog_.runs = IsolateRuns(std::move(runs_));
+    return FinishStacks(FinishLocations());
+  }
+
+ private:
+  StringId Text(StringId id) const { return catalog_.strings.Get(id); }
+
+  // Takes a rough count of the memory that a definition needs.
+  bool Admit(uint64_t bytes) { return (bytes_ += bytes) <= kMaxDefinitionBytes; }
+
+  void Count(int64_t time_ns, int64_t duration_ns) {
+    ++catalog_.timed_records;
+    first_ns_ = std::min(first_ns_, BoundTime(time_ns));
+    last_ns_ = std::max(last_ns_, BoundEnd(time_ns, duration_ns));
+  }
+
+  void FinishInfo() {
+    RunInfo& info = catalog_.info;
+    info.backend = ValidUtf8(info.backend);
+    info.command = ValidUtf8(info.command);
+    if (!has_info_ && catalog_.timed_records != 0) info.start_ns = info.end_ns = first_ns_;
+    info.start_ns = BoundTime(info.start_ns);
+    info.start_unix_ns = std::clamp(info.start_unix_ns, -kMaxProfileValue, 2 * kMaxProfileValue);
+    if (first_ns_ < info.start_ns) {
+      if (info.start_unix_ns != 0) info.start_unix_ns -= info.start_ns - first_ns_;
+      info.start_ns = first_ns_;
+    }
+    info.end_ns = std::max({BoundTime(info.end_ns), last_ns_, info.start_ns});
+    info.cpu_time_ns = Allowance().Take(info.cpu_time_ns);
+  }
+
+  IdMap<LocationFacts> FinishLocations() {
+    IdMap<LocationFacts> facts;
+    for (const OwnedLocation& owned : locations_.entries()) {
+      Location location = owned.location;
+      location.frames = owned.frames;
+      facts.Set(location.id, {builder_.AddLocation(location), location.vm_tag});
+      if (location.vm_tag != 0) catalog_.vm_tags.insert(location.vm_tag);
+    }
+    locations_ = {};
+    return facts;
+  }
+
+  // For a stack whose caller was never defined, which therefore does not reach its root.
+  StackFacts TruncatedRoot() {
+    const Frame frame{builder_.AddString(kTruncatedFrame)};
+    const LocationId marker = builder_.AddLocation(
+        {.kind = FrameKind::kMarker, .frames = {&frame, 1}, .has_symbol = true});
+    return {.id = builder_.AddStack(0, marker), .truncated = true};
+  }
+
+  Status FinishStacks(const IdMap<LocationFacts>& locations) {
+    const ProfileTables& tables = catalog_.tables;
+    for (const Stack& stack : stacks_) {
+      StackFacts facts = catalog_.stacks.Get(stack.caller);
+      if (stack.caller != 0 && facts.id == 0) facts = TruncatedRoot();
+      LocationFacts leaf = locations.Get(stack.location);
+      if (leaf.id == 0) leaf.id = builder_.AddLocation({});
+      const ProfileLocation& location = tables.locations[leaf.id];
+      const ProfileFunction& function = tables.functions[location.frames.back().function];
+      const bool marker = function.kind == FrameKind::kMarker;
+      if (facts.id == 0)
+        facts.truncated = marker && tables.strings[function.name] == kTruncatedFrame;
+      if (leaf.vm_tag != 0) facts.vm_tag = leaf.vm_tag;
+      facts.named = location.has_symbol && !marker;
+      facts.id = builder_.AddStack(facts.id, leaf.id);
+      catalog_.stacks.Set(stack.id, facts);
+    }
+    return CheckDepth();
+  }
+
+  Status CheckDepth() const {
+    const ProfileTables& tables = catalog_.tables;
+    std::vector<size_t> depths(tables.stacks.size());
+    for (const Stack& stack : tables.stacks) {
+      depths[stack.id] = depths[stack.caller] + tables.locations[stack.location].frames.size();
+      if (depths[stack.id] <= kMaxProfileDepth) continue;
+      return Error{
+          fmt::format("cannot load the recording: a stack is deeper than the limit of {} frames; "
+                      "record with a smaller --max-depth",
+                      FormatCount(kMaxProfileDepth))};
+    }
+    return {};
+  }
+
+  Catalog& catalog_;
+  TableBuilder builder_;
+  IdMap<ModuleId> modules_;
+  Definitions<OwnedLocation> locations_;
+  Definitions<Thread> threads_;
+  Definitions<Isolate> isolates_;
+  std::vector<Stack> stacks_;
+  std::vector<IsolateRun> runs_;
+  std::set<std::string> notes_;
+  bool has_info_ = false;
+  int64_t first_ns_ = kMaxProfileValue;
+  int64_t last_ns_ = -kMaxProfileValue;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace
+
+Result<Catalog> ReadCatalog(const RecordSource& source) {
+  Catalog catalog;
+  CatalogReader reader(catalog);
+  ISOPROF_TRY(source.Replay(reader));
+  ISOPROF_TRY(reader.Finish());
+  return catalog;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,140 @@
+#include "profile/walker.h"
+
+#include <algorithm>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "profile/bounds.h"
+
+namespace isoprof {
+namespace {
+
+class Walker final : public RecordSink {
+ public:
+  Walker(const Catalog& catalog, const Selection& selection, const FullVisitor& visitor)
+      : catalog_(catalog), selection_(selection), visitor_(visitor) {}
+
+  void OnSample(const Sample& recorded) override {
+    Step();
+    if (!visitor_.records.sample) return;
+    Sample sample = recorded;
+    sample.weight_ns = weight_.Take(sample.weight_ns);
+    if (!Attribute(sample) || !selection_.HasTime(sample.time_ns)) return;
+    const StackFacts stack = catalog_.stacks.Get(sample.stack);
+    sample.stack = stack.id;
+    sample.user_tag = catalog_.strings.Get(sample.user_tag);
+    sample.vm_tag = catalog_.strings.Get(sample.vm_tag);
+    if (sample.vm_tag == 0) sample.vm_tag = stack.vm_tag;
+    if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag))
+      return;
+    if (visitor_.stack) visitor_.stack(stack);
+    visitor_.records.sample(sample);
+  }
+
+  void OnEvent(const Event& recorded) override {
+    Step();
+    if (!visitor_.records.event) return;
+    Event event = recorded;
+    if (!Attribute(event) || !Clip(event)) return;
+    event.stream = catalog_.strings.Get(event.stream);
+    event.name = catalog_.strings.Get(event.name);
+    cleaned_.clear();
+    event.text = Clean(event.text);
+    arguments_.assign(event.arguments.begin(), event.arguments.end());
+    for (Argument& argument : arguments_) {
+      argument.key = catalog_.strings.Get(argument.key);
+      if (auto* text = std::get_if<std::string_view>(&argument.value)) *text = Clean(*text);
+    }
+    event.arguments = arguments_;
+    visitor_.records.event(event);
+  }
+
+  void OnLoss(const Loss& recorded) override {
+    Step();
+    if (!visitor_.records.loss) return;
+    const auto samples =
+        static_cast<int64_t>(std::min<uint64_t>(recorded.samples, kMaxProfileValue));
+    const Loss loss{BoundTime(recorded.time_ns), static_cast<uint64_t>(lost_.Take(samples)),
+                    lost_weight_.Take(recorded.weight_ns)};
+    if (selection_.HasTime(loss.time_ns)) visitor_.records.loss(loss);
+  }
+
+  void OnIdleTime(const IdleTime& recorded) override {
+    if (!visitor_.idle) return;
+    const int64_t begin = BoundTime(recorded.begin_ns);
+    const int64_t end = std::max(begin, BoundTime(recorded.end_ns));
+    IdleTime idle{catalog_.isolates.Get(recorded.isolate), std::max(begin, selection_.from_ns),
+                  std::min(end, selection_.to_ns), idle_.Take(recorded.idle_ns)};
+    if (idle.isolate == 0 || !selection_.isolates.Has(idle.isolate)) return;
+    if (begin == end ? !selection_.HasTime(begin) : idle.end_ns <= idle.begin_ns) return;
+    if (idle.begin_ns != begin || idle.end_ns != end) {
+      // When in its range the isolate was idle is not known, so a part gets its share.
+      idle.idle_ns = static_cast<int64_t>(static_cast<double>(idle.idle_ns) *
+                                          static_cast<double>(idle.end_ns - idle.begin_ns) /
+                                          static_cast<double>(end - begin));
+    }
+    if (idle.idle_ns != 0) visitor_.idle(idle);
+  }
+
+ private:
+  void Step() {
+    if (++seen_ % 65536 != 0 || !visitor_.progress) return;
+    visitor_.progress(static_cast<double>(seen_) / static_cast<double>(catalog_.timed_records));
+  }
+
+  // Settles the time, thread and isolate. Returns whether the last two pass.
+  template <typename Record>
+  bool Attribute(Record& record) const {
+    record.time_ns = BoundTime(record.time_ns);
+    record.thread = catalog_.threads.Get(record.thread);
+    record.isolate = catalog_.isolates.Get(record.isolate);
+    if (record.isolate == 0) {
+      if (const IsolateRun* run = catalog_.runs.Find(record.thread, record.time_ns)) {
+        record.isolate = run->isolate;
+        record.role = run->role;
+      }
+    }
+    return selection_.threads.Has(record.thread) && selection_.isolates.Has(record.isolate);
+  }
+
+  // Returns whether any of the event lies in the time range.
+  bool Clip(Event& event) const {
+    int64_t end = BoundEnd(event.time_ns, event.kind == EventKind::kSpan ? event.duration_ns : 0);
+    event.duration_ns = 0;
+    if (end == event.time_ns) return selection_.HasTime(end);
+    event.time_ns = std::max(event.time_ns, selection_.from_ns);
+    end = std::min(end, selection_.to_ns);
+    event.duration_ns = end - event.time_ns;
+    return event.duration_ns > 0;
+  }
+
+  std::string_view Clean(std::string_view text) {
+    if (std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; })) return text;
+    return cleaned_.emplace_back(ValidUtf8(text));
+  }
+
+  const Catalog& catalog_;
+  const Selection& selection_;
+  const FullVisitor& visitor_;
+  Allowance weight_;
+  Allowance lost_;
+  Allowance lost_weight_;
+  Allowance idle_;
+  uint64_t seen_ = 0;
+  std::vector<Argument> arguments_;
+  std::deque<std::string> cleaned_;
+};
+
+}  // namespace
+
+Status WalkSource(const RecordSource& source, const Catalog& catalog, const Selection& selection,
+                  const FullVisitor& visitor) {
+  Walker walker(catalog, selection, visitor);
+  ISOPROF_TRY(source.Replay(walker));
+  if (visitor.progress) visitor.progress(1);
+  return {};
+}
+
+}  // namespace isoprof

@@ -1,0 +1,100 @@
+#include "symbols/elf/elf_names.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/plt.h"
+
+namespace isoprof {
+namespace {
+
+Dwarf* OpenNameSections(ElfFile& file) {
+  return file.OpenDwarf({".debug_info", ".debug_abbrev", ".debug_str", ".debug_str_offsets",
+                         ".debug_addr", ".debug_line", ".debug_line_str", ".debug_ranges",
+                         ".debug_rnglists"});
+}
+
+}  // namespace
+
+ElfNames::ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const FileOpener& opener)
+    : module_(BaseName(path)), file_(std::move(file)) {
+  if (file_->FindSection(".debug_info") == nullptr) debug_ = FindDebugFile(*file_, path, opener);
+
+  std::vector<Symbol> symbols;
+  if (debug_.file) AppendSymbols(*debug_.file, symbols);
+  if (symbols.empty()) {
+    AppendSymbols(*file_, symbols);
+    mini_debug_ = OpenMiniDebugInfo(*file_);
+    if (mini_debug_) AppendSymbols(*mini_debug_, symbols);
+  }
+  symbols_ = SymbolTable(std::move(symbols));
+  LoadDwarf(debug_.file ? *debug_.file : *file_, debug_.file ? debug_.path : path, opener);
+}
+
+void ElfNames::LoadDwarf(ElfFile& file, const std::string& path, const FileOpener& opener) {
+  if (file.FindSection(".debug_info") == nullptr) return;
+  Dwarf* shared = nullptr;
+  if (file.FindSection(".gnu_debugaltlink") != nullptr) {
+    // Left without the shared file, libdw would go and open it with the recorder's own rights.
+    shared_debug_ = FindSharedDebugFile(file, path, opener);
+    if (!shared_debug_ || shared_debug_->FindSection(".gnu_debugaltlink") != nullptr) return;
+    shared = OpenNameSections(*shared_debug_);
+    if (shared == nullptr) return;
+  }
+  Dwarf* dwarf = OpenNameSections(file);
+  if (dwarf == nullptr) return;
+  if (shared != nullptr) dwarf_setalt(dwarf, shared);
+  dwarf_.emplace(dwarf);
+}
+
+FunctionRange ElfNames::PrecedingFunction(uint64_t address) {
+  if (!functions_) functions_ = ReadFunctionRanges(*file_);
+  const auto after =
+      std::partition_point(functions_->begin(), functions_->end(),
+                           [&](const FunctionRange& f) { return f.start <= address; });
+  return after == functions_->begin() ? FunctionRange{} : after[-1];
+}
+
+std::string ElfNames::StubName(const Section& plt, uint64_t address) {
+  const std::optional<uint64_t> slot = PltSlot(*file_, plt, address);
+  if (!slot) return {};
+  const auto [entry, is_new] = slot_targets_.try_emplace(*slot);
+  if (is_new) entry->second = SlotTarget(*file_, symbols_, *slot);
+  return entry->second.empty() ? "" : ReadableName(entry->second) + "@plt";
+}
+
+std::string ElfNames::SymbolName(uint64_t address) {
+  if (const Section* plt = FindPlt(*file_, address)) return StubName(*plt, address);
+  const Symbol* symbol = symbols_.Find(address);
+  if (symbol == nullptr) return {};
+  if (!symbol->sized) {
+    // It ends with its own unwind entry, or where the next one starts.
+    const FunctionRange function = PrecedingFunction(address);
+    if (function.start > symbol->start || (function.end > symbol->start && address >= function.end))
+      return {};
+  }
+  return ReadableName(symbol->name);
+}
+
+AddressName ElfNames::Name(uint64_t address) {
+  AddressName name;
+  if (dwarf_) name.frames = dwarf_->Find(address);
+  if (name.frames.empty()) name.frames.emplace_back();
+  // The symbol wins, so that a function has one name with and without debug information.
+  std::string& function = name.frames.back().function;
+  if (std::string symbol = SymbolName(address); !symbol.empty()) function = std::move(symbol);
+  name.has_symbol = !function.empty();
+  if (!name.has_symbol) {
+    const FunctionRange range = PrecedingFunction(address);
+    function = fmt::format("{}+{:#x}", module_, address < range.end ? range.start : address);
+  }
+  std::erase_if(name.frames, [](const NamedFrame& frame) { return frame.function.empty(); });
+  return name;
+}
+
+}  // namespace isoprof

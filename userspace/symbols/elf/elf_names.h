@@ -1,0 +1,46 @@
+// Names the addresses of an ELF file from the best source that has them: symbols and DWARF, in the
+// file or its debug file, else the start of the function's unwind entry.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/binary.h"
+#include "symbols/elf/debug_files.h"
+#include "symbols/elf/dwarf_names.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/function_ranges.h"
+#include "symbols/symbol_table.h"
+
+namespace isoprof {
+
+class ElfNames {
+ public:
+  // Reads the symbols and opens the debug files.
+  ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const FileOpener& opener);
+
+  AddressName Name(uint64_t address);
+
+ private:
+  void LoadDwarf(ElfFile& file, const std::string& path, const FileOpener& opener);
+  std::string SymbolName(uint64_t address);
+  std::string StubName(const Section& plt, uint64_t address);
+  // The last function that starts at or before `address`, or an empty range.
+  FunctionRange PrecedingFunction(uint64_t address);
+
+  std::string module_;
+  std::unique_ptr<ElfFile> file_;
+  std::unique_ptr<ElfFile> shared_debug_;
+  DebugFile debug_;
+  std::unique_ptr<ElfFile> mini_debug_;
+  SymbolTable symbols_;
+  std::optional<DwarfNames> dwarf_;
+  std::optional<std::vector<FunctionRange>> functions_;  // read on first use
+  std::unordered_map<uint64_t, std::string> slot_targets_;
+};
+
+}  // namespace isoprof

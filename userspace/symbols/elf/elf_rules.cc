@@ -1,0 +1,68 @@
+#include "symbols/elf/elf_rules.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/frame_rule.h"
+#include "symbols/elf/plt.h"
+
+namespace isoprof {
+namespace {
+
+// Enough for the loader's _start and _dl_start_user together.
+constexpr uint64_t MaxEntrySize(Arch arch) { return arch == Arch::kX86_64 ? 96 : 192; }
+
+}  // namespace
+
+std::optional<FrameRule> ElfRules::Find(uint64_t address) {
+  if (file_->arch() == Arch::kUnknown) return std::nullopt;
+  if (auto rule = FindInTables(address)) return rule;
+  if (IsEntryCode(address)) {
+    return FrameRule{.return_address = RegistersOf(file_->arch()).return_address,
+                     .outermost = true};
+  }
+  return PltRule(*file_, address);
+}
+
+std::optional<FrameRule> ElfRules::FindInTables(uint64_t address) {
+  if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(file_->elf()), dwarf_cfi_end);
+  if (auto rule = ReadFrameRule(eh_frame_->get(), file_->arch(), address)) return rule;
+  if (!debug_frame_) {
+    const bool present = file_->FindSection(".debug_frame") != nullptr;
+    debug_frame_ = present ? dwarf_getcfi(file_->OpenDwarf({".debug_frame"})) : nullptr;
+  }
+  return ReadFrameRule(*debug_frame_, file_->arch(), address);
+}
+
+bool ElfRules::IsEntryCode(uint64_t address) {
+  const uint64_t offset = address - file_->header().e_entry;
+  if (offset >= MaxEntrySize(file_->arch())) return false;
+  if (!entry_size_) entry_size_ = MeasureEntryCode();
+  return offset < *entry_size_;
+}
+
+uint64_t ElfRules::MeasureEntryCode() {
+  const uint64_t entry = file_->header().e_entry;
+  // Some linkers give a library the start of its code as an entry point, which nothing enters.
+  const bool is_library =
+      file_->FindSegment(PT_INTERP) == nullptr && file_->DynamicValue(DT_NEEDED) != 0;
+  if (entry == 0 || is_library) return 0;
+
+  uint64_t size = 0;
+  while (size < MaxEntrySize(file_->arch()) && !FindInTables(entry + size) &&
+         FindPlt(*file_, entry + size) == nullptr) {
+    ++size;
+  }
+  if (size == 0) return 0;
+  std::vector<Symbol> symbols;
+  AppendSymbols(*file_, symbols);
+  for (const Symbol& symbol : symbols) {
+    if (symbol.start > entry && symbol.name != "_dl_start_user") {
+      size = std::min(size, symbol.start - entry);
+    }
+  }
+  return size;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,159 @@
+#include "symbols/elf/plt.h"
+
+#include <algorithm>
+
+namespace isoprof {
+namespace {
+
+constexpr uint64_t kStubSize = 16;
+constexpr uint64_t kRiscHeaderSize = 32;
+
+constexpr std::string_view kJumpIndirect = "\xff\x25";
+constexpr std::string_view kPushIndirect = "\xff\x35";
+
+struct Instruction {
+  std::string_view opcode;
+  size_t size;
+  bool pushes;
+};
+
+// All that x86-64 linkers put before a stub's last jump.
+constexpr Instruction kInstructions[] = {
+    {"\xf3\x0f\x1e\xfa", 4, false},  // endbr64
+    {"\xf2", 1, false},              // the bnd prefix
+    {"\x41\xbb", 6, false},          // mov $index, %r11d
+    {"\x41\x53", 2, true},           // push %r11
+    {"\x68", 5, true},               // push $index
+    {kPushIndirect, 6, true},
+    {kJumpIndirect, 6, false},
+};
+
+const Instruction* Decode(std::string_view code, size_t offset) {
+  for (const Instruction& instruction : kInstructions) {
+    if (offset < code.size() && code.substr(offset).starts_with(instruction.opcode)) {
+      return &instruction;
+    }
+  }
+  return nullptr;
+}
+
+// How many words lie on top of the return address.
+int WordsPushed(std::string_view code, size_t position) {
+  int words = 0;
+  for (size_t offset = 0; const Instruction* instruction = Decode(code, offset);) {
+    // A header that starts by pushing the module was entered with the index already pushed.
+    if (instruction->opcode == kPushIndirect && words == 0) ++words;
+    if (offset + instruction->size > position) break;
+    offset += instruction->size;
+    if (instruction->pushes) ++words;
+  }
+  return words;
+}
+
+std::optional<uint64_t> X86Slot(const ElfFile& file, const Section& plt, uint64_t address) {
+  // Stubs that are never bound lazily can be half the size.
+  for (const uint64_t size : {kStubSize / 2, kStubSize}) {
+    const uint64_t start = address - (address - plt.header.sh_addr) % size;
+    const std::string code = file.ReadAddress(start, size);
+    for (size_t offset = 0; const Instruction* instruction = Decode(code, offset);) {
+      offset += instruction->size;
+      if (instruction->pushes || offset > code.size()) break;
+      if (instruction->opcode == kJumpIndirect) {
+        return start + offset + LoadAt<int32_t>(code, offset - 4);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// Looks back for the pair of instructions that loads the slot.
+std::optional<uint64_t> RiscSlot(const ElfFile& file, const Section& plt, uint64_t address) {
+  constexpr uint64_t kLongestStub = 24;
+  for (uint64_t pc = address & ~uint64_t{3}; plt.Contains(pc) && address - pc < kLongestStub;
+       pc -= 4) {
+    const std::string code = file.ReadAddress(pc, 8);
+    const auto high = LoadAt<uint32_t>(code, 0);
+    const auto low = LoadAt<uint32_t>(code, 4);
+    if (file.arch() == Arch::kArm64 && (high & 0x9f00001f) == 0x90000010) {  // adrp x16; ldr x17
+      const uint32_t pages = ((high >> 3) & 0x1ffffc) | ((high >> 29) & 3);
+      const int64_t distance = int64_t{static_cast<int32_t>(pages << 11)} * 2;
+      return (pc & ~uint64_t{0xfff}) + distance + uint64_t{(low >> 10) & 0xfff} * 8;
+    }
+    if (file.arch() == Arch::kRiscv64 && (high & 0xfff) == 0xe17) {  // auipc t3; ld t3
+      return pc + static_cast<int32_t>(high & 0xfffff000) + (static_cast<int32_t>(low) >> 20);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const Section* FindPlt(const ElfFile& file, uint64_t address) {
+  if (file.arch() == Arch::kUnknown) return nullptr;
+  for (const Section& section : file.sections()) {
+    if (section.Contains(address) &&
+        (section.name.starts_with(".plt") || section.name == ".iplt")) {
+      return &section;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<FrameRule> PltRule(const ElfFile& file, uint64_t address) {
+  const Section* plt = FindPlt(file, address);
+  if (plt == nullptr) return std::nullopt;
+  const ArchRegisters registers = RegistersOf(file.arch());
+  FrameRule rule{.cfa_register = registers.sp, .return_address = registers.return_address};
+  const uint64_t offset = address - plt->header.sh_addr;
+  if (file.arch() == Arch::kX86_64) {
+    const uint64_t position = offset % kStubSize;
+    rule.cfa_offset =
+        8 + 8 * WordsPushed(file.ReadAddress(address - position, kStubSize), position);
+    rule.registers.push_back({.reg = registers.return_address, .offset = -8});
+  } else if (file.arch() == Arch::kArm64 && offset < kRiscHeaderSize) {
+    // The header pushes two registers, and leaves the link register as it was.
+    constexpr uint32_t kPushPair = 0xa9bf7bf0;  // stp x16, x30, [sp, #-16]!
+    const std::string done = file.ReadAddress(plt->header.sh_addr, offset);
+    if (LoadAt<uint32_t>(done, 0) == kPushPair || LoadAt<uint32_t>(done, 4) == kPushPair) {
+      rule.cfa_offset = 16;
+    }
+  }
+  return rule;
+}
+
+std::optional<uint64_t> PltSlot(const ElfFile& file, const Section& plt, uint64_t address) {
+  return file.arch() == Arch::kX86_64 ? X86Slot(file, plt, address) : RiscSlot(file, plt, address);
+}
+
+std::string SlotTarget(const ElfFile& file, const SymbolTable& symbols, uint64_t slot) {
+  constexpr uint64_t kChunkSize = 2048 * sizeof(Elf64_Rela);
+  // Backwards, because linkers put the relocations of these slots after the great mass of others.
+  for (auto section = file.sections().rbegin(); section != file.sections().rend(); ++section) {
+    const GElf_Shdr& header = section->header;
+    if (header.sh_type != SHT_RELA || (header.sh_flags & SHF_ALLOC) == 0) continue;
+    for (uint64_t end = header.sh_size; end > 0;) {
+      const uint64_t size = std::min(end, kChunkSize);
+      end -= size;
+      const std::string bytes = file.Read(header.sh_offset + end, size);
+      for (size_t offset = 0; offset < bytes.size(); offset += sizeof(Elf64_Rela)) {
+        const auto relocation = LoadAt<Elf64_Rela>(bytes, offset);
+        if (relocation.r_offset != slot) continue;
+        const uint64_t index = ELF64_R_SYM(relocation.r_info);
+        if (index == 0) {  // An indirect function of this module: the addend is its resolver.
+          const Symbol* resolver = symbols.Find(relocation.r_addend);
+          return resolver != nullptr ? std::string(resolver->name) : "";
+        }
+        if (header.sh_link >= file.sections().size()) return {};
+        const GElf_Shdr& table = file.sections()[header.sh_link].header;
+        const std::string entry =
+            file.Read(table.sh_offset + index * sizeof(Elf64_Sym), sizeof(Elf64_Sym));
+        const char* name =
+            elf_strptr(file.elf(), table.sh_link, LoadAt<Elf64_Sym>(entry, 0).st_name);
+        return name != nullptr ? name : "";
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace isoprof

@@ -1,0 +1,34 @@
+// A module's function symbols, sorted by address, whatever format they were read from.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace isoprof {
+
+struct Symbol {
+  enum class Binding : uint8_t { kGlobal, kWeak, kLocal };
+
+  uint64_t start = 0;
+  uint64_t end = 0;       // if not `sized`, only an upper bound, such as the end of its section
+  std::string_view name;  // mangled; the bytes must outlive the table
+  Binding binding = Binding::kGlobal;
+  bool sized = true;
+};
+
+class SymbolTable {
+ public:
+  SymbolTable() = default;
+  // Of aliases it keeps the name that a programmer would call. Labels inside a function are
+  // dropped.
+  explicit SymbolTable(std::vector<Symbol> symbols);
+
+  // The symbol that covers `address`, or null.
+  const Symbol* Find(uint64_t address) const;
+
+ private:
+  std::vector<Symbol> symbols_;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,59 @@
+// A capture: all that a backend copies from an interrupted thread. The BPF programs and the
+// fallback fill the same structure, and nothing after them knows which one did.
+#pragma once
+
+#include "bpf/integers.h"
+
+enum {
+  ISOPROF_MAX_STACK_BYTES = 1 << 20,
+  // A fiber's stack has no known top, and may lie in a heap that has no gap for gigabytes.
+  ISOPROF_MAX_FOREIGN_STACK_BYTES = 128 << 10,
+  ISOPROF_MAX_KERNEL_FRAMES = 127,
+  ISOPROF_MAX_INTERPRETER_FRAMES = 1024,
+};
+
+enum {
+  ISOPROF_CAPTURE_NO_USER_STACK = 1 << 0,  // inside exec or exit, or a kernel worker
+  ISOPROF_CAPTURE_TOP_KNOWN = 1 << 1,      // the copy was aimed at the top of the thread's stack
+  ISOPROF_CAPTURE_CAPPED = 1 << 2,         // the stack is larger than a capture may be
+  ISOPROF_CAPTURE_SHORTENED = 1 << 3,      // less was copied because the ring was filling
+  ISOPROF_CAPTURE_HOLES = 1 << 4,          // pages that could not be read are zeros
+  ISOPROF_CAPTURE_SLOT_UNREAD = 1 << 5,    // the thread's slot could not be read
+};
+
+struct isoprof_interpreter_frame {
+  uint64_t anchor;
+  uint32_t name;
+  uint32_t line;
+};
+
+// The offsets count from the start of this structure, and are multiples of 8.
+struct isoprof_capture {
+  uint64_t time_ns;
+  uint64_t weight_ns;
+  uint32_t pid;
+  uint32_t tid;
+  uint32_t flags;
+  uint16_t cpu;
+  uint8_t arch;   // isoprof::Arch
+  uint8_t state;  // isoprof::ThreadState
+
+  uint64_t registers[32];  // in DWARF numbering
+  uint64_t pc;
+  uint8_t code[8];  // at pc, or zeros: tells whether a function has built its frame yet
+
+  // From the thread's slot, in the numbering of its region; zeros without one.
+  uint64_t isolate;
+  uint32_t vm_tag;
+  uint32_t user_tag;
+  uint32_t role;  // isoprof::Role
+  uint32_t region;
+
+  uint64_t stack_address;
+  uint32_t stack_offset;
+  uint32_t stack_size;
+  uint32_t kernel_offset;  // addresses, the leaf first
+  uint32_t kernel_count;
+  uint32_t interpreter_offset;  // isoprof_interpreter_frame, the root first
+  uint32_t interpreter_count;
+};

@@ -1,0 +1,69 @@
+// The few kernel types that the programs use. libbpf relocates each field for the running kernel,
+// so nothing here depends on the kernel of the build machine.
+#pragma once
+
+// clang-format off
+#include <linux/types.h>
+#include <linux/bpf.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_core_read.h>
+// clang-format on
+
+#include "bpf/integers.h"
+
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+  int counter;
+} atomic_t;
+
+struct signal_struct {
+  atomic_t live;
+};
+
+struct mm_struct {
+  unsigned long start_stack;
+};
+
+struct pid_namespace;
+
+struct upid {
+  int nr;
+  struct pid_namespace* ns;
+};
+
+struct pid {
+  unsigned int level;
+  struct upid numbers[1];
+};
+
+struct thread_struct {
+#if defined(__TARGET_ARCH_x86)
+  unsigned long fsbase;
+#else
+  struct {
+    unsigned long tp_value;
+  } uw;
+#endif
+};
+
+struct task_struct {
+  unsigned int flags;
+  int pid;
+  int tgid;
+  unsigned in_execve : 1;
+  uint64_t start_time;
+  struct mm_struct* mm;
+  struct task_struct* group_leader;
+  struct pid* thread_pid;
+  struct signal_struct* signal;
+  struct thread_struct thread;
+};
+
+#pragma clang attribute pop
+
+// Keeps the compiler from reasoning about a value, so that a check that the verifier needs stays.
+#define OPAQUE(value) asm volatile("" : "+r"(value))

@@ -1,0 +1,34 @@
+// The maps and globals through which userspace drives the BPF programs.
+#pragma once
+
+#include "bpf/integers.h"
+
+enum {
+  ISOPROF_MAX_TARGETS = 32768,
+  ISOPROF_CPUS_PER_RING = 16,
+  // No record in a ring is larger: the largest stack, and what goes with it.
+  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (32 << 10),
+};
+
+// A value in the map of targets. The key is the process id in the recorder's pid namespace.
+struct isoprof_target {
+  uint32_t awaits_exec;
+};
+
+// Set before loading, so that the verifier drops what is not used.
+struct isoprof_settings {
+  uint64_t ring_size;
+};
+
+// Written by the program `introduce`, which the recorder runs once in its own context.
+struct isoprof_recorder {
+  uint64_t pid_namespace;
+  uint64_t time_ns;
+  uint32_t pid_level;
+};
+
+struct isoprof_losses {
+  uint64_t samples;
+  uint64_t weight_ns;
+  uint64_t targets;  // children that found the map of targets full
+};

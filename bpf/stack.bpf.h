@@ -1,0 +1,54 @@
+// Finds the live part of the current thread's stack, and copies it.
+#pragma once
+
+#include "bpf/capture.h"
+#include "bpf/registers.bpf.h"
+
+enum {
+  PAGE = 4096,  // the smallest page of any supported CPU
+  // A top that is further above the stack pointer than this belongs to some other stack.
+  MAX_STACK_DISTANCE = 64 << 20,
+};
+
+static __always_inline uint64_t nearer(uint64_t distance, uint64_t from, uint64_t top) {
+  // Unsigned: a top below `from` comes out as very far.
+  return top - from < distance ? top - from : distance;
+}
+
+// The two functions below are global so that the verifier checks each once, not once a path.
+
+// How far above `from` the thread's stack ends, or MAX_STACK_DISTANCE if that is not known.
+__noinline int distance_to_top(uint64_t from, uint64_t slot_top) {
+  struct task_struct* task = (void*)bpf_get_current_task();
+  uint64_t distance = nearer(MAX_STACK_DISTANCE, from, slot_top);
+  distance = nearer(distance, from, BPF_CORE_READ(task, mm, start_stack) + 16);
+  // C libraries keep a thread's control block at the top of its stack.
+  return nearer(distance, from, thread_pointer(task));
+}
+
+__noinline int distance_to_gap(uint64_t from) {
+  uint64_t distance = PAGE - from % PAGE;
+  for (int i = 1; i < ISOPROF_MAX_FOREIGN_STACK_BYTES / PAGE; ++i, distance += PAGE) {
+    char byte;
+    if (bpf_probe_read_user(&byte, 1, (void*)(from + distance)) != 0) break;
+  }
+  return distance;
+}
+
+// `to` has room for `room` + PAGE bytes, and `size` is at most `room`. Returns capture flags.
+static __always_inline uint32_t copy_stack(char* to, uint64_t from, uint64_t size, uint64_t room) {
+  if (bpf_probe_read_user(to, size, (void*)from) == 0) return 0;
+  // One page that is not resident fails the whole read. A failed read leaves zeros.
+  uint64_t first = from % PAGE;
+  OPAQUE(first);
+  first = PAGE - (first & (PAGE - 1));
+  bpf_probe_read_user(to, first, (void*)from);
+  uint64_t rest = size > first ? size - first : 0;
+  OPAQUE(rest);
+  for (uint64_t done = 0; done < room; done += PAGE) {
+    OPAQUE(done);
+    if (done >= rest) break;
+    bpf_probe_read_user(to + first + done, PAGE, (void*)(from + first + done));
+  }
+  return ISOPROF_CAPTURE_HOLES;
+}

@@ -1,0 +1,120 @@
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/openat2.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <cinttypes>
+#include <cstdio>
+
+#include "base/text.h"
+#include "compat/linux/proc.h"
+#include "compat/posix/owners.h"
+#include "compat/process.h"
+
+namespace isoprof {
+namespace {
+
+std::string Identity(const struct stat& status) {
+  return std::to_string(status.st_dev) + ":" + std::to_string(status.st_ino);
+}
+
+// Opening a device can have effects, so a path is first pinned with O_PATH and looked at.
+Result<File> Reopen(const UniqueFd& pinned, const std::string& path) {
+  struct stat status {};
+  if (!pinned.valid() || fstat(pinned.get(), &status) != 0) {
+    const int code = errno;
+    return SystemError("cannot open " + Printable(path), code);
+  }
+  if (!S_ISREG(status.st_mode)) return Error{Printable(path) + " is not a regular file"};
+  const std::string link = "/proc/thread-self/fd/" + std::to_string(pinned.get());
+  const int fd = open(link.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int code = errno;
+  if (fd < 0) return SystemError("cannot open " + Printable(path), code);
+  return File(fd, path);
+}
+
+Result<MappedFile> IfMapped(Result<File> file, const Mapping& mapping) {
+  if (!file.ok()) return file.error();
+  const int fd = static_cast<int>(file->handle());
+  struct stat status {};
+  fstat(fd, &status);
+  // File systems reuse the number of a deleted inode at once, under a new generation.
+  long generation = 0;
+  const bool reused = mapping.inode_generation != 0 &&
+                      ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+                      static_cast<uint32_t>(generation) != mapping.inode_generation;
+  if (reused || (mapping.inode != 0 && status.st_ino != mapping.inode)) {
+    return Error{Printable(mapping.path) + " was replaced before it could be read"};
+  }
+  return MappedFile{std::move(*file), Identity(status) + ":" + std::to_string(status.st_size) +
+                                          ":" + std::to_string(status.st_mtim.tv_sec) + "." +
+                                          std::to_string(status.st_mtim.tv_nsec)};
+}
+
+class LinuxFileView final : public FileView {
+ public:
+  LinuxFileView(UniqueFd root, std::string identity)
+      : root_(std::move(root)), identity_(std::move(identity)) {}
+
+  const std::string& identity() const { return identity_; }
+
+  Result<File> Open(const std::string& path) const override {
+    // Links, and "..", resolve as they would for the process.
+    open_how how{
+        .flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    const auto fd = root_.valid()
+                        ? syscall(SYS_openat2, root_.get(), path.c_str(), &how, sizeof how)
+                        : open(path.c_str(), O_PATH | O_CLOEXEC);
+    return Reopen(UniqueFd(static_cast<int>(fd)), path);
+  }
+
+  Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const override {
+    char range[64];
+    std::snprintf(range, sizeof range, "map_files/%" PRIx64 "-%" PRIx64, mapping.start,
+                  mapping.end);
+    Result<MappedFile> by_path = IfMapped(Open(mapping.path), mapping);
+    if (by_path.ok()) return by_path;
+    // These reach a deleted file. The first takes CAP_SYS_ADMIN.
+    for (const char* entry : {static_cast<const char*>(range), "exe"}) {
+      const UniqueFd pinned(open(ProcPath(pid, entry).c_str(), O_PATH | O_CLOEXEC));
+      Result<MappedFile> file = IfMapped(Reopen(pinned, mapping.path), mapping);
+      if (file.ok() && mapping.inode != 0) return file;
+    }
+    return by_path;
+  }
+
+ private:
+  UniqueFd root_;  // not valid if it is the recorder's own
+  std::string identity_;
+};
+
+// Two mount namespaces may have the same folder as their root, and differ below it.
+std::string ViewIdentity(const std::string& proc_folder) {
+  struct stat root {};
+  struct stat mounts {};
+  if (stat((proc_folder + "root").c_str(), &root) != 0 ||
+      stat((proc_folder + "ns/mnt").c_str(), &mounts) != 0) {
+    return {};
+  }
+  return Identity(root) + ":" + Identity(mounts);
+}
+
+}  // namespace
+
+std::shared_ptr<const FileView> FileView::Of(uint32_t pid, std::shared_ptr<const FileView> likely) {
+  const std::string identity = ViewIdentity(ProcPath(pid, ""));
+  if (likely &&
+      (identity.empty() || identity == static_cast<const LinuxFileView&>(*likely).identity())) {
+    return likely;
+  }
+  UniqueFd root;
+  if (!identity.empty() && identity != ViewIdentity("/proc/self/")) {
+    root = UniqueFd(open(ProcPath(pid, "root").c_str(), O_PATH | O_CLOEXEC));
+  }
+  return std::make_shared<LinuxFileView>(std::move(root), identity);
+}
+
+}  // namespace isoprof

@@ -1,0 +1,50 @@
+#include "compat/linux/proc.h"
+
+#include <dirent.h>
+
+#include <cerrno>
+#include <charconv>
+#include <memory>
+
+#include "base/text.h"
+#include "model/mapping.h"
+
+namespace isoprof {
+namespace {
+
+void AppendNumber(std::string_view text, std::vector<uint32_t>& numbers) {
+  uint32_t number = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc()) {
+    numbers.push_back(number);
+  }
+}
+
+}  // namespace
+
+Result<std::vector<uint32_t>> NumberedEntries(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  const int code = errno;
+  if (!listing) return SystemError("cannot list " + folder, code);
+  std::vector<uint32_t> numbers;
+  while (const dirent* entry = readdir(listing.get())) AppendNumber(entry->d_name, numbers);
+  return numbers;
+}
+
+std::vector<uint32_t> StatusNumbers(std::string_view status, std::string_view key) {
+  std::vector<uint32_t> numbers;
+  const size_t at = status.find("\n" + std::string(key) + ":");
+  if (at == std::string_view::npos) return numbers;
+  const std::string_view rest = status.substr(at + key.size() + 2);
+  for (const auto word : Split(rest.substr(0, rest.find('\n')), " \t")) AppendNumber(word, numbers);
+  return numbers;
+}
+
+std::string MappedPath(std::string_view name) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (name.ends_with(kDeleted)) name.remove_suffix(kDeleted.size());
+  const bool is_file = name.starts_with('/') && !name.starts_with("//") && name != "/dev/zero" &&
+                       name != "/anon_hugepage";
+  return std::string(is_file || name == kVdsoPath ? name : "");
+}
+
+}  // namespace isoprof

@@ -1,0 +1,26 @@
+// Small helpers for /proc, shared by the Linux parts.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace isoprof {
+
+inline std::string ProcPath(uint32_t pid, const std::string& entry) {
+  return "/proc/" + std::to_string(pid) + "/" + entry;
+}
+
+// The entries of a folder such as /proc/PID/task whose names are numbers.
+Result<std::vector<uint32_t>> NumberedEntries(const std::string& folder);
+
+// The numbers on the line "KEY:" of a status file's text.
+std::vector<uint32_t> StatusNumbers(std::string_view status, std::string_view key);
+
+// Mapping::path for the name that the kernel gives a mapping.
+std::string MappedPath(std::string_view name);
+
+}  // namespace isoprof

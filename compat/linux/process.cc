@@ -1,0 +1,65 @@
+#include "compat/process.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "base/text.h"
+#include "compat/linux/proc.h"
+
+namespace isoprof {
+namespace {
+
+Result<std::string> ReadMaps(uint32_t pid) {
+  ISOPROF_ASSIGN(std::string text, ReadWholeFile(ProcPath(pid, "maps")));
+  if (!text.empty()) return text;
+  // The first thread has exited, and the others go on.
+  ISOPROF_ASSIGN(const std::vector<uint32_t> tids, ListThreads(pid));
+  return tids.empty() ? text : ReadWholeFile(ProcPath(tids.back(), "maps"));
+}
+
+}  // namespace
+
+Result<std::vector<uint32_t>> ListThreads(uint32_t pid) {
+  return NumberedEntries(ProcPath(pid, "task"));
+}
+
+std::string ThreadName(uint32_t pid, uint32_t tid) {
+  const auto name = ReadWholeFile(ProcPath(pid, "task/" + std::to_string(tid) + "/comm"));
+  return name.ok() ? name->substr(0, name->size() - 1) : "";
+}
+
+Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
+  ISOPROF_ASSIGN(const std::string text, ReadMaps(pid));
+  std::vector<Mapping> mappings;
+  for (const std::string_view view : Split(text, "\n")) {
+    const std::string line(view);
+    Mapping mapping;
+    char rights[5] = {};
+    int name_at = 0;
+    const int fields = std::sscanf(
+        line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
+        &mapping.end, rights, &mapping.file_offset, &mapping.inode, &name_at);
+    if (fields != 5 || rights[2] != 'x') continue;
+    mapping.path = MappedPath(view.substr(name_at));
+    mappings.push_back(std::move(mapping));
+  }
+  return mappings;
+}
+
+std::string VdsoImage() {
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
+  if (!header) return {};
+  // The section headers come last.
+  return {reinterpret_cast<const char*>(header),
+          header->e_shoff + size_t{header->e_shnum} * header->e_shentsize};
+}
+
+std::string KernelSymbolList() {
+  auto text = ReadWholeFile("/proc/kallsyms");
+  return text.ok() ? std::move(*text) : "";
+}
+
+}  // namespace isoprof

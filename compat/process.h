@@ -1,0 +1,44 @@
+// What the system tells of a process that is being recorded: its threads, its code, and its files.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "compat/file.h"
+#include "model/mapping.h"
+
+namespace isoprof {
+
+Result<std::vector<uint32_t>> ListThreads(uint32_t pid);
+// Empty if unknown. A process has the name of the thread whose tid is its pid.
+std::string ThreadName(uint32_t pid, uint32_t tid);
+// Its executable memory.
+Result<std::vector<Mapping>> ListMappings(uint32_t pid);
+
+// The image that the kernel maps as kVdsoPath, and the text of its symbol list; empty if none.
+std::string VdsoImage();
+std::string KernelSymbolList();
+
+struct MappedFile {
+  File file;
+  std::string identity;  // equal for two openings of one file that has not changed
+};
+
+// The file system as a process sees it, with the rights of its user. It can be shared between
+// processes and threads, and still works when the process has gone.
+class FileView {
+ public:
+  // Returns `likely` if the process has that view, or has gone. Never null.
+  static std::shared_ptr<const FileView> Of(uint32_t pid, std::shared_ptr<const FileView> likely);
+  virtual ~FileView() = default;
+
+  // `path` is absolute.
+  virtual Result<File> Open(const std::string& path) const = 0;
+  // The very file that is mapped, even if it was deleted; never another of the same name.
+  virtual Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const = 0;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,11 @@
+if(NOT ISOPROF_BPF)
+  isoprof_part(ebpf SOURCES absent.cc USES isoprof_model)
+  return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Bpf.cmake)
+isoprof_bpf_skeleton(sampler)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/absent.cc$")
+isoprof_part(ebpf SOURCES ${sources} sampler.skel.h USES isoprof_compat PkgConfig::libbpf fmt::fmt)
+target_include_directories(isoprof_ebpf SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,143 @@
+#include "ebpf/bpf_backend.h"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+
+#include "base/units.h"
+#include "ebpf/cpu_timer.h"
+#include "ebpf/obstacles.h"
+#include "ebpf/programs.h"
+#include "ebpf/side_band.h"
+
+namespace isoprof {
+namespace {
+
+// Holds 25 ms of the deepest stacks at 1 kHz, and seconds of ordinary ones.
+constexpr size_t kDefaultRingSize = size_t{32} << 20;
+
+class BpfBackend final : public Backend {
+ public:
+  BpfBackend(Programs programs, uint32_t asked_rate_hz)
+      : programs_(std::move(programs)),
+        asked_rate_hz_(asked_rate_hz),
+        rate_hz_(std::min(asked_rate_hz, KernelRateCap())) {}
+
+  Status OpenTimers() {
+    programs_.SetPeriod(PeriodOfRate(rate_hz_));
+    ISOPROF_ASSIGN(timers_, CpuTimer::OpenAll(PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
+    epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
+    for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
+    for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd()));
+    return {};
+  }
+
+  std::string_view name() const override { return "bpf"; }
+  uint32_t rate_hz() const override { return rate_hz_; }
+
+  Status AddTarget(uint32_t pid, TargetStart start) override {
+    return programs_.SetTarget(pid, {.awaits_exec = start == TargetStart::kAtExec});
+  }
+
+  Status Start() override {
+    for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.Enable());
+    return {};
+  }
+
+  void Stop() override {
+    for (CpuTimer& timer : timers_) timer.Disable();
+    taken_ = programs_.Taken();
+  }
+
+  void Wait(int64_t timeout_ns) override {
+    epoll_event events[16];
+    epoll_wait(epoll_.get(), events, std::size(events),
+               static_cast<int>(timeout_ns / kMillisecond));
+  }
+
+  void Drain(int64_t until_ns, CaptureSink& sink) override {
+    const uint64_t until = until_ns + programs_.clock_offset_ns();
+    for (CpuTimer& timer : timers_) timer.MoveRecordsTo(side_band_);
+    while (CaptureRing* ring = RingWithOldest(until)) {
+      if (std::optional<Capture> capture = Capture::Parse(ring->Peek())) {
+        side_band_.Send(capture->header.time_ns, sink);
+        capture->header.time_ns -= programs_.clock_offset_ns();
+        sink.OnCapture(*capture);
+      }
+      ring->Pop();
+    }
+    side_band_.Send(until, sink);
+    ReportTrouble(sink);
+  }
+
+ private:
+  // Edge-triggered: a ring that merely holds data must not end the wait.
+  Status Watch(int fd) {
+    epoll_event event{.events = EPOLLIN | EPOLLET, .data = {}};
+    if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) == 0) return {};
+    const int code = epoll_.valid() ? errno : EMFILE;
+    return SystemError("cannot wait on the rings", code);
+  }
+
+  CaptureRing* RingWithOldest(uint64_t until) {
+    CaptureRing* oldest = nullptr;
+    for (CaptureRing& ring : programs_.rings()) {
+      const std::span<const char> record = ring.Peek();
+      if (record.empty()) continue;
+      const uint64_t time = reinterpret_cast<const isoprof_capture*>(record.data())->time_ns;
+      if (time <= until) {
+        until = time;
+        oldest = &ring;
+      }
+    }
+    return oldest;
+  }
+
+  void ReportTrouble(CaptureSink& sink) {
+    const isoprof_losses now = programs_.Losses();
+    if (now.samples != reported_.samples || now.weight_ns != reported_.weight_ns) {
+      sink.OnLoss(now.samples - reported_.samples,
+                  static_cast<int64_t>(now.weight_ns - reported_.weight_ns));
+    }
+    if (now.targets != reported_.targets) {
+      sink.OnTally("processes.not_followed", now.targets - reported_.targets);
+    }
+    reported_ = now;
+    if (taken_ != 0) sink.OnTally("samples.taken", std::exchange(taken_, 0));
+    if (std::exchange(asked_rate_hz_, rate_hz_) != rate_hz_) {
+      sink.OnNote(
+          fmt::format("the rate is clamped to {} Hz, half of kernel.perf_event_max_sample_rate, to "
+                      "avoid throttling",
+                      rate_hz_));
+    }
+  }
+
+  Programs programs_;
+  uint32_t asked_rate_hz_;
+  uint32_t rate_hz_;
+  std::vector<CpuTimer> timers_;
+  UniqueFd epoll_;
+  SideBand side_band_;
+  isoprof_losses reported_{};
+  uint64_t taken_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options) {
+  for (const Finding& finding : CheckBpfPrerequisites()) {
+    if (finding.level == Finding::Level::kObstacle)
+      return Error{finding.what + "; " + finding.cure};
+  }
+  const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
+  const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
+  ISOPROF_ASSIGN(Programs programs, Programs::Load(ring_size));
+  auto backend = std::make_unique<BpfBackend>(std::move(programs), options.rate_hz);
+  ISOPROF_TRY(backend->OpenTimers());
+  return backend;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,130 @@
+#include "ebpf/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <numeric>
+#include <string>
+
+#include "base/text.h"
+#include "compat/clock.h"
+#include "sampler.skel.h"
+
+namespace isoprof {
+namespace {
+
+// Keeps libbpf's warnings for our own message, and off the host program's stderr.
+class LibbpfLog {
+ public:
+  LibbpfLog() : previous_(libbpf_set_print(Print)) { Text().clear(); }
+  ~LibbpfLog() { libbpf_set_print(previous_); }
+
+  // A verifier's log ends with its reason.
+  static Error Explain(const char* what, int code) {
+    Error error = SystemError(what, code);
+    if (code == EMFILE) return Error{error.message + "; raise `ulimit -n`"};
+    constexpr size_t kLines = 9;
+    const std::vector<std::string_view> lines = Split(Text(), "\n");
+    for (size_t i = lines.size() - std::min(lines.size(), kLines); i < lines.size(); ++i) {
+      error.message += "\n  " + Printable(lines[i]);
+    }
+    return error;
+  }
+
+ private:
+  static std::string& Text() {
+    thread_local std::string text;
+    return text;
+  }
+  static int Print(libbpf_print_level level, const char* format, va_list arguments) {
+    char* line = nullptr;
+    if (level != LIBBPF_WARN || vasprintf(&line, format, arguments) < 0) return 0;
+    Text() += line;
+    free(line);
+    return 0;
+  }
+
+  libbpf_print_fn_t previous_;
+};
+
+}  // namespace
+
+Result<Programs> Programs::Load(size_t ring_size) {
+  const LibbpfLog log;
+  Programs programs;
+  programs.skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
+  sampler_bpf* skeleton = programs.skeleton_.get();
+  if (!skeleton) return LibbpfLog::Explain("cannot open the BPF programs", errno);
+
+  const uint32_t ring_count =
+      (std::max(libbpf_num_possible_cpus(), 1) - 1) / ISOPROF_CPUS_PER_RING + 1;
+  skeleton->rodata->settings.ring_size = ring_size;
+  bpf_map__set_max_entries(skeleton->maps.rings, ring_count);
+  bpf_program__set_autoattach(skeleton->progs.introduce, false);
+  if (sampler_bpf__load(skeleton) != 0) {
+    return LibbpfLog::Explain("the kernel refused the BPF programs", errno);
+  }
+  for (uint32_t index = 0; index < ring_count; ++index) {
+    ISOPROF_ASSIGN(CaptureRing ring, CaptureRing::Create(ring_size));
+    const int fd = ring.fd();
+    if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &index, &fd, BPF_ANY) != 0) {
+      return LibbpfLog::Explain("cannot install a BPF ring", errno);
+    }
+    programs.rings_.push_back(std::move(ring));
+  }
+  ISOPROF_TRY(programs.Introduce());
+  if (sampler_bpf__attach(skeleton) != 0) {
+    return LibbpfLog::Explain("cannot attach to the scheduler's tracepoints", errno);
+  }
+  return programs;
+}
+
+Status Programs::Introduce() {
+  bpf_test_run_opts options{};
+  options.sz = sizeof options;
+  // The offset is known only to within the time that the call takes, so take the quickest of a few.
+  int64_t quickest = INT64_MAX;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const int64_t before = MonotonicNow();
+    if (bpf_prog_test_run_opts(bpf_program__fd(skeleton_->progs.introduce), &options) != 0) {
+      return LibbpfLog::Explain("cannot run a BPF program", errno);
+    }
+    const int64_t after = MonotonicNow();
+    const auto kernel = static_cast<int64_t>(skeleton_->bss->recorder.time_ns);
+    if (after - before >= quickest) continue;
+    quickest = after - before;
+    clock_offset_ns_ =
+        kernel >= before && kernel <= after ? 0 : kernel - std::midpoint(before, after);
+  }
+  return {};
+}
+
+int Programs::tick_program_fd() const { return bpf_program__fd(skeleton_->progs.on_tick); }
+
+void Programs::SetPeriod(int64_t period_ns) { skeleton_->bss->period_ns = period_ns; }
+
+Status Programs::SetTarget(uint32_t pid, const isoprof_target& target) {
+  if (bpf_map_update_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target, BPF_ANY) == 0)
+    return {};
+  const int code = errno;
+  return SystemError("cannot add process " + std::to_string(pid) + " to the map of targets", code);
+}
+
+isoprof_losses Programs::Losses() const {
+  const isoprof_losses& losses = skeleton_->bss->losses;
+  return {__atomic_load_n(&losses.samples, __ATOMIC_ACQUIRE),
+          __atomic_load_n(&losses.weight_ns, __ATOMIC_RELAXED),
+          __atomic_load_n(&losses.targets, __ATOMIC_RELAXED)};
+}
+
+uint64_t Programs::Taken() const {
+  std::vector<uint64_t> per_cpu(std::max(libbpf_num_possible_cpus(), 1));
+  const uint32_t key = 0;
+  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.taken), &key, per_cpu.data());
+  return std::accumulate(per_cpu.begin(), per_cpu.end(), uint64_t{0});
+}
+
+}  // namespace isoprof

@@ -1,0 +1,39 @@
+// The BPF programs of bpf/sampler.bpf.c, loaded, with their maps. Closing its descriptors removes
+// them from the kernel, so nothing outlives a recorder that is killed.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/result.h"
+#include "bpf/sampler.h"
+#include "ebpf/capture_ring.h"
+
+struct sampler_bpf;
+
+namespace isoprof {
+
+class Programs {
+ public:
+  static Result<Programs> Load(size_t ring_size);
+
+  int tick_program_fd() const;
+  std::vector<CaptureRing>& rings() { return rings_; }
+  // What the kernel's clock is ahead of ours, which differs in a time namespace.
+  int64_t clock_offset_ns() const { return clock_offset_ns_; }
+
+  void SetPeriod(int64_t period_ns);
+  Status SetTarget(uint32_t pid, const isoprof_target& target);
+  isoprof_losses Losses() const;
+  uint64_t Taken() const;
+
+ private:
+  Status Introduce();
+
+  std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> skeleton_{nullptr, nullptr};
+  std::vector<CaptureRing> rings_;
+  int64_t clock_offset_ns_ = 0;
+};
+
+}  // namespace isoprof

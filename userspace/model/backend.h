@@ -1,0 +1,63 @@
+// A backend interrupts threads and copies; it knows nothing of unwinding or names. The recorder's
+// thread makes every call.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/backend_options.h"
+#include "model/capture.h"
+#include "model/mapping.h"
+
+namespace isoprof {
+
+// Gets captures, and the changes to their processes, in the order in which they happened.
+class CaptureSink {
+ public:
+  virtual ~CaptureSink() = default;
+
+  virtual void OnCapture(const Capture& capture) = 0;
+  virtual void OnLoss(uint64_t samples, int64_t weight_ns) = 0;
+
+  // Changes are reported only for processes that the sink follows.
+  virtual bool Follows(uint32_t pid) = 0;
+  virtual void OnMapping(uint32_t pid, const Mapping& mapping) = 0;
+  // A new thread, if the pids are equal.
+  virtual void OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) = 0;
+  virtual void OnExec(uint32_t pid, std::string_view name) = 0;
+  virtual void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) = 0;
+  virtual void OnThreadExit(uint32_t pid, uint32_t tid) = 0;
+  // A process that is no target has taken over this pid.
+  virtual void OnPidReused(uint32_t pid) = 0;
+  virtual void OnChangesLost() = 0;
+
+  virtual void OnTally(std::string_view name, uint64_t increment) = 0;
+  virtual void OnNote(const std::string& text) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string_view name() const = 0;
+  // What it can deliver of the rate that was asked for.
+  virtual uint32_t rate_hz() const = 0;
+
+  virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
+  virtual Status Start() = 0;
+  virtual void Stop() = 0;
+
+  // Returns when a ring needs draining, or after the timeout.
+  virtual void Wait(int64_t timeout_ns) = 0;
+  // Sends all that happened before `until_ns`, which is in the past.
+  virtual void Drain(int64_t until_ns, CaptureSink& sink) = 0;
+};
+
+// The timer period for a rate. It is 0.6% off the round number, so that it cannot lock onto work
+// that repeats at such a period.
+constexpr int64_t PeriodOfRate(uint32_t rate_hz) { return int64_t{993'819'661} / rate_hz; }
+
+}  // namespace isoprof

@@ -1,0 +1,26 @@
+// A checked view of one isoprof_capture and the bytes that follow it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "bpf/capture.h"
+#include "model/arch.h"
+
+namespace isoprof {
+
+struct Capture {
+  // `record` is 8-byte aligned and outlives the view. Nothing if its parts do not fit in it.
+  static std::optional<Capture> Parse(std::span<const char> record);
+
+  Arch arch() const { return static_cast<Arch>(header.arch); }
+  bool Has(uint32_t flag) const { return (header.flags & flag) != 0; }
+
+  isoprof_capture header;  // a copy: the record may lie in memory that the target can write
+  std::span<const char> stack;
+  std::span<const uint64_t> kernel_frames;
+  std::span<const isoprof_interpreter_frame> interpreter_frames;
+};
+
+}  // namespace isoprof

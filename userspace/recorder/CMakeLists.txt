@@ -1,0 +1,1 @@
+isoprof_part(recorder USES isoprof_ebpf isoprof_symbols isoprof_unwind isoprof_compat)

@@ -1,0 +1,60 @@
+// From what a backend reports to records: the part of recording that is the same for every
+// backend, and that captures can be replayed into.
+#pragma once
+
+#include <cstdint>
+
+#include "model/backend.h"
+#include "model/record_sink.h"
+#include "recorder/modules.h"
+#include "recorder/processes.h"
+#include "recorder/recorder.h"
+#include "recorder/stack_builder.h"
+#include "recorder/symbolizer.h"
+#include "recorder/tables.h"
+
+namespace isoprof {
+
+class Pipeline final : public CaptureSink {
+ public:
+  Pipeline(RecordSink& sink, uint32_t max_depth);
+
+  // Reads the process as it is now. Changes must already be reported, or some would be missed.
+  Status Attach(uint32_t pid);
+  // Brackets one Backend::Drain().
+  void BeginRound(int64_t now_ns);
+  void EndRound();
+  void Finish();
+
+  const RecorderProgress& progress() const { return progress_; }
+
+  void OnCapture(const Capture& capture) override;
+  void OnLoss(uint64_t samples, int64_t weight_ns) override;
+  bool Follows(uint32_t pid) override { return processes_.Find(pid) != nullptr; }
+  void OnMapping(uint32_t pid, const Mapping& mapping) override;
+  void OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) override;
+  void OnExec(uint32_t pid, std::string_view name) override;
+  void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) override;
+  void OnThreadExit(uint32_t pid, uint32_t tid) override;
+  void OnPidReused(uint32_t pid) override { processes_.Remove(pid); }
+  void OnChangesLost() override;
+  void OnTally(std::string_view name, uint64_t increment) override {
+    tables_.Tally(name, increment);
+  }
+  void OnNote(const std::string& text) override { tables_.Note(text); }
+
+ private:
+  void Forget();
+
+  Tables tables_;
+  Symbolizer symbolizer_{tables_};
+  Modules modules_{tables_, symbolizer_};
+  Processes processes_{tables_, modules_};
+  StackBuilder stacks_{tables_, symbolizer_};
+  RecorderProgress progress_;
+  int64_t now_ns_ = 0;
+  int64_t next_sweep_ns_ = 0;
+  bool changes_lost_ = false;
+};
+
+}  // namespace isoprof

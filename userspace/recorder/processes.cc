@@ -1,0 +1,110 @@
+#include "recorder/processes.h"
+
+#include <algorithm>
+
+#include "compat/clock.h"
+
+namespace isoprof {
+
+TargetProcess* Processes::Find(uint32_t pid) {
+  const auto process = processes_.find(pid);
+  return process == processes_.end() ? nullptr : &process->second;
+}
+
+TargetProcess& Processes::Get(uint32_t pid) {
+  const auto [entry, is_new] = processes_.try_emplace(pid, pid, modules_);
+  if (is_new) {
+    if (Status read = Read(entry->second); !read.ok()) tables_.Note(read.error().message);
+  }
+  return entry->second;
+}
+
+Status Processes::Read(TargetProcess& process) {
+  process.files = FileView::Of(process.pid, process.files);
+  if (process.name.empty()) process.name = ThreadName(process.pid, process.pid);
+  const auto tids = ListThreads(process.pid);
+  // The news of an exit may have been lost.
+  for (auto& [tid, thread] : process.threads) thread.exited_ns = MonotonicNow();
+  if (!tids.ok()) return {};
+  for (const uint32_t tid : *tids) {
+    TargetThread& thread = process.threads[tid];
+    thread.exited_ns = 0;
+    if (thread.name.empty()) thread.name = ThreadName(process.pid, tid);
+  }
+  ISOPROF_ASSIGN(const std::vector<Mapping> mappings, ListMappings(process.pid));
+  for (const Mapping& mapping : mappings) Map(process, mapping);
+  return {};
+}
+
+void Processes::ReadAllAgain() {
+  for (auto& [pid, process] : processes_) (void)Read(process);
+}
+
+void Processes::Define(const TargetProcess& process, uint32_t tid, const TargetThread& thread) {
+  tables_.sink().OnThread(
+      {thread.id.id, process.pid, tid, tables_.String(thread.name), tables_.String(process.name)});
+}
+
+ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid) {
+  const auto [entry, is_new] = process.threads.try_emplace(tid);
+  TargetThread& thread = entry->second;
+  if (is_new) {
+    thread.name = ThreadName(process.pid, tid);
+    if (thread.name.empty()) thread = {.name = process.name, .exited_ns = MonotonicNow()};
+  }
+  if (tables_.Renew(thread.id)) Define(process, tid, thread);
+  return thread.id.id;
+}
+
+void Processes::Map(TargetProcess& process, const Mapping& mapping) {
+  process.code.Map(mapping, modules_.Open(process.pid, mapping, process.files));
+}
+
+void Processes::Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
+  const auto creator = parent.threads.find(parent_tid);
+  const std::string name = creator == parent.threads.end() ? parent.name : creator->second.name;
+  if (pid == parent.pid) {
+    parent.threads[tid] = {.name = name};
+    return;
+  }
+  Remove(pid);
+  TargetProcess& child = processes_.try_emplace(pid, pid, modules_).first->second;
+  child.name = name;
+  child.files = parent.files;
+  child.code.InheritFrom(parent.code);
+  child.threads[tid] = {.name = name};
+}
+
+void Processes::Exec(TargetProcess& process, std::string_view name) {
+  process.name = name;
+  process.files = FileView::Of(process.pid, process.files);
+  process.code.Clear();
+  process.threads = {{process.pid, {.name = process.name}}};
+}
+
+void Processes::Rename(TargetProcess& process, uint32_t tid, std::string_view name) {
+  TargetThread& thread = process.threads[tid];
+  thread.name = name;
+  if (tid == process.pid) process.name = name;
+  if (thread.id.id != 0) Define(process, tid, thread);
+}
+
+void Processes::Exit(TargetProcess& process, uint32_t tid, int64_t now_ns) {
+  const auto thread = process.threads.find(tid);
+  if (thread != process.threads.end()) thread->second.exited_ns = now_ns;
+}
+
+void Processes::RemoveExitedBefore(int64_t time_ns) {
+  for (auto& [pid, process] : processes_) {
+    std::erase_if(process.threads, [&](const auto& thread) {
+      return thread.second.exited_ns != 0 && thread.second.exited_ns < time_ns;
+    });
+  }
+  std::erase_if(processes_, [](const auto& process) { return process.second.threads.empty(); });
+}
+
+void Processes::ForgetSites() {
+  for (auto& [pid, process] : processes_) process.code.ForgetSites();
+}
+
+}  // namespace isoprof

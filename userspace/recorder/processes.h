@@ -1,0 +1,65 @@
+// The processes being recorded and their threads, kept in step with the changes that a backend
+// reports. What has exited is remembered for a moment, since exiting takes CPU time too.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "compat/process.h"
+#include "recorder/address_space.h"
+#include "recorder/modules.h"
+#include "recorder/tables.h"
+
+namespace isoprof {
+
+struct TargetThread {
+  std::string name;
+  CachedId id;
+  int64_t exited_ns = 0;
+};
+
+struct TargetProcess {
+  TargetProcess(uint32_t process_id, Modules& modules) : pid(process_id), code(modules) {}
+
+  uint32_t pid;
+  std::string name;
+  std::shared_ptr<const FileView> files;
+  AddressSpace code;
+  std::unordered_map<uint32_t, TargetThread> threads;
+};
+
+class Processes {
+ public:
+  Processes(Tables& tables, Modules& modules) : tables_(tables), modules_(modules) {}
+
+  TargetProcess* Find(uint32_t pid);
+  // Reads from the system what is not known yet.
+  TargetProcess& Get(uint32_t pid);
+  ThreadId IdOf(TargetProcess& process, uint32_t tid);
+
+  // Reads the process's threads and code as they are now.
+  Status Read(TargetProcess& process);
+  void ReadAllAgain();
+
+  void Map(TargetProcess& process, const Mapping& mapping);
+  void Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, uint32_t tid);
+  void Exec(TargetProcess& process, std::string_view name);
+  void Rename(TargetProcess& process, uint32_t tid, std::string_view name);
+  void Exit(TargetProcess& process, uint32_t tid, int64_t now_ns);
+  void Remove(uint32_t pid) { processes_.erase(pid); }
+  void RemoveExitedBefore(int64_t time_ns);
+
+  void ForgetSites();
+
+ private:
+  void Define(const TargetProcess& process, uint32_t tid, const TargetThread& thread);
+
+  Tables& tables_;
+  Modules& modules_;
+  std::unordered_map<uint32_t, TargetProcess> processes_;
+};
+
+}  // namespace isoprof

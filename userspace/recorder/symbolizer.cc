@@ -1,0 +1,92 @@
+#include "recorder/symbolizer.h"
+
+#include <iterator>
+#include <utility>
+
+#include "compat/process.h"
+
+namespace isoprof {
+
+Symbolizer::Symbolizer(Tables& tables) : tables_(tables), worker_([this] { Work(); }) {}
+
+Symbolizer::~Symbolizer() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  worker_.join();
+}
+
+LocationId Symbolizer::AddNative(std::shared_ptr<LoadedModule> module, uint64_t address) {
+  const LocationId id = tables_.AddLocation({.module = module->Id(tables_), .address = address});
+  if (module->binary) new_jobs_.push_back({id, std::move(module), address});
+  return id;
+}
+
+LocationId Symbolizer::AddKernel(uint64_t address) {
+  // The address stays out of the recording: it would give away where the kernel is loaded.
+  const LocationId id = tables_.AddLocation({.kind = FrameKind::kKernel});
+  new_jobs_.push_back({id, nullptr, address});
+  return id;
+}
+
+void Symbolizer::Deliver() {
+  if (outstanding_ == 0 && new_jobs_.empty()) return;
+  std::vector<Job> done;
+  {
+    const std::lock_guard lock(mutex_);
+    std::move(new_jobs_.begin(), new_jobs_.end(), std::back_inserter(queued_));
+    done.swap(done_);
+  }
+  if (!new_jobs_.empty()) changed_.notify_all();
+  outstanding_ += new_jobs_.size() - done.size();
+  new_jobs_.clear();
+  for (const Job& job : done) Define(job);
+}
+
+void Symbolizer::DeliverAll() {
+  Deliver();
+  {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return done_.size() == outstanding_; });
+  }
+  Deliver();
+}
+
+void Symbolizer::Work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    if (queued_.empty()) changed_.notify_all();
+    changed_.wait(lock, [&] { return stopping_ || !queued_.empty(); });
+    if (stopping_) return;
+    Job job = std::move(queued_.front());
+    queued_.pop_front();
+    lock.unlock();
+    job.name = job.module ? job.module->binary->Name(job.address) : NameInKernel(job.address);
+    lock.lock();
+    done_.push_back(std::move(job));
+  }
+}
+
+AddressName Symbolizer::NameInKernel(uint64_t address) {
+  if (!kernel_symbols_) kernel_symbols_ = KernelSymbols::Parse(KernelSymbolList());
+  const std::optional<std::string_view> name = kernel_symbols_->Find(address);
+  return {{{std::string(name.value_or("[kernel]"))}}, name.has_value()};
+}
+
+void Symbolizer::Define(const Job& job) {
+  std::vector<Frame> frames;
+  for (const NamedFrame& frame : job.name.frames) {
+    frames.push_back({tables_.String(frame.function), tables_.String(frame.file), frame.line,
+                      frame.function_line});
+  }
+  tables_.sink().OnLocation({.id = job.location,
+                             .kind = job.module ? FrameKind::kNative : FrameKind::kKernel,
+                             .module = job.module ? job.module->Id(tables_) : 0,
+                             .address = job.module ? job.address : 0,
+                             .frames = frames,
+                             .has_symbol = job.name.has_symbol});
+}
+
+}  // namespace isoprof

@@ -1,0 +1,1 @@
+isoprof_part(unwind USES isoprof_model)

@@ -1,0 +1,58 @@
+// What the unwinder needs to know of a process's code, address by address, in a form so compact
+// that a warm frame costs one lookup and two loads.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/flat_map.h"
+#include "model/arch.h"
+#include "model/records.h"
+#include "unwind/rule.h"
+
+namespace isoprof {
+
+struct CodeSite {
+  enum class Step : uint8_t {
+    kNotCode,
+    kNoRule,  // follow the frame pointer
+    kFromSp,  // the offsets below say all that a plain step needs
+    kFromFp,
+    kByRule,
+    kOutermost,
+  };
+
+  // `rule` may be null, and must outlive the site.
+  static CodeSite Of(const FrameRule* rule, Arch arch);
+
+  const FrameRule* rule = nullptr;
+  LocationId location = 0;  // carried along for the caller, to save it a second lookup
+  int32_t cfa_offset = 0;
+  int16_t return_offset = 0;  // from the CFA
+  int16_t fp_offset = 0;      // from the CFA; 0 if the frame pointer is unchanged
+  Step step = Step::kNotCode;
+};
+
+class CodeMap {
+ public:
+  virtual ~CodeMap() = default;
+
+  // The result is valid until the next call.
+  const CodeSite& At(uint64_t address) {
+    const CodeSite* site = sites_.Find(address);
+    return site ? *site : Miss(address);
+  }
+
+  // Where the function around `address` starts, if that is known.
+  virtual std::optional<uint64_t> FunctionStart(uint64_t /*address*/) { return std::nullopt; }
+
+  void ForgetSites() { sites_.Clear(); }
+
+ private:
+  virtual CodeSite Resolve(uint64_t address) = 0;
+  const CodeSite& Miss(uint64_t address);
+
+  FlatMap<CodeSite> sites_;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,101 @@
+#include "unwind/frame_pointer.h"
+
+#include <string_view>
+
+namespace isoprof {
+namespace {
+
+bool ReturnsToCode(CodeMap& code, uint64_t address) {
+  return code.At(address - 1).step != CodeSite::Step::kNotCode;
+}
+
+// For a function whose return address is `words` below the top of an x86-64 stack.
+PointerStep PopReturn(const StackCopy& stack, uint64_t words, Cursor& at) {
+  if (!stack.Load(at.sp + 8 * words, at.pc)) return PointerStep::kRefused;
+  at.sp += 8 * words + 8;
+  return PointerStep::kCaller;
+}
+
+PointerStep StepOutOfX86Leaf(const Capture& capture, const StackCopy& stack, CodeMap& code,
+                             Cursor& at) {
+  const std::string_view next(reinterpret_cast<const char*>(capture.header.code),
+                              sizeof capture.header.code);
+  // "test rax, rax; jl": glibc's clone has no rule after its system call, where the child starts.
+  if (next.starts_with("\x48\x85\xc0\x7c")) {
+    return capture.header.registers[0] == 0 ? PointerStep::kRoot : PopReturn(stack, 0, at);
+  }
+  const auto sets_fp = [&](size_t from) {  // mov rbp, rsp
+    return next.substr(from, 3) == "\x48\x89\xe5" || next.substr(from, 3) == "\x48\x8b\xec";
+  };
+  const bool at_entry = (next[0] == '\x55' && sets_fp(1)) ||
+                        next.starts_with("\xf3\x0f\x1e\xfa\x55") ||
+                        code.FunctionStart(at.pc) == at.pc;
+  const bool at_return = next[0] == '\xc3' || next[0] == '\xc2';
+  if (at_entry || at_return) return PopReturn(stack, 0, at);
+  if (sets_fp(0)) return PopReturn(stack, 1, at);
+
+  Cursor caller = at;
+  const PointerStep step = StepByFramePointer(capture, stack, caller);
+  if (step == PointerStep::kRoot ||
+      (step == PointerStep::kCaller && ReturnsToCode(code, caller.pc))) {
+    at = caller;
+    return step;
+  }
+  return PointerStep::kRefused;
+}
+
+// On arm64 and riscv64 the link register holds the caller until the function calls something.
+// From then on it points into the function itself, and the frame record has the caller.
+PointerStep StepOutOfLinkedLeaf(const Capture& capture, const StackCopy& stack, CodeMap& code,
+                                Cursor& at) {
+  const uint64_t link = capture.header.registers[RegistersOf(capture.arch()).return_address] &
+                        CodeAddressMask(capture.arch());
+  Cursor caller = at;
+  const PointerStep step = StepByFramePointer(capture, stack, caller);
+  if (capture.arch() == Arch::kRiscv64 && step == PointerStep::kCaller &&
+      stack.Load(caller.pc - 8)) {
+    // A gcc leaf saves only the frame pointer, where the return address would be.
+    at = {link, caller.sp, caller.pc};
+    return PointerStep::kCaller;
+  }
+  const std::optional<uint64_t> function = code.FunctionStart(at.pc);
+  const bool has_record = step == PointerStep::kCaller && caller.pc == link;
+  if (function && !has_record && ReturnsToCode(code, link) &&
+      code.FunctionStart(link - 1) != function) {
+    at.pc = link;
+    return PointerStep::kCaller;
+  }
+  at = caller;
+  return step;
+}
+
+}  // namespace
+
+PointerStep StepByFramePointer(const Capture& capture, const StackCopy& stack, Cursor& at) {
+  const uint64_t record = capture.arch() == Arch::kRiscv64 ? at.fp - 16 : at.fp;
+  Cursor caller{.sp = record + 16};
+  if (record % 8 != 0 || record < at.sp || !stack.Load(record, caller.fp) ||
+      !stack.Load(record + 8, caller.pc)) {
+    return PointerStep::kRefused;
+  }
+  caller.pc &= CodeAddressMask(capture.arch());
+  if (caller.pc != 0) {
+    at = caller;
+    return PointerStep::kCaller;
+  }
+  // A record of zeros ends a chain, but junk can point at zeros too: believe it only at the top.
+  constexpr uint64_t kTopBytes = 512;
+  constexpr uint32_t kDoubts =
+      ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED | ISOPROF_CAPTURE_HOLES;
+  const bool at_top = capture.Has(ISOPROF_CAPTURE_TOP_KNOWN) && !capture.Has(kDoubts) &&
+                      stack.end() - record <= kTopBytes;
+  return caller.fp == 0 && at_top ? PointerStep::kRoot : PointerStep::kRefused;
+}
+
+PointerStep StepOutOfLeaf(const Capture& capture, const StackCopy& stack, CodeMap& code,
+                          Cursor& at) {
+  return capture.arch() == Arch::kX86_64 ? StepOutOfX86Leaf(capture, stack, code, at)
+                                         : StepOutOfLinkedLeaf(capture, stack, code, at);
+}
+
+}  // namespace isoprof

@@ -1,0 +1,160 @@
+#include "compat/process_watch.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <iterator>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "compat/file.h"
+
+namespace isoprof {
+namespace {
+
+std::string ProcPath(uint32_t pid, const std::string& name) {
+  return "/proc/" + std::to_string(pid) + "/" + name;
+}
+
+int64_t LeadingNumber(std::string_view text) {
+  text = Trim(text);
+  int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+std::optional<uint32_t> ProcessOfThread(uint32_t tid) {
+  constexpr std::string_view kField = "\nTgid:";
+  const Result<std::string> status = ReadWholeFile(ProcPath(tid, "status"));
+  const size_t at = status.ok() ? status->find(kField) : std::string::npos;
+  if (at == std::string::npos) return std::nullopt;
+  return static_cast<uint32_t>(LeadingNumber(std::string_view(*status).substr(at + kField.size())));
+}
+
+std::set<uint32_t> ChildrenOf(uint32_t pid) {
+  std::set<uint32_t> children;
+  DIR* threads = opendir(ProcPath(pid, "task").c_str());
+  if (!threads) return children;
+  while (const dirent* thread = readdir(threads)) {
+    const auto list = ReadWholeFile(ProcPath(pid, "task/") + thread->d_name + "/children");
+    if (!list.ok()) continue;
+    for (const std::string_view child : Split(*list, " ")) {
+      children.insert(static_cast<uint32_t>(LeadingNumber(child)));
+    }
+  }
+  closedir(threads);
+  return children;
+}
+
+struct CpuUse {
+  int64_t own_ns = 0;
+  int64_t reaped_ns = 0;  // of the children that it has waited for
+
+  int64_t total_ns() const { return own_ns + reaped_ns; }
+};
+
+std::optional<CpuUse> ReadCpuUse(uint32_t pid) {
+  clockid_t clock{};
+  timespec own{};
+  if (clock_getcpuclockid(static_cast<pid_t>(pid), &clock) != 0) return std::nullopt;
+  if (clock_gettime(clock, &own) != 0) return std::nullopt;
+  const Result<std::string> stat = ReadWholeFile(ProcPath(pid, "stat"));
+  if (!stat.ok()) return std::nullopt;
+  // Counted from the end of the name, which may itself hold spaces and parentheses.
+  constexpr size_t kChildrenUser = 13;
+  constexpr size_t kChildrenSystem = 14;
+  const auto fields = Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ");
+  if (fields.size() <= kChildrenSystem) return std::nullopt;
+  const int64_t ticks =
+      LeadingNumber(fields[kChildrenUser]) + LeadingNumber(fields[kChildrenSystem]);
+  return CpuUse{own.tv_sec * kSecond + own.tv_nsec, ticks * (kSecond / sysconf(_SC_CLK_TCK))};
+}
+
+int64_t CpuTimeOfTrees(std::vector<uint32_t> pids) {
+  int64_t total = 0;
+  while (!pids.empty()) {
+    const uint32_t pid = pids.back();
+    pids.pop_back();
+    total += ReadCpuUse(pid).value_or(CpuUse{}).total_ns();
+    for (const uint32_t child : ChildrenOf(pid)) pids.push_back(child);
+  }
+  return total;
+}
+
+class PidfdWatch final : public ProcessWatch {
+ public:
+  PidfdWatch(uint32_t pid, int pidfd) : pid_(pid), pidfd_(pidfd) {}
+  ~PidfdWatch() override { close(pidfd_); }
+
+  uint32_t pid() const override { return pid_; }
+
+  void StartCounting() override {
+    older_children_ = ChildrenOf(pid_);
+    first_ = latest_ = ReadCpuUse(pid_);
+  }
+
+  bool HasEnded() override {
+    if (ended_) return true;
+    // Read first: if the process is still there afterwards, the reading was its own.
+    const std::optional<CpuUse> use = ReadCpuUse(pid_);
+    pollfd exit{pidfd_, POLLIN, 0};
+    ended_ = poll(&exit, 1, 0) > 0;
+    if (use && !ended_) latest_ = use;
+    return ended_;
+  }
+
+  std::optional<int64_t> CpuTime() override {
+    const std::set<uint32_t> children = HasEnded() ? std::set<uint32_t>() : ChildrenOf(pid_);
+    if (!first_ || !latest_) return std::nullopt;
+    // The kernel keeps one sum for all reaped children, those that were not followed included.
+    if (latest_->reaped_ns != first_->reaped_ns &&
+        !std::includes(children.begin(), children.end(), older_children_.begin(),
+                       older_children_.end())) {
+      return std::nullopt;
+    }
+    std::vector<uint32_t> followed;
+    std::set_difference(children.begin(), children.end(), older_children_.begin(),
+                        older_children_.end(), std::back_inserter(followed));
+    return latest_->total_ns() - first_->total_ns() + CpuTimeOfTrees(std::move(followed));
+  }
+
+ private:
+  const uint32_t pid_;
+  const int pidfd_;
+  bool ended_ = false;
+  std::set<uint32_t> older_children_;
+  std::optional<CpuUse> first_;
+  std::optional<CpuUse> latest_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
+  const std::string what = "cannot record process " + std::to_string(pid);
+  if (pid == static_cast<uint32_t>(getpid())) return Error{what + ": it is this recorder"};
+  const int pidfd = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  if (pidfd < 0) {
+    const int code = errno;
+    if (const std::optional<uint32_t> process = ProcessOfThread(pid); process && *process != pid) {
+      return Error{what + ": that is a thread of process " + std::to_string(*process) +
+                   ". Use -p " + std::to_string(*process) + ", then --thread " +
+                   std::to_string(pid) + " with report or export"};
+    }
+    if (code != ESRCH && code != EINVAL) return SystemError(what, code);
+    return Error{what + ": there is no such process. `pgrep NAME` finds a process's id"};
+  }
+  auto watch = std::make_unique<PidfdWatch>(pid, pidfd);
+  if (watch->HasEnded()) return Error{what + ": it has already ended"};
+  return std::unique_ptr<ProcessWatch>(std::move(watch));
+}
+
+}  // namespace isoprof

@@ -1,0 +1,88 @@
+#include "compat/stop_signals.h"
+
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdint>
+#include <forward_list>
+
+#include "base/units.h"
+
+namespace isoprof {
+namespace {
+
+// timeout(1) signals its child and then its group, so one request can arrive twice.
+constexpr int64_t kEchoWindow = 100 * kMillisecond;
+constexpr int kKeyboardFlag = 1 << 16;
+
+// The handler may run on any thread, so all that it shares is a lock-free atomic.
+std::atomic<int> pending{0};
+std::atomic<int64_t> first_interrupt_ns{0};
+std::atomic<bool> in_background{false};
+std::atomic<const std::string*> abort_message{nullptr};
+
+void Abort() {
+  if (const std::string* text = abort_message.load()) {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text->data(), text->size());
+  }
+  _exit(128 + SIGINT);
+}
+
+void OnStopSignal(int number, siginfo_t* info, void*) {
+  const bool from_keyboard =
+      number == SIGINT && info->si_code != SI_USER && info->si_code != SI_QUEUE;
+  if (from_keyboard && in_background) return;
+  if (number == SIGINT) {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const int64_t now = time.tv_sec * kSecond + time.tv_nsec;
+    int64_t first = 0;
+    if (!first_interrupt_ns.compare_exchange_strong(first, now)) {
+      if (from_keyboard || now - first > kEchoWindow) Abort();
+      return;
+    }
+  }
+  pending = number | (from_keyboard ? kKeyboardFlag : 0);
+}
+
+bool IsIgnored(int number) {
+  struct sigaction action {};
+  return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+}  // namespace
+
+void CatchStopSignals() {
+  // A script starts its background jobs with SIGINT ignored, to shield them from the keyboard. It
+  // still expects `kill -INT` to end a recording.
+  in_background = IsIgnored(SIGINT);
+  struct sigaction action {};
+  action.sa_sigaction = OnStopSignal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigset_t caught;
+  sigemptyset(&caught);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (number == SIGHUP && IsIgnored(number)) continue;  // nohup
+    sigaction(number, &action, nullptr);
+    sigaddset(&caught, number);
+  }
+  pthread_sigmask(SIG_UNBLOCK, &caught, nullptr);
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+}
+
+std::optional<StopRequest> TakeStopRequest() {
+  const int request = pending.exchange(0);
+  if (request == 0) return std::nullopt;
+  return StopRequest{request & ~kKeyboardFlag, (request & kKeyboardFlag) != 0};
+}
+
+void SetAbortMessage(std::string text) {
+  // Never freed, since a handler may be reading an earlier one, even during exit.
+  static auto* const messages = new std::forward_list<std::string>;
+  abort_message = &messages->emplace_front(std::move(text));
+}
+
+}  // namespace isoprof

@@ -1,0 +1,30 @@
+// The user behind sudo. Root is needed only to sample: the command and the files are the user's.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace isoprof {
+
+struct User {
+  uint32_t id = 0;
+  uint32_t group = 0;
+  std::vector<uint32_t> groups;
+  std::string name;
+  std::string home;
+};
+
+// Who called sudo. Empty unless this process is root on behalf of another user.
+Result<std::optional<User>> SudoCaller();
+
+// Runs `work` with the user's rights to files, and no others, so that a name or link that the user
+// chose cannot make root touch anything. Other threads keep their rights. Without a user, nothing
+// changes.
+Status WithFileRightsOf(const std::optional<User>& user, const std::function<Status()>& work);
+
+}  // namespace isoprof

@@ -1,0 +1,44 @@
+#include <cstdio>
+#include <string>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/record_command.h"
+#include "ebpf/diagnosis.h"
+
+namespace isoprof {
+namespace {
+
+std::string_view Label(Finding::Level level) {
+  if (level == Finding::Level::kObstacle) return "obstacle";
+  return level == Finding::Level::kLimit ? "limit" : "ok";
+}
+
+// The label stands beside the first line of the text.
+std::string Rows(std::string_view label, std::string_view text) {
+  constexpr size_t kLabelWidth = 10;
+  std::string rows;
+  for (const std::string_view line : Split(text, "\n")) {
+    std::string margin(rows.empty() ? label : "");
+    margin.resize(kLabelWidth, ' ');
+    rows += "  " + margin + Printable(line) + "\n";
+  }
+  return rows;
+}
+
+}  // namespace
+
+int RunDoctor() {
+  std::string text = "The bpf backend\n";
+  bool runs = true;
+  for (const Finding& finding : DiagnoseBpf()) {
+    text += Rows(Label(finding.level), finding.what) + Rows("  cure", finding.cure);
+    runs &= finding.level != Finding::Level::kObstacle;
+  }
+  text += runs ? "\n`isoprof record` will use the bpf backend.\n"
+               : "\nNo backend can run here until each obstacle is cured.\n";
+  std::fputs(text.c_str(), stdout);
+  return runs ? 0 : kExitFailure;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,99 @@
+#include "cli/record_summary.h"
+
+#include <cmath>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "export/export.h"
+
+namespace isoprof {
+namespace {
+
+std::string Row(std::string label, const std::string& text) {
+  constexpr size_t kLabelWidth = 10;
+  label.resize(kLabelWidth, ' ');
+  return "\n  " + label + Printable(text);
+}
+
+template <typename T>
+std::string Share(T part, T whole) {
+  return FormatShare(static_cast<double>(part), static_cast<double>(whole));
+}
+
+std::string DescribeSamples(const RunInfo& info, const ProfileTotals& totals) {
+  std::string text = FormatCount(totals.samples) + ", " + FormatCount(totals.lost) + " lost";
+  if (totals.lost > 0) {
+    text += " (" + Share(totals.lost, totals.samples + totals.lost) +
+            "; raise --buffer-size or lower --rate)";
+  }
+  if (totals.samples > 0 && info.mode == Mode::kCpu && info.cpu_time_ns > 0) {
+    const double rate = static_cast<double>(totals.samples) * kSecond / info.cpu_time_ns;
+    text += "; " + FormatCount(std::llround(rate)) + " a second of CPU time";
+  }
+  return text;
+}
+
+std::string DescribeTime(const RunInfo& info, const ProfileTotals& totals) {
+  const std::string sampled = FormatDuration(totals.weight_ns) + " sampled";
+  if (info.mode != Mode::kCpu || info.cpu_time_ns <= 0) return sampled;
+  return sampled + " of " + FormatDuration(info.cpu_time_ns) + " used (" +
+         Share(totals.weight_ns, info.cpu_time_ns) + ")";
+}
+
+std::string ExplainNoSamples(const RunInfo& info) {
+  // A few periods can pass without a tick by chance.
+  constexpr int64_t kPeriodsThatMayBeMissed = 10;
+  const int64_t period_ns = info.rate_hz > 0 ? kSecond / info.rate_hz : 0;
+  if (info.cpu_time_ns > kPeriodsThatMayBeMissed * period_ns) {
+    return "no samples, although the target used CPU time. Run `isoprof doctor`";
+  }
+  return "no samples: one is taken for each " + FormatDuration(period_ns) +
+         " of CPU time, and the target was too brief or was waiting. Give it more work, or raise "
+         "--rate";
+}
+
+std::string ListTallies(const Profile& profile) {
+  std::string text;
+  for (const auto& [name, total] : profile.tallies()) {
+    if (total > 0) text += (text.empty() ? "" : ", ") + name + " " + FormatCount(total);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progress) {
+  std::string text = "isoprof: recording for " + FormatDuration(elapsed_ns) + ", " +
+                     FormatCount(progress.samples) + " samples";
+  if (progress.lost > 0) text += ", " + FormatCount(progress.lost) + " lost";
+  if (progress.truncated > 0) text += ", " + FormatCount(progress.truncated) + " truncated";
+  return text + " (Ctrl-C ends it)";
+}
+
+std::string Summarize(const Profile& profile, const std::vector<std::string>& warnings,
+                      const std::vector<Output>& outputs) {
+  const RunInfo& info = profile.info();
+  const ProfileTotals& totals = profile.totals();
+  std::string text = "recorded " + FormatDuration(info.end_ns - info.start_ns) + " with the " +
+                     info.backend + " backend at " + FormatCount(info.rate_hz) + " Hz";
+  text += Row("samples", DescribeSamples(info, totals));
+  text += Row(info.mode == Mode::kCpu ? "CPU time" : "time", DescribeTime(info, totals));
+  if (totals.samples > 0) {
+    text += Row("stacks", Share(totals.samples - totals.truncated, totals.samples) + " whole, " +
+                              Share(totals.named, totals.samples) + " named");
+  } else if (totals.lost == 0) {
+    text += Row("note", ExplainNoSamples(info));
+  }
+  if (const std::string tallies = ListTallies(profile); !tallies.empty()) {
+    text += Row("counted", tallies);
+  }
+  for (const std::string& note : profile.notes()) text += Row("note", note);
+  for (const std::string& warning : warnings) text += Row("note", warning);
+  for (const Output& output : outputs) {
+    text += Row("wrote", output.path + " (" + FormatSize(output.size) + ")");
+    text += Row("", HowToOpen(output.format, output.path));
+  }
+  return text;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,20 @@
+// What `record` tells the user while it runs, and at the end.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/record_outputs.h"
+#include "profile/profile.h"
+#include "recorder/recorder.h"
+
+namespace isoprof {
+
+std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progress);
+
+// A few lines: how far the profile can be trusted, and where it is.
+std::string Summarize(const Profile& profile, const std::vector<std::string>& warnings,
+                      const std::vector<Output>& outputs);
+
+}  // namespace isoprof

@@ -1,0 +1,41 @@
+// What `record` records: a command that it launches, or processes that already run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "compat/child_process.h"
+#include "compat/stop_signals.h"
+#include "recorder/recorder.h"
+
+namespace isoprof {
+
+class Targets {
+ public:
+  static std::unique_ptr<Targets> ForCommand(LaunchOptions options,
+                                             std::shared_ptr<const Inheritance> inheritance);
+  static Result<std::unique_ptr<Targets>> ForProcesses(const std::vector<uint32_t>& pids);
+  virtual ~Targets() = default;
+
+  // For people.
+  virtual std::string Describe() const = 0;
+
+  // A command is launched, and held until Release().
+  virtual Status AddTo(Recorder& recorder) = 0;
+  // Sampling has started.
+  virtual std::optional<CommandFailure> Release() = 0;
+
+  virtual bool HaveEnded() = 0;
+  // Only a launched command hears of it.
+  virtual void Forward(const StopRequest& request) = 0;
+  // Since Release(), as the system counts it; 0 if unknown.
+  virtual int64_t CpuTime() = 0;
+  // What `record` exits with. Empty while there is a launched command to wait for.
+  virtual std::optional<int> ExitCode() = 0;
+};
+
+}  // namespace isoprof

@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "export/export.h"
-#include "model/records.h"
 #include "profile/profile.h"
+#include "profile/summary.h"
 
 namespace isoprof {
 
@@ -17,11 +18,11 @@ constexpr int kExitMisuse = 2;
 // `record` passes its command's code on, so its own are those that env(1) uses.
 constexpr int kExitRecordFailure = 125;
 
-enum class ReportBy { kFunction, kLine, kIsolate, kThread, kVmTag, kUserTag };
+constexpr const char* kDefaultRecording = "profile.isoprof";
 
 struct ReportArguments {
-  std::string input;
-  ReportBy by = ReportBy::kFunction;
+  std::string input = kDefaultRecording;
+  GroupBy by = GroupBy::kFunction;
   bool tree = false;
   bool json = false;
   std::optional<size_t> limit;  // rows; 0 for all
@@ -30,11 +31,14 @@ struct ReportArguments {
 int RunReport(const ReportArguments& arguments);
 
 struct ExportArguments {
-  std::string input;
+  std::string input = kDefaultRecording;
   std::vector<std::string> outputs;
   ExportOptions options;
   Filter filter;
 };
 int RunExport(const ExportArguments& arguments);
+
+// Writes a result to stdout. A reader that has left, as `head` does, is no failure; a full disk is.
+int PrintResult(std::string_view text);
 
 }  // namespace isoprof

@@ -1,0 +1,107 @@
+#include "cli/argument_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <span>
+#include <string>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace isoprof {
+namespace {
+
+// In the order of their enums.
+constexpr std::string_view kBackends[] = {"auto", "bpf", "fallback"};
+constexpr std::string_view kGroupings[] = {"function", "line",   "isolate",
+                                           "thread",   "vm-tag", "user-tag"};
+
+constexpr uint32_t kLargestNumber = std::numeric_limits<int32_t>::max();
+
+Error Refuse(std::string_view text, std::string_view why) {
+  return Error{fmt::format("'{}' {}", Printable(text), why)};
+}
+
+Result<uint32_t> Number(std::string_view typed, uint32_t least, uint32_t most,
+                        std::string_view otherwise) {
+  const std::string_view text = Trim(typed);
+  uint32_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    return Refuse(typed, otherwise);
+  }
+  return value;
+}
+
+template <typename Enum>
+Result<Enum> Choice(std::string_view typed, std::span<const std::string_view> names) {
+  std::string text = AsciiLower(Trim(typed));
+  std::replace(text.begin(), text.end(), '_', '-');
+  std::string list;
+  for (size_t index = 0; index < names.size(); ++index) {
+    if (text == names[index]) return static_cast<Enum>(index);
+    list += fmt::format("{}{}", index ? ", " : "", names[index]);
+  }
+  return Refuse(typed, "is not one of " + list);
+}
+
+}  // namespace
+
+Result<uint32_t> RateValue(std::string_view text) {
+  ISOPROF_ASSIGN(const int64_t rate, ParseRate(text));
+  if (rate < 1 || rate > kMaxRateHz) {
+    return Refuse(text, fmt::format("is out of range: give 1 to {} samples a second", kMaxRateHz));
+  }
+  return static_cast<uint32_t>(rate);
+}
+
+Result<int64_t> DurationValue(std::string_view text) {
+  ISOPROF_ASSIGN(const int64_t duration_ns, ParseDuration(text));
+  if (duration_ns == 0)
+    return Refuse(text, "is no time: leave the option out to record to the end");
+  return duration_ns;
+}
+
+Result<uint32_t> DepthValue(std::string_view text) {
+  return Number(text, 1, kMaxDepthLimit,
+                fmt::format("is not a number of frames from 1 to {}", kMaxDepthLimit));
+}
+
+Result<size_t> BufferSizeValue(std::string_view text) {
+  ISOPROF_ASSIGN(const int64_t size, ParseSize(text));
+  if (size < int64_t{kMinBufferSize} || size > int64_t{kMaxBufferSize}) {
+    return Refuse(text, fmt::format("is out of range: give {}K to {}G", kMinBufferSize >> 10,
+                                    kMaxBufferSize >> 30));
+  }
+  return static_cast<size_t>(size);
+}
+
+Result<size_t> LimitValue(std::string_view text) {
+  ISOPROF_ASSIGN(const size_t limit,
+                 Number(text, 0, kLargestNumber, "is not a number of rows; 0 means all"));
+  return limit;
+}
+
+Result<BackendChoice> BackendValue(std::string_view text) {
+  return Choice<BackendChoice>(text, kBackends);
+}
+
+Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupings); }
+
+Status AddPids(std::string_view text, std::vector<uint32_t>& pids) {
+  const std::vector<std::string_view> pieces = Split(text, ", \t\r\n");
+  if (pieces.empty()) return Refuse(text, "holds no process id");
+  for (const std::string_view piece : pieces) {
+    ISOPROF_ASSIGN(const uint32_t pid, Number(piece, 1, kLargestNumber,
+                                              "is not a process id: give numbers, as in 812,907"));
+    if (std::find(pids.begin(), pids.end(), pid) == pids.end()) pids.push_back(pid);
+  }
+  return {};
+}
+
+std::string_view GroupByName(GroupBy by) { return kGroupings[static_cast<size_t>(by)]; }
+
+}  // namespace isoprof

@@ -1,0 +1,28 @@
+// The values that options take, each with its range. Letter case and spaces do not matter.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/backend_options.h"
+#include "profile/summary.h"
+
+namespace isoprof {
+
+Result<uint32_t> RateValue(std::string_view text);
+Result<int64_t> DurationValue(std::string_view text);  // more than 0
+Result<uint32_t> DepthValue(std::string_view text);
+Result<size_t> BufferSizeValue(std::string_view text);
+Result<size_t> LimitValue(std::string_view text);
+Result<BackendChoice> BackendValue(std::string_view text);
+Result<GroupBy> GroupByValue(std::string_view text);
+// Adds those of a list, parted by commas or spaces, that `pids` does not hold yet.
+Status AddPids(std::string_view text, std::vector<uint32_t>& pids);
+
+// As --by takes it.
+std::string_view GroupByName(GroupBy by);
+
+}  // namespace isoprof

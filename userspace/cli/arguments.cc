@@ -1,0 +1,288 @@
+// The one file that includes CLI11, which is slow to compile.
+#include "cli/arguments.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/argument_values.h"
+
+namespace isoprof {
+namespace {
+
+constexpr const char* kMainExamples = R"(Examples:
+  sudo isoprof record -- python3 app.py   record a program into profile.isoprof
+  isoprof report                          see where its time went
+  isoprof export -o trace.json            make a trace for Chrome's DevTools
+  isoprof record --help                   the options of one command)";
+
+constexpr const char* kRecordExamples = R"(Examples:
+  sudo isoprof record -- sqlite3 big.db 'select count(*) from t'
+  sudo isoprof record -o trace.json -o run.isoprof -- make -j8
+  sudo isoprof record -p 812,907 -d 10s -F 4000
+
+The exit code is the command's; 125 if isoprof failed or was misused; 126 or 127
+if the command could not run.)";
+
+constexpr const char* kReportExamples = R"(Examples:
+  isoprof report
+  isoprof report run.isoprof --tree --thread worker
+  isoprof report run.isoprof --by line --from 1.5s --to 3s
+  isoprof report run.isoprof --by isolate --json)";
+
+constexpr const char* kExportExamples = R"(Examples:
+  isoprof export run.isoprof -o trace.json
+  isoprof export run.isoprof -o alpha.folded --isolate alpha
+  isoprof export run.isoprof -o start.isoprof -o start.json.gz --to 2s)";
+
+constexpr const char* kDoctorExamples = R"(Examples:
+  isoprof doctor        what works for this user
+  sudo isoprof doctor   what works for root)";
+
+// CLI11's help, with our own usage line, and descriptions that wrap at 80 columns.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(kIndent); }
+
+  std::string make_usage(const CLI::App*, std::string) const override {
+    return "\nUsage: " + usage_ + "\n";
+  }
+  std::string make_option_name(const CLI::Option* option, bool positional) const override {
+    return CLI::detail::find_and_replace(Formatter::make_option_name(option, positional), ",",
+                                         ", ");
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    std::string text;
+    size_t column = kIndent;
+    for (const std::string_view word : Split(option->get_description(), " ")) {
+      if (!text.empty()) {
+        const bool wrap = ++column + word.size() > kWidth;
+        text += wrap ? '\n' : ' ';
+        if (wrap) column = kIndent;
+      }
+      text += word;
+      column += word.size();
+    }
+    return text;
+  }
+
+ private:
+  static constexpr size_t kIndent = 24;
+  static constexpr size_t kWidth = 80;
+  std::string usage_;
+};
+
+using Setter = std::function<Status(const std::string&)>;
+
+template <typename Target, typename Value>
+Setter Into(Target& target, Result<Value> (*parse)(std::string_view)) {
+  return [&target, parse](const std::string& text) -> Status {
+    ISOPROF_ASSIGN(target, parse(text));
+    return {};
+  };
+}
+
+Setter Onto(std::vector<std::string>& list) {
+  return [&list](const std::string& text) {
+    list.push_back(text);
+    return Status();
+  };
+}
+
+// An option takes one word each time that it is given, and `set` sees them in order.
+CLI::Option* AddOption(CLI::App& app, const std::string& names, const char* value, const char* help,
+                       const Setter& set) {
+  const CLI::callback_t take = [set, name = names.substr(names.find("--"))](const auto& texts) {
+    for (const std::string& text : texts) {
+      if (const Status status = set(text); !status.ok()) {
+        throw CLI::ValidationError(name, status.error().message);
+      }
+    }
+    return true;
+  };
+  return app.add_option(names, take, help)->type_name(value)->take_all();
+}
+
+void AddInput(CLI::App& app, std::string& input) {
+  const CLI::callback_t take = [&input](const auto& texts) {
+    input = texts.front();
+    return true;
+  };
+  app.add_option("FILE", take, "")->group("");
+}
+
+void AddFilters(CLI::App& app, Filter& filter) {
+  app.option_defaults()->group("Filters (repeat one to match any of its names)");
+  AddOption(app, "--isolate", "NAME", "Only this isolate", Onto(filter.isolates));
+  AddOption(app, "--thread", "NAME|TID", "Only this thread", Onto(filter.threads));
+  AddOption(app, "--vm-tag", "NAME", "Only samples with this VM tag", Onto(filter.vm_tags));
+  AddOption(app, "--user-tag", "NAME", "Only samples with this user tag", Onto(filter.user_tags));
+  AddOption(app, "--from", "TIME", "Only from this long after the start, as in 1.5s",
+            Into(filter.from_ns, ParseDuration));
+  AddOption(app, "--to", "TIME", "Only up to this long after the start",
+            Into(filter.to_ns, ParseDuration));
+  app.callback([&filter] {
+    if (filter.to_ns && *filter.to_ns <= filter.from_ns.value_or(0)) {
+      throw CLI::ValidationError("--to must be later than --from, which is 0 unless given");
+    }
+  });
+}
+
+void AddOutputs(CLI::App& app, std::vector<std::string>& outputs, ExportOptions& options) {
+  AddOption(app, "-o,--output", "FILE",
+            "Write this file; repeatable. Its extension gives the format: .isoprof (the "
+            "recording), .json or .json.gz (Chrome trace), .folded (for flame graphs)",
+            Onto(outputs));
+  app.add_flag("--per-thread", options.per_thread,
+               "In a trace, a track for each thread, not each isolate");
+}
+
+void AddRecordOptions(CLI::App& app, RecordArguments& record) {
+  BackendOptions& sampling = record.sampling;
+  AddOption(app, "-p,--pid", "PID[,PID]", "Record running processes, not a command",
+            [&record](const std::string& text) { return AddPids(text, record.pids); });
+  AddOption(app, "-F,--rate", "HZ", "Samples a second (default 1000)",
+            Into(sampling.rate_hz, RateValue));
+  AddOption(app, "-d,--duration", "TIME",
+            "Stop recording after this long, as in 10s, 500ms or 2m; the target runs on",
+            Into(record.duration_ns, DurationValue));
+  AddOutputs(app, record.outputs, record.export_options);
+  AddOption(app, "--backend", "NAME", "auto (default), bpf or fallback",
+            Into(sampling.backend, BackendValue));
+  AddOption(app, "--max-depth", "N", "The most frames kept of a stack (default 4096)",
+            Into(sampling.max_depth, DepthValue));
+  AddOption(app, "--buffer-size", "SIZE", "Of each ring, as in 16M; raise it if samples are lost",
+            Into(sampling.buffer_size, BufferSizeValue));
+  app.add_flag("--stay-root", record.stay_root,
+               "Under sudo, run the command as root, not as the user who called");
+  app.add_flag("-q,--quiet", record.quiet, "No live line and no summary");
+}
+
+void AddReportOptions(CLI::App& app, ReportArguments& report) {
+  AddInput(app, report.input);
+  AddOption(app, "--by", "WHAT", "function (default), line, isolate, thread, vm-tag or user-tag",
+            Into(report.by, GroupByValue));
+  app.add_flag("--tree", report.tree, "Show the call tree, from the roots down");
+  AddOption(app, "-n,--limit", "N",
+            "Show the N heaviest rows; 0 shows all (default: 25 rows, the calls of a tree that "
+            "take 1% or more, and all in JSON)",
+            Into(report.limit, LimitValue));
+  app.add_flag("--json", report.json, "Print one JSON object");
+  AddFilters(app, report.filter);
+}
+
+CLI::App& AddCommand(CLI::App& app, const char* name, const char* job, const char* usage,
+                     const char* examples) {
+  CLI::App& command = *app.add_subcommand(name, job)->group("Commands")->footer(examples);
+  command.formatter(std::make_shared<HelpFormatter>(usage));
+  return command;
+}
+
+bool TakesNextWord(const CLI::App& app, const std::string& word) {
+  const auto takes_value = [&](const std::string& name) {
+    const CLI::Option* option = app.get_option_no_throw(name);
+    return option && option->get_items_expected_min() > 0;
+  };
+  if (word.starts_with("--")) return takes_value(word);
+  for (size_t at = 1; at < word.size(); ++at) {  // as in -qF 99, or -F99
+    if (takes_value({'-', word[at]})) return at + 1 == word.size();
+  }
+  return false;
+}
+
+// Takes the command to record off the end of `words`, so that the parser never sees its flags.
+std::vector<std::string> TakeCommand(const CLI::App& record, std::vector<std::string>& words) {
+  size_t end = 1;
+  while (end < words.size() && words[end].starts_with('-') && words[end] != "--") {
+    end += TakesNextWord(record, words[end]) ? 2 : 1;
+  }
+  if (end >= words.size()) return {};
+  const auto start = static_cast<std::ptrdiff_t>(words[end] == "--" ? end + 1 : end);
+  std::vector<std::string> command(words.begin() + start, words.end());
+  words.resize(end);
+  return command;
+}
+
+}  // namespace
+
+Invocation ParseArguments(std::vector<std::string> words) {
+  CLI::App app("A sampling profiler and timeline for programs that run isolates", "isoprof");
+  app.formatter(std::make_shared<HelpFormatter>("isoprof COMMAND [OPTIONS]"));
+  app.allow_windows_style_options(false)->require_subcommand(0, 1)->footer(kMainExamples);
+  app.set_help_flag("-h,--help", "Print this help");
+  app.set_version_flag("-V,--version", "isoprof " ISOPROF_VERSION, "Print the version");
+
+  RecordArguments record;
+  CLI::App& record_app =
+      AddCommand(app, "record", "Sample a command, or running processes",
+                 "isoprof record [OPTIONS] [--] COMMAND...\n       isoprof record [OPTIONS] -p "
+                 "PID[,PID...]\n\n"
+                 "Follows threads and children, and writes profile.isoprof unless -o is given.",
+                 kRecordExamples);
+  AddRecordOptions(record_app, record);
+
+  ReportArguments report;
+  AddReportOptions(
+      AddCommand(app, "report", "Show where the time of a recording went",
+                 "isoprof report [FILE] [OPTIONS]\n\nFILE is profile.isoprof unless given.",
+                 kReportExamples),
+      report);
+
+  ExportArguments exported;
+  CLI::App& export_app =
+      AddCommand(app, "export", "Write a recording, or part of it, in another format",
+                 "isoprof export [FILE] -o OUT [OPTIONS]\n\nFILE is profile.isoprof unless given.",
+                 kExportExamples);
+  AddInput(export_app, exported.input);
+  AddOutputs(export_app, exported.outputs, exported.options);
+  export_app.get_option("--output")->required();
+  AddFilters(export_app, exported.filter);
+
+  AddCommand(app, "doctor", "Say which backend runs here, and what stops the others",
+             "isoprof doctor", kDoctorExamples);
+
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  std::string command;
+  if (words.empty() || !words[0].starts_with('-')) {
+    command = words.empty() ? "" : AsciiLower(words[0]);
+    const auto is_it = [&](CLI::App* other) { return other->get_name() == command; };
+    if (app.get_subcommands(is_it).empty()) {
+      return Misuse{{(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
+                     ": give record, report, export or doctor (see 'isoprof --help')"}};
+    }
+    words[0] = command;
+  }
+  if (command == "record") record.command = TakeCommand(record_app, words);
+  // What follows a first word that is an option belongs to no command.
+  if (command.empty()) words.resize(1);
+
+  try {
+    std::reverse(words.begin(), words.end());
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return Answer{app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return Answer{std::string(version.what()) + "\n"};
+  } catch (const CLI::ParseError& error) {
+    return Misuse{{Printable(error.what()) + " (see 'isoprof " + command +
+                   (command.empty() ? "--help')" : " --help')")},
+                  command == "record" ? kExitRecordFailure : kExitMisuse};
+  }
+  if (command == "record") return record;
+  if (command == "report") return report;
+  if (command == "export") return exported;
+  if (command == "doctor") return DoctorArguments();
+  return Misuse{{"the command comes first (see 'isoprof --help')"}};
+}
+
+}  // namespace isoprof

@@ -1,0 +1,32 @@
+// Turns the words of a command line into what to do. It checks every value, and touches no file.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/result.h"
+#include "cli/commands.h"
+#include "cli/record_command.h"
+
+namespace isoprof {
+
+struct DoctorArguments {};
+
+// For --help and --version.
+struct Answer {
+  std::string text;
+};
+
+struct Misuse {
+  Error error;
+  int exit_code = kExitMisuse;
+};
+
+using Invocation = std::variant<RecordArguments, ReportArguments, ExportArguments, DoctorArguments,
+                                Answer, Misuse>;
+
+// `words` are those after the program's name.
+Invocation ParseArguments(std::vector<std::string> words);
+
+}  // namespace isoprof

@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/load_profile.h"
+#include "cli/messages.h"
+#include "compat/output_file.h"
+
+namespace isoprof {
+namespace {
+
+struct Output {
+  std::string path;
+  Format format = Format::kRecording;
+  std::unique_ptr<OutputFile> file;
+};
+
+bool IsSameFile(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  return std::filesystem::equivalent(std::u8string(a.begin(), a.end()),
+                                     std::u8string(b.begin(), b.end()), missing);
+}
+
+Result<std::vector<Output>> PlanOutputs(const ExportArguments& arguments) {
+  std::vector<Output> outputs;
+  for (const std::string& path : arguments.outputs) {
+    ISOPROF_ASSIGN(const Format format, FormatOfPath(path));
+    if (IsSameFile(path, arguments.input)) {
+      return Error{Printable(path) + " is the recording being read: give -o another name"};
+    }
+    const auto is_twin = [&](const Output& other) { return other.path == path; };
+    if (std::none_of(outputs.begin(), outputs.end(), is_twin)) outputs.push_back({path, format});
+  }
+  return outputs;
+}
+
+Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outputs) {
+  for (Output& output : outputs) {
+    ISOPROF_ASSIGN(output.file, OutputFile::Create(output.path));
+  }
+  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
+  const Profile& profile = loaded->profile();
+  for (const std::string& note : profile.notes()) Say("note: " + Printable(note));
+  if (profile.totals().samples == 0 && profile.totals().events == 0) {
+    Say("warning: there are no samples and no events to export");
+  }
+  for (Output& output : outputs) {
+    loaded->SetActivity("writing " + output.path);
+    ISOPROF_ASSIGN(const auto warnings,
+                   Export(profile, output.format, output.file->file(), arguments.options));
+    for (const std::string& warning : warnings) Say("warning: " + warning);
+  }
+  // No older file is replaced until all the new ones are whole.
+  for (Output& output : outputs) {
+    ISOPROF_ASSIGN(const uint64_t size, output.file->file().Size());
+    ISOPROF_TRY(output.file->Commit());
+    Say(fmt::format("wrote {} ({}): {}", Printable(output.path), FormatSize(size),
+                    HowToOpen(output.format, output.path)));
+  }
+  return {};
+}
+
+}  // namespace
+
+int RunExport(const ExportArguments& arguments) {
+  Result<std::vector<Output>> outputs = PlanOutputs(arguments);
+  if (!outputs.ok()) return Fail(outputs.error(), kExitMisuse);
+  const Status status = WriteOutputs(arguments, *outputs);
+  return status.ok() ? 0 : Fail(status.error(), kExitFailure);
+}
+
+}  // namespace isoprof

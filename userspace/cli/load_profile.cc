@@ -1,0 +1,56 @@
+#include "cli/load_profile.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/messages.h"
+#include "export/export.h"
+#include "recording/reader.h"
+
+namespace isoprof {
+namespace {
+
+// Work that ends sooner shows no progress at all.
+constexpr std::chrono::milliseconds kProgressInterval{250};
+
+}  // namespace
+
+Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& path,
+                                                           const Filter& filter) {
+  Result<File> file = File::Open(path);
+  if (!file.ok()) {
+    const std::string partial = path + ".partial";
+    if (!File::Open(partial).ok()) return file.error();
+    return Error{fmt::format("{}; an unfinished recording is in {}, which can be read as it is",
+                             file.error().message, Printable(partial))};
+  }
+  auto loaded = std::make_unique<LoadedProfile>(std::move(*file));
+  loaded->activity_ = "reading " + path;
+  loaded->next_progress_ = std::chrono::steady_clock::now() + kProgressInterval;
+
+  Result<std::unique_ptr<RecordSource>> source = OpenRecording(loaded->file_, path);
+  if (!source.ok()) {
+    const Result<Format> format = FormatOfPath(path);
+    if (!format.ok() || *format == Format::kRecording) return source.error();
+    return Error{Printable(path) +
+                 " is an export; report and export read .isoprof recordings. To keep one, add "
+                 "-o NAME.isoprof to 'isoprof record'"};
+  }
+  loaded->source_ = std::move(*source);
+
+  const auto progress = [self = loaded.get()](double done) { self->ShowProgress(done); };
+  ISOPROF_ASSIGN(loaded->profile_,
+                 Profile::Load(*loaded->source_, {filter, MakeScratchFile, progress}));
+  return loaded;
+}
+
+LoadedProfile::~LoadedProfile() { ShowLiveLine(""); }
+
+void LoadedProfile::ShowProgress(double done) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + kProgressInterval;
+  ShowLiveLine(fmt::format("isoprof: {} ({:.0f}%)", activity_, 100 * done));
+}
+
+}  // namespace isoprof

@@ -1,0 +1,40 @@
+// Opens the recording that `report` or `export` was given, and shows the progress of long work.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "compat/file.h"
+#include "profile/profile.h"
+
+namespace isoprof {
+
+// A profile, with the file that it streams from.
+class LoadedProfile {
+ public:
+  static Result<std::unique_ptr<LoadedProfile>> Load(const std::string& path, const Filter& filter);
+
+  explicit LoadedProfile(File file) : file_(std::move(file)) {}
+  LoadedProfile(const LoadedProfile&) = delete;
+  LoadedProfile& operator=(const LoadedProfile&) = delete;
+  // Clears the progress line.
+  ~LoadedProfile();
+
+  const Profile& profile() const { return *profile_; }
+  // What the progress line calls the walks that follow.
+  void SetActivity(std::string activity) { activity_ = std::move(activity); }
+
+ private:
+  void ShowProgress(double done);
+
+  File file_;
+  std::unique_ptr<RecordSource> source_;
+  std::optional<Profile> profile_;
+  std::string activity_;
+  std::chrono::steady_clock::time_point next_progress_;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,34 @@
+#include <cerrno>
+#include <cstdio>
+
+#include "cli/commands.h"
+#include "cli/load_profile.h"
+#include "cli/messages.h"
+#include "cli/report.h"
+#include "compat/terminal.h"
+
+namespace isoprof {
+namespace {
+
+Result<std::string> MakeReport(const ReportArguments& arguments) {
+  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
+  if (arguments.json) return JsonReport(loaded->profile(), arguments);
+  return TextReport(loaded->profile(), arguments, TerminalColumns(stdout));
+}
+
+}  // namespace
+
+int PrintResult(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
+    return 0;
+  }
+  const int code = errno;
+  return code == EPIPE ? 0 : Fail(SystemError("cannot write to stdout", code), kExitFailure);
+}
+
+int RunReport(const ReportArguments& arguments) {
+  const Result<std::string> report = MakeReport(arguments);
+  return report.ok() ? PrintResult(*report) : Fail(report.error(), kExitFailure);
+}
+
+}  // namespace isoprof

@@ -1,0 +1,203 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/argument_values.h"
+#include "cli/report.h"
+#include "cli/report_table.h"
+#include "cli/report_tree.h"
+#include "profile/summary.h"
+
+namespace isoprof {
+namespace {
+
+using Rows = std::vector<SummaryRow>;
+
+constexpr size_t kDefaultRows = 25;
+
+std::string Share(int64_t part, int64_t whole) {
+  return FormatShare(static_cast<double>(part), static_cast<double>(whole));
+}
+
+std::string IdOrBlank(uint32_t id) { return id ? std::to_string(id) : ""; }
+
+std::string FilterText(const Filter& filter) {
+  std::string text;
+  const auto add = [&](std::string_view part) { text.append(text.empty() ? "" : "; ") += part; };
+  const auto add_names = [&](std::string part, const std::vector<std::string>& names) {
+    for (size_t at = 0; at < names.size(); ++at) part += (at ? " or " : " ") + names[at];
+    if (!names.empty()) add(part);
+  };
+  add_names("isolate", filter.isolates);
+  add_names("thread", filter.threads);
+  add_names("VM tag", filter.vm_tags);
+  add_names("user tag", filter.user_tags);
+  if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
+  if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
+  return text;
+}
+
+std::string Header(const Profile& profile, const Filter& filter, size_t width) {
+  const RunInfo& info = profile.info();
+  const ProfileTotals& totals = profile.totals();
+  std::string out;
+  const auto add = [&](std::string_view label, std::string_view text) {
+    if (!text.empty()) out += Wrap(fmt::format("{:10}", label), text, width);
+  };
+  add("Command", info.command);
+  add("Recorded",
+      FormatDuration(info.end_ns - info.start_ns) +
+          (info.backend.empty() ? ""
+                                : fmt::format(", {} backend, {} mode, {} Hz", info.backend,
+                                              info.mode == Mode::kWall ? "wall" : "cpu",
+                                              FormatCount(info.rate_hz))));
+  add("Only", FilterText(filter));
+  add("Samples", fmt::format("{} ({}), {} lost, {} truncated", FormatCount(totals.samples),
+                             FormatDuration(totals.weight_ns), FormatCount(totals.lost),
+                             FormatCount(totals.truncated)));
+  add("Events", totals.events ? FormatCount(totals.events) : "");
+  std::string_view label = "Counted";
+  for (const auto& [name, count] : profile.tallies()) {
+    if (count > 0) add(std::exchange(label, ""), name + ": " + FormatCount(count));
+  }
+  for (const std::string& note : profile.notes()) add("Note", note);
+  return out;
+}
+
+std::string CodeTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t width) {
+  std::vector<Cells> cells;
+  for (const SummaryRow& row : rows) {
+    const Cost& cost = row.cost;
+    std::string name = row.name;
+    std::string place = ShortPlace(row.code);
+    if (by == GroupBy::kLine) {
+      name = row.code.line ? row.name : place.empty() ? "" : place + ":?";
+      place = row.code.function;
+    }
+    cells.push_back({FormatDuration(cost.self_ns), Share(cost.self_ns, whole_ns),
+                     FormatDuration(cost.total_ns), Share(cost.total_ns, whole_ns), name, place});
+  }
+  const bool lines = by == GroupBy::kLine;
+  return LayOutTable({{"self"},
+                      {"%"},
+                      {"total"},
+                      {"%"},
+                      {lines ? "line" : "function", lines ? ColumnKind::kPath : ColumnKind::kText},
+                      {lines ? "function" : "in", ColumnKind::kText}},
+                     std::move(cells), width);
+}
+
+// Threads and tags.
+std::string PlainTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t width) {
+  std::vector<Cells> cells;
+  for (const SummaryRow& row : rows) {
+    cells.push_back({FormatDuration(row.cost.self_ns),
+                     row.idle ? "-" : Share(row.cost.self_ns, whole_ns),
+                     row.idle ? "-" : FormatCount(row.cost.samples), row.name, IdOrBlank(row.tid),
+                     IdOrBlank(row.pid), std::string(row.process)});
+  }
+  return LayOutTable({{"time"},
+                      {"%"},
+                      {"samples"},
+                      {std::string(GroupByName(by)), ColumnKind::kText},
+                      {"tid"},
+                      {"pid"},
+                      {"process", ColumnKind::kText}},
+                     std::move(cells), width);
+}
+
+std::string IsolateTable(const Rows& rows, int64_t whole_ns, size_t most_tags, size_t width) {
+  static constexpr std::pair<const char*, int64_t IsolateTimes::*> kStates[] = {
+      {"running", &IsolateTimes::running_ns},
+      {"GC", &IsolateTimes::gc_ns},
+      {"blocked", &IsolateTimes::blocked_ns},
+      {"waiting", &IsolateTimes::waiting_ns},
+      {"idle", &IsolateTimes::idle_ns}};
+  std::vector<Column> columns = {{"time"}, {"%"}, {"isolate", ColumnKind::kText}};
+  for (const auto& [title, state] : kStates) columns.push_back({title});
+  columns.push_back({"pid"});
+
+  uint32_t first_pid = 0;
+  bool several_processes = false;
+  for (const SummaryRow& row : rows) {
+    if (first_pid == 0) first_pid = row.pid;
+    several_processes |= row.pid != 0 && row.pid != first_pid;
+  }
+
+  std::vector<Cells> cells;
+  const auto add_tags = [&](std::string_view kind, const std::vector<TagTime>& tags) {
+    const size_t count = most_tags ? std::min(most_tags, tags.size()) : tags.size();
+    for (size_t at = 0; at < count; ++at) {
+      cells.push_back({FormatDuration(tags[at].time_ns), Share(tags[at].time_ns, whole_ns),
+                       fmt::format("  {} {}", kind, tags[at].name)});
+    }
+    if (count < tags.size()) {
+      cells.push_back({"", "", fmt::format("  and {} more", FormatCount(tags.size() - count))});
+    }
+  };
+  for (const SummaryRow& row : rows) {
+    Cells line = {FormatDuration(row.cost.self_ns), Share(row.cost.self_ns, whole_ns), row.name};
+    for (const auto& [title, state] : kStates) {
+      line.push_back(row.isolate.*state ? FormatDuration(row.isolate.*state) : "");
+    }
+    line.push_back(several_processes ? IdOrBlank(row.pid) : "");
+    cells.push_back(std::move(line));
+    add_tags("vm-tag", row.isolate.vm_tags);
+    add_tags("user-tag", row.isolate.user_tags);
+  }
+  return LayOutTable(columns, std::move(cells), width);
+}
+
+Result<std::string> Table(const Profile& profile, const ReportArguments& arguments, size_t width) {
+  ISOPROF_ASSIGN(Rows all, Summarize(profile, arguments.by));
+  if (all.empty()) return "";
+  const size_t limit = arguments.limit.value_or(kDefaultRows);
+  Rows rows;
+  for (SummaryRow& row : all) {
+    // What the recording lacks is shown however little it is.
+    const bool pinned = row.code.function == kLostFrame || row.code.function == kTruncatedFrame;
+    if (limit == 0 || rows.size() < limit || pinned) rows.push_back(std::move(row));
+  }
+
+  const int64_t whole_ns = WholeTime(profile);
+  std::string out = "\n";
+  if (arguments.by == GroupBy::kFunction || arguments.by == GroupBy::kLine) {
+    out += CodeTable(rows, arguments.by, whole_ns, width);
+  } else if (arguments.by == GroupBy::kIsolate) {
+    out += IsolateTable(rows, whole_ns, limit, width);
+  } else {
+    out += PlainTable(rows, arguments.by, whole_ns, width);
+  }
+  if (rows.size() < all.size()) {
+    out += "\n" + Wrap("",
+                       fmt::format("{} of {} rows; --limit 0 shows all.", FormatCount(rows.size()),
+                                   FormatCount(all.size())),
+                       width);
+  }
+  return out;
+}
+
+}  // namespace
+
+Result<std::string> TextReport(const Profile& profile, const ReportArguments& arguments,
+                               size_t width) {
+  std::string out = Header(profile, arguments.filter, width);
+  if (!arguments.tree || arguments.by != GroupBy::kFunction) {
+    ISOPROF_ASSIGN(const std::string table, Table(profile, arguments, width));
+    out += table;
+  }
+  if (arguments.tree) {
+    ISOPROF_ASSIGN(const auto tree, SummarizeCalls(profile, Recursion::kFolded));
+    if (!tree.empty()) out += "\n" + TreeText(tree, WholeTime(profile), arguments.limit, width);
+  }
+  if (profile.totals().samples == 0) {
+    out += FilterText(arguments.filter).empty() ? "\nThe recording holds no samples.\n"
+                                                : "\nNo sample passes the filters.\n";
+  }
+  return out;
+}
+
+}  // namespace isoprof

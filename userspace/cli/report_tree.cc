@@ -1,0 +1,181 @@
+#include "cli/report_tree.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/report_table.h"
+
+namespace isoprof {
+namespace {
+
+using Tree = std::vector<TreeRow>;
+
+// A chain of calls that neither branch nor take time of their own keeps only its ends.
+constexpr size_t kLongestChain = 24;
+constexpr size_t kChainEnd = 8;
+// Deeper branches show only their innermost lines, so that names keep their room.
+constexpr size_t kMostBranchLines = 10;
+
+// The parent of a row that is kept must be kept.
+Tree Keep(const Tree& tree, const std::vector<bool>& keep) {
+  Tree kept;
+  std::vector<uint32_t> position(tree.size());
+  for (size_t index = 0; index < tree.size(); ++index) {
+    if (!keep[index]) continue;
+    position[index] = static_cast<uint32_t>(kept.size());
+    kept.push_back(tree[index]);
+    if (tree[index].parent != kNoParent) kept.back().parent = position[tree[index].parent];
+  }
+  return kept;
+}
+
+Tree CallsOfAtLeast(const Tree& tree, int64_t least_ns) {
+  std::vector<bool> keep;
+  for (const TreeRow& row : tree) {
+    const bool marker = row.parent == kNoParent && row.code.kind == FrameKind::kMarker;
+    keep.push_back(marker || row.cost.total_ns >= least_ns);
+  }
+  return Keep(tree, keep);
+}
+
+std::string Label(const TreeRow& row) {
+  if (row.repeats == 1) return std::string(row.code.function);
+  return fmt::format("{} (up to {} deep)", row.code.function, FormatCount(row.repeats));
+}
+
+// One row that stands for tree[begin, end), which is a chain.
+std::pair<Cost, std::string> SumUpChain(const Tree& tree, size_t begin, size_t end) {
+  constexpr size_t kMostNames = 3;
+  Cost cost{.total_ns = tree[begin].cost.total_ns};
+  uint64_t frames = 0;
+  std::vector<std::string_view> names;
+  for (size_t index = begin; index < end; ++index) {
+    const TreeRow& row = tree[index];
+    cost.self_ns += row.cost.self_ns;
+    frames += row.repeats;
+    if (names.size() <= kMostNames && !std::count(names.begin(), names.end(), row.code.function)) {
+      names.push_back(row.code.function);
+    }
+  }
+  std::string label = fmt::format("[{} more frames", FormatCount(frames));
+  for (size_t at = 0; at < names.size(); ++at) {
+    label += fmt::format("{} {}", at ? "," : ":", at < kMostNames ? names[at] : "…");
+  }
+  return {cost, label + "]"};
+}
+
+// Draws the lines to the left of each row in turn. An only child stands right below its parent,
+// so that a stack of any depth needs room only where it branches.
+class Branches {
+ public:
+  explicit Branches(const Tree& tree)
+      : tree_(tree), children_(tree.size() + 1), drawn_(tree.size() + 1), level_(tree.size() + 1) {
+    for (const TreeRow& row : tree) ++children_[Slot(row.parent)];
+  }
+
+  bool HasOneChild(size_t index) const { return children_[index] == 1; }
+
+  std::string Next(size_t index) {
+    const size_t parent = Slot(tree_[index].parent);
+    const bool branches = children_[parent] > 1;
+    open_.resize(level_[parent]);
+    if (branches) open_.push_back(++drawn_[parent] < children_[parent]);
+    level_[index] = open_.size();
+
+    const size_t first = open_.size() - std::min(open_.size(), kMostBranchLines);
+    std::string lines = first > 0 ? fmt::format("+{} ", first) : "";
+    for (size_t at = first; at < open_.size(); ++at) {
+      const bool joint = branches && at + 1 == open_.size();
+      lines += joint ? (open_[at] ? "├ " : "└ ") : (open_[at] ? "│ " : "  ");
+    }
+    return lines;
+  }
+
+ private:
+  size_t Slot(uint32_t parent) const { return parent == kNoParent ? tree_.size() : parent; }
+
+  const Tree& tree_;
+  std::vector<uint32_t> children_;
+  std::vector<uint32_t> drawn_;
+  std::vector<size_t> level_;
+  std::vector<bool> open_;  // for each branch above the row, whether more siblings follow
+};
+
+}  // namespace
+
+std::string ShortPlace(const CodeName& code) {
+  if (!code.module.empty()) return std::string(BaseName(code.module));
+  if (code.kind == FrameKind::kKernel) return "[kernel]";
+  if (code.file.empty() || code.line == 0) return std::string(BaseName(code.file));
+  return fmt::format("{}:{}", BaseName(code.file), code.line);
+}
+
+Tree HeaviestCalls(const Tree& tree, size_t limit) {
+  if (limit == 0 || limit >= tree.size()) return tree;
+  // No child outweighs its parent, and of equals the parent comes first.
+  std::vector<size_t> order(tree.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+    return tree[a].cost.total_ns > tree[b].cost.total_ns;
+  });
+  std::vector<bool> keep(tree.size());
+  for (size_t rank = 0; rank < limit; ++rank) keep[order[rank]] = true;
+  return Keep(tree, keep);
+}
+
+std::string TreeText(const Tree& tree, int64_t whole_ns, std::optional<size_t> limit,
+                     size_t width) {
+  const int64_t least_ns = whole_ns / 100;
+  const Tree shown = limit ? HeaviestCalls(tree, *limit) : CallsOfAtLeast(tree, least_ns);
+  Branches branches(shown);
+
+  // For each row, how many plain links of a chain start there.
+  std::vector<size_t> links(shown.size() + 1);
+  for (size_t index = limit ? 0 : shown.size(); index-- > 0;) {
+    if (branches.HasOneChild(index) && shown[index].cost.self_ns < least_ns) {
+      links[index] = links[index + 1] + 1;
+    }
+  }
+
+  std::vector<Cells> rows;
+  const auto add = [&](const Cost& cost, std::string label, std::string place) {
+    rows.push_back({FormatDuration(cost.total_ns),
+                    FormatShare(static_cast<double>(cost.total_ns), static_cast<double>(whole_ns)),
+                    cost.self_ns ? FormatDuration(cost.self_ns) : "", std::move(label),
+                    std::move(place)});
+  };
+  size_t hidden_begin = 0;
+  size_t hidden_end = 0;
+  for (size_t index = 0; index < shown.size(); ++index) {
+    if (index >= hidden_end && links[index] > kLongestChain) {
+      hidden_begin = index + kChainEnd;
+      hidden_end = index + links[index] - kChainEnd;
+    }
+    const std::string lines = branches.Next(index);
+    if (index < hidden_begin || index >= hidden_end) {
+      add(shown[index].cost, lines + Label(shown[index]), ShortPlace(shown[index].code));
+    } else if (index == hidden_begin) {
+      const auto [cost, label] = SumUpChain(shown, hidden_begin, hidden_end);
+      add(cost, lines + label, "");
+    }
+  }
+
+  const std::vector<Column> columns = {
+      {"total"}, {"%"}, {"self"}, {"function", ColumnKind::kText}, {"in", ColumnKind::kText}};
+  const bool cut = rows.size() < tree.size();
+  std::string out = LayOutTable(columns, std::move(rows), width) + "\n";
+  out += Wrap("", "Each function calls the one below it, or those that branch from it.", width);
+  if (cut) {
+    out += Wrap("",
+                fmt::format("{} left out; --limit 0 shows all.",
+                            limit ? "Lighter calls are" : "Calls under 1% and long chains are"),
+                width);
+  }
+  return out;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,24 @@
+// Cuts a call tree down to what a person can read, and draws it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/summary.h"
+
+namespace isoprof {
+
+// The `limit` heaviest rows (0 for all), which are again a tree in the same order.
+std::vector<TreeRow> HeaviestCalls(const std::vector<TreeRow>& tree, size_t limit);
+
+// Without a limit, it shows the calls that take 1% of `whole_ns`, and shortens long chains.
+std::string TreeText(const std::vector<TreeRow>& tree, int64_t whole_ns,
+                     std::optional<size_t> limit, size_t width);
+
+// Where the code is, in a few characters: its module, or else its file.
+std::string ShortPlace(const CodeName& code);
+
+}  // namespace isoprof

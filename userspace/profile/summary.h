@@ -1,0 +1,70 @@
+// Where a profile's time went, as named rows: by function, line, isolate, thread or tag, or as a
+// call tree. Names are views into the profile, which must outlive the rows.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "profile/call_tree.h"
+#include "profile/profile.h"
+
+namespace isoprof {
+
+enum class GroupBy : uint8_t { kFunction, kLine, kIsolate, kThread, kVmTag, kUserTag };
+
+// Code in a function row, a line row or a tree row.
+struct CodeName {
+  std::string_view function;
+  std::string_view module;
+  std::string_view file;
+  uint32_t line = 0;
+  FrameKind kind = FrameKind::kMarker;
+};
+
+struct TagTime {
+  std::string_view name;
+  int64_t time_ns = 0;
+};
+
+// The first four do not overlap, and add up to the isolate's own time.
+struct IsolateTimes {
+  int64_t running_ns = 0;
+  int64_t gc_ns = 0;  // running under the VM tag "GC"
+  int64_t blocked_ns = 0;
+  int64_t waiting_ns = 0;  // for a CPU
+  int64_t idle_ns = 0;
+  std::vector<TagTime> vm_tags;  // heaviest first, without the untagged time
+  std::vector<TagTime> user_tags;
+};
+
+struct SummaryRow {
+  std::string name;  // of a line, FILE:LINE, or its function's if the line is unknown
+  Cost cost;
+  CodeName code;
+  uint32_t pid = 0;  // isolates and threads
+  uint32_t tid = 0;
+  std::string_view process;
+  IsolateTimes isolate;
+  bool idle = false;  // the row Idle among the VM tags: no samples, and no part of WholeTime()
+};
+
+struct TreeRow {
+  CodeName code;
+  uint32_t parent = kNoParent;
+  uint32_t repeats = 1;
+  Cost cost;
+};
+
+// What shares are shares of: the time of the samples, kept or lost.
+int64_t WholeTime(const Profile& profile);
+
+// Heaviest first: by own time, then by total. Lost samples are the row [lost] of every grouping.
+Result<std::vector<SummaryRow>> Summarize(const Profile& profile, GroupBy by);
+
+// Functions, ordered as a CallTree is. Lost samples are the last root.
+Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion recursion);
+
+}  // namespace isoprof

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: where things are, how to build, and how to run as root.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+jobs=$(nproc)
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# Prints the comment that opens the calling script.
+usage() { sed -n '1d; /^#/!q; /shellcheck/d; s/^# \{0,1\}//p' "$0"; }
+
+misuse() {
+  usage >&2
+  exit 2
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    command -v sudo >/dev/null || die "this needs root, and sudo is missing. Run as root: $*"
+    sudo "$@"
+  fi
+}
+
+# build_in DIR [CMAKE_OPTION...]
+build_in() {
+  local dir=$1 launcher
+  shift
+  launcher=$(command -v ccache || true)
+  # CMake reads these variables only for a new folder, so one that was set up by hand still works.
+  CMAKE_GENERATOR=Ninja CMAKE_C_COMPILER_LAUNCHER=$launcher CMAKE_CXX_COMPILER_LAUNCHER=$launcher \
+    cmake -S "$root" -B "$dir" --log-level=WARNING -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+    -DCMAKE_CXX_FLAGS_RELWITHDEBINFO="-O2 -g1" "$@"
+  # With these, clones in different folders share their cached objects.
+  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$dir" --parallel "$jobs"
+}
+
+build_native() { build_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON; }
+
+# run_tests DIR [CTEST_OPTION...]
+run_tests() {
+  local dir=$1 status=0
+  shift
+  local ctest=(ctest --test-dir "$dir" --parallel "$jobs" --output-on-failure --no-tests=error "$@")
+  if ((EUID == 0)); then
+    "${ctest[@]}"
+  elif sudo -n true 2>/dev/null; then
+    say "Running the tests through sudo, since BPF needs privilege"
+    sudo env "PATH=$PATH" ${CI+"CI=$CI"} "${ctest[@]}" || status=$?
+    sudo chown -hR --from=0 "$(id -u):$(id -g)" "$dir"
+    return "$status"
+  else
+    say "Tests that need BPF will be skipped. To include them, run 'sudo -v' first"
+    "${ctest[@]}"
+  fi
+}

@@ -1,0 +1,207 @@
+// The times and counts in a recording are true, and it stays small and readable.
+#include <csignal>
+#include <iostream>
+
+#include "tests/integration/harness.h"
+
+namespace isoprof::test {
+namespace {
+
+void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {
+  std::cout << what << ": " << sampled_s << " s sampled of " << true_s << " s\n";
+  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << what;
+}
+
+// A recorder of a running process, which has begun to sample.
+class Attached {
+ public:
+  explicit Attached(const Process& target, const Words& options = {})
+      : recorder(Words{Isoprof(), "record", "-o", recording, "-p", std::to_string(target.pid())} +
+                 options) {
+    EXPECT_TRUE(WaitUntil([&] { return !recorder.Running() || SamplesOnDisk() > 0; }));
+    EXPECT_TRUE(recorder.Running()) << recorder.err();
+  }
+
+  // While it is being written, the file may not have its first chunk yet.
+  uint64_t SamplesOnDisk() const {
+    if (RunCommand({Isoprof(), "report", partial}).code != 0) return 0;
+    return ReadReport(partial).samples;
+  }
+
+  Outcome Stop() {
+    recorder.Signal(SIGINT);
+    return recorder.Wait();
+  }
+
+  TempDir dir;
+  std::string recording = dir / "profile.isoprof";
+  std::string partial = recording + ".partial";
+  Process recorder;
+};
+
+TEST(Times, EachPartOfASplitGetsItsOwn) {
+  REQUIRE_BPF();
+  const Recorded run({Program("split"), "2"});
+  const Report report = ReadReport(run.recording);
+  EXPECT_EQ(report.backend, "bpf");
+  EXPECT_EQ(report.lost, 0);
+  for (const char* part : {"HotThree", "HotOne"}) {
+    ExpectWithin5Percent(part, report.Sum(part).total_s, Printed(run.outcome.out, part));
+    EXPECT_NEAR(run.folded.With(part).Seconds(), report.Sum(part).total_s, 0.001);
+  }
+}
+
+// At the default rate, where the turns of so many threads begin and end would add more than 5%.
+TEST(Times, EachThreadAndChildGetsItsOwn) {
+  REQUIRE_BPF();
+  const Recorded run({Program("family"), "8", "0.4"}, {"-F", "4000"});
+  const Report threads = ReadReport(run.recording, {"--by", "thread"});
+  for (int i = 0; i < 8; ++i) {
+    const std::string name = "worker-" + std::to_string(i);
+    ExpectWithin5Percent(name, threads.Sum("*" + name + "*").self_s,
+                         Printed(run.outcome.out, name));
+  }
+  ExpectWithin5Percent("child", run.folded.With("InChild").Seconds(),
+                       Printed(run.outcome.out, "InChild"));
+  EXPECT_GE(run.folded.With("InThread").Share("start_thread"), 0.995);
+  EXPECT_GE(run.folded.With("InChild").Share("_start"), 0.995);
+  EXPECT_LE(run.folded.Share("[truncated]"), 0.005) << run.folded.With("[truncated]").Heaviest();
+}
+
+TEST(Attach, RecordsOnlyItsTargetsAndLeavesThemRunning) {
+  REQUIRE_BPF();
+  const Process first({Program("split"), "100"});
+  const Process second({Program("recursion"), "10", "100"});
+  const Process bystander({Program("places"), "inlined", "100"});
+  const TempDir dir;
+  MustRun({Isoprof(), "record", "-o", dir / "out.folded", "-d", "1s", "-p",
+           std::to_string(first.pid()) + "," + std::to_string(second.pid())});
+  EXPECT_TRUE(first.Running());
+  EXPECT_TRUE(second.Running());
+  const Folded folded = ReadFolded(dir / "out.folded");
+  EXPECT_GT(folded.Share("HotThree"), 0) << folded.Heaviest();
+  EXPECT_GT(folded.Share("Recurse"), 0) << folded.Heaviest();
+  EXPECT_EQ(folded.Share("InInlined"), 0);
+  EXPECT_GE(folded.Share("_start"), 0.995) << folded.Heaviest();
+}
+
+TEST(Attach, FindsThreadsThatAlreadyRun) {
+  REQUIRE_BPF();
+  const Process target({Program("family"), "2", "100"});
+  WaitForCpu(target.pid(), 0.2);
+  Attached attached(target);
+  WaitForCpu(target.pid(), 0.3);
+  attached.Stop();
+  const Report threads = ReadReport(attached.recording, {"--by", "thread"});
+  EXPECT_GT(threads.Sum("*worker-0*").self_s, 0);
+  EXPECT_GT(threads.Sum("*worker-1*").self_s, 0);
+  EXPECT_LE(threads.truncated, threads.samples / 200);
+}
+
+TEST(Loss, IsCountedAndShownInEveryOutput) {
+  REQUIRE_BPF();
+  const Process target({Program("split"), "100"});
+  target.Signal(SIGSTOP);
+  const TempDir dir;
+  const std::string recording = dir / "out.isoprof";
+  Process recorder({Isoprof(), "record", "--buffer-size", "16K", "-o", recording, "-o",
+                    dir / "out.folded", "-o", dir / "out.json", "-p",
+                    std::to_string(target.pid())});
+  // The target stands still until sampling has begun, so all its time from then on is taken.
+  ASSERT_TRUE(WaitUntil([&] {
+    return RunCommand({Isoprof(), "report", recording + ".partial"}).code == 0;
+  })) << recorder.err();
+  const double before_s = CpuSeconds(target.pid());
+  target.Signal(SIGCONT);
+  WaitForCpu(target.pid(), 0.2);
+  recorder.Signal(SIGSTOP);
+  WaitForCpu(target.pid(), 1);
+  recorder.Signal(SIGCONT);
+  WaitForCpu(target.pid(), 0.2);
+  target.Signal(SIGSTOP);
+  recorder.Signal(SIGINT);
+  const Outcome outcome = recorder.Wait();
+  const double true_s = CpuSeconds(target.pid()) - before_s;
+
+  const Report report = ReadReport(recording);
+  EXPECT_GT(report.lost, 500);
+  ExpectWithin5Percent("kept and lost", (report.samples + report.lost) / report.rate_hz, true_s);
+  const Folded folded = ReadFolded(dir / "out.folded");
+  EXPECT_GT(folded.With("[lost]").Seconds(), 0.5);
+  ExpectWithin5Percent("folded", folded.Seconds(), true_s);
+  const auto tells_count = [&](std::string text) {
+    std::erase(text, ',');
+    return Matches(text, "*lost*") && Matches(text, "*" + std::to_string(report.lost) + "*");
+  };
+  EXPECT_PRED1(tells_count, outcome.err);
+  EXPECT_PRED1(tells_count, MustRun({Isoprof(), "report", recording}).out);
+  EXPECT_NE(ReadFile(dir / "out.json").find("lost"), std::string::npos);
+}
+
+TEST(Loss, AKilledRecorderLeavesAFileThatOpens) {
+  REQUIRE_BPF();
+  const Process target({Program("split"), "100"});
+  Attached attached(target);
+  ASSERT_TRUE(WaitUntil([&] { return attached.SamplesOnDisk() > 500; }));
+  attached.recorder.Signal(SIGKILL);
+  ASSERT_EQ(attached.recorder.Wait().code, 128 + SIGKILL);
+  EXPECT_FALSE(Exists(attached.recording));
+  const Report report = ReadReport(attached.partial);
+  EXPECT_GT(report.samples, 500);
+  EXPECT_GT(report.Sum("HotThree").total_s, 0.2);
+  WaitForCpu(target.pid(), 0.05);
+}
+
+TEST(Privilege, TwoCapabilitiesAreEnough) {
+  REQUIRE_BPF();
+  REQUIRE_ROOT();
+  const TempDir dir;
+  const Outcome outcome = MustRun(
+      {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=+bpf,+perfmon",
+       "--ambient-caps=+bpf,+perfmon", Staged(Isoprof()), "record", "--backend", "bpf", "-o",
+       dir / "out.folded", "--", Staged(Program("split")), "1"},
+      {.folder = dir.path()});
+  const Folded folded = ReadFolded(dir / "out.folded");
+  ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
+                       Printed(outcome.out, "HotThree"));
+  EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << folded.Heaviest();
+}
+
+// Two runs of one program hold the same stacks, so they differ by the samples alone.
+TEST(Size, ASampleTakes16BytesAtMost) {
+  REQUIRE_BPF();
+  const Recorded shorter({Program("recursion"), "36", "0.3"});
+  const Recorded longer({Program("recursion"), "36", "2"});
+  const double bytes = static_cast<double>(FileSize(longer.recording)) -
+                       static_cast<double>(FileSize(shorter.recording));
+  const uint64_t samples =
+      ReadReport(longer.recording).samples - ReadReport(shorter.recording).samples;
+  std::cout << "bytes a sample: " << bytes / samples << "\n";
+  EXPECT_GT(samples, 1000);
+  EXPECT_LE(bytes / samples, 16);
+}
+
+// The high rate gives as many samples as a minute at the default one would.
+TEST(Footprint, IsSmallAndFlatAtTenTimesTheDuration) {
+  REQUIRE_BPF();
+  const auto peak_mb = [](const std::string& seconds) {
+    const TempDir dir;
+    const Recorded run({Program("split"), seconds}, {"-F", "10000", "-o", dir / "trace.json"});
+    std::cout << "peak over " << seconds << " s: " << run.outcome.peak_bytes / 1e6 << " MB\n";
+    return run.outcome.peak_bytes / 1e6;
+  };
+  const double shorter = peak_mb("0.6");
+  const double longer = peak_mb("6");
+  EXPECT_LT(longer, 100);
+  EXPECT_LT(longer, shorter + 4);
+}
+
+TEST(Footprint, IsSmallOnARealProgram) {
+  REQUIRE_BPF();
+  const Recorded run({"/usr/bin/python3", Workload("py_mix.py"), "1"});
+  std::cout << "peak: " << run.outcome.peak_bytes / 1e6 << " MB\n";
+  EXPECT_LT(run.outcome.peak_bytes / 1e6, 100);
+}
+
+}  // namespace
+}  // namespace isoprof::test

@@ -1,0 +1,169 @@
+// Programs with known stacks give exactly those stacks, under the right names.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "tests/integration/harness.h"
+
+namespace isoprof::test {
+namespace {
+
+// The stacks of a program that is nearly always in Leaf. The ring holds every copy of even the
+// deepest stack, so none is shortened however long the recorder is kept from running.
+Folded RecordRecursion(size_t depth, const Words& options = {}) {
+  const Recorded run({Program("recursion"), std::to_string(depth), "0.5"},
+                     Words{"-F", "100", "--buffer-size", "128M"} + options);
+  EXPECT_GT(run.folded.Share("Leaf"), 0.8) << run.folded.Heaviest();
+  return run.folded.With("Leaf");
+}
+
+// Leaf also reads the clock, which adds frames.
+Folded InLeafItself(const Folded& folded) {
+  return folded.Where([](const FoldedStack& stack) { return stack.frames.back() == "Spin"; });
+}
+
+void ExpectEveryFrame(const Folded& folded, size_t depth) {
+  ASSERT_FALSE(folded.stacks.empty());
+  for (const FoldedStack& stack : folded.stacks) {
+    EXPECT_EQ(stack.frames[0], "_start");
+    EXPECT_EQ(stack.Count("Recurse"), depth);
+    EXPECT_TRUE(stack.HasCalls(Words{"main"} + Words(depth, "Recurse") + Words{"Leaf"}));
+  }
+}
+
+void ExpectCutAtRoot(const Folded& folded) {
+  ASSERT_FALSE(folded.stacks.empty());
+  for (const FoldedStack& stack : folded.stacks) {
+    EXPECT_EQ(stack.frames[0], "[truncated]");
+    EXPECT_FALSE(stack.Has("_start"));
+    EXPECT_TRUE(stack.HasCalls({"Recurse", "Recurse", "Leaf"}));
+  }
+}
+
+TEST(Recursion, KeepsAllOf500Frames) {
+  REQUIRE_BPF();
+  ExpectEveryFrame(RecordRecursion(500), 500);
+}
+
+TEST(Recursion, KeepsAllOf4000Frames) {
+  REQUIRE_BPF();
+  ExpectEveryFrame(RecordRecursion(4000), 4000);
+}
+
+TEST(Recursion, KeepsTheLeafEndOf30000Frames) {
+  REQUIRE_BPF();
+  ExpectCutAtRoot(RecordRecursion(30000));
+}
+
+TEST(Recursion, IsMarkedOnlyWhenMaxDepthCutsIt) {
+  REQUIRE_BPF();
+  constexpr size_t kDepth = 50;
+  const auto record = [](size_t limit) {
+    return InLeafItself(RecordRecursion(kDepth, {"--max-depth", std::to_string(limit)}));
+  };
+  // The C library decides how many frames stand before main. Inlined calls do not count.
+  const Words whole = record(1000).stacks.at(0).frames;
+  const size_t frames = std::find(whole.begin(), whole.end(), "Leaf") - whole.begin() + 1;
+
+  ExpectEveryFrame(record(frames + 1), kDepth);
+  ExpectEveryFrame(record(frames), kDepth);
+  const Folded cut = record(frames - 1);
+  ExpectCutAtRoot(cut);
+  EXPECT_EQ(Words(cut.stacks.at(0).frames.begin() + 1, cut.stacks.at(0).frames.end()),
+            Words(whole.begin() + 1, whole.end()));
+}
+
+// Records one case of places_program, whose stacks must be whole and nearly all hold `calls`.
+Folded RecordPlace(const std::string& place, const Words& calls) {
+  const Folded folded =
+      Recorded({Program("places"), place, "0.5"}, {"--buffer-size", "64M"}).folded;
+  EXPECT_GT(folded.Share([&](const FoldedStack& stack) {
+    return stack.frames[0] == "_start" && stack.HasCalls(calls);
+  }),
+            0.95)
+      << folded.Heaviest();
+  return folded;
+}
+
+TEST(Places, KernelFramesStandUnderTheirSystemCall) {
+  REQUIRE_BPF();
+  const Folded folded = RecordPlace("kernel", {"main", "InKernel"});
+  EXPECT_GT(folded.Share("*sys_read_[k]"), 0.8) << folded.Heaviest();
+  for (const FoldedStack& stack : folded.With("*sys_read_[k]").stacks) {
+    const Words user = stack.UserFrames();
+    ASSERT_FALSE(user.empty());
+    EXPECT_TRUE(std::equal(user.begin(), user.end(), stack.frames.begin()));
+    EXPECT_TRUE(Matches(user.back(), "*read*") || Matches(user.back(), "*syscall*")) << user.back();
+  }
+}
+
+TEST(Places, TheVdsoKeepsItsCaller) {
+  REQUIRE_BPF();
+  const Folded folded = RecordPlace("vdso", {"main", "InVdso"});
+  // Below the C library's function there is only the vDSO.
+  EXPECT_GT(folded.Share([](const FoldedStack& stack) {
+    return stack.HasCalls({"InVdso", "*clock_gettime*", "*vdso*"}) ||
+           stack.HasCalls({"InVdso", "*clock_gettime*", "*clock_gettime"});
+  }),
+            0.2)
+      << folded.Heaviest();
+  EXPECT_EQ(folded.With("InVdso").Share("[unknown]"), 0);
+}
+
+TEST(Places, ASignalHandlerKeepsWhatItInterrupted) {
+  REQUIRE_BPF();
+  const Folded folded = RecordPlace("signal", {"Handler", "Leaf"});
+  for (const FoldedStack& stack : folded.With("Handler").With("_start").stacks) {
+    EXPECT_TRUE(stack.HasCalls({"main", "InSignal"}));
+  }
+}
+
+TEST(Places, AnUntouchedStackBufferIsCrossed) {
+  REQUIRE_BPF();
+  RecordPlace("alloca", {"main", "InAlloca", "Leaf"});
+}
+
+TEST(Names, InlinedCallsAreFrames) {
+  REQUIRE_BPF();
+  RecordPlace("inlined", {"main", "InInlined", "Outer", "Inner", "Spin"});
+}
+
+TEST(Names, TimeFallsOnItsLine) {
+  REQUIRE_BPF();
+  const Recorded run({Program("places"), "line", "0.5"});
+  const int line = static_cast<int>(Printed(run.outcome.out, "line"));
+  const ReportRow top = ReadReport(run.recording, {"--by", "line"}).rows.at(0);
+  EXPECT_TRUE(Matches(top.name, "*places.c:" + std::to_string(line) + "*")) << top.name;
+  EXPECT_GT(top.self_s, 0.9 * run.folded.Seconds());
+}
+
+TEST(Names, ARecordingOpensWithoutItsBinary) {
+  REQUIRE_BPF();
+  const TempDir dir;
+  CopyFile(Program("split"), dir / "split");
+  const Recorded run({dir / "split", "0.4"});
+  ASSERT_EQ(unlink((dir / "split").c_str()), 0);
+  EXPECT_GT(ReadReport(run.recording).Sum("HotThree").total_s, 0.2);
+  MustRun({Isoprof(), "export", run.recording, "-o", dir / "again.folded"});
+  EXPECT_EQ(ReadFile(dir / "again.folded"), ReadFile(run.dir / "profile.folded"));
+}
+
+TEST(Names, AReplacedBinaryKeepsItsOwn) {
+  REQUIRE_BPF();
+  const TempDir dir;
+  CopyFile(Program("split"), dir / "target");
+  const Process target({dir / "target", "100"});
+  ASSERT_EQ(unlink((dir / "target").c_str()), 0);
+  CopyFile(Program("places"), dir / "target");
+  MustRun({Isoprof(), "record", "-o", dir / "out.folded", "-d", "500ms", "-p",
+           std::to_string(target.pid())});
+  const Folded folded = ReadFolded(dir / "out.folded");
+  EXPECT_GT(folded.Share([](const FoldedStack& stack) {
+    return stack.HasCalls({"main", "Hot*"});
+  }),
+            0.9)
+      << folded.Heaviest();
+}
+
+}  // namespace
+}  // namespace isoprof::test

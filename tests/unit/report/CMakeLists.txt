@@ -1,0 +1,1 @@
+isoprof_test(report_test SOURCES arguments_test.cc report_test.cc USES isoprof_cli)

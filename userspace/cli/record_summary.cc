@@ -55,7 +55,8 @@ std::string ExplainNoSamples(const RunInfo& info) {
 std::string ListTallies(const Profile& profile) {
   std::string text;
   for (const auto& [name, total] : profile.tallies()) {
-    if (total > 0) text += (text.empty() ? "" : ", ") + name + " " + FormatCount(total);
+    if (total == 0 || name == "samples.taken") continue;  // the samples have a row of their own
+    text += (text.empty() ? "" : ", ") + name + " " + FormatCount(total);
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include "export/chrome.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/units.h"
 #include "export/chrome_events.h"
@@ -37,11 +38,23 @@ void WriteName(ChromeOutput& out, std::string_view what, const Track& track,
   text += "}}";
 }
 
-// DevTools draws samples only on a track that has a span, and only as far as spans reach.
-void WriteCover(ChromeOutput& out, const Track& track, int64_t end_ns) {
-  std::string& text = out.BeginEvent('X', kOwnCategory, "[recording]", track, 0);
-  AppendChromeTime(text += R"(,"dur":)", end_ns);
-  text += R"(,"args":{}})";
+// DevTools draws samples only as far as their process's spans reach, and may pass over a
+// track that has no event. The span has a track of its own, where it does not pass for work.
+void FinishSamples(ChromeSamples& samples, Tracks& tracks, ChromeOutput& out) {
+  std::map<uint32_t, int64_t> ends_ns;
+  for (const Track& track : tracks.all()) {
+    const int64_t end_ns = samples.Finish(track);
+    if (end_ns == 0) continue;
+    out.BeginEvent('I', kOwnCategory, "[end of samples]", track, end_ns) +=
+        R"(,"s":"t","args":{}})";
+    ends_ns[track.pid] = std::max(ends_ns[track.pid], end_ns);
+  }
+  for (const auto& [pid, end_ns] : ends_ns) {
+    const Track& track = tracks.ForProcess(pid);
+    std::string& text = out.BeginEvent('X', kOwnCategory, track.name, track, 0);
+    AppendChromeTime(text += R"(,"dur":)", end_ns + kMicrosecond);
+    text += R"(,"args":{}})";
+  }
 }
 
 void WriteLossCount(ChromeOutput& out, const Track& track, const Loss& loss) {
@@ -77,31 +90,23 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
   ChromeSamples samples(profile, tracks, per_thread, out);
   ChromeEvents events(profile, tracks, out);
 
-  int64_t end_ns = out.Rebase(profile.info().end_ns);
   ProfileVisitor visitor;
   visitor.sample = [&](const Sample& sample) {
     samples.Add(tracks.For(sample.thread, sample.isolate, sample.role), sample);
   };
   visitor.event = [&](const Event& event) {
     events.Add(tracks.For(event.thread, event.isolate, event.role), event);
-    end_ns = std::max(end_ns, out.Rebase(event.time_ns + event.duration_ns));
   };
   visitor.loss = [&](const Loss& loss) {
     const Track& track = tracks.ForLosses();
     samples.Add(track, loss);
     WriteLossCount(out, track, loss);
-    end_ns = std::max(end_ns, out.Rebase(loss.time_ns));
   };
   ISOPROF_TRY(profile.WalkInOrder(visitor));
 
-  std::vector<std::string> warnings = events.Finish(end_ns);
-  for (const Track& track : tracks.all()) {
-    if (const int64_t sampled_ns = samples.Finish(track); sampled_ns != 0) {
-      // A little longer than any other span, so that no viewer takes it for the inner one.
-      WriteCover(out, track, std::max(sampled_ns, end_ns) + kMicrosecond);
-    }
-    WriteName(out, "thread_name", track, track.name);
-  }
+  std::vector<std::string> warnings = events.Finish(out.Rebase(profile.info().end_ns));
+  FinishSamples(samples, tracks, out);
+  for (const Track& track : tracks.all()) WriteName(out, "thread_name", track, track.name);
   for (const auto& [pid, name] : tracks.process_names()) {
     WriteName(out, "process_name", {.pid = pid, .tid = pid}, name);
   }

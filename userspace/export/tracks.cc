@@ -28,6 +28,12 @@ const Track& Tracks::ForLosses() {
   return track;
 }
 
+const Track& Tracks::ForProcess(uint32_t pid) {
+  Track& track = Find(Kind::kProcess, pid, 0, 0);
+  track.name = "[recording]";
+  return track;
+}
+
 std::string Tracks::IsolateName(IsolateId isolate) const {
   const std::string& name = profile_.String(profile_.tables().isolates[isolate].name);
   return name.empty() ? "isolate " + std::to_string(isolate) : name;

@@ -28,13 +28,15 @@ class Tracks {
   // references last until the next call.
   const Track& For(ThreadId thread, IsolateId isolate, Role role);
   const Track& ForLosses();
+  // For what is said of a process as a whole.
+  const Track& ForProcess(uint32_t pid);
 
   const std::vector<Track>& all() const { return tracks_; }
   const std::map<uint32_t, std::string>& process_names() const { return process_names_; }
   std::string IsolateName(IsolateId isolate) const;
 
  private:
-  enum class Kind { kThread, kMutator, kHelper, kLosses };
+  enum class Kind { kThread, kMutator, kHelper, kLosses, kProcess };
 
   Track& Find(Kind kind, uint32_t pid, uint32_t tid, IsolateId isolate);
   uint32_t Assign(Kind kind, ThreadId thread_id, IsolateId isolate);

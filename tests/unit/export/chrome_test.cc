@@ -1,0 +1,292 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "tests/support/profile_builder.h"
+#include "tests/unit/export/exported.h"
+
+namespace isoprof {
+namespace {
+
+using nlohmann::json;
+using Times = std::map<std::string, int64_t>;  // microseconds by "TRACK;root;...;leaf"
+
+constexpr int64_t kMs = 1'000'000;
+
+// Reads a trace as a viewer does, and checks the rules that hold for every trace.
+class Trace {
+ public:
+  explicit Trace(const RecordSource& source, ExportOptions options = {})
+      : exported(ExportOf(source, Format::kChrome, options)),
+        events_(json::parse(exported.bytes).at("traceEvents")) {
+    for (const json& event : events_) {
+      for (const char* key : {"name", "ph", "cat", "pid", "tid", "ts"}) {
+        EXPECT_TRUE(event.contains(key)) << event;
+      }
+      if (event["name"] == "thread_name") names_[Key(event)] = event["args"]["name"];
+    }
+    for (const json& event : Phase("P")) ReadProfile(event);
+    std::map<int, double> covered_us;
+    for (const json& span : Phase("X", "isoprof")) covered_us[span["pid"]] = span["dur"];
+    for (const auto& [key, lane] : lanes_) {
+      EXPECT_EQ(lane.path, TrackName(lane.profile) + ";(idle)");
+      EXPECT_GE(covered_us[lane.profile["pid"]], lane.now_us);
+    }
+  }
+
+  json Phase(const std::string& phase, const std::string& category = "") const {
+    json found = json::array();
+    for (const json& event : events_) {
+      if (event["ph"] == phase && (category.empty() || event["cat"] == category)) found += event;
+    }
+    return found;
+  }
+  std::string TrackName(const json& event) const { return names_.at(Key(event)); }
+
+  Exported exported;
+  Times times;
+  Times first_us;
+
+ private:
+  struct Lane {
+    json profile;
+    std::map<int, std::string> paths;
+    std::string path;
+    int64_t now_us = 0;
+  };
+
+  static std::string Key(const json& event) {
+    return event["pid"].dump() + "/" + event["tid"].dump();
+  }
+
+  void ReadProfile(const json& event) {
+    Lane& lane = lanes_[Key(event)];
+    const json& data = event["args"]["data"];
+    if (event["name"] == "Profile") {
+      EXPECT_TRUE(lane.profile.is_null());
+      EXPECT_TRUE(ids_.insert(event["id"].dump()).second);
+      EXPECT_EQ(data["startTime"], event["ts"]);
+      lane = {.profile = event, .now_us = event["ts"].get<int64_t>()};
+      return;
+    }
+    EXPECT_EQ(event["id"], lane.profile.at("id"));
+    EXPECT_FALSE(data.contains("startTime"));
+    for (const json& node : data["cpuProfile"]["nodes"]) {
+      const std::string name = node["callFrame"]["functionName"];
+      const int id = node["id"];
+      EXPECT_TRUE(id == 1 ? name == "(root)" : ids_.insert(std::to_string(id)).second);
+      lane.paths[id] = id == 1 ? TrackName(event) : lane.paths.at(node["parent"]) + ";" + name;
+    }
+    for (size_t i = 0; i < data["timeDeltas"].size(); ++i) {
+      const int64_t delta_us = data["timeDeltas"][i];
+      EXPECT_GE(delta_us, 0);
+      if (!lane.path.empty() && !lane.path.ends_with("(idle)")) times[lane.path] += delta_us;
+      lane.now_us += delta_us;
+      lane.path = lane.paths.at(data["cpuProfile"]["samples"].at(i));
+      first_us.emplace(lane.path, lane.now_us);
+    }
+  }
+
+  json events_;
+  std::map<std::string, std::string> names_;
+  std::map<std::string, Lane> lanes_;
+  std::set<std::string> ids_;
+};
+
+// Samples and events of these tests count from here.
+ProfileBuilder StartingAtOneMs() {
+  ProfileBuilder builder;
+  builder.info.start_ns = kMs;
+  return builder;
+}
+
+template <typename Record>
+Record& Assign(Record& record, IsolateId isolate, ThreadId thread, Role role = Role::kMutator) {
+  record.isolate = isolate;
+  record.thread = thread;
+  record.role = role;
+  return record;
+}
+
+TEST(Chrome, AnEmptyProfileIsValid) { EXPECT_EQ(Trace(ProfileBuilder()).times, Times{}); }
+
+TEST(Chrome, TimesAreWeightsWhateverTheGapsAndOverlaps) {
+  ProfileBuilder builder = StartingAtOneMs();
+  builder.AddSample({"heavy"}, 5 * kMs);
+  builder.AddSample({"overlapped"});
+  builder.AddSample({"after_sleep"}).time_ns = 51 * kMs;
+  builder.AddSample({}).time_ns = 52 * kMs + 20'000;
+  const Trace trace(builder);
+  EXPECT_EQ(trace.times, (Times{{"main;heavy", 5000},
+                                {"main;overlapped", 1000},
+                                {"main;after_sleep", 1000},
+                                {"main;[unknown]", 1000}}));
+  EXPECT_EQ(trace.first_us.at("main;after_sleep"), 50'000);
+  EXPECT_EQ(trace.first_us.at("main;[unknown]"), 51'000) << "jitter is no gap";
+}
+
+TEST(Chrome, ThreadsKeepTheirOwnNodesAcrossChunks) {
+  ProfileBuilder builder;
+  const ThreadId threads[] = {builder.AddThread("a", 2), builder.AddThread("b", 2, 9)};
+  Times expected;
+  for (int i = 0; i < 2000; ++i) {
+    const std::string name = "f" + std::to_string(i % 499);
+    builder.AddSample({name}).thread = threads[i % 2];
+    expected[(i % 2 == 0 ? "a;" : "b;") + name] += 1000;
+  }
+  const Trace trace(builder);
+  EXPECT_GT(trace.Phase("P").size(), 4U);
+  EXPECT_EQ(trace.times, expected);
+}
+
+TEST(Chrome, AThreadHasOneProfileAcrossExec) {
+  ProfileBuilder builder;
+  builder.AddSample({"before"}).thread = builder.AddThread("sh", 5, 5, "sh");
+  builder.AddSample({"after"}).thread = builder.AddThread("cc1", 5, 5, "cc1");
+  EXPECT_EQ(Trace(builder).times, (Times{{"cc1;before", 1000}, {"cc1;after", 1000}}));
+}
+
+TEST(Chrome, OffCpuTimeLiesBeforeItsSample) {
+  ProfileBuilder builder = StartingAtOneMs();
+  builder.info.mode = Mode::kWall;
+  builder.AddSample({"work"});
+  Sample& blocked = builder.AddSample({"read"}, 10 * kMs);
+  blocked.time_ns = 21 * kMs;
+  blocked.state = ThreadState::kBlocked;
+  Sample& waiting = builder.AddSample({"work"}, 2 * kMs);
+  waiting.time_ns = 23 * kMs;
+  waiting.state = ThreadState::kWaitingForCpu;
+  const Trace trace(builder);
+  EXPECT_EQ(trace.times, (Times{{"main;work", 1000},
+                                {"main;read;[blocked]", 10'000},
+                                {"main;work;[waiting for CPU]", 2000}}));
+  EXPECT_EQ(trace.first_us.at("main;read;[blocked]"), 10'000);
+}
+
+TEST(Chrome, AnIsolateHasOneTrackAndOneForEachHelper) {
+  ProfileBuilder builder;
+  const IsolateId isolate = builder.AddIsolate("page");
+  const ThreadId one = builder.AddThread("one", 2);
+  const ThreadId two = builder.AddThread("two", 3);
+  Assign(builder.AddSample({"run"}), isolate, one);
+  Assign(builder.AddSample({"run"}), isolate, two).user_tag = builder.String("login");
+  Assign(builder.AddSample({"mark"}), isolate, one, Role::kHelper).vm_tag = builder.String("GC");
+  builder.AddSample({"poll"}).thread = one;
+  Assign(builder.AddSpan("task", kMs, kMs), isolate, two);
+
+  const Trace by_isolate(builder);
+  EXPECT_EQ(by_isolate.times, (Times{{"page;run", 1000},
+                                     {"page;[user tag: login];run", 1000},
+                                     {"page (helper one);[VM tag: GC];mark", 1000},
+                                     {"one;poll", 1000}}));
+  EXPECT_EQ(by_isolate.TrackName(by_isolate.Phase("X", "test").at(0)), "page");
+
+  const Trace by_thread(builder, {.per_thread = true});
+  EXPECT_EQ(by_thread.times, (Times{{"one;[isolate: page];run", 1000},
+                                    {"two;[isolate: page];[user tag: login];run", 1000},
+                                    {"one;[isolate: page];[VM tag: GC];mark", 1000},
+                                    {"one;poll", 1000}}));
+  EXPECT_EQ(by_thread.TrackName(by_thread.Phase("X", "test").at(0)), "two");
+}
+
+TEST(Chrome, LossesHaveTheirOwnTrack) {
+  ProfileBuilder builder;
+  builder.AddSample({"main"});
+  builder.AddLoss({9 * kMs, 3, 3 * kMs});
+  const Trace trace(builder);
+  EXPECT_EQ(trace.times, (Times{{"main;main", 1000}, {"[lost];[lost]", 3000}}));
+  EXPECT_EQ(trace.Phase("I").at(0)["args"]["samples"], 3);
+}
+
+TEST(Chrome, AFrameHasItsFunctionsFirstLineFromZero) {
+  ProfileBuilder builder;
+  const Frame frame{builder.String("f"), builder.String("f.c"), 17, 10};
+  builder.AddSample({}).stack = builder.AddStack(0, builder.AddLocation({}, {frame}));
+  json node = Trace(builder).Phase("P").at(1)["args"]["data"]["cpuProfile"]["nodes"].at(1);
+  EXPECT_EQ(node["callFrame"]["url"], "f.c");
+  EXPECT_EQ(node["callFrame"]["lineNumber"], 9);
+}
+
+TEST(Chrome, ACrossingSpanIsCutAndSaid) {
+  ProfileBuilder builder = StartingAtOneMs();
+  builder.AddSpan("outer", kMs + 130, 9'900);
+  builder.AddSpan("crossing", kMs + 5'000, 20'000).unfinished = true;
+  builder.AddSpan("next", kMs + 10'030, 30'000);
+  const Trace trace(builder);
+  json spans = trace.Phase("X");
+  EXPECT_EQ(spans[0]["ts"], 0.125);
+  EXPECT_EQ(spans[0]["dur"], 9.875);
+  EXPECT_EQ(spans[1]["dur"], 5);
+  EXPECT_EQ(spans[1]["args"], json::parse(R"({"unfinished":true,"uncut_duration_us":20})"));
+  EXPECT_EQ(spans[2]["dur"], 30);
+  EXPECT_EQ(trace.exported.warnings.size(), 1U);
+}
+
+TEST(Chrome, CountersAreFiniteAndApartByIsolate) {
+  ProfileBuilder builder;
+  for (const double value : {1.5, std::nan(""), HUGE_VAL, 1e300}) {
+    Assign(builder.AddEvent(EventKind::kCounter, "heap", kMs + (value > 2 ? 1 : 0)),
+           builder.AddIsolate(std::to_string(value)), builder.MainThread())
+        .value = value;
+  }
+  const Trace trace(builder);
+  json counters = trace.Phase("C");
+  ASSERT_EQ(counters.size(), 2U);
+  EXPECT_EQ(counters[0]["args"]["value"], 1.5);
+  EXPECT_EQ(counters[1]["args"]["value"], 1e300);
+  EXPECT_NE(counters[0]["id"], counters[1]["id"]);
+  EXPECT_EQ(trace.exported.warnings.size(), 1U);
+}
+
+TEST(Chrome, AsyncEventsPairWithinTheirIsolate) {
+  ProfileBuilder builder = StartingAtOneMs();
+  const IsolateId ids[] = {builder.AddIsolate("a"), builder.AddIsolate("b")};
+  int64_t now_ns = 0;
+  const auto add = [&](EventKind kind, const char* name, IsolateId isolate) {
+    Assign(builder.AddEvent(kind, name, now_ns += kMs), isolate, builder.MainThread()).async_id =
+        ~uint64_t{0};
+  };
+  add(EventKind::kAsyncBegin, "ends", ids[0]);
+  add(EventKind::kAsyncBegin, "never ends", ids[1]);
+  add(EventKind::kAsyncEnd, "other name", ids[0]);
+  add(EventKind::kAsyncEnd, "never began", ids[0]);
+  const Trace trace(builder);
+  json begins = trace.Phase("b");
+  json ends = trace.Phase("e");
+  ASSERT_EQ(ends.size(), 2U);
+  EXPECT_NE(begins[0]["id"], begins[1]["id"]);
+  for (size_t i = 0; i < 2; ++i) {
+    EXPECT_EQ(ends[i]["id"], begins[i]["id"]);
+    EXPECT_EQ(ends[i]["name"], begins[i]["name"]);
+  }
+  EXPECT_EQ(ends[1]["args"]["unfinished"], true);
+  EXPECT_EQ(trace.Phase("n").at(0)["name"], "never began");
+}
+
+TEST(Chrome, AnyBytesAndNumbersSurvive) {
+  const std::string text = std::string(1, '\0') + "\"\\;\n</script>\x1b[0m\xc3\xa9";
+  const std::string bytes = text + "\xe2";
+  const std::string valid = text + "\xef\xbf\xbd";
+  ProfileBuilder builder;
+  builder.info.command = bytes;
+  builder.AddSample({bytes}).thread = builder.AddThread(bytes, 2, 2, bytes);
+  const std::vector<Argument> arguments = {{builder.String(bytes), std::string_view(bytes)},
+                                           {builder.String("small"), int64_t{-7}},
+                                           {builder.String("large"), INT64_MIN},
+                                           {builder.String("nan"), std::nan("")}};
+  builder.AddEvent(EventKind::kInstant, "", kMs, arguments).text = bytes;
+  const Trace trace(builder);
+  EXPECT_EQ(trace.times, (Times{{valid + ";" + valid, 1000}}));
+  json instant = trace.Phase("I").at(0);
+  EXPECT_EQ(instant["name"], valid);
+  EXPECT_EQ(
+      instant["args"],
+      (json{{valid, valid}, {"small", -7}, {"large", "-9223372036854775808"}, {"nan", "NaN"}}));
+  EXPECT_EQ(trace.exported.bytes.find("</script"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace isoprof

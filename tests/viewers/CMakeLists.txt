@@ -1,0 +1,3 @@
+add_executable(timeline_trace timeline_trace.cc)
+target_link_libraries(timeline_trace PRIVATE isoprof_export)
+target_compile_options(timeline_trace PRIVATE -O0)

@@ -1,0 +1,40 @@
+// Runs the isoprof that is under test.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+
+/**
+ * @typedef {object} Report
+ * @property {number} samples
+ * @property {number} lost
+ * @property {{name: string, self_s: number, total_s: number}[]} rows
+ */
+
+/** @param {string} name an environment variable that tests/viewers/run sets */
+export function setting(name) {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set; start the tests with tests/viewers/run`);
+  return value;
+}
+
+/** @param {string} name */
+export function program(name) {
+  return join(setting('ISOPROF_BIN_DIR'), name);
+}
+
+/** @param {string[]} args */
+export function isoprof(...args) {
+  return execFileSync(program('isoprof'), args, { encoding: 'utf8', stdio: 'pipe' });
+}
+
+/**
+ * Records a command into `folder`, as a Chrome trace and as a recording.
+ * @param {string} folder
+ * @param {string[]} command
+ * @returns {{trace: string, recording: string, report: Report}}
+ */
+export function record(folder, command) {
+  const trace = join(folder, 'trace.json');
+  const recording = join(folder, 'profile.isoprof');
+  isoprof('record', '-o', trace, '-o', recording, '--', ...command);
+  return { trace, recording, report: JSON.parse(isoprof('report', recording, '--json')) };
+}

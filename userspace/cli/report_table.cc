@@ -39,9 +39,55 @@ size_t TakeCharacter(std::string_view& text) {
   return 1;
 }
 
-std::string Cut(std::string_view text, size_t width, ColumnKind kind) {
+// The lines of a tree stand before a function's name, and are never dropped.
+size_t TreeLinesSize(std::string_view text) {
+  constexpr std::string_view kPieces = "├└│ +0123456789";
+  std::string_view rest = text;
+  while (!rest.empty()) {
+    std::string_view after = rest;
+    TakeCharacter(after);
+    if (kPieces.find(rest.substr(0, rest.size() - after.size())) == kPieces.npos) break;
+    rest = after;
+  }
+  return text.size() - rest.size();
+}
+
+// Unchanged if the brackets do not pair up, as in operator<.
+std::string WithoutTemplateArguments(std::string_view name) {
+  std::string out;
+  size_t depth = 0;
+  for (const char c : name) {
+    if (depth == 0) out += c;
+    if (c == '<') ++depth;
+    if (c == '>' && depth > 0 && --depth == 0) out += c;
+  }
+  return depth == 0 ? out : std::string(name);
+}
+
+// Drops leading parts until the rest fits, or only the last is left.
+std::string LastParts(std::string_view text, std::string_view separator, size_t width) {
+  const auto ending = [&](size_t at) { return std::string(kEllipsis).append(text.substr(at)); };
+  const size_t last = text.rfind(separator);
+  if (DisplayWidth(text) <= width || last == text.npos) return std::string(text);
+  size_t start = last;
+  while (start > 0) {
+    const size_t earlier = text.rfind(separator, start - 1);
+    if (earlier == text.npos || DisplayWidth(ending(earlier)) > width) break;
+    start = earlier;
+  }
+  return ending(start);
+}
+
+std::string Cut(std::string text, size_t width, ColumnKind kind) {
+  if (DisplayWidth(text) <= width) return text;
+  if (kind == ColumnKind::kFunction) {
+    const std::string lines = text.substr(0, TreeLinesSize(text));
+    text = lines + LastParts(WithoutTemplateArguments(text.substr(lines.size())),
+                             "::", width - std::min(width, DisplayWidth(lines)));
+  }
+  if (kind == ColumnKind::kPath) text = LastParts(text, "/", width);
   const size_t whole = DisplayWidth(text);
-  if (whole <= width) return std::string(text);
+  if (whole <= width) return text;
   std::string_view rest = text;
   if (kind == ColumnKind::kPath) {
     for (size_t left = whole; left >= width;) left -= TakeCharacter(rest);
@@ -51,10 +97,10 @@ std::string Cut(std::string_view text, size_t width, ColumnKind kind) {
   for (size_t used = TakeCharacter(rest); used < width; used += TakeCharacter(rest)) {
     kept = text.size() - rest.size();
   }
-  return std::string(text.substr(0, kept)).append(kEllipsis);
+  return text.substr(0, kept).append(kEllipsis);
 }
 
-// Takes from the widest text, where the first text column, which names the row, counts for half.
+// Takes from the widest text, where functions and paths count for half.
 void Narrow(const std::vector<Column>& columns, std::vector<size_t>& widths, size_t width) {
   size_t used = 0;
   for (size_t& each : widths) {
@@ -64,14 +110,13 @@ void Narrow(const std::vector<Column>& columns, std::vector<size_t>& widths, siz
   for (; used > width + kGap; --used) {
     size_t* widest = nullptr;
     size_t most = 0;
-    size_t factor = 1;
     for (size_t at = 0; at < columns.size(); ++at) {
       if (columns[at].kind == ColumnKind::kNumber) continue;
+      const size_t factor = columns[at].kind == ColumnKind::kText ? 2 : 1;
       if (widths[at] > kNarrowestText && widths[at] * factor > most) {
         most = widths[at] * factor;
         widest = &widths[at];
       }
-      factor = 2;
     }
     if (!widest) return;
     --*widest;

@@ -16,8 +16,9 @@ size_t DisplayWidth(std::string_view text);
 // Breaks at spaces. Lines after the first are indented to follow `label`.
 std::string Wrap(std::string_view label, std::string_view text, size_t width);
 
-// Numbers are never cut. Text loses its end when room is short, and a path its start.
-enum class ColumnKind : uint8_t { kNumber, kText, kPath };
+// When room is short, text loses its end, a path its first folders, and a function its template
+// arguments and then its outer scopes. Numbers are never cut.
+enum class ColumnKind : uint8_t { kNumber, kText, kPath, kFunction };
 
 struct Column {
   std::string title;

@@ -61,7 +61,8 @@ std::string Header(const Profile& profile, const Filter& filter, size_t width) {
   add("Events", totals.events ? FormatCount(totals.events) : "");
   std::string_view label = "Counted";
   for (const auto& [name, count] : profile.tallies()) {
-    if (count > 0) add(std::exchange(label, ""), name + ": " + FormatCount(count));
+    const bool said_above = name == "samples.taken";
+    if (count > 0 && !said_above) add(std::exchange(label, ""), name + ": " + FormatCount(count));
   }
   for (const std::string& note : profile.notes()) add("Note", note);
   return out;
@@ -74,20 +75,21 @@ std::string CodeTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t wid
     std::string name = row.name;
     std::string place = ShortPlace(row.code);
     if (by == GroupBy::kLine) {
-      name = row.code.line ? row.name : place.empty() ? "" : place + ":?";
+      name = row.code.line ? row.name : place;
       place = row.code.function;
     }
     cells.push_back({FormatDuration(cost.self_ns), Share(cost.self_ns, whole_ns),
                      FormatDuration(cost.total_ns), Share(cost.total_ns, whole_ns), name, place});
   }
   const bool lines = by == GroupBy::kLine;
-  return LayOutTable({{"self"},
-                      {"%"},
-                      {"total"},
-                      {"%"},
-                      {lines ? "line" : "function", lines ? ColumnKind::kPath : ColumnKind::kText},
-                      {lines ? "function" : "in", ColumnKind::kText}},
-                     std::move(cells), width);
+  return LayOutTable(
+      {{"self"},
+       {"%"},
+       {"total"},
+       {"%"},
+       {lines ? "line" : "function", lines ? ColumnKind::kPath : ColumnKind::kFunction},
+       {lines ? "function" : "in", lines ? ColumnKind::kFunction : ColumnKind::kText}},
+      std::move(cells), width);
 }
 
 // Threads and tags.

@@ -108,7 +108,10 @@ class Branches {
 }  // namespace
 
 std::string ShortPlace(const CodeName& code) {
-  if (!code.module.empty()) return std::string(BaseName(code.module));
+  if (const std::string_view name = BaseName(code.module); !name.empty()) {
+    const size_t version = name.find(".so.");
+    return std::string(version == name.npos ? name : name.substr(0, version + 3));
+  }
   if (code.kind == FrameKind::kKernel) return "[kernel]";
   if (code.file.empty() || code.line == 0) return std::string(BaseName(code.file));
   return fmt::format("{}:{}", BaseName(code.file), code.line);
@@ -165,7 +168,7 @@ std::string TreeText(const Tree& tree, int64_t whole_ns, std::optional<size_t> l
   }
 
   const std::vector<Column> columns = {
-      {"total"}, {"%"}, {"self"}, {"function", ColumnKind::kText}, {"in", ColumnKind::kText}};
+      {"total"}, {"%"}, {"self"}, {"function", ColumnKind::kFunction}, {"in", ColumnKind::kText}};
   const bool cut = rows.size() < tree.size();
   std::string out = LayOutTable(columns, std::move(rows), width) + "\n";
   out += Wrap("", "Each function calls the one below it, or those that branch from it.", width);

@@ -190,6 +190,20 @@ TEST_F(Report, TextFitsTheTerminalAndCannotDriveIt) {
   EXPECT_TRUE(Has(Text({}), wide));
 }
 
+TEST(ReportTable, LongNamesKeepThePartThatTellsThemApart) {
+  const auto cut = [](const std::string& text, ColumnKind kind) {
+    return LayOutTable({{"", kind}}, {{text}}, 24);
+  };
+  EXPECT_EQ(cut("std::vector<a::B<int>, c::D>::size", ColumnKind::kFunction),
+            "\nstd::vector<>::size\n");
+  EXPECT_EQ(cut("│ └ a_long_namespace::Table<int>::Find", ColumnKind::kFunction),
+            "\n│ └ …::Table<>::Find\n");
+  EXPECT_EQ(cut("a_long_namespace::Key::operator<", ColumnKind::kFunction),
+            "\n…::Key::operator<\n");
+  EXPECT_EQ(cut("/usr/include/c++/12/bits/move.h:50", ColumnKind::kPath),
+            "\n…/c++/12/bits/move.h:50\n");
+}
+
 TEST_F(Report, JsonHasTheContractsKeysAndAllRows) {
   for (int n = 1; n <= 40; ++n) builder.AddSample({"f\"" + std::to_string(n)}, n * kMs);
   const std::string json = Json({});

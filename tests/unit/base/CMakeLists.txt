@@ -1,0 +1,1 @@
+isoprof_test(base_test SOURCES base_test.cc USES isoprof_base)

@@ -224,6 +224,7 @@ TEST_F(Manners, CtrlCReachesTheCommandOnceAndTheSecondAborts) {
   Terminal terminal;
   const Words command = Record(Shell(Busy("trap 'echo >>heard' INT")));
   Process record(terminal.InForeground(Words{"env", "--default-signal"} + command), here);
+  ASSERT_TRUE(terminal.Shows("\n"));  // the command has set its trap
   ASSERT_TRUE(terminal.Shows("samples (Ctrl-C ends it)\x1b[K\r")) << terminal.Screen();
   terminal.PressCtrlC();
   ASSERT_TRUE(terminal.Shows("waiting for the command")) << terminal.Screen();

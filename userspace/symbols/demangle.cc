@@ -102,7 +102,8 @@ std::string_view WithoutCloneSuffix(std::string_view symbol) {
 std::string ReadableName(std::string_view symbol) {
   std::string plain(WithoutCloneSuffix(symbol));
   if (!IsMangled(plain) || plain.size() > kMaxMangledSize) return plain;
-  if (auto rust = DemangleRust(plain)) return *rust;
+  if (auto rust = DemangleRustLegacy(plain)) return *rust;
+  if (auto rust = DemangleRustV0(plain)) return *rust;
   const std::string mangled = plain.substr(0, plain.find('.'));
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);

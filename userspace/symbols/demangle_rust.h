@@ -7,7 +7,9 @@
 
 namespace isoprof {
 
-// The path without its hash, or nothing if `symbol` is not Rust's.
-std::optional<std::string> DemangleRust(std::string_view symbol);
+// Each gives the path without hashes, or nothing if `symbol` is not Rust's.
+// The legacy scheme starts with _ZN, and v0 with _R.
+std::optional<std::string> DemangleRustLegacy(std::string_view symbol);
+std::optional<std::string> DemangleRustV0(std::string_view symbol);
 
 }  // namespace isoprof

@@ -1,7 +1,7 @@
-#include "symbols/demangle_rust.h"
-
 #include <charconv>
 #include <utility>
+
+#include "symbols/demangle_rust.h"
 
 namespace isoprof {
 namespace {
@@ -45,7 +45,7 @@ bool IsHash(std::string_view component) {
 
 }  // namespace
 
-std::optional<std::string> DemangleRust(std::string_view symbol) {
+std::optional<std::string> DemangleRustLegacy(std::string_view symbol) {
   // The legacy scheme is a C++ nested name whose last component is a hash.
   if (!symbol.starts_with("_ZN")) return std::nullopt;
   symbol.remove_prefix(3);

@@ -1,0 +1,8 @@
+set(sources text_test.cc)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  list(APPEND sources elf_test.cc)
+endif()
+isoprof_test(symbols_test SOURCES ${sources} USES isoprof_symbols)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  include(Programs.cmake)
+endif()

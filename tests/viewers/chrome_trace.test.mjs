@@ -66,6 +66,7 @@ for (const [viewer, load] of Object.entries({
 }
 
 it('DevTools draws the functions in its flame chart', async () => {
-  const { drawn } = await loadInDevTools(trace);
+  const { drawn, seconds } = await loadInDevTools(trace);
+  assert.ok(seconds > 0.9, `the chart is ${seconds} s wide`);
   for (const name of ['main', 'HotThree', 'HotOne']) assert.ok(drawn.has(name), name);
 });

@@ -20,8 +20,8 @@ function stackOf(leaf) {
 
 /**
  * @param {string} path
- * @returns {Promise<import('./view.mjs').View & {drawn: Set<string>}>}
- *     `drawn` has the functions of the flame chart
+ * @returns {Promise<import('./view.mjs').View & {drawn: Set<string>, seconds: number}>}
+ *     `drawn` has the functions of the flame chart, and `seconds` is its width
  */
 export async function loadInDevTools(path) {
   // The engine complains to the console, and carries on.
@@ -49,5 +49,5 @@ export async function loadInDevTools(path) {
     }));
     return { pid, name: name ?? '', samples, spans };
   });
-  return { tracks, warnings, drawn };
+  return { tracks, warnings, drawn, seconds: data.Meta.traceBounds.range / 1e6 };
 }

@@ -44,15 +44,15 @@ void FinishSamples(ChromeSamples& samples, Tracks& tracks, ChromeOutput& out) {
   std::map<uint32_t, int64_t> ends_ns;
   for (const Track& track : tracks.all()) {
     const int64_t end_ns = samples.Finish(track);
+    ends_ns[track.pid] = std::max({ends_ns[track.pid], end_ns, kChromeStartNs});
     if (end_ns == 0) continue;
     out.BeginEvent('I', kOwnCategory, "[end of samples]", track, end_ns) +=
         R"(,"s":"t","args":{}})";
-    ends_ns[track.pid] = std::max(ends_ns[track.pid], end_ns);
   }
   for (const auto& [pid, end_ns] : ends_ns) {
     const Track& track = tracks.ForProcess(pid);
-    std::string& text = out.BeginEvent('X', kOwnCategory, track.name, track, 0);
-    AppendChromeTime(text += R"(,"dur":)", end_ns + kMicrosecond);
+    std::string& text = out.BeginEvent('X', kOwnCategory, track.name, track, kChromeStartNs);
+    AppendChromeTime(text += R"(,"dur":)", end_ns);
     text += R"(,"args":{}})";
   }
 }

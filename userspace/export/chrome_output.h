@@ -14,6 +14,9 @@ namespace isoprof {
 // those exactly, so a viewer that adds `ts` and `dur` finds spans nested as they were written.
 constexpr int64_t kChromeStepNs = 125;
 
+// DevTools leaves events at time 0 out of a trace's bounds, and hangs if the bounds are empty.
+constexpr int64_t kChromeStartNs = 1000;
+
 // Appends a time or duration that is not negative, in microseconds, rounded down to a step.
 void AppendChromeTime(std::string& out, int64_t time_ns);
 
@@ -22,7 +25,9 @@ class ChromeOutput {
  public:
   ChromeOutput(ByteSink& sink, int64_t origin_ns);
 
-  int64_t Rebase(int64_t time_ns) const { return time_ns > origin_ns_ ? time_ns - origin_ns_ : 0; }
+  int64_t Rebase(int64_t time_ns) const {
+    return kChromeStartNs + (time_ns > origin_ns_ ? time_ns - origin_ns_ : 0);
+  }
 
   // Returns the text, to which the caller appends further fields and the closing brace.
   std::string& BeginEvent(char phase, std::string_view category, std::string_view name,

@@ -74,7 +74,7 @@ int64_t ChromeSamples::Finish(const Track& track) {
   const Lane& lane = lanes_[track.index];
   Append(track, Child(lane.root, Marker::kIdle), lane.end_ns);
   WriteChunk(track);
-  return std::max(lane.end_ns, kMicrosecond);
+  return lane.end_ns;
 }
 
 ChromeSamples::Lane& ChromeSamples::Open(const Track& track) {
@@ -118,7 +118,7 @@ void ChromeSamples::Place(const Track& track, NodeId node, int64_t begin_ns, int
   Lane& lane = lanes_[track.index];
   // Only a chunk that is followed by another sample is written, so no samples means a new lane.
   if (lane.samples.empty()) {
-    lane.end_ns = std::max<int64_t>(begin_ns, 0);
+    lane.end_ns = std::max(begin_ns, kChromeStartNs);
     lane.last_us = lane.end_ns / kMicrosecond;
     BeginEvent("Profile", track, lane.last_us * kMicrosecond) +=
         R"("startTime":)" + std::to_string(lane.last_us) + "}}}";

@@ -26,6 +26,7 @@ class Trace {
       for (const char* key : {"name", "ph", "cat", "pid", "tid", "ts"}) {
         EXPECT_TRUE(event.contains(key)) << event;
       }
+      EXPECT_TRUE(event["ph"] == "M" || event["ts"] > 0) << event;
       if (event["name"] == "thread_name") names_[Key(event)] = event["args"]["name"];
     }
     for (const json& event : Phase("P")) ReadProfile(event);
@@ -124,8 +125,8 @@ TEST(Chrome, TimesAreWeightsWhateverTheGapsAndOverlaps) {
                                 {"main;overlapped", 1000},
                                 {"main;after_sleep", 1000},
                                 {"main;[unknown]", 1000}}));
-  EXPECT_EQ(trace.first_us.at("main;after_sleep"), 50'000);
-  EXPECT_EQ(trace.first_us.at("main;[unknown]"), 51'000) << "jitter is no gap";
+  EXPECT_EQ(trace.first_us.at("main;after_sleep"), 50'001);
+  EXPECT_EQ(trace.first_us.at("main;[unknown]"), 51'001) << "jitter is no gap";
 }
 
 TEST(Chrome, ThreadsKeepTheirOwnNodesAcrossChunks) {
@@ -163,7 +164,7 @@ TEST(Chrome, OffCpuTimeLiesBeforeItsSample) {
   EXPECT_EQ(trace.times, (Times{{"main;work", 1000},
                                 {"main;read;[blocked]", 10'000},
                                 {"main;work;[waiting for CPU]", 2000}}));
-  EXPECT_EQ(trace.first_us.at("main;read;[blocked]"), 10'000);
+  EXPECT_EQ(trace.first_us.at("main;read;[blocked]"), 10'001);
 }
 
 TEST(Chrome, AnIsolateHasOneTrackAndOneForEachHelper) {
@@ -216,8 +217,8 @@ TEST(Chrome, ACrossingSpanIsCutAndSaid) {
   builder.AddSpan("crossing", kMs + 5'000, 20'000).unfinished = true;
   builder.AddSpan("next", kMs + 10'030, 30'000);
   const Trace trace(builder);
-  json spans = trace.Phase("X");
-  EXPECT_EQ(spans[0]["ts"], 0.125);
+  json spans = trace.Phase("X", "test");
+  EXPECT_EQ(spans[0]["ts"], 1.125);
   EXPECT_EQ(spans[0]["dur"], 9.875);
   EXPECT_EQ(spans[1]["dur"], 5);
   EXPECT_EQ(spans[1]["args"], json::parse(R"({"unfinished":true,"uncut_duration_us":20})"));

@@ -7,6 +7,10 @@
 namespace isoprof::test {
 namespace {
 
+// On a busy machine a thread's every turn on a core may gain or lose a sample. At 1,000 Hz that
+// comes to 3% of half a second, so the tests that compare times sample faster.
+constexpr char kFast[] = "--rate=4000";
+
 void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {
   std::cout << what << ": " << sampled_s << " s sampled of " << true_s << " s\n";
   EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << what;
@@ -41,7 +45,7 @@ class Attached {
 
 TEST(Times, EachPartOfASplitGetsItsOwn) {
   REQUIRE_BPF();
-  const Recorded run({Program("split"), "2"});
+  const Recorded run({Program("split"), "2"}, {kFast});
   const Report report = ReadReport(run.recording);
   EXPECT_EQ(report.backend, "bpf");
   EXPECT_EQ(report.lost, 0);
@@ -51,10 +55,9 @@ TEST(Times, EachPartOfASplitGetsItsOwn) {
   }
 }
 
-// At the default rate, where the turns of so many threads begin and end would add more than 5%.
 TEST(Times, EachThreadAndChildGetsItsOwn) {
   REQUIRE_BPF();
-  const Recorded run({Program("family"), "8", "0.4"}, {"-F", "4000"});
+  const Recorded run({Program("family"), "8", "0.4"}, {kFast});
   const Report threads = ReadReport(run.recording, {"--by", "thread"});
   for (int i = 0; i < 8; ++i) {
     const std::string name = "worker-" + std::to_string(i);
@@ -104,7 +107,7 @@ TEST(Loss, IsCountedAndShownInEveryOutput) {
   target.Signal(SIGSTOP);
   const TempDir dir;
   const std::string recording = dir / "out.isoprof";
-  Process recorder({Isoprof(), "record", "--buffer-size", "16K", "-o", recording, "-o",
+  Process recorder({Isoprof(), "record", kFast, "--buffer-size", "16K", "-o", recording, "-o",
                     dir / "out.folded", "-o", dir / "out.json", "-p",
                     std::to_string(target.pid())});
   // The target stands still until sampling has begun, so all its time from then on is taken.
@@ -158,7 +161,7 @@ TEST(Privilege, TwoCapabilitiesAreEnough) {
   const TempDir dir;
   const Outcome outcome = MustRun(
       {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=+bpf,+perfmon",
-       "--ambient-caps=+bpf,+perfmon", Staged(Isoprof()), "record", "--backend", "bpf", "-o",
+       "--ambient-caps=+bpf,+perfmon", Staged(Isoprof()), "record", kFast, "--backend", "bpf", "-o",
        dir / "out.folded", "--", Staged(Program("split")), "1"},
       {.folder = dir.path()});
   const Folded folded = ReadFolded(dir / "out.folded");
@@ -196,11 +199,20 @@ TEST(Footprint, IsSmallAndFlatAtTenTimesTheDuration) {
   EXPECT_LT(longer, shorter + 4);
 }
 
-TEST(Footprint, IsSmallOnARealProgram) {
+// The compiler is no child of the recorder, so that its own memory is not counted.
+TEST(Footprint, IsSmallOnALargeProgram) {
   REQUIRE_BPF();
-  const Recorded run({"/usr/bin/python3", Workload("py_mix.py"), "1"});
-  std::cout << "peak: " << run.outcome.peak_bytes / 1e6 << " MB\n";
-  EXPECT_LT(run.outcome.peak_bytes / 1e6, 100);
+  const TempDir dir;
+  Process shell(
+      {"sh", "-c", "until [ -e go ]; do :; done; g++ -O2 -c \"$0\"", Workload("compile_me.cc")},
+      {.folder = dir.path()});
+  Attached attached(shell, {"-o", dir / "trace.json"});
+  WriteFile(dir / "go", "");
+  ASSERT_EQ(shell.Wait().code, 0) << shell.err();
+  const Outcome outcome = attached.recorder.Wait();
+  EXPECT_GT(ReadReport(attached.recording, {"--by", "thread"}).Sum("*cc1plus*").self_s, 0.1);
+  std::cout << "peak: " << outcome.peak_bytes / 1e6 << " MB\n";
+  EXPECT_LT(outcome.peak_bytes / 1e6, 100);
 }
 
 }  // namespace

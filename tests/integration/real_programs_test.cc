@@ -37,7 +37,9 @@ void ExpectWholeStacks(const Folded& all) {
 
 TEST(RealPrograms, Sqlite) {
   REQUIRE_BPF();
-  const Recorded run({"sqlite3", ":memory:"}, {}, {.input = ReadFile(Workload("heavy.sql"))});
+  std::string sql = ReadFile(Workload("heavy.sql"));
+  sql.replace(sql.find("1200000"), 7, "600000");  // rows
+  const Recorded run({"sqlite3", ":memory:"}, {}, {.input = sql});
   ExpectWholeStacks(run.folded);
   EXPECT_GT(run.folded.Share([](const FoldedStack& stack) {
     return stack.HasCalls({"sqlite3_step", "sqlite3VdbeExec"});

@@ -9,6 +9,9 @@ if (!picture) {
 }
 
 const HEADER_HEIGHT = 17;
+const OVERVIEW_Y = 85;
+const ZOOM_FROM_X = 355;
+const ZOOM_TO_X = 385;
 
 await withPage(async (page) => {
   await page.goto('devtools://devtools/bundled/devtools_app.html?panel=timeline');
@@ -25,6 +28,17 @@ await withPage(async (page) => {
     await page.waitForTimeout(500);
   }
   await page.getByRole('tab', { name: 'Bottom-up' }).click();
-  await page.waitForTimeout(1500);
+
+  // Unfolding scrolls the chart. Then zoom in on a part, so that short calls show their names.
+  await chart.hover();
+  await page.keyboard.down('Shift');
+  await page.mouse.wheel(0, -1000);
+  await page.keyboard.up('Shift');
+  await page.mouse.move(ZOOM_FROM_X, OVERVIEW_Y);
+  await page.mouse.down();
+  await page.mouse.move(ZOOM_TO_X, OVERVIEW_Y, { steps: 5 });
+  await page.mouse.up();
+  await page.mouse.move(1000, 40);
+  await page.waitForTimeout(2500);
   await page.screenshot({ path: picture });
 });

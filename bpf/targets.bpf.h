@@ -7,10 +7,10 @@
 struct isoprof_recorder recorder;
 struct isoprof_losses losses;
 
+// Preallocated: before Linux 6.1, the verifier allows a perf_event program no other hash map.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(max_entries, ISOPROF_MAX_TARGETS);
-  __uint(map_flags, BPF_F_NO_PREALLOC);
   __type(key, uint32_t);
   __type(value, struct isoprof_target);
 } targets SEC(".maps");

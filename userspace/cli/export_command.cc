@@ -10,6 +10,7 @@
 #include "cli/load_profile.h"
 #include "cli/messages.h"
 #include "compat/output_file.h"
+#include "compat/stop_signals.h"
 
 namespace isoprof {
 namespace {
@@ -18,6 +19,22 @@ struct Output {
   std::string path;
   Format format = Format::kRecording;
   std::unique_ptr<OutputFile> file;
+};
+
+// Fails the write that follows a request to stop, so that the partial files are removed.
+class StoppableSink final : public ByteSink {
+ public:
+  StoppableSink(ByteSink& out, std::optional<StopRequest>& stop) : out_(out), stop_(stop) {}
+
+  Status Write(std::string_view bytes) override {
+    if (!stop_) stop_ = TakeStopRequest();
+    if (stop_) return Error{"the export was stopped, and no file was changed"};
+    return out_.Write(bytes);
+  }
+
+ private:
+  ByteSink& out_;
+  std::optional<StopRequest>& stop_;
 };
 
 bool IsSameFile(const std::string& a, const std::string& b) {
@@ -39,20 +56,22 @@ Result<std::vector<Output>> PlanOutputs(const ExportArguments& arguments) {
   return outputs;
 }
 
-Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outputs) {
-  for (Output& output : outputs) {
-    ISOPROF_ASSIGN(output.file, OutputFile::Create(output.path));
-  }
+Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outputs,
+                    std::optional<StopRequest>& stop) {
+  // Only a trial: a signal ends the load at once, and must find no file to leave behind.
+  for (const Output& output : outputs) ISOPROF_TRY(OutputFile::Create(output.path));
   ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
   const Profile& profile = loaded->profile();
   for (const std::string& note : profile.notes()) Say("note: " + Printable(note));
   if (profile.totals().samples == 0 && profile.totals().events == 0) {
     Say("warning: there are no samples and no events to export");
   }
+  CatchStopSignals();
   for (Output& output : outputs) {
     loaded->SetActivity("writing " + output.path);
-    ISOPROF_ASSIGN(const auto warnings,
-                   Export(profile, output.format, output.file->file(), arguments.options));
+    ISOPROF_ASSIGN(output.file, OutputFile::Create(output.path));
+    StoppableSink sink(output.file->file(), stop);
+    ISOPROF_ASSIGN(const auto warnings, Export(profile, output.format, sink, arguments.options));
     for (const std::string& warning : warnings) Say("warning: " + warning);
   }
   // No older file is replaced until all the new ones are whole.
@@ -70,8 +89,9 @@ Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outpu
 int RunExport(const ExportArguments& arguments) {
   Result<std::vector<Output>> outputs = PlanOutputs(arguments);
   if (!outputs.ok()) return Fail(outputs.error(), kExitMisuse);
-  const Status status = WriteOutputs(arguments, *outputs);
-  return status.ok() ? 0 : Fail(status.error(), kExitFailure);
+  std::optional<StopRequest> stop;
+  const Status status = WriteOutputs(arguments, *outputs, stop);
+  return status.ok() ? 0 : Fail(status.error(), stop ? 128 + stop->signal : kExitFailure);
 }
 
 }  // namespace isoprof

@@ -1,7 +1,8 @@
 # The binaries that elf_test.cc reads, from each compiler and linker that is installed.
 # NAME.nm lists the symbols of NAME.
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/programs)
-set(names_source ${CMAKE_CURRENT_SOURCE_DIR}/programs/names.cc)
+# The "/./" must not reach the names of frames.
+set(names_source ${CMAKE_CURRENT_SOURCE_DIR}/programs/./names.cc)
 set(rules_source ${CMAKE_CURRENT_SOURCE_DIR}/programs/rules.c)
 file(MAKE_DIRECTORY ${folder})
 

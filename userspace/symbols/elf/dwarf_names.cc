@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "symbols/demangle.h"
@@ -109,9 +110,11 @@ std::string SourcePath(Dwarf_Die* unit, const char* file) {
   if (file == nullptr) return {};
   const char* folder = Text(unit, DW_AT_comp_dir);
   // libdw has already joined the folder to files that lie directly in it.
-  if (file[0] == '/' || folder == nullptr || std::string_view(file).starts_with(folder))
-    return file;
-  return std::string(folder) + "/" + file;
+  const bool is_whole =
+      file[0] == '/' || folder == nullptr || std::string_view(file).starts_with(folder);
+  const std::filesystem::path path = is_whole ? file : std::string(folder) + "/" + file;
+  // Units reach one header by different ways, such as "build/../x.h", and its lines must add up.
+  return path.lexically_normal().string();
 }
 
 NamedFrame CallSite(Dwarf_Die* unit, Dwarf_Die* call) {

@@ -9,7 +9,8 @@ enum {
   // A fiber's stack has no known top, and may lie in a heap that has no gap for gigabytes.
   ISOPROF_MAX_FOREIGN_STACK_BYTES = 128 << 10,
   ISOPROF_MAX_KERNEL_FRAMES = 127,
-  ISOPROF_MAX_INTERPRETER_FRAMES = 1024,
+  ISOPROF_MAX_INTERPRETER_FRAMES = 4096,
+  ISOPROF_THREAD_NAME_BYTES = 64,
 };
 
 enum {
@@ -19,6 +20,7 @@ enum {
   ISOPROF_CAPTURE_SHORTENED = 1 << 3,      // less was copied because the ring was filling
   ISOPROF_CAPTURE_HOLES = 1 << 4,          // pages that could not be read are zeros
   ISOPROF_CAPTURE_SLOT_UNREAD = 1 << 5,    // the thread's slot could not be read
+  ISOPROF_CAPTURE_FRAMES_CUT = 1 << 6,     // the newest interpreter frames are missing
 };
 
 struct isoprof_interpreter_frame {
@@ -46,8 +48,9 @@ struct isoprof_capture {
   uint64_t isolate;
   uint32_t vm_tag;
   uint32_t user_tag;
-  uint32_t role;  // isoprof::Role
-  uint32_t region;
+  uint32_t role;       // isoprof::Role
+  uint32_t local_tid;  // in the process's own pid namespace
+  char thread_name[ISOPROF_THREAD_NAME_BYTES];
 
   uint64_t stack_address;
   uint32_t stack_offset;

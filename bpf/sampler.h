@@ -7,17 +7,20 @@ enum {
   ISOPROF_MAX_TARGETS = 32768,
   ISOPROF_CPUS_PER_RING = 16,
   // No record in a ring is larger: the largest stack, and what goes with it.
-  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (32 << 10),
+  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (96 << 10),
 };
 
 // A value in the map of targets. The key is the process id in the recorder's pid namespace.
 struct isoprof_target {
+  uint64_t region;  // its address in the process, or 0
   uint32_t awaits_exec;
 };
 
 // Set before loading, so that the verifier drops what is not used.
 struct isoprof_settings {
   uint64_t ring_size;
+  uint32_t registered_only;
+  uint32_t follow_children;
 };
 
 // Written by the program `introduce`, which the recorder runs once in its own context.

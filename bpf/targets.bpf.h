@@ -4,6 +4,7 @@
 #include "bpf/kernel.bpf.h"
 #include "bpf/sampler.h"
 
+const volatile struct isoprof_settings settings;
 struct isoprof_recorder recorder;
 struct isoprof_losses losses;
 
@@ -24,15 +25,25 @@ struct {
   __type(value, uint64_t);
 } exiting SEC(".maps");
 
+static __always_inline const struct upid* number_at(struct pid* pid, uint32_t level) {
+  return (void*)&pid->numbers[0] + level * bpf_core_type_size(struct upid);
+}
+
 // The thread's id in the recorder's pid namespace, or 0 if it cannot be seen from there.
 static __always_inline uint32_t id_of(struct task_struct* task) {
   if (recorder.pid_level == 0) return BPF_CORE_READ(task, pid);
   struct pid* pid = BPF_CORE_READ(task, thread_pid);
   if (BPF_CORE_READ(pid, level) < recorder.pid_level) return 0;
-  struct upid* number =
-      (void*)&pid->numbers[0] + recorder.pid_level * bpf_core_type_size(struct upid);
+  const struct upid* number = number_at(pid, recorder.pid_level);
   return (uint64_t)BPF_CORE_READ(number, ns) == recorder.pid_namespace ? BPF_CORE_READ(number, nr)
                                                                        : 0;
+}
+
+// The id that the thread itself sees.
+static __always_inline uint32_t local_id_of(struct task_struct* task) {
+  struct pid* pid = BPF_CORE_READ(task, thread_pid);
+  const struct upid* number = number_at(pid, BPF_CORE_READ(pid, level));
+  return BPF_CORE_READ(number, nr);
 }
 
 static __always_inline uint32_t current_pid(struct task_struct* task) {
@@ -50,7 +61,7 @@ SEC("raw_tp")
 int introduce(void* context) {
   struct pid* pid = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), thread_pid);
   const uint32_t level = BPF_CORE_READ(pid, level);
-  struct upid* number = (void*)&pid->numbers[0] + level * bpf_core_type_size(struct upid);
+  const struct upid* number = number_at(pid, level);
   recorder.pid_level = level;
   recorder.pid_namespace = (uint64_t)BPF_CORE_READ(number, ns);
   recorder.time_ns = bpf_ktime_get_ns();
@@ -65,7 +76,7 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
   const uint32_t child_pid = id_of(child);
   const struct isoprof_target* parent = bpf_map_lookup_elem(&targets, &parent_pid);
   const struct isoprof_target target = {};
-  if (!parent || parent->awaits_exec) {
+  if (!parent || parent->awaits_exec || !settings.follow_children) {
     // Userspace may have added a process that had already begun to exit.
     bpf_map_delete_elem(&targets, &child_pid);
   } else if (bpf_map_update_elem(&targets, &child_pid, &target, BPF_ANY) != 0) {

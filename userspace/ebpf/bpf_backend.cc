@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <cmath>
 
 #include "base/units.h"
 #include "ebpf/cpu_timer.h"
@@ -21,13 +22,10 @@ constexpr size_t kDefaultRingSize = size_t{32} << 20;
 
 class BpfBackend final : public Backend {
  public:
-  BpfBackend(Programs programs, uint32_t asked_rate_hz)
-      : programs_(std::move(programs)),
-        asked_rate_hz_(asked_rate_hz),
-        rate_hz_(std::min(asked_rate_hz, KernelRateCap())) {}
+  explicit BpfBackend(Programs programs) : programs_(std::move(programs)) {}
 
-  Status OpenTimers() {
-    programs_.SetPeriod(PeriodOfRate(rate_hz_));
+  Status OpenTimers(double rate_hz) {
+    ISOPROF_TRY(SetRate(rate_hz));
     ISOPROF_ASSIGN(timers_, CpuTimer::OpenAll(PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
     epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
     for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
@@ -36,11 +34,26 @@ class BpfBackend final : public Backend {
   }
 
   std::string_view name() const override { return "bpf"; }
-  uint32_t rate_hz() const override { return rate_hz_; }
+  uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(rate_hz_)); }
 
   Status AddTarget(uint32_t pid, TargetStart start) override {
     return programs_.SetTarget(pid, {.awaits_exec = start == TargetStart::kAtExec});
   }
+
+  Status SetRegion(uint32_t pid, uint64_t address) override {
+    return programs_.SetRegion(pid, address);
+  }
+
+  Status SetRate(double rate_hz) override {
+    const uint32_t cap = KernelRateCap();
+    clamped_ = rate_hz > cap;
+    rate_hz_ = clamped_ ? cap : rate_hz;
+    programs_.SetPeriod(PeriodOfRate(rate_hz_));
+    for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.SetPeriod(PeriodOfRate(rate_hz_)));
+    return {};
+  }
+
+  Status WakeOn(intptr_t handle) override { return Watch(static_cast<int>(handle)); }
 
   Status Start() override {
     for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.Enable());
@@ -107,17 +120,17 @@ class BpfBackend final : public Backend {
     }
     reported_ = now;
     if (taken_ != 0) sink.OnTally("samples.taken", std::exchange(taken_, 0));
-    if (std::exchange(asked_rate_hz_, rate_hz_) != rate_hz_) {
+    if (std::exchange(clamped_, false)) {
       sink.OnNote(
           fmt::format("the rate is clamped to {} Hz, half of kernel.perf_event_max_sample_rate, to "
                       "avoid throttling",
-                      rate_hz_));
+                      rate_hz()));
     }
   }
 
   Programs programs_;
-  uint32_t asked_rate_hz_;
-  uint32_t rate_hz_;
+  double rate_hz_ = 0;
+  bool clamped_ = false;
   std::vector<CpuTimer> timers_;
   UniqueFd epoll_;
   SideBand side_band_;
@@ -134,9 +147,10 @@ Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options)
   }
   const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
   const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
-  ISOPROF_ASSIGN(Programs programs, Programs::Load(ring_size));
-  auto backend = std::make_unique<BpfBackend>(std::move(programs), options.rate_hz);
-  ISOPROF_TRY(backend->OpenTimers());
+  ISOPROF_ASSIGN(Programs programs,
+                 Programs::Load({ring_size, options.registered_only, options.follow_children}));
+  auto backend = std::make_unique<BpfBackend>(std::move(programs));
+  ISOPROF_TRY(backend->OpenTimers(options.rate_hz));
   return backend;
 }
 

@@ -80,6 +80,12 @@ Status CpuTimer::Enable() {
   return SystemError("cannot start a perf timer", code);
 }
 
+Status CpuTimer::SetPeriod(int64_t period_ns) {
+  if (ioctl(fd(), PERF_EVENT_IOC_PERIOD, &period_ns) == 0) return {};
+  const int code = errno;
+  return SystemError("cannot change the period of a perf timer", code);
+}
+
 void CpuTimer::Disable() { ioctl(fd(), PERF_EVENT_IOC_DISABLE, 0); }
 
 void CpuTimer::MoveRecordsTo(SideBand& side_band) {

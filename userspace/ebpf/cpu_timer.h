@@ -19,6 +19,7 @@ class CpuTimer {
   int fd() const { return fd_.get(); }
 
   Status Enable();
+  Status SetPeriod(int64_t period_ns);
   void Disable();
   void MoveRecordsTo(SideBand& side_band);
 

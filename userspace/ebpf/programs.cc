@@ -52,7 +52,7 @@ class LibbpfLog {
 
 }  // namespace
 
-Result<Programs> Programs::Load(size_t ring_size) {
+Result<Programs> Programs::Load(const isoprof_settings& settings) {
   const LibbpfLog log;
   Programs programs;
   programs.skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
@@ -61,14 +61,14 @@ Result<Programs> Programs::Load(size_t ring_size) {
 
   const uint32_t ring_count =
       (std::max(libbpf_num_possible_cpus(), 1) - 1) / ISOPROF_CPUS_PER_RING + 1;
-  skeleton->rodata->settings.ring_size = ring_size;
+  skeleton->rodata->settings = settings;
   bpf_map__set_max_entries(skeleton->maps.rings, ring_count);
   bpf_program__set_autoattach(skeleton->progs.introduce, false);
   if (sampler_bpf__load(skeleton) != 0) {
     return LibbpfLog::Explain("the kernel refused the BPF programs", errno);
   }
   for (uint32_t index = 0; index < ring_count; ++index) {
-    ISOPROF_ASSIGN(CaptureRing ring, CaptureRing::Create(ring_size));
+    ISOPROF_ASSIGN(CaptureRing ring, CaptureRing::Create(settings.ring_size));
     const int fd = ring.fd();
     if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &index, &fd, BPF_ANY) != 0) {
       return LibbpfLog::Explain("cannot install a BPF ring", errno);
@@ -111,6 +111,15 @@ Status Programs::SetTarget(uint32_t pid, const isoprof_target& target) {
     return {};
   const int code = errno;
   return SystemError("cannot add process " + std::to_string(pid) + " to the map of targets", code);
+}
+
+Status Programs::SetRegion(uint32_t pid, uint64_t address) {
+  const isoprof_target target{.region = address};
+  const int result =
+      bpf_map_update_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target, BPF_EXIST);
+  // A process that is no longer in the map has exited.
+  if (result == 0 || result == -ENOENT) return {};
+  return SystemError("cannot note the region of process " + std::to_string(pid), -result);
 }
 
 isoprof_losses Programs::Losses() const {

@@ -16,7 +16,7 @@ namespace isoprof {
 
 class Programs {
  public:
-  static Result<Programs> Load(size_t ring_size);
+  static Result<Programs> Load(const isoprof_settings& settings);
 
   int tick_program_fd() const;
   std::vector<CaptureRing>& rings() { return rings_; }
@@ -25,6 +25,7 @@ class Programs {
 
   void SetPeriod(int64_t period_ns);
   Status SetTarget(uint32_t pid, const isoprof_target& target);
+  Status SetRegion(uint32_t pid, uint64_t address);
   isoprof_losses Losses() const;
   uint64_t Taken() const;
 

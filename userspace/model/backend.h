@@ -47,6 +47,11 @@ class Backend {
   virtual uint32_t rate_hz() const = 0;
 
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
+  // Where the target has mapped its region. An exec clears it, and a child does not inherit it.
+  virtual Status SetRegion(uint32_t pid, uint64_t address) = 0;
+  virtual Status SetRate(double rate_hz) = 0;
+  // Wait() also returns when this descriptor becomes readable.
+  virtual Status WakeOn(intptr_t handle) = 0;
   virtual Status Start() = 0;
   virtual void Stop() = 0;
 
@@ -58,6 +63,8 @@ class Backend {
 
 // The timer period for a rate. It is 0.6% off the round number, so that it cannot lock onto work
 // that repeats at such a period.
-constexpr int64_t PeriodOfRate(uint32_t rate_hz) { return int64_t{993'819'661} / rate_hz; }
+constexpr int64_t PeriodOfRate(double rate_hz) {
+  return static_cast<int64_t>(993'819'661 / rate_hz);
+}
 
 }  // namespace isoprof

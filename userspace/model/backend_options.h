@@ -22,6 +22,8 @@ struct BackendOptions {
   BackendChoice backend = BackendChoice::kAuto;
   Mode mode = Mode::kCpu;
   uint32_t rate_hz = 1000;
+  bool registered_only = false;
+  bool follow_children = true;
   uint32_t max_depth = 4096;
   size_t buffer_size = 0;  // of each ring, rounded up to a power of two; 0 for the default
 };

@@ -90,6 +90,7 @@ struct Isolate {
   IsolateId id = 0;
   uint32_t pid = 0;
   StringId name = 0;
+  uint64_t handle = 0;  // the VM's own; tells two isolates of one process and name apart
 };
 
 struct Sample {

@@ -97,7 +97,8 @@ ThreadId TableBuilder::AddThread(Thread thread) {
 
 IsolateId TableBuilder::AddIsolate(Isolate isolate) {
   isolate.id = NextId(tables_.isolates);
-  return Intern(isolates_, Key(isolate.pid, isolate.name), tables_.isolates, isolate);
+  return Intern(isolates_, Key(isolate.pid, isolate.name, isolate.handle), tables_.isolates,
+                isolate);
 }
 
 }  // namespace isoprof

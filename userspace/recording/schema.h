@@ -78,7 +78,7 @@ void ForEachField(Message& m, Visit visit) {
   } else if constexpr (std::is_same_v<Type, Thread>) {
     Number(visit, m.id, m.pid, m.tid, m.name, m.process_name);
   } else if constexpr (std::is_same_v<Type, Isolate>) {
-    Number(visit, m.id, m.pid, m.name);
+    Number(visit, m.id, m.pid, m.name, m.handle);
   } else if constexpr (std::is_same_v<Type, Sample>) {
     Number(visit, m.time_ns, m.weight_ns, m.stack, m.thread, m.isolate, m.vm_tag, m.user_tag, m.cpu,
            m.role, m.state);

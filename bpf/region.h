@@ -1,0 +1,267 @@
+// The region: all that a recorder needs to know of a VM, in shared memory that holds no pointers
+// and never moves. The library writes it; samplers and recorders, in the process or outside, read
+// it, and to them it is untrusted. It is sparse: only what is used takes memory.
+//
+// Writers never wait for readers. Unless a comment says otherwise, a change is published by one
+// last store with release, which a reader loads with acquire. Entries that are reused carry a
+// stamp: the writer zeroes it, fences, fills the entry and stores a new stamp; the reader loads
+// the stamp, copies, fences and checks the stamp again. Text is NUL-terminated if it has room.
+// "Ticks" are those of compat/ticks.h.
+#pragma once
+
+#include "bpf/capture.h"
+#include "bpf/integers.h"
+
+#define ISOPROF_REGION_MAGIC 0x6e6f696765726f73ULL
+#define ISOPROF_REGION_NAME "isoprof-region"
+
+enum {
+  ISOPROF_REGION_VERSION = 1,
+  ISOPROF_SLOT_MAGIC = 0x736c6f74,
+
+  ISOPROF_MAX_READERS = 8,
+  ISOPROF_MAX_STREAMS = 256,
+  ISOPROF_MAX_SLOTS = 4096,
+  ISOPROF_MAX_OPEN_SPANS = 512,
+  ISOPROF_MAX_ISOLATES = 65536,
+  ISOPROF_MAX_CODE = 262144,
+  ISOPROF_MAX_BLOCKS = 16384,
+  ISOPROF_NAME_BYTES = 32 << 20,
+  ISOPROF_MAX_TEXT = 1024,  // of a name, or a string in an event; the rest is cut off
+
+  ISOPROF_BUCKETS = 1024,
+  ISOPROF_BUCKET_SIZE = 16,
+  ISOPROF_CODE_LOG_SIZE = 16384,
+  ISOPROF_BLOCK_BYTES = 16384 - 128,
+  // So many freed isolate or code entries wait before one is reused, for readers that lag.
+  ISOPROF_REUSE_DELAY = 4096,
+};
+
+// Indexes of isoprof_region_header::tallies. region/tallies.h names them.
+enum {
+  ISOPROF_TALLY_NULL_ARGUMENT,
+  ISOPROF_TALLY_STALE_HANDLE,
+  ISOPROF_TALLY_UNBALANCED_CALL,
+  ISOPROF_TALLY_TEXT_CUT,
+  ISOPROF_TALLY_NAMES_FULL,
+  ISOPROF_TALLY_THREADS_FULL,
+  ISOPROF_TALLY_ISOLATES_FULL,
+  ISOPROF_TALLY_CODE_FULL,
+  ISOPROF_TALLY_STREAMS_FULL,
+  ISOPROF_TALLY_FRAMES_FULL,
+  ISOPROF_TALLY_OPEN_SPANS_FULL,
+  ISOPROF_TALLY_SCOPES_FULL,
+  ISOPROF_TALLY_ARGUMENTS_FULL,
+  ISOPROF_TALLY_OUT_OF_MEMORY,
+  ISOPROF_TALLY_COUNT,
+};
+
+// ---- Readers and streams ----
+
+enum { ISOPROF_READER_FREE, ISOPROF_READER_LEASED, ISOPROF_READER_PERMANENT };
+
+// A launched VM sends its region to the address in this variable. It first claims an entry for
+// that recorder under this owner, with the streams of ISOPROF_STREAMS; the recorder swaps in its
+// own.
+#define ISOPROF_HANDOVER_VARIABLE "ISOPROF_HANDOVER"
+enum { ISOPROF_HANDOVER_OWNER = 1 };
+
+// A recorder claims an entry by swapping `owner` from 0, fills it, stores `state`, and asks for a
+// review (below). It stores `heartbeat_ticks` each round. The VM frees a leased entry whose
+// heartbeat is 3 s old; a recorder that finds `owner` changed has missed events, and claims anew.
+struct isoprof_reader {
+  uint64_t owner;  // random, not 0
+  uint64_t heartbeat_ticks;
+  // It has read all the blocks that were closed when header.blocks_closed had this value.
+  uint64_t blocks_read;
+  uint32_t state;
+  uint32_t unused;
+  char streams[992];  // see region/stream_list.h
+};
+
+enum { ISOPROF_STREAM_BY_LIST, ISOPROF_STREAM_FORCED_ON, ISOPROF_STREAM_FORCED_OFF };
+
+struct isoprof_stream_entry {
+  uint32_t name;
+  uint32_t forced;
+};
+
+// ---- Names: an id is the offset of its entry in `names`, divided by 8. Entries never change. ----
+
+struct isoprof_name_entry {
+  uint32_t id;      // its own, which tells an entry from the middle of one
+  uint32_t length;  // of the text that follows, before padding to 8 bytes
+  uint32_t file;    // a name
+  uint32_t line;
+};
+
+// ---- Isolates: a handle is serial << 16 | index, below 2^62 ----
+
+// `activity` changes by compare-and-swap. Its top 48 bits, modulo 2^48 and in units of 256 ticks,
+// are the idle time so far, less the present time while the isolate is idle: while the low 16 bits
+// are all zero. region/activity.h does the sums.
+enum {
+  ISOPROF_ISOLATE_MUTATORS = 0x1fff,
+  ISOPROF_ISOLATE_PAUSED = 0x2000,
+  ISOPROF_ISOLATE_OFF = 0x4000,
+  ISOPROF_ISOLATE_DESTROYED = 0x8000,
+};
+
+// What a sampler reads of an isolate.
+struct isoprof_isolate_state {
+  uint64_t handle;  // the stamp; it stays after the isolate is destroyed
+  uint64_t activity;
+  uint32_t user_tag;
+  uint32_t unused;
+};
+
+struct isoprof_isolate_entry {
+  struct isoprof_isolate_state state;
+  uint64_t created_ticks;
+  char name[160];
+};
+
+// ---- Threads ----
+
+enum { ISOPROF_ROLE_SHIFT = 62 };
+
+// What a sampler reads first. Only the slot's own thread writes it, and it is read while that
+// thread is interrupted.
+struct isoprof_slot_state {
+  uint32_t magic;
+  uint32_t tid;      // in the VM's own pid namespace; 0 while the slot is free
+  uint64_t isolate;  // role << ISOPROF_ROLE_SHIFT | handle
+  uint64_t stack_bottom;
+  uint64_t stack_top;  // both 0 if unknown
+  uint32_t vm_tag;
+  uint32_t frame_count;  // may exceed the frames that there is room for
+  uint32_t disabled;     // sampling is off while this is not 0
+  uint32_t registered;
+  char name[ISOPROF_THREAD_NAME_BYTES];  // empty: use the system's
+};
+
+struct isoprof_open_span {
+  uint64_t begin_ticks;  // the stamp
+  uint64_t isolate;      // as in the slot
+  uint32_t name;
+  uint32_t stream;
+  char text[104];  // the start of its one-off name, if `name` is 0
+};
+
+struct isoprof_slot {
+  struct isoprof_slot_state state;
+  uint32_t spans_used;  // no entry of `spans` at or past this is open
+  uint32_t unused[3];
+  struct isoprof_interpreter_frame frames[ISOPROF_MAX_INTERPRETER_FRAMES];
+  // A span's event is published before its entry here is cleared.
+  struct isoprof_open_span spans[ISOPROF_MAX_OPEN_SPANS];
+};
+
+// ---- Generated code ----
+
+// A move is a removal and an addition. After each, the entry's index is appended to `code_log`; a
+// reader that attaches, or falls a whole log behind, reads all the entries instead.
+struct isoprof_code_entry {
+  uint64_t serial;  // the stamp; later additions have greater ones
+  uint64_t start;
+  uint64_t size;
+  uint64_t added_ticks;
+  uint64_t removed_ticks;  // 0 while it is live
+  char name[216];
+};
+
+// ---- The timeline ----
+
+// Kinds 0 to 5 are those of isoprof::EventKind.
+enum {
+  ISOPROF_RECORD_GIVEN_SPAN = 6,       // its times are the VM's nanoseconds, not ticks
+  ISOPROF_RECORD_UNFINISHED_SPAN = 7,  // its thread ended first
+  // The events after it are of the isolate `value` (as in the slot), whose name follows as an item.
+  // A block starts with none.
+  ISOPROF_RECORD_ISOLATE = 8,
+};
+
+// Items follow a record, up to its size.
+struct isoprof_record {
+  uint16_t size;  // a multiple of 8
+  uint8_t kind;
+  uint8_t stream;
+  uint32_t name;
+  uint64_t ticks;
+  uint64_t value;  // a span's end, a counter's double, or an async id
+};
+
+enum { ISOPROF_ITEM_INT = 1, ISOPROF_ITEM_FLOAT, ISOPROF_ITEM_STRING, ISOPROF_ITEM_NAME };
+
+struct isoprof_item {
+  uint32_t key;
+  uint16_t type;
+  uint16_t length;  // of the value that follows, before padding to 8 bytes
+};
+
+// One thread appends records to a block, and publishes `used` after each. Block number N, counting
+// from 1, is blocks[block_log[N % ISOPROF_MAX_BLOCKS]] for as long as that has N as its stamp.
+struct isoprof_block {
+  uint64_t number;  // the stamp
+  uint32_t used;
+  uint32_t closed;  // `used` is final
+  uint64_t ticks;   // one moment on both of the VM's clocks
+  int64_t time_ns;
+  uint32_t tid;
+  uint32_t unused[7];
+  char thread_name[ISOPROF_THREAD_NAME_BYTES];
+  char records[ISOPROF_BLOCK_BYTES];
+};
+
+// ---- The whole ----
+
+struct isoprof_region_header {
+  uint64_t magic;
+  uint32_t version;
+  uint32_t pid;      // in the VM's own pid namespace
+  uint64_t address;  // at which the VM has mapped the region
+  uint64_t created_ticks;
+  int64_t created_ns;
+  uint32_t tick_source;  // isoprof::TickSource
+
+  // How much of each table has ever been used.
+  uint32_t stream_count;  // stream 0 is none
+  uint32_t name_bytes;
+  uint32_t slot_count;
+  uint32_t isolate_count;
+  uint32_t code_count;
+  uint32_t block_count;
+  uint32_t unused;
+  uint64_t code_changes;  // change N, counting from 0, is code_log[N % ISOPROF_CODE_LOG_SIZE]
+  uint64_t blocks_opened;
+  uint64_t blocks_closed;
+  uint64_t tallies[32];
+};
+
+// The VM alone works out which streams are on, at its first event after `review_ticks`. To ask for
+// that, a reader increments `requests`, sets every flag and zeroes `review_ticks`, in that order;
+// the VM repeats a review during which `requests` changed. All of these are sequentially
+// consistent.
+struct isoprof_switches {
+  uint8_t flags[ISOPROF_MAX_STREAMS];
+  uint64_t review_ticks;
+  uint64_t requests;
+};
+
+struct isoprof_region {
+  struct isoprof_region_header header;
+  char padding[1024 - sizeof(struct isoprof_region_header)];
+  struct isoprof_switches switches;
+  char more_padding[1024 - sizeof(struct isoprof_switches)];
+  struct isoprof_stream_entry streams[ISOPROF_MAX_STREAMS];
+  struct isoprof_reader readers[ISOPROF_MAX_READERS];
+  // A thread with a slot has an entry, tid << 32 | slot index, in bucket tid % ISOPROF_BUCKETS.
+  uint64_t directory[ISOPROF_BUCKETS][ISOPROF_BUCKET_SIZE];
+  uint32_t code_log[ISOPROF_CODE_LOG_SIZE];
+  uint32_t block_log[ISOPROF_MAX_BLOCKS];
+  char names[ISOPROF_NAME_BYTES];
+  struct isoprof_isolate_entry isolates[ISOPROF_MAX_ISOLATES];
+  struct isoprof_code_entry code[ISOPROF_MAX_CODE];
+  struct isoprof_block blocks[ISOPROF_MAX_BLOCKS];
+  struct isoprof_slot slots[ISOPROF_MAX_SLOTS];
+};

@@ -1,0 +1,123 @@
+// A VM sends its region's descriptor over an abstract Unix socket, and waits for the recorder to
+// close the connection. The kernel keeps the descriptor even if the VM dies first.
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+#include <list>
+
+#include "base/units.h"
+#include "compat/clock.h"
+#include "compat/linux/memfd.h"
+
+namespace isoprof {
+namespace {
+
+constexpr int kPatienceMs = 500;
+constexpr int kSocketType = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK;
+
+struct DescriptorMessage {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) char control[CMSG_LEN(sizeof(int))] = {};
+  msghdr header{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+};
+
+template <typename Call>
+int AtAddress(Call call, const UniqueFd& socket, const std::string& name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const size_t length = offsetof(sockaddr_un, sun_path) + 1 +
+                        name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  return call(socket.get(), reinterpret_cast<sockaddr*>(&address), length);
+}
+
+class Server final : public HandoverServer {
+ public:
+  Server(UniqueFd listener, std::string address)
+      : listener_(std::move(listener)), address_(std::move(address)) {}
+
+  const std::string& address() const override { return address_; }
+  intptr_t wait_handle() const override { return listener_.get(); }
+
+  std::vector<Offer> Take() override {
+    constexpr size_t kMaxPending = 64;
+    while (pending_.size() < kMaxPending) {
+      UniqueFd fd(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (!fd.valid()) break;
+      pending_.push_back({std::move(fd), MonotonicNow() + kSecond});
+    }
+    std::vector<Offer> offers;
+    pending_.remove_if([&](Connection& connection) { return Receive(connection, offers); });
+    return offers;
+  }
+
+ private:
+  struct Connection {
+    UniqueFd fd;
+    int64_t deadline_ns;
+  };
+
+  // Returns false to try again later.
+  static bool Receive(Connection& connection, std::vector<Offer>& offers) {
+    DescriptorMessage message;
+    if (recvmsg(connection.fd.get(), &message.header, MSG_CMSG_CLOEXEC) < 0) {
+      return errno != EAGAIN || MonotonicNow() > connection.deadline_ns;
+    }
+    const cmsghdr* control = CMSG_FIRSTHDR(&message.header);
+    if (!control || control->cmsg_type != SCM_RIGHTS || control->cmsg_len != CMSG_LEN(sizeof(int)))
+      return true;
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+    auto memory = MapSealedMemory(UniqueFd(fd));
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (memory.ok() &&
+        getsockopt(connection.fd.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) {
+      offers.push_back({static_cast<uint32_t>(peer.pid), std::move(*memory),
+                        std::make_shared<UniqueFd>(std::move(connection.fd))});
+    }
+    return true;
+  }
+
+  UniqueFd listener_;
+  std::string address_;
+  std::list<Connection> pending_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<HandoverServer>> HandoverServer::Create() {
+  // The time makes the name one that no later recorder has, since it outlives us in environments.
+  const std::string name = "isoprof-" + std::to_string(getpid()) + "-" + std::to_string(UnixNow());
+  UniqueFd listener(socket(AF_UNIX, kSocketType, 0));
+  if (!listener.valid() || AtAddress(bind, listener, name) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    const int code = errno;
+    return SystemError("cannot listen for the regions of VMs", code);
+  }
+  return std::make_unique<Server>(std::move(listener), name);
+}
+
+Status SendDescriptor(const std::string& name, int fd) {
+  DescriptorMessage message;
+  cmsghdr* control = CMSG_FIRSTHDR(&message.header);
+  control->cmsg_len = CMSG_LEN(sizeof fd);
+  control->cmsg_level = SOL_SOCKET;
+  control->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(control), &fd, sizeof fd);
+  const UniqueFd connection(socket(AF_UNIX, kSocketType, 0));
+  if (!connection.valid() || AtAddress(connect, connection, name) != 0 ||
+      sendmsg(connection.get(), &message.header, MSG_NOSIGNAL) < 0) {
+    const int code = errno;
+    return SystemError("cannot reach the recorder that launched this process", code);
+  }
+  pollfd closed{connection.get(), POLLIN, 0};
+  poll(&closed, 1, kPatienceMs);
+  return {};
+}
+
+}  // namespace isoprof

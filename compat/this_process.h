@@ -1,0 +1,54 @@
+// What the library needs of the process and the thread that it runs in.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+// glibc keeps room for a few such variables in libraries that dlopen loads, and they cost no call.
+#ifdef __GLIBC__
+#define ISOPROF_FAST_THREAD_LOCAL constinit thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define ISOPROF_FAST_THREAD_LOCAL constinit thread_local
+#endif
+
+// An address in the stack frame of the current function's caller.
+#ifdef _MSC_VER
+#include <intrin.h>
+#define ISOPROF_CALLER_FRAME() (static_cast<char*>(_AddressOfReturnAddress()) + sizeof(void*))
+#elif defined(__clang__) && defined(__riscv)
+#define ISOPROF_CALLER_FRAME() __builtin_frame_address(0)
+#elif defined(__clang__)
+// clang's __builtin_dwarf_cfa gives the frame pointer on arm64.
+#define ISOPROF_CALLER_FRAME() (static_cast<char*>(__builtin_frame_address(0)) + 2 * sizeof(void*))
+#else
+#define ISOPROF_CALLER_FRAME() __builtin_dwarf_cfa()
+#endif
+
+namespace isoprof {
+
+uint32_t CurrentPid();
+uint32_t CurrentTid();
+
+struct StackBounds {
+  uint64_t bottom = 0;
+  uint64_t top = 0;
+};
+// Zeros if the system does not say.
+StackBounds CurrentStackBounds();
+
+// Empty if it is unset, and always in a program that runs with more rights than its caller has.
+std::string TrustedEnvironment(const char* name);
+
+// Calls `on_exit(value)` when the calling thread exits. Every call must give the same `on_exit`.
+void AtThreadExit(void (*on_exit)(void*), void* value);
+
+// As pthread_atfork. Does nothing on a system without fork.
+void AtFork(void (*prepare)(), void (*in_parent)(), void (*in_child)());
+
+// Zeroed memory that is never freed. Where the system can, it is zeros again in a forked child,
+// even one that skipped the handlers. Null if there is no memory.
+void* AllocateWipedOnFork(size_t size);
+
+}  // namespace isoprof

@@ -1,0 +1,100 @@
+// The API's calls for isolates and generated code.
+#include "api/core/in_process.h"
+#include "api/core/vm_thread.h"
+#include "region/activity.h"
+
+using isoprof::CurrentThread;
+using isoprof::Role;
+using isoprof::VmTables;
+using isoprof::VmThread;
+using isoprof::WithTables;
+
+namespace {
+
+// Runs `body(tables, entry)` for a live isolate, without the lock. Gives 0 otherwise.
+template <typename Body>
+auto WithIsolate(isoprof_isolate isolate, Body body) {
+  VmTables* tables = isoprof::Guarded(isoprof::LiveTables, static_cast<VmTables*>(nullptr));
+  isoprof_isolate_entry* entry = tables ? tables->isolates.Find(isolate) : nullptr;
+  return entry ? body(*tables, *entry) : decltype(body(*tables, *entry))();
+}
+
+void SetBit(isoprof_isolate isolate, uint64_t bit, bool on) {
+  WithIsolate(isolate, [&](VmTables& tables, isoprof_isolate_entry& entry) {
+    tables.isolates.SetBit(entry, bit, on);
+  });
+}
+
+std::string_view NameOrDefault(const VmTables& tables, const char* name) {
+  if (!name) tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+  return name && *name ? tables.region.Bounded(name) : "[unnamed]";
+}
+
+uint64_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
+}  // namespace
+
+isoprof_isolate isoprof_isolate_create(const char* name) {
+  return WithTables(
+      [&](VmTables& tables) { return tables.isolates.Create(NameOrDefault(tables, name)); });
+}
+
+void isoprof_isolate_destroy(isoprof_isolate isolate) {
+  if (WithTables([&](VmTables& tables) { return tables.isolates.Destroy(isolate), true; })) {
+    isoprof::Guarded([&] { isoprof::in_process::OnIsolateDestroyed(isolate); });
+  }
+}
+
+isoprof_scope isoprof_isolate_enter(isoprof_isolate isolate) {
+  VmThread* thread = CurrentThread();
+  return thread ? thread->Enter(isolate, Role::kMutator) : 0;
+}
+
+isoprof_scope isoprof_isolate_enter_as_helper(isoprof_isolate isolate) {
+  VmThread* thread = CurrentThread();
+  return thread ? thread->Enter(isolate, Role::kHelper) : 0;
+}
+
+void isoprof_isolate_exit(isoprof_scope scope) {
+  // An enter that failed has been counted already.
+  if (VmThread* thread = scope != 0 ? CurrentThread() : nullptr) thread->Exit(scope);
+}
+
+void isoprof_isolate_set_paused(isoprof_isolate isolate, bool paused) {
+  SetBit(isolate, ISOPROF_ISOLATE_PAUSED, paused);
+}
+
+void isoprof_isolate_set_profiling(isoprof_isolate isolate, bool on) {
+  SetBit(isolate, ISOPROF_ISOLATE_OFF, !on);
+}
+
+isoprof_name isoprof_isolate_set_user_tag(isoprof_isolate isolate, isoprof_name tag) {
+  return WithIsolate(isolate, [&](VmTables&, isoprof_isolate_entry& entry) {
+    const isoprof_name previous = isoprof::Acquire(entry.state.user_tag);
+    isoprof::Publish(entry.state.user_tag, tag);
+    return previous;
+  });
+}
+
+int64_t isoprof_idle_time(isoprof_isolate isolate) {
+  return WithIsolate(isolate, [&](VmTables& tables, isoprof_isolate_entry& entry) {
+    const uint64_t activity = isoprof::Acquire(entry.state.activity);
+    const uint64_t ticks =
+        isoprof::IdleTicksBetween(0, isoprof::IdleTicks(activity, tables.region.Ticks()));
+    return static_cast<int64_t>(static_cast<double>(ticks) / tables.region.TicksPerNanosecond());
+  });
+}
+
+void isoprof_code_add(const void* start, size_t size, const char* name) {
+  WithTables([&](VmTables& tables) {
+    tables.code.Add(Address(start), size, NameOrDefault(tables, name));
+  });
+}
+
+void isoprof_code_move(const void* from, const void* to) {
+  WithTables([&](VmTables& tables) { tables.code.Move(Address(from), Address(to)); });
+}
+
+void isoprof_code_remove(const void* start) {
+  WithTables([&](VmTables& tables) { tables.code.Remove(Address(start)); });
+}

@@ -1,0 +1,187 @@
+#include "api/core/library.h"
+
+#include <new>
+
+#include "api/core/in_process.h"
+#include "api/core/messages.h"
+#include "api/core/vm_thread.h"
+#include "compat/this_process.h"
+#include "region/tallies.h"
+
+namespace isoprof {
+
+std::atomic<Liveness*> g_liveness;
+
+namespace {
+
+const unsigned char kAllOff[ISOPROF_MAX_STREAMS] = {};
+
+// Orders init, shutdown and a child's revival. It is recursive for the hooks and the log callback.
+std::recursive_mutex& LifecycleMutex() {
+  static auto* const mutex = new std::recursive_mutex;
+  return *mutex;
+}
+int g_init_count = 0;
+uint64_t g_last_epoch = 0;
+
+// The tables that a fork handler locked, and that a child has yet to copy from.
+thread_local VmTables* t_forking_tables;
+thread_local bool t_forking_live;
+std::atomic<VmTables*> g_parent_tables;
+std::atomic<bool> g_child_is_live;
+
+void BeforeFork() {
+  t_forking_tables = g_liveness.load()->tables;
+  if (!t_forking_tables) return;
+  Guarded(SaveThreadForFork);
+  t_forking_tables->mutex.lock();
+  t_forking_live = g_liveness.load()->epoch != 0;
+}
+
+void AfterForkInParent() {
+  if (t_forking_tables) t_forking_tables->mutex.unlock();
+}
+
+// Most children only exec, so the work waits for the first call.
+void AfterForkInChild() {
+  new (&LifecycleMutex()) std::recursive_mutex;
+  g_liveness.load()->epoch = 0;
+  g_liveness.load()->tables = nullptr;
+  if (!t_forking_tables) return;
+  t_forking_tables->mutex.unlock();
+  t_forking_tables->region.memory().Disown();
+  g_parent_tables = t_forking_tables;
+  g_child_is_live = t_forking_live;
+}
+
+void HandOver(VmTables& tables) {
+  const std::string address = TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE);
+  if (!address.empty()) {
+    tables.streams.ExpectRecorder(TrustedEnvironment("ISOPROF_STREAMS"));
+    if (const Status sent = tables.region.memory().HandOver(address); !sent.ok()) {
+      tables.streams.StopExpecting();
+      Log(sent.error().message);
+    }
+  }
+  tables.region.memory().Advertise();
+}
+
+Status MakeTables(Liveness& liveness) {
+  ISOPROF_ASSIGN(OwnRegion region, OwnRegion::Create());
+  auto tables = std::make_unique<VmTables>(std::move(region));
+  if (const VmTables* parent = g_parent_tables) tables->InheritFrom(*parent);
+  HandOver(*tables);
+  isoprof_stream_flags = tables->region->switches.flags;
+  liveness.tables = tables.release();
+  return {};
+}
+
+Status Prepare() {
+  if (!g_liveness) {
+    void* memory = AllocateWipedOnFork(sizeof(Liveness));
+    if (!memory) return Error{"no memory for the library's state"};
+    g_liveness = new (memory) Liveness;
+    AtFork(BeforeFork, AfterForkInParent, AfterForkInChild);
+  }
+  return g_liveness.load()->tables ? Status() : MakeTables(*g_liveness);
+}
+
+VmTables* ReviveChild(Liveness& liveness) {
+  const std::lock_guard lock(LifecycleMutex());
+  if (!liveness.tables && g_child_is_live) {
+    const Status made = MakeTables(liveness);
+    if (made.ok()) liveness.epoch = ++g_last_epoch;
+    g_child_is_live = false;
+    Log(made.ok() ? "this forked child has a region of its own" : made.error().message);
+    if (made.ok()) in_process::OnChildRevived();
+  }
+  return liveness.epoch != 0 ? liveness.tables.load() : nullptr;
+}
+
+isoprof_status Init(const isoprof_options* options) {
+  LiveTables();
+  const std::lock_guard lock(LifecycleMutex());
+  if (g_init_count > 0) {
+    ++g_init_count;
+    return ISOPROF_OK;
+  }
+  ConfigureLog(options);
+  if (const Status ready = Prepare(); !ready.ok())
+    return Refuse(ISOPROF_ERROR_SYSTEM, ready.error().message);
+  g_init_count = 1;
+  g_liveness.load()->epoch = ++g_last_epoch;
+  Log("initialized, version " ISOPROF_VERSION);
+  in_process::OnInit();
+  return ISOPROF_OK;
+}
+
+void Shutdown() {
+  VmTables* tables = LiveTables();
+  if (!tables) return;
+  const std::lock_guard lock(LifecycleMutex());
+  if (g_init_count == 0 || --g_init_count > 0) return;
+  in_process::OnShutdown();
+  {
+    const std::lock_guard tables_lock(tables->mutex);
+    g_liveness.load()->epoch = 0;
+    tables->slots.UnlistAll();
+    tables->isolates.DestroyAll();
+    tables->code.RemoveAll();
+    tables->streams.UnforceAll();
+  }
+  for (size_t i = 0; i < kRegionTallyNames.size(); ++i) {
+    const uint64_t total = Acquire(tables->region->header.tallies[i]);
+    if (total != 0) Log(std::string(kRegionTallyNames[i]) + ": " + std::to_string(total));
+  }
+  Log("shut down");
+  // The host may now free what its log callback uses.
+  ConfigureLog(nullptr);
+}
+
+}  // namespace
+
+VmTables* LiveTables() {
+  Liveness* liveness = g_liveness.load(std::memory_order_acquire);
+  if (!liveness) return nullptr;
+  if (liveness->epoch.load(std::memory_order_acquire) != 0)
+    return liveness->tables.load(std::memory_order_relaxed);
+  // A child that skipped the handlers may hold anyone's locks, and so stays shut down.
+  if (g_child_is_live) return ReviveChild(*liveness);
+  // Another thread may just have revived this child.
+  return liveness->epoch != 0 ? liveness->tables.load() : nullptr;
+}
+
+void CountException() noexcept {
+  const Liveness* liveness = g_liveness;
+  if (const VmTables* tables = liveness ? liveness->tables.load() : nullptr)
+    tables->region.Tally(ISOPROF_TALLY_OUT_OF_MEMORY);
+}
+
+}  // namespace isoprof
+
+using isoprof::Guarded;
+using isoprof::VmTables;
+using isoprof::WithTables;
+
+const volatile unsigned char* volatile isoprof_stream_flags = isoprof::kAllOff;
+
+isoprof_status isoprof_init(const isoprof_options* options) {
+  return Guarded([&] { return isoprof::Init(options); }, ISOPROF_ERROR_SYSTEM);
+}
+
+void isoprof_shutdown(void) { Guarded(isoprof::Shutdown); }
+
+const char* isoprof_version(void) { return ISOPROF_VERSION; }
+
+int64_t isoprof_now(void) { return isoprof::MonotonicNow(); }
+
+isoprof_name isoprof_intern(const char* utf8) { return isoprof_intern_function(utf8, nullptr, 0); }
+
+isoprof_name isoprof_intern_function(const char* utf8, const char* file, uint32_t line) {
+  return WithTables([&](VmTables& tables) -> isoprof_name {
+    if (!utf8) return tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT), 0;
+    const isoprof_name file_name =
+        file && *file ? tables.names.Intern(tables.region.Bounded(file)) : 0;
+    return tables.names.Intern(tables.region.Bounded(utf8), file_name, line);
+  });
+}

@@ -1,0 +1,29 @@
+// The library's log, and the text behind isoprof_last_error.
+#pragma once
+
+#include <cstring>
+#include <string>
+
+#include "isoprof/isoprof.h"
+
+namespace isoprof {
+
+// Takes the log from `options`, which may be null, or from ISOPROF_LOG.
+void ConfigureLog(const isoprof_options* options);
+// Call it with no lock held: it may run the host's callback.
+void Log(const std::string& line);
+
+// Logs `message`, keeps it for isoprof_last_error, and returns `status`.
+isoprof_status Refuse(isoprof_status status, const std::string& message);
+isoprof_status RefuseUninitialized();
+
+// A copy of an options struct of any version; the fields that it lacks are zero.
+template <typename Options>
+Options ReadOptions(const Options* given) {
+  Options options{};
+  if (given)
+    std::memcpy(&options, given, given->size < sizeof options ? given->size : sizeof options);
+  return options;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,78 @@
+// The API's calls for threads, tags and interpreter frames.
+#include "api/core/messages.h"
+#include "api/core/vm_thread.h"
+
+using isoprof::CurrentThread;
+using isoprof::PublishToSampler;
+using isoprof::VmThread;
+
+isoprof_status isoprof_thread_register(const char* name) {
+  return isoprof::Guarded(
+      [&] {
+        if (VmThread* thread = CurrentThread()) return thread->Register(name), ISOPROF_OK;
+        if (!isoprof::LiveTables()) return isoprof::RefuseUninitialized();
+        return isoprof::Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread: at most " +
+                                                       std::to_string(ISOPROF_MAX_SLOTS) +
+                                                       " use the library at once");
+      },
+      ISOPROF_ERROR_SYSTEM);
+}
+
+void isoprof_thread_unregister(void) {
+  if (VmThread* thread = CurrentThread()) isoprof::Guarded([&] { thread->Unregister(); });
+}
+
+void isoprof_sampling_disable(void) {
+  if (VmThread* thread = CurrentThread())
+    PublishToSampler(thread->slot.state.disabled, thread->slot.state.disabled + 1);
+}
+
+void isoprof_sampling_enable(void) {
+  VmThread* thread = CurrentThread();
+  if (!thread) return;
+  uint32_t& disabled = thread->slot.state.disabled;
+  if (disabled == 0) return thread->tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
+  PublishToSampler(disabled, disabled - 1);
+}
+
+isoprof_name isoprof_set_vm_tag(isoprof_name tag) {
+  VmThread* thread = CurrentThread();
+  if (!thread) return 0;
+  const isoprof_name previous = thread->slot.state.vm_tag;
+  PublishToSampler(thread->slot.state.vm_tag, tag);
+  return previous;
+}
+
+uint32_t isoprof_frame_push(isoprof_name function, const void* anchor) {
+  VmThread* thread = CurrentThread();
+  if (!thread) return 0;
+  isoprof_slot& slot = thread->slot;
+  const uint32_t depth = slot.state.frame_count;
+  if (depth < ISOPROF_MAX_INTERPRETER_FRAMES) [[likely]] {
+    slot.frames[depth] = {reinterpret_cast<uintptr_t>(anchor ? anchor : ISOPROF_CALLER_FRAME()),
+                          function, 0};
+  } else {
+    thread->tables.region.Tally(ISOPROF_TALLY_FRAMES_FULL);
+  }
+  if (function == 0) [[unlikely]]
+    thread->tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+  PublishToSampler(slot.state.frame_count, depth + 1);
+  return depth;
+}
+
+void isoprof_frame_restore(uint32_t depth) {
+  VmThread* thread = CurrentThread();
+  if (!thread) return;
+  if (depth > thread->slot.state.frame_count) [[unlikely]]
+    return thread->tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
+  PublishToSampler(thread->slot.state.frame_count, depth);
+}
+
+void isoprof_frame_set_line(uint32_t line) {
+  VmThread* thread = CurrentThread();
+  if (!thread) return;
+  const uint32_t count = thread->slot.state.frame_count;
+  if (count == 0) return thread->tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
+  if (count <= ISOPROF_MAX_INTERPRETER_FRAMES)
+    PublishToSampler(thread->slot.frames[count - 1].line, line);
+}

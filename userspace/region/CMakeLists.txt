@@ -1,0 +1,1 @@
+isoprof_part(region USES isoprof_compat)

@@ -1,0 +1,1 @@
+isoprof_part(timeline USES isoprof_region)

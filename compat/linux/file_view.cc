@@ -13,6 +13,7 @@
 #include "compat/linux/proc.h"
 #include "compat/posix/owners.h"
 #include "compat/process.h"
+#include "compat/user.h"
 
 namespace isoprof {
 namespace {
@@ -56,12 +57,21 @@ Result<MappedFile> IfMapped(Result<File> file, const Mapping& mapping) {
 
 class LinuxFileView final : public FileView {
  public:
-  LinuxFileView(UniqueFd root, std::string identity)
-      : root_(std::move(root)), identity_(std::move(identity)) {}
+  LinuxFileView(UniqueFd root, std::string identity, std::optional<User> user)
+      : root_(std::move(root)), identity_(std::move(identity)), user_(std::move(user)) {}
 
   const std::string& identity() const { return identity_; }
 
   Result<File> Open(const std::string& path) const override {
+    Result<File> file = Error{};
+    ISOPROF_TRY(WithFileRightsOf(user_, [&] {
+      file = OpenAsRecorder(path);
+      return Status();
+    }));
+    return file;
+  }
+
+  Result<File> OpenAsRecorder(const std::string& path) const {
     // Links, and "..", resolve as they would for the process.
     open_how how{
         .flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
@@ -75,7 +85,8 @@ class LinuxFileView final : public FileView {
     char range[64];
     std::snprintf(range, sizeof range, "map_files/%" PRIx64 "-%" PRIx64, mapping.start,
                   mapping.end);
-    Result<MappedFile> by_path = IfMapped(Open(mapping.path), mapping);
+    // The process has this file in its memory, so the recorder's own rights give nothing away.
+    Result<MappedFile> by_path = IfMapped(OpenAsRecorder(mapping.path), mapping);
     if (by_path.ok()) return by_path;
     // These reach a deleted file. The first takes CAP_SYS_ADMIN.
     for (const char* entry : {static_cast<const char*>(range), "exe"}) {
@@ -89,7 +100,20 @@ class LinuxFileView final : public FileView {
  private:
   UniqueFd root_;  // not valid if it is the recorder's own
   std::string identity_;
+  std::optional<User> user_;  // empty if the recorder's rights are no greater
 };
+
+std::optional<User> LesserUserOf(uint32_t pid) {
+  if (geteuid() != 0) return std::nullopt;
+  const auto status = ReadWholeFile(ProcPath(pid, "status"));
+  const std::string_view text = status.ok() ? std::string_view(*status) : "";
+  const std::vector<uint32_t> users = StatusNumbers(text, "Uid");
+  const std::vector<uint32_t> groups = StatusNumbers(text, "Gid");
+  constexpr uint32_t kNobody = 65534;
+  if (users.empty() || groups.empty()) return User{kNobody, kNobody};
+  if (users.back() == 0) return std::nullopt;
+  return User{users.back(), groups.back(), StatusNumbers(text, "Groups")};
+}
 
 // Two mount namespaces may have the same folder as their root, and differ below it.
 std::string ViewIdentity(const std::string& proc_folder) {
@@ -105,16 +129,18 @@ std::string ViewIdentity(const std::string& proc_folder) {
 }  // namespace
 
 std::shared_ptr<const FileView> FileView::Of(uint32_t pid, std::shared_ptr<const FileView> likely) {
-  const std::string identity = ViewIdentity(ProcPath(pid, ""));
+  std::optional<User> user = LesserUserOf(pid);
+  const std::string place = ViewIdentity(ProcPath(pid, ""));
+  const std::string identity = place + " " + std::to_string(user ? user->id : 0);
   if (likely &&
-      (identity.empty() || identity == static_cast<const LinuxFileView&>(*likely).identity())) {
+      (place.empty() || identity == static_cast<const LinuxFileView&>(*likely).identity())) {
     return likely;
   }
   UniqueFd root;
-  if (!identity.empty() && identity != ViewIdentity("/proc/self/")) {
+  if (!place.empty() && place != ViewIdentity("/proc/self/")) {
     root = UniqueFd(open(ProcPath(pid, "root").c_str(), O_PATH | O_CLOEXEC));
   }
-  return std::make_shared<LinuxFileView>(std::move(root), identity);
+  return std::make_shared<LinuxFileView>(std::move(root), identity, std::move(user));
 }
 
 }  // namespace isoprof

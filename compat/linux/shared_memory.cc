@@ -22,15 +22,21 @@ Error Failure(const char* what) {
 
 class Memfd final : public SharedMemory {
  public:
-  Memfd(UniqueFd fd, UniqueMap map, size_t size)
-      : fd_(std::move(fd)), map_(std::move(map)), size_(size) {}
+  Memfd(UniqueFd fd, UniqueMap map, const struct stat& status)
+      : fd_(std::move(fd)), map_(std::move(map)), size_(status.st_size), inode_(status.st_ino) {}
 
   char* data() const override { return map_.data(); }
   size_t size() const override { return size_; }
   bool Commit(const void*, size_t) override { return true; }
-  void Disown() override { fd_ = UniqueFd(); }
+
+  void Disown() override {
+    if (!HasDescriptor()) fd_.Release();
+    fd_ = UniqueFd();
+  }
 
   Result<std::unique_ptr<SharedMemory>> Share() const override {
+    if (!HasDescriptor())
+      return Error{"this program has closed the descriptor of isoprof's region"};
     return MapSealedMemory(UniqueFd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0)));
   }
 
@@ -44,9 +50,17 @@ class Memfd final : public SharedMemory {
   }
 
  private:
+  // A daemon closes every descriptor, and the number may be one of its own files by now.
+  bool HasDescriptor() const {
+    struct stat status {};
+    return fstat(fd_.get(), &status) == 0 && status.st_ino == inode_ &&
+           static_cast<size_t>(status.st_size) == size_;
+  }
+
   UniqueFd fd_;
   UniqueMap map_;
   size_t size_;
+  ino_t inode_;
 };
 
 }  // namespace
@@ -66,7 +80,7 @@ Result<std::unique_ptr<SharedMemory>> MapSealedMemory(UniqueFd fd) {
   if (!map.valid()) return Failure("cannot map the region");
   // A core dump would fill every hole.
   madvise(map.data(), status.st_size, MADV_DONTDUMP);
-  return std::make_unique<Memfd>(std::move(fd), std::move(map), status.st_size);
+  return std::make_unique<Memfd>(std::move(fd), std::move(map), status);
 }
 
 Result<std::unique_ptr<SharedMemory>> SharedMemory::Create(size_t size) {

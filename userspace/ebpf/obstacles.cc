@@ -60,10 +60,19 @@ Finding CheckBtf() {
           "mount /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF=y"};
 }
 
+Finding CheckProc() {
+  char self[16] = {};
+  if (readlink("/proc/self", self, sizeof self - 1) > 0 && self == std::to_string(getpid())) {
+    return {Level::kFine, "/proc shows this pid namespace"};
+  }
+  return {Level::kObstacle, "/proc is missing, or shows another pid namespace",
+          "mount this namespace's own, as unshare --mount-proc does"};
+}
+
 }  // namespace
 
 std::vector<Finding> CheckBpfPrerequisites() {
-  return {CheckKernel(), CheckPrivilege(), CheckBtf()};
+  return {CheckKernel(), CheckPrivilege(), CheckBtf(), CheckProc()};
 }
 
 }  // namespace isoprof

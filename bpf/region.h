@@ -205,10 +205,8 @@ struct isoprof_block {
   uint64_t number;  // the stamp
   uint32_t used;
   uint32_t closed;  // `used` is final
-  uint64_t ticks;   // one moment on both of the VM's clocks
-  int64_t time_ns;
   uint32_t tid;
-  uint32_t unused[7];
+  uint32_t unused[11];
   char thread_name[ISOPROF_THREAD_NAME_BYTES];
   char records[ISOPROF_BLOCK_BYTES];
 };

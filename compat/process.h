@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@ namespace isoprof {
 Result<std::vector<uint32_t>> ListThreads(uint32_t pid);
 // Empty if unknown. A process has the name of the thread whose tid is its pid.
 std::string ThreadName(uint32_t pid, uint32_t tid);
+// The id that a process or thread has in its own pid namespace. Nothing if it has gone.
+std::optional<uint32_t> LocalIdOf(uint32_t id);
+// What the process's monotonic clock is ahead of ours: 0 unless it has another time namespace.
+int64_t ClockOffsetOf(uint32_t pid);
 // Its executable memory.
 Result<std::vector<Mapping>> ListMappings(uint32_t pid);
 

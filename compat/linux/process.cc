@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "compat/linux/proc.h"
 
 namespace isoprof {
@@ -20,7 +21,28 @@ Result<std::string> ReadMaps(uint32_t pid) {
   return tids.empty() ? text : ReadWholeFile(ProcPath(tids.back(), "maps"));
 }
 
+int64_t ReadClockOffset(const std::string& path) {
+  const auto text = ReadWholeFile(path);
+  int64_t seconds = 0;
+  int64_t nanoseconds = 0;
+  if (text.ok())
+    std::sscanf(text->c_str(), "monotonic %" SCNd64 " %" SCNd64, &seconds, &nanoseconds);
+  return seconds * kSecond + nanoseconds;
+}
+
 }  // namespace
+
+std::optional<uint32_t> LocalIdOf(uint32_t id) {
+  const auto status = ReadWholeFile(ProcPath(id, "status"));
+  if (!status.ok()) return std::nullopt;
+  const std::vector<uint32_t> ids = StatusNumbers(*status, "NSpid");
+  return ids.empty() ? id : ids.back();
+}
+
+int64_t ClockOffsetOf(uint32_t pid) {
+  return ReadClockOffset(ProcPath(pid, "timens_offsets")) -
+         ReadClockOffset("/proc/self/timens_offsets");
+}
 
 Result<std::vector<uint32_t>> ListThreads(uint32_t pid) {
   return NumberedEntries(ProcPath(pid, "task"));

@@ -50,9 +50,9 @@ class [[nodiscard]] Result {
 }  // namespace isoprof
 
 // Returns the error of a Status or Result to the caller.
-#define ISOPROF_TRY(expression)                                       \
-  do {                                                                \
-    if (auto tried = (expression); !tried.ok()) return tried.error(); \
+#define ISOPROF_TRY(expression)                                              \
+  do {                                                                       \
+    if (const auto& tried = (expression); !tried.ok()) return tried.error(); \
   } while (false)
 
 // ISOPROF_ASSIGN(auto file, Open(path)); moves the value out, or returns the error.

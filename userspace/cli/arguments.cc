@@ -160,6 +160,17 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
             Into(sampling.max_depth, DepthValue));
   AddOption(app, "--buffer-size", "SIZE", "Of each ring, as in 16M; raise it if samples are lost",
             Into(sampling.buffer_size, BufferSizeValue));
+  AddOption(app, "--streams", "LIST",
+            "A VM's timeline streams: all (default), none, gc,jit or all,-gc",
+            [&record](const std::string& text) -> Status {
+              constexpr size_t kMaxListBytes = 900;
+              record.streams += (record.streams.empty() ? "" : ",") + text;
+              if (record.streams.size() > kMaxListBytes)
+                return Error{"the list is longer than 900 bytes"};
+              return {};
+            });
+  app.add_flag("--registered-only", sampling.registered_only,
+               "Sample only the threads that a VM has registered");
   app.add_flag("--stay-root", record.stay_root,
                "Under sudo, run the command as root, not as the user who called");
   app.add_flag("-q,--quiet", record.quiet, "No live line and no summary");

@@ -82,8 +82,9 @@ class RecordRun {
 
  private:
   Status StartSampling() {
-    ISOPROF_ASSIGN(recorder_,
-                   Recorder::Create({arguments_.sampling, targets_.Describe()}, *writer_));
+    ISOPROF_ASSIGN(
+        recorder_,
+        Recorder::Create({arguments_.sampling, targets_.Describe(), arguments_.streams}, *writer_));
     ISOPROF_TRY(targets_.AddTo(*recorder_));
     ISOPROF_TRY(recorder_->Start());
     return writer_->Flush();  // finds a disk that is already full

@@ -18,6 +18,7 @@ struct RecordArguments {
   std::vector<uint32_t> pids;
   std::vector<std::string> outputs;  // profile.isoprof if empty
   std::optional<int64_t> duration_ns;
+  std::string streams;
   bool quiet = false;
   bool stay_root = false;  // under sudo, the command runs as root and not as the caller
   ExportOptions export_options;

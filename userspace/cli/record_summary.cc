@@ -85,6 +85,10 @@ std::string Summarize(const Profile& profile, const std::vector<std::string>& wa
   } else if (totals.lost == 0) {
     text += Row("note", ExplainNoSamples(info));
   }
+  if (const size_t isolates = profile.tables().isolates.size() - 1; isolates + totals.events > 0) {
+    text += Row("timeline",
+                FormatCount(totals.events) + " events, " + FormatCount(isolates) + " isolates");
+  }
   if (const std::string tallies = ListTallies(profile); !tallies.empty()) {
     text += Row("counted", tallies);
   }

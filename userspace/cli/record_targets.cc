@@ -19,6 +19,7 @@ class LaunchedCommand final : public Targets {
   }
 
   Status AddTo(Recorder& recorder) override {
+    ISOPROF_ASSIGN(options_.environment, recorder.LaunchEnvironment());
     ISOPROF_ASSIGN(child_, ChildProcess::LaunchHeld(options_, *inheritance_));
     ISOPROF_ASSIGN(watch_, ProcessWatch::Open(child_->pid()));
     return recorder.AddTarget(child_->pid(), TargetStart::kAtExec);
@@ -45,7 +46,7 @@ class LaunchedCommand final : public Targets {
   }
 
  private:
-  const LaunchOptions options_;
+  LaunchOptions options_;
   const std::shared_ptr<const Inheritance> inheritance_;
   std::unique_ptr<ChildProcess> child_;
   std::unique_ptr<ProcessWatch> watch_;

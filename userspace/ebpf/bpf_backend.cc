@@ -37,10 +37,12 @@ class BpfBackend final : public Backend {
   uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(rate_hz_)); }
 
   Status AddTarget(uint32_t pid, TargetStart start) override {
-    return programs_.SetTarget(pid, {.awaits_exec = start == TargetStart::kAtExec});
+    return programs_.SetTarget(pid, {.region = last_region_.first == pid ? last_region_.second : 0,
+                                     .awaits_exec = start == TargetStart::kAtExec});
   }
 
   Status SetRegion(uint32_t pid, uint64_t address) override {
+    last_region_ = {pid, address};
     return programs_.SetRegion(pid, address);
   }
 
@@ -134,6 +136,7 @@ class BpfBackend final : public Backend {
   std::vector<CpuTimer> timers_;
   UniqueFd epoll_;
   SideBand side_band_;
+  std::pair<uint32_t, uint64_t> last_region_;
   isoprof_losses reported_{};
   uint64_t taken_ = 0;
 };

@@ -6,6 +6,7 @@
 namespace isoprof {
 
 // The values are those of isoprof_capture::arch.
+// NOLINTNEXTLINE(readability-identifier-naming)
 enum class Arch : uint8_t { kUnknown = 0, kX86_64 = 1, kArm64 = 2, kRiscv64 = 3 };
 
 constexpr unsigned kRegisterCount = 32;

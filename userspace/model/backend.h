@@ -48,6 +48,7 @@ class Backend {
 
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
   // Where the target has mapped its region. An exec clears it, and a child does not inherit it.
+  // It may come just before AddTarget(), so that not even the first capture lacks its slot.
   virtual Status SetRegion(uint32_t pid, uint64_t address) = 0;
   virtual Status SetRate(double rate_hz) = 0;
   // Wait() also returns when this descriptor becomes readable.

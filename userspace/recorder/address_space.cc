@@ -30,6 +30,7 @@ void AddressSpace::Map(const Mapping& mapping, std::shared_ptr<LoadedModule> mod
 
 void AddressSpace::Clear() {
   ranges_.clear();
+  generated_ = {};
   ForgetSites();
 }
 
@@ -38,9 +39,16 @@ void AddressSpace::InheritFrom(const AddressSpace& parent) {
   ForgetSites();
 }
 
+std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
+  const JitCode::Function* function = generated_.Find(address);
+  return function ? std::optional(function->start) : std::nullopt;
+}
+
 CodeSite AddressSpace::Resolve(uint64_t address) {
   const auto next = ranges_.upper_bound(address);
-  if (next == ranges_.begin() || std::prev(next)->second.end <= address) return {};
+  if (next == ranges_.begin() || std::prev(next)->second.end <= address) {
+    return generated_.Find(address) ? CodeSite::Of(nullptr, Arch::kUnknown) : CodeSite();
+  }
   const Range& range = std::prev(next)->second;
   if (!range.module) return CodeSite::Of(nullptr, Arch::kUnknown);
   const uint64_t offset = address - range.start_of_file;

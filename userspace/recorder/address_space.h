@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "model/mapping.h"
+#include "recorder/jit_code.h"
 #include "recorder/modules.h"
 #include "unwind/code_map.h"
 
@@ -18,6 +19,8 @@ class AddressSpace final : public CodeMap {
 
   // Replaces whatever it overlaps. `module` is null for anonymous memory.
   void Map(const Mapping& mapping, std::shared_ptr<LoadedModule> module);
+  JitCode& generated() { return generated_; }
+  std::optional<uint64_t> FunctionStart(uint64_t address) override;
   void Clear();
   void InheritFrom(const AddressSpace& parent);
 
@@ -32,6 +35,7 @@ class AddressSpace final : public CodeMap {
   void SplitAt(uint64_t address);
 
   Modules& modules_;
+  JitCode generated_;
   std::map<uint64_t, Range> ranges_;  // by start
 };
 

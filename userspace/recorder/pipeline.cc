@@ -13,8 +13,9 @@ constexpr int64_t kSweepInterval = 500 * kMillisecond;
 
 }  // namespace
 
-Pipeline::Pipeline(RecordSink& sink, uint32_t max_depth) : tables_(sink) {
-  stacks_.SetMaxDepth(max_depth);
+Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options)
+    : tables_(sink), vms_(tables_, processes_, options.streams), on_sample_(options.on_sample) {
+  SetMaxDepth(options.sampling.max_depth);
 }
 
 Status Pipeline::Attach(uint32_t pid) {
@@ -24,25 +25,32 @@ Status Pipeline::Attach(uint32_t pid) {
   return {};
 }
 
-void Pipeline::BeginRound(int64_t now_ns) { now_ns_ = now_ns; }
+void Pipeline::BeginRound(int64_t now_ns) {
+  now_ns_ = now_ns;
+  vms_.BeginRound();
+}
 
-void Pipeline::EndRound() {
+bool Pipeline::EndRound(bool all) {
   if (std::exchange(changes_lost_, false)) processes_.ReadAllAgain();
-  symbolizer_.Deliver();
+  const bool done = vms_.EndRound(now_ns_, all);
+  all ? symbolizer_.DeliverAll() : symbolizer_.Deliver();
   if (tables_.size() > kMaxTableEntries) Forget();
-  if (now_ns_ < next_sweep_ns_) return;
-  next_sweep_ns_ = now_ns_ + kSweepInterval;
-  processes_.RemoveExitedBefore(now_ns_ - kSweepInterval);
-  tables_.SendTallies();
+  if (all || now_ns_ >= next_sweep_ns_) {
+    next_sweep_ns_ = now_ns_ + kSweepInterval;
+    processes_.RemoveExitedBefore(now_ns_ - kSweepInterval);
+    tables_.SendTallies();
+  }
+  return done;
 }
 
 void Pipeline::Finish() {
-  symbolizer_.DeliverAll();
-  tables_.SendTallies();
+  vms_.EndAll(now_ns_);
+  EndRound(true);
 }
 
 void Pipeline::Forget() {
   stacks_.Forget();
+  vms_.Forget();
   processes_.ForgetSites();
   modules_.ForgetSites();
   tables_.Forget();
@@ -51,13 +59,25 @@ void Pipeline::Forget() {
 void Pipeline::OnCapture(const Capture& capture) {
   const isoprof_capture& header = capture.header;
   TargetProcess& process = processes_.Get(header.pid);
-  const StackBuilder::Built built = stacks_.Build(capture, process);
-  tables_.sink().OnSample({.time_ns = static_cast<int64_t>(header.time_ns),
-                           .weight_ns = static_cast<int64_t>(header.weight_ns),
-                           .stack = built.stack,
-                           .thread = processes_.IdOf(process, header.tid),
-                           .cpu = header.cpu,
-                           .state = static_cast<ThreadState>(header.state)});
+  Vm* vm = vms_.Find(header.pid);
+  const StackBuilder::Built built = stacks_.Build(capture, process, vm ? &vm->names() : nullptr);
+  Sample sample{.time_ns = static_cast<int64_t>(header.time_ns),
+                .weight_ns = static_cast<int64_t>(header.weight_ns),
+                .stack = built.stack,
+                .thread = processes_.IdOf(process, header.tid, TextOf(header.thread_name)),
+                .cpu = header.cpu,
+                .state = static_cast<ThreadState>(header.state)};
+  if (vm) {
+    vm->NoteThread(header.local_tid, header.tid);
+    sample.isolate = vm->names().Isolate(header.isolate);
+    sample.role = RoleOf(sample.isolate, header.role);
+    sample.vm_tag = vm->names().Name(header.vm_tag);
+    sample.user_tag = vm->names().Name(header.user_tag);
+  }
+  if (capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) && !capture.Has(ISOPROF_CAPTURE_NO_USER_STACK))
+    tables_.Tally("samples.isolate_unknown");
+  tables_.sink().OnSample(sample);
+  if (on_sample_) on_sample_(capture, sample);
   ++progress_.samples;
   progress_.truncated += built.truncated;
 }
@@ -68,14 +88,20 @@ void Pipeline::OnLoss(uint64_t samples, int64_t weight_ns) {
 }
 
 void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
-  processes_.Map(processes_.Get(pid), mapping);
+  if (mapping.path.ends_with(":" ISOPROF_REGION_NAME)) {
+    advertised_.insert(pid);
+  } else {
+    processes_.Map(processes_.Get(pid), mapping);
+  }
 }
 
 void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
+  if (pid != parent_pid) vms_.End(pid, now_ns_);
   processes_.Fork(processes_.Get(parent_pid), parent_tid, pid, tid);
 }
 
 void Pipeline::OnExec(uint32_t pid, std::string_view name) {
+  vms_.End(pid, now_ns_);
   processes_.Exec(processes_.Get(pid), name);
 }
 
@@ -85,6 +111,11 @@ void Pipeline::OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) {
 
 void Pipeline::OnThreadExit(uint32_t pid, uint32_t tid) {
   processes_.Exit(processes_.Get(pid), tid, now_ns_);
+}
+
+void Pipeline::OnPidReused(uint32_t pid) {
+  vms_.End(pid, now_ns_);
+  processes_.Remove(pid);
 }
 
 void Pipeline::OnChangesLost() {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <utility>
 
 #include "model/backend.h"
 #include "model/record_sink.h"
@@ -12,19 +14,27 @@
 #include "recorder/stack_builder.h"
 #include "recorder/symbolizer.h"
 #include "recorder/tables.h"
+#include "recorder/vms.h"
 
 namespace isoprof {
 
 class Pipeline final : public CaptureSink {
  public:
-  Pipeline(RecordSink& sink, uint32_t max_depth);
+  Pipeline(RecordSink& sink, const RecorderOptions& options);
 
   // Reads the process as it is now. Changes must already be reported, or some would be missed.
   Status Attach(uint32_t pid);
   // Brackets one Backend::Drain().
   void BeginRound(int64_t now_ns);
-  void EndRound();
+  // Returns false if events remain. With `all`, none do, and every name has been sent.
+  bool EndRound(bool all);
   void Finish();
+
+  Vms& vms() { return vms_; }
+  // The processes that have shown since the last call that they have a region.
+  std::set<uint32_t> TakeAdvertised() { return std::exchange(advertised_, {}); }
+  void SetMaxDepth(uint32_t max_depth) { stacks_.SetMaxDepth(max_depth); }
+  void Forget();
 
   const RecorderProgress& progress() const { return progress_; }
 
@@ -36,7 +46,7 @@ class Pipeline final : public CaptureSink {
   void OnExec(uint32_t pid, std::string_view name) override;
   void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) override;
   void OnThreadExit(uint32_t pid, uint32_t tid) override;
-  void OnPidReused(uint32_t pid) override { processes_.Remove(pid); }
+  void OnPidReused(uint32_t pid) override;
   void OnChangesLost() override;
   void OnTally(std::string_view name, uint64_t increment) override {
     tables_.Tally(name, increment);
@@ -44,13 +54,14 @@ class Pipeline final : public CaptureSink {
   void OnNote(const std::string& text) override { tables_.Note(text); }
 
  private:
-  void Forget();
-
   Tables tables_;
   Symbolizer symbolizer_{tables_};
   Modules modules_{tables_, symbolizer_};
   Processes processes_{tables_, modules_};
   StackBuilder stacks_{tables_, symbolizer_};
+  Vms vms_;
+  std::set<uint32_t> advertised_;
+  std::function<void(const Capture&, const Sample&)> on_sample_;
   RecorderProgress progress_;
   int64_t now_ns_ = 0;
   int64_t next_sweep_ns_ = 0;

@@ -6,6 +6,11 @@
 
 namespace isoprof {
 
+bool TargetProcess::HasExited() const {
+  return std::all_of(threads.begin(), threads.end(),
+                     [](const auto& thread) { return thread.second.exited_ns != 0; });
+}
+
 TargetProcess* Processes::Find(uint32_t pid) {
   const auto process = processes_.find(pid);
   return process == processes_.end() ? nullptr : &process->second;
@@ -45,14 +50,17 @@ void Processes::Define(const TargetProcess& process, uint32_t tid, const TargetT
       {thread.id.id, process.pid, tid, tables_.String(thread.name), tables_.String(process.name)});
 }
 
-ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid) {
+ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid, std::string_view vm_name) {
   const auto [entry, is_new] = process.threads.try_emplace(tid);
   TargetThread& thread = entry->second;
   if (is_new) {
     thread.name = ThreadName(process.pid, tid);
     if (thread.name.empty()) thread = {.name = process.name, .exited_ns = MonotonicNow()};
   }
-  if (tables_.Renew(thread.id)) Define(process, tid, thread);
+  const bool renamed = !vm_name.empty() && vm_name != thread.name;
+  if (renamed) thread.name = vm_name;
+  thread.named_by_vm |= !vm_name.empty();
+  if (tables_.Renew(thread.id) || renamed) Define(process, tid, thread);
   return thread.id.id;
 }
 
@@ -84,7 +92,7 @@ void Processes::Exec(TargetProcess& process, std::string_view name) {
 
 void Processes::Rename(TargetProcess& process, uint32_t tid, std::string_view name) {
   TargetThread& thread = process.threads[tid];
-  thread.name = name;
+  if (!thread.named_by_vm) thread.name = name;
   if (tid == process.pid) process.name = name;
   if (thread.id.id != 0) Define(process, tid, thread);
 }

@@ -19,10 +19,13 @@ struct TargetThread {
   std::string name;
   CachedId id;
   int64_t exited_ns = 0;
+  bool named_by_vm = false;
 };
 
 struct TargetProcess {
   TargetProcess(uint32_t process_id, Modules& modules) : pid(process_id), code(modules) {}
+
+  bool HasExited() const;
 
   uint32_t pid;
   std::string name;
@@ -38,7 +41,8 @@ class Processes {
   TargetProcess* Find(uint32_t pid);
   // Reads from the system what is not known yet.
   TargetProcess& Get(uint32_t pid);
-  ThreadId IdOf(TargetProcess& process, uint32_t tid);
+  // A name that the VM gives a thread takes the place of the system's.
+  ThreadId IdOf(TargetProcess& process, uint32_t tid, std::string_view vm_name = {});
 
   // Reads the process's threads and code as they are now.
   Status Read(TargetProcess& process);

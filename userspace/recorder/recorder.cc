@@ -4,11 +4,14 @@
 
 #include "base/units.h"
 #include "compat/clock.h"
-#include "ebpf/bpf_backend.h"
+#include "compat/this_process.h"
+#include "recorder/backends.h"
 #include "recorder/pipeline.h"
 
 namespace isoprof {
 namespace {
+
+using ReaderStart = TimelineReader::Start;
 
 // A short-lived process's files must be opened soon after it maps them.
 constexpr int64_t kRoundInterval = 10 * kMillisecond;
@@ -19,8 +22,9 @@ class RecorderImpl final : public Recorder {
  public:
   RecorderImpl(const RecorderOptions& options, std::unique_ptr<Backend> backend, RecordSink& sink)
       : sink_(sink),
+        streams_(options.streams),
         backend_(std::move(backend)),
-        pipeline_(sink, options.sampling.max_depth),
+        pipeline_(sink, options),
         info_{.backend = std::string(backend_->name()),
               .command = options.command,
               .mode = options.sampling.mode} {}
@@ -29,6 +33,20 @@ class RecorderImpl final : public Recorder {
     if (started_) return Attach(pid, start);
     waiting_.emplace_back(pid, start);
     return {};
+  }
+
+  Status AddSelf(std::unique_ptr<SharedMemory> region) override {
+    own_region_ = std::move(region);
+    return AddTarget(CurrentPid(), TargetStart::kNow);
+  }
+
+  Result<std::map<std::string, std::string>> LaunchEnvironment() override {
+    ISOPROF_ASSIGN(handover_, HandoverServer::Create());
+    ISOPROF_TRY(backend_->WakeOn(handover_->wait_handle()));
+    if (streams_.empty()) streams_ = TrustedEnvironment("ISOPROF_STREAMS");
+    pipeline_.vms().SetStreams(streams_);
+    return std::map<std::string, std::string>{{ISOPROF_HANDOVER_VARIABLE, handover_->address()},
+                                              {"ISOPROF_STREAMS", streams_}};
   }
 
   Status Start() override {
@@ -42,34 +60,82 @@ class RecorderImpl final : public Recorder {
   }
 
   void Poll() override {
-    backend_->Wait(kRoundInterval);
-    const int64_t now_ns = Round();
+    if (caught_up_) backend_->Wait(kRoundInterval);
+    const int64_t now_ns = Round(false);
     if (now_ns - info_.end_ns >= kInfoInterval) SendInfo(now_ns);
   }
 
   void Finish(int64_t cpu_time_ns) override {
     backend_->Stop();
-    const int64_t now_ns = Round();
+    const int64_t now_ns = Round(false);
     pipeline_.Finish();
+    handover_.reset();
     info_.cpu_time_ns = cpu_time_ns;
     SendInfo(now_ns);
   }
 
+  void Sync() override { SendInfo(Round(true)); }
+  void SendOpenSpans(RecordSink& to) override { pipeline_.vms().SendOpenSpans(to); }
+  void Forget() override { pipeline_.Forget(); }
+
+  Status SetRate(double rate_hz) override { return backend_->SetRate(rate_hz); }
+
+  void SetMaxDepth(uint32_t max_depth) override {
+    // What was taken until now keeps the depth that it was taken under.
+    if (started_) Round(false);
+    pipeline_.SetMaxDepth(max_depth);
+  }
+
+  std::string_view backend_name() const override { return backend_->name(); }
   RecorderProgress progress() const override { return pipeline_.progress(); }
 
  private:
   Status Attach(uint32_t pid, TargetStart start) {
     // The changes so far, such as the fork that made this very process, are none of its own.
-    Round();
-    ISOPROF_TRY(backend_->AddTarget(pid, start));
-    return pipeline_.Attach(pid);
+    Round(false);
+    ISOPROF_TRY(pipeline_.Attach(pid));
+    if (own_region_) {
+      ISOPROF_TRY(AddRegion(pid, std::move(own_region_), ReaderStart::kInProcess));
+    } else if (start == TargetStart::kNow) {
+      LookForRegion(pid);
+    }
+    return backend_->AddTarget(pid, start);
   }
 
-  int64_t Round() {
+  Status AddRegion(uint32_t pid, std::unique_ptr<SharedMemory> memory, ReaderStart start) {
+    ISOPROF_ASSIGN(const Vm* vm, pipeline_.vms().Add(pid, std::move(memory), start));
+    return backend_->SetRegion(pid, Acquire(vm->region()->header.address));
+  }
+
+  void NoteIfFailed(uint32_t pid, const Status& status) {
+    if (status.ok()) return;
+    pipeline_.OnNote("no isolates or events for process " + std::to_string(pid) + ": " +
+                     status.error().message);
+  }
+
+  void LookForRegion(uint32_t pid) {
+    auto memory = FindSharedMemory(pid);
+    if (!memory.ok()) return NoteIfFailed(pid, memory.error());
+    if (*memory) NoteIfFailed(pid, AddRegion(pid, std::move(*memory), ReaderStart::kFromOutside));
+  }
+
+  int64_t Round(bool all) {
+    // Taken first, so that the drain brings the fork and exec of each sender.
+    std::vector<HandoverServer::Offer> offers;
+    if (handover_) offers = handover_->Take();
     const int64_t now_ns = MonotonicNow();
     pipeline_.BeginRound(now_ns);
     backend_->Drain(now_ns, pipeline_);
-    pipeline_.EndRound();
+    for (HandoverServer::Offer& offer : offers) {
+      if (!pipeline_.Follows(offer.pid)) continue;
+      NoteIfFailed(offer.pid,
+                   AddRegion(offer.pid, std::move(offer.memory), ReaderStart::kHandedOver));
+    }
+    offers.clear();
+    for (const uint32_t pid : pipeline_.TakeAdvertised()) {
+      if (pipeline_.Follows(pid) && !pipeline_.vms().Find(pid)) LookForRegion(pid);
+    }
+    caught_up_ = pipeline_.EndRound(all);
     return now_ns;
   }
 
@@ -80,20 +146,22 @@ class RecorderImpl final : public Recorder {
   }
 
   RecordSink& sink_;
+  std::string streams_;
   std::unique_ptr<Backend> backend_;
   Pipeline pipeline_;
+  std::unique_ptr<HandoverServer> handover_;
+  std::unique_ptr<SharedMemory> own_region_;
   RunInfo info_;
   std::vector<std::pair<uint32_t, TargetStart>> waiting_;
   bool started_ = false;
+  bool caught_up_ = true;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Recorder>> Recorder::Create(const RecorderOptions& options,
                                                    RecordSink& sink) {
-  if (options.sampling.backend == BackendChoice::kFallback)
-    return Error{"this build has no fallback backend"};
-  ISOPROF_ASSIGN(std::unique_ptr<Backend> backend, CreateBpfBackend(options.sampling));
+  ISOPROF_ASSIGN(std::unique_ptr<Backend> backend, CreateBackend(options));
   return std::make_unique<RecorderImpl>(options, std::move(backend), sink);
 }
 

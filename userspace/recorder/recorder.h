@@ -3,13 +3,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/result.h"
+#include "compat/shared_memory.h"
 #include "model/backend_options.h"
+#include "model/capture.h"
 #include "model/record_sink.h"
 
 namespace isoprof {
@@ -17,6 +20,10 @@ namespace isoprof {
 struct RecorderOptions {
   BackendOptions sampling;
   std::string command;  // what is recorded, for people
+  std::string streams;  // see region/stream_list.h
+  bool timeline_only = false;
+  // Called just after the sink got the sample.
+  std::function<void(const Capture&, const Sample&)> on_sample;
 };
 
 struct RecorderProgress {
@@ -33,6 +40,10 @@ class Recorder {
 
   // Follows a process with its threads and future children, from now or from its next exec.
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
+  // Follows this process, through a view of its own region.
+  virtual Status AddSelf(std::unique_ptr<SharedMemory> region) = 0;
+  // The variables that a command must be launched with.
+  virtual Result<std::map<std::string, std::string>> LaunchEnvironment() = 0;
   virtual Status Start() = 0;
   // Waits a few milliseconds at most, and handles what has come.
   virtual void Poll() = 0;
@@ -40,6 +51,18 @@ class Recorder {
   // `cpu_time_ns` is what the system says that the targets used, or 0.
   virtual void Finish(int64_t cpu_time_ns) = 0;
 
+  // Sends all that has happened until now, with its names, and goes on.
+  virtual void Sync() = 0;
+  // Sends the spans that are open now to `to`, and their definitions to the recorder's own sink.
+  virtual void SendOpenSpans(RecordSink& to) = 0;
+  // See RecordSink::OnForget.
+  virtual void Forget() = 0;
+
+  virtual Status SetRate(double rate_hz) = 0;
+  virtual void SetMaxDepth(uint32_t max_depth) = 0;
+
+  // Empty if there is none.
+  virtual std::string_view backend_name() const = 0;
   virtual RecorderProgress progress() const = 0;
 };
 

@@ -2,11 +2,12 @@
 
 namespace isoprof {
 
-StackBuilder::Built StackBuilder::Build(const Capture& capture, TargetProcess& process) {
+StackBuilder::Built StackBuilder::Build(const Capture& capture, TargetProcess& process,
+                                        VmNames* vm) {
   locations_.clear();
   AddKernelFrames(capture);
   UnwindEnd end = UnwindEnd::kRoot;
-  if (!capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) end = AddUserFrames(capture, process);
+  if (!capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) end = AddUserFrames(capture, process, vm);
   if (end != UnwindEnd::kRoot) {
     tables_.Tally(TallyOf(end));
     locations_.push_back(tables_.NamedLocation(FrameKind::kMarker, kTruncatedFrame, false));
@@ -31,14 +32,58 @@ void StackBuilder::AddKernelFrames(const Capture& capture) {
   }
 }
 
-UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, TargetProcess& process) {
-  const Unwound unwound = Unwind(capture, process.code, room_);
-  for (const UnwoundFrame& frame : unwound.frames) {
-    locations_.push_back(frame.location != 0
-                             ? frame.location
-                             : tables_.NamedLocation(FrameKind::kJit, "[unknown]", false));
+UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, TargetProcess& process, VmNames* vm) {
+  JitCode& generated = process.code.generated();
+  generated.AdvanceTo(static_cast<int64_t>(capture.header.time_ns));
+  const auto [frames, end] = Unwind(capture, process.code, room_);
+  const size_t limit = locations_.size() + room_.size();
+  if (capture.Has(ISOPROF_CAPTURE_FRAMES_CUT)) {
+    locations_.push_back(
+        tables_.NamedLocation(FrameKind::kInterpreted, "[too many frames]", false));
   }
-  return unwound.end;
+
+  // An interpreter frame goes just inside the native frame that holds its anchor. One whose anchor
+  // is on some other stack goes with the frame that called it, or else at the leaf.
+  const auto interpreted =
+      capture.interpreter_frames.first(vm ? capture.interpreter_frames.size() : 0);
+  const uint64_t bottom = frames.empty() ? 0 : frames.front().sp;
+  const uint64_t top = capture.header.stack_address + capture.stack.size();
+  const bool was_cut = capture.Has(ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
+  anchors_.clear();
+  for (const isoprof_interpreter_frame& frame : interpreted) {
+    const uint64_t anchor = frame.anchor;
+    const bool is_here = anchor >= bottom && (anchor < top || was_cut);
+    anchors_.push_back(is_here ? anchor : anchors_.empty() ? 0 : anchors_.back());
+  }
+  size_t left = interpreted.size();
+  const auto add_below = [&](uint64_t address) {
+    for (; left > 0 && anchors_[left - 1] <= address; --left) {
+      locations_.push_back(
+          vm->InterpreterFrame(interpreted[left - 1].name, interpreted[left - 1].line));
+    }
+  };
+  for (size_t i = 0; i < frames.size(); ++i) {
+    add_below(i + 1 < frames.size()     ? frames[i + 1].sp - 1
+              : end == UnwindEnd::kRoot ? UINT64_MAX
+                                        : frames[i].sp);
+    locations_.push_back(LocationOf(frames[i], generated));
+  }
+  add_below(UINT64_MAX);
+  if (locations_.size() <= limit) return end;
+  locations_.resize(limit);
+  return UnwindEnd::kDepthLimit;
+}
+
+LocationId StackBuilder::LocationOf(const UnwoundFrame& frame, JitCode& generated) {
+  if (JitCode::Function* function = generated.Find(frame.address)) {
+    if (!tables_.IsCurrent(function->location)) {
+      function->location =
+          tables_.Cache(tables_.NamedLocation(FrameKind::kJit, function->name, true));
+    }
+    return function->location.id;
+  }
+  return frame.location != 0 ? frame.location
+                             : tables_.NamedLocation(FrameKind::kJit, "[unknown]", false);
 }
 
 StackId StackBuilder::Intern() {

@@ -1,4 +1,5 @@
-// Makes one stack of a capture: its user frames, unwound, and its kernel frames.
+// Makes one stack of a capture: its native frames, unwound, with the interpreter's between them,
+// and its kernel frames.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include "recorder/processes.h"
 #include "recorder/symbolizer.h"
 #include "recorder/tables.h"
+#include "recorder/vm_names.h"
 #include "unwind/unwinder.h"
 
 namespace isoprof {
@@ -23,7 +25,8 @@ class StackBuilder {
   StackBuilder(Tables& tables, Symbolizer& symbolizer) : tables_(tables), symbolizer_(symbolizer) {}
 
   void SetMaxDepth(uint32_t max_depth) { room_.resize(max_depth); }
-  Built Build(const Capture& capture, TargetProcess& process);
+  // `vm` is null for a process without a region.
+  Built Build(const Capture& capture, TargetProcess& process, VmNames* vm);
   void Forget();
 
  private:
@@ -33,12 +36,14 @@ class StackBuilder {
   };
 
   void AddKernelFrames(const Capture& capture);
-  UnwindEnd AddUserFrames(const Capture& capture, TargetProcess& process);
+  UnwindEnd AddUserFrames(const Capture& capture, TargetProcess& process, VmNames* vm);
+  LocationId LocationOf(const UnwoundFrame& frame, JitCode& generated);
   StackId Intern();
 
   Tables& tables_;
   Symbolizer& symbolizer_;
   std::vector<UnwoundFrame> room_;
+  std::vector<uint64_t> anchors_;
   std::vector<LocationId> locations_;  // the leaf first
   std::vector<Node> previous_;         // the last stack, the root first: most of it comes again
   FlatMap<LocationId> kernel_locations_;

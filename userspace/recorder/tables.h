@@ -42,6 +42,8 @@ class Tables {
   bool Renew(CachedId& cached);
   bool IsCurrent(const CachedId& cached) const { return cached.generation == generation_; }
 
+  CachedId Cache(uint32_t id) const { return {id, generation_}; }
+
   // Running totals and notes, of which the sink hears only what is new.
   void Tally(std::string_view name, uint64_t increment = 1);
   void SendTallies();

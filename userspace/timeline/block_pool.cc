@@ -28,8 +28,6 @@ isoprof_block* BlockPool::Open(const isoprof_slot_state& thread) {
   isoprof_block& block = region_->blocks[*index];
   ClearStamp(block.number);
   block.used = block.closed = 0;
-  block.ticks = region_.Ticks();
-  block.time_ns = MonotonicNow();
   block.tid = thread.tid;
   std::memcpy(block.thread_name, thread.name, sizeof block.thread_name);
   Publish(block.number, ++opened_count_);

@@ -1,0 +1,54 @@
+#include "recorder/vm_names.h"
+
+namespace isoprof {
+namespace {
+
+// These are only caches, and a VM can bring new keys for ever.
+template <typename Id, typename Define>
+Id Cached(FlatMap<Id>& cache, uint64_t key, size_t limit, Define define) {
+  if (const Id* id = cache.Find(key)) return *id;
+  if (cache.size() >= limit) cache.Clear();
+  return cache[key] = define();
+}
+
+constexpr size_t kMaxNames = 250'000;
+constexpr size_t kMaxIsolates = 30'000;
+
+}  // namespace
+
+StringId VmNames::Name(uint32_t name) {
+  if (name == 0) return 0;
+  return Cached(names_, name, kMaxNames, [&] { return tables_.String(region_.NameOf(name).text); });
+}
+
+IsolateId VmNames::Isolate(uint64_t handle, std::string_view name) {
+  if (handle == 0) return 0;
+  return Cached(isolates_, HandleOf(handle), kMaxIsolates, [&] {
+    const std::string text = name.empty()
+                                 ? region_.IsolateName(handle).value_or("[unknown isolate]")
+                                 : std::string(name);
+    CachedId id;
+    tables_.Renew(id);
+    tables_.sink().OnIsolate({id.id, pid_, tables_.String(text), handle});
+    return id.id;
+  });
+}
+
+LocationId VmNames::InterpreterFrame(uint32_t name, uint32_t line) {
+  line = std::min<uint32_t>(line, INT32_MAX);
+  return Cached(frames_, uint64_t{name} << 32 | line, kMaxNames, [&] {
+    const RegionView::Name function = region_.NameOf(name);
+    const Frame frame{Name(name), Name(function.file), line != 0 ? line : function.line,
+                      function.line};
+    return tables_.AddLocation(
+        {.kind = FrameKind::kInterpreted, .frames = {&frame, 1}, .has_symbol = true});
+  });
+}
+
+void VmNames::Forget() {
+  names_.Clear();
+  isolates_.Clear();
+  frames_.Clear();
+}
+
+}  // namespace isoprof

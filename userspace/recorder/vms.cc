@@ -1,0 +1,66 @@
+#include "recorder/vms.h"
+
+namespace isoprof {
+
+Vm* Vms::Find(uint32_t pid) {
+  const auto vm = vms_.find(pid);
+  return vm == vms_.end() ? nullptr : &vm->second;
+}
+
+Result<Vm*> Vms::Add(uint32_t pid, std::unique_ptr<SharedMemory> memory,
+                     TimelineReader::Start start) {
+  ISOPROF_ASSIGN(RegionView region, RegionView::Open(std::move(memory)));
+  const uint32_t owner = Acquire(region->header.pid);
+  if (owner != pid && owner != LocalIdOf(pid).value_or(owner))
+    return Error{"its region is another process's"};
+  Vm* known = Find(pid);
+  if (known && Acquire(known->region()->header.created_ns) == Acquire(region->header.created_ns))
+    return known;
+  End(pid, MonotonicNow());
+  clock_.Calibrate();
+  return &vms_.try_emplace(pid, context_, pid, std::move(region), start).first->second;
+}
+
+void Vms::End(uint32_t pid, int64_t end_ns) {
+  Vm* vm = Find(pid);
+  if (!vm) return;
+  clock_.Calibrate();
+  vm->SendOpenSpans(context_.tables.sink(), end_ns);
+  vm->ReadIdleTimes(end_ns, true);
+  vms_.erase(pid);
+}
+
+void Vms::EndAll(int64_t end_ns) {
+  while (!vms_.empty()) End(vms_.begin()->first, end_ns);
+}
+
+void Vms::BeginRound() {
+  if (!vms_.empty()) clock_.Calibrate();
+  for (auto& [pid, vm] : vms_) vm.ReadCode();
+}
+
+bool Vms::EndRound(int64_t now_ns, bool all) {
+  bool done = true;
+  for (auto next = vms_.begin(); next != vms_.end();) {
+    auto& [pid, vm] = *next++;
+    TargetProcess& process = context_.processes.Get(pid);
+    process.code.generated().AdvanceTo(now_ns);
+    if (process.HasExited()) {
+      End(pid, now_ns);
+      continue;
+    }
+    done &= vm.ReadEvents(all);
+    vm.ReadIdleTimes(now_ns, all);
+  }
+  return done;
+}
+
+void Vms::SendOpenSpans(RecordSink& to) {
+  for (auto& [pid, vm] : vms_) vm.SendOpenSpans(to, std::nullopt);
+}
+
+void Vms::Forget() {
+  for (auto& [pid, vm] : vms_) vm.names().Forget();
+}
+
+}  // namespace isoprof

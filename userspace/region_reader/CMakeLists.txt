@@ -1,0 +1,1 @@
+isoprof_part(region_reader USES isoprof_compat)

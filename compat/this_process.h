@@ -41,6 +41,19 @@ StackBounds CurrentStackBounds();
 // Empty if it is unset, and always in a program that runs with more rights than its caller has.
 std::string TrustedEnvironment(const char* name);
 
+void NameCurrentThread(const char* name);
+
+// While it lives, this thread takes no signal, and the threads that it starts never will.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  [[maybe_unused]] alignas(8) char previous_[128];
+};
+
 // Calls `on_exit(value)` when the calling thread exits. Every call must give the same `on_exit`.
 void AtThreadExit(void (*on_exit)(void*), void* value);
 

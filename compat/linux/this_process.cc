@@ -7,6 +7,8 @@ namespace isoprof {
 
 uint32_t CurrentTid() { return gettid(); }
 
+void NameCurrentThread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
 StackBounds CurrentStackBounds() {
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};

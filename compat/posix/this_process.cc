@@ -1,12 +1,24 @@
 #include "compat/this_process.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 namespace isoprof {
 
 uint32_t CurrentPid() { return getpid(); }
+
+SignalsBlocked::SignalsBlocked() {
+  static_assert(sizeof previous_ >= sizeof(sigset_t));
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, reinterpret_cast<sigset_t*>(previous_));
+}
+
+SignalsBlocked::~SignalsBlocked() {
+  pthread_sigmask(SIG_SETMASK, reinterpret_cast<sigset_t*>(previous_), nullptr);
+}
 
 // Unlike a thread_local's destructor, a key's runs again if a later destructor calls the library.
 void AtThreadExit(void (*on_exit)(void*), void* value) {

@@ -1,9 +1,18 @@
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cc)
-add_library(isoprof_api_core OBJECT ${core_sources})
-target_link_libraries(isoprof_api_core PUBLIC isoprof_timeline)
-target_compile_definitions(isoprof_api_core PRIVATE ISOPROF_BUILDING ISOPROF_VERSION="${PROJECT_VERSION}")
+include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
 
-add_library(isoprof-core SHARED no_recorder.cc)
-target_link_libraries(isoprof-core PRIVATE isoprof_api_core)
-target_compile_definitions(isoprof-core PRIVATE ISOPROF_BUILDING)
-target_include_directories(isoprof-core INTERFACE ${PROJECT_SOURCE_DIR}/userspace/include)
+foreach(part core recording)
+  file(GLOB ${part}_sources CONFIGURE_DEPENDS ${part}/*.cc)
+endforeach()
+isoprof_part(api_core SOURCES ${core_sources} USES isoprof_timeline)
+isoprof_part(api_no_recorder SOURCES no_recorder.cc USES isoprof_api_core)
+isoprof_part(api_recording SOURCES ${recording_sources}
+  USES isoprof_api_core isoprof_buffer isoprof_recorder isoprof_export)
+foreach(part core no_recorder recording)
+  target_compile_definitions(isoprof_api_${part} PRIVATE
+    ISOPROF_BUILDING ISOPROF_VERSION="${PROJECT_VERSION}")
+endforeach()
+
+isoprof_library(isoprof-core ALIAS core API isoprof_api_core isoprof_api_no_recorder)
+isoprof_library(isoprof ALIAS isoprof API isoprof_api_core isoprof_api_recording
+  REQUIRES ${ISOPROF_PKG_CONFIG_REQUIRES})
+isoprof_install_package()

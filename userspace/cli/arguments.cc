@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/argument_values.h"
+#include "recorder/recorder.h"
 
 namespace isoprof {
 namespace {
@@ -163,10 +164,9 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
   AddOption(app, "--streams", "LIST",
             "A VM's timeline streams: all (default), none, gc,jit or all,-gc",
             [&record](const std::string& text) -> Status {
-              constexpr size_t kMaxListBytes = 900;
               record.streams += (record.streams.empty() ? "" : ",") + text;
-              if (record.streams.size() > kMaxListBytes)
-                return Error{"the list is longer than 900 bytes"};
+              if (record.streams.size() > kMaxStreamListBytes)
+                return Error{"the list is longer than " + FormatSize(kMaxStreamListBytes)};
               return {};
             });
   app.add_flag("--registered-only", sampling.registered_only,

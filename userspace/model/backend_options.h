@@ -21,7 +21,7 @@ constexpr size_t kMaxBufferSize = size_t{1} << 30;
 struct BackendOptions {
   BackendChoice backend = BackendChoice::kAuto;
   Mode mode = Mode::kCpu;
-  uint32_t rate_hz = 1000;
+  double rate_hz = 1000;
   bool registered_only = false;
   bool follow_children = true;
   uint32_t max_depth = 4096;

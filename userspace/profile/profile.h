@@ -28,6 +28,7 @@ struct Filter {
   std::vector<std::string> user_tags;
   std::optional<int64_t> from_ns;
   std::optional<int64_t> to_ns;
+  uint64_t isolate_handle = 0;  // as well as, or instead of, a name
 };
 
 struct ProfileOptions {

@@ -108,6 +108,14 @@ Result<Selection> Select(const Filter& filter, const Catalog& catalog) {
                                WhatThereIs(dimension))};
     }
   }
+  if (filter.isolate_handle != 0) {
+    std::vector<bool> chosen;
+    for (const Isolate& isolate : catalog.tables.isolates) {
+      chosen.push_back(isolate.handle == filter.isolate_handle &&
+                       selection.isolates.Has(isolate.id));
+    }
+    selection.isolates.chosen = std::move(chosen);
+  }
   const RunInfo& info = catalog.info;
   if (filter.from_ns) selection.from_ns = info.start_ns + BoundTime(*filter.from_ns);
   if (filter.to_ns) selection.to_ns = info.start_ns + BoundTime(*filter.to_ns);

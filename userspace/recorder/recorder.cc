@@ -76,6 +76,7 @@ class RecorderImpl final : public Recorder {
 
   void Sync() override { SendInfo(Round(true)); }
   void SendOpenSpans(RecordSink& to) override { pipeline_.vms().SendOpenSpans(to); }
+  void WaitForNames() override { pipeline_.WaitForNames(); }
   void Forget() override { pipeline_.Forget(); }
 
   Status SetRate(double rate_hz) override { return backend_->SetRate(rate_hz); }

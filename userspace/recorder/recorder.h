@@ -17,6 +17,8 @@
 
 namespace isoprof {
 
+constexpr size_t kMaxStreamListBytes = 900;
+
 struct RecorderOptions {
   BackendOptions sampling;
   std::string command;  // what is recorded, for people
@@ -53,6 +55,8 @@ class Recorder {
 
   // Sends all that has happened until now, with its names, and goes on.
   virtual void Sync() = 0;
+  // Sends the names of all that it has sent.
+  virtual void WaitForNames() = 0;
   // Sends the spans that are open now to `to`, and their definitions to the recorder's own sink.
   virtual void SendOpenSpans(RecordSink& to) = 0;
   // See RecordSink::OnForget.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compat/process.h"
+#include "compat/this_process.h"
 
 namespace isoprof {
 
@@ -55,6 +56,7 @@ void Symbolizer::DeliverAll() {
 }
 
 void Symbolizer::Work() {
+  NameCurrentThread("isoprof-names");
   std::unique_lock lock(mutex_);
   while (true) {
     if (queued_.empty()) changed_.notify_all();

@@ -26,11 +26,12 @@ class Recording final : public RecordSource {
  public:
   Recording(const ByteSource& bytes, std::string name) : bytes_(bytes), name_(std::move(name)) {}
 
-  Status Open() {
+  Status Open(RecordingEnd end) {
     ISOPROF_TRY(CheckHeader());
     // Later chunks use the definitions in earlier ones, so nothing past a bad one can be trusted.
     while (true) {
       ISOPROF_ASSIGN(const Chunk chunk, ReadChunk(bytes_, end_));
+      if (chunk.state == Chunk::State::kCutOff && end == RecordingEnd::kMayBeOpen) return {};
       if (chunk.state != Chunk::State::kIntact) {
         notes_.push_back(chunk.state == Chunk::State::kCutOff ? CutNote(end_) : DamageNote(end_));
         return {};
@@ -94,9 +95,9 @@ class Recording final : public RecordSource {
 }  // namespace
 
 Result<std::unique_ptr<RecordSource>> OpenRecording(const ByteSource& bytes,
-                                                    const std::string& name) {
+                                                    const std::string& name, RecordingEnd end) {
   auto recording = std::make_unique<Recording>(bytes, name);
-  ISOPROF_TRY(recording->Open());
+  ISOPROF_TRY(recording->Open(end));
   return recording;
 }
 

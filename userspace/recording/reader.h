@@ -10,10 +10,13 @@
 
 namespace isoprof {
 
+enum class RecordingEnd { kMustBeThere, kMayBeOpen };
+
 // Refuses what is no recording, or is from a newer version; `name` is for those messages. Of a
 // file that is cut off or damaged, the source replays the intact part and then a note that says
 // so. `bytes` must outlive the source.
 Result<std::unique_ptr<RecordSource>> OpenRecording(const ByteSource& bytes,
-                                                    const std::string& name);
+                                                    const std::string& name,
+                                                    RecordingEnd end = RecordingEnd::kMustBeThere);
 
 }  // namespace isoprof

@@ -1,0 +1,254 @@
+// The API's calls for recording in-process, and what the core's hooks mean to them.
+#include <cstdio>
+#include <cstdlib>
+
+#include "api/core/in_process.h"
+#include "api/core/messages.h"
+#include "api/core/vm_thread.h"
+#include "api/recording/self_recording.h"
+#include "base/text.h"
+
+namespace isoprof {
+namespace {
+
+struct State {
+  const uint32_t pid = CurrentPid();
+  std::mutex control;  // held through each call that uses `recording`
+  std::unique_ptr<SelfRecording> recording;
+  std::string output;  // to write when the process ends
+  std::atomic<isoprof_backend> backend = ISOPROF_BACKEND_NONE;
+  Subscriptions subscriptions;
+};
+
+// Never freed. A forked child makes its own, and leaves its parent's, whose threads it lacks.
+std::atomic<State*> g_state;
+thread_local bool t_has_callback = false;
+
+State* OwnState() {
+  State* state = g_state;
+  return state && state->pid == CurrentPid() ? state : nullptr;
+}
+
+isoprof_status Outcome(isoprof_status failure, const Status& status) {
+  return status.ok() ? ISOPROF_OK : Refuse(failure, status.error().message);
+}
+
+template <typename Body>
+isoprof_status WithState(Body body) {
+  return Guarded([&] { return LiveTables() && g_state ? body(*g_state) : RefuseUninitialized(); },
+                 ISOPROF_ERROR_SYSTEM);
+}
+
+template <typename Body>
+isoprof_status Controlling(Body body) {
+  return WithState([&](State& state) {
+    if (SelfRecording::OnItsThread())
+      return Refuse(ISOPROF_ERROR_STATE, "this cannot be called from a callback");
+    const std::lock_guard lock(state.control);
+    return body(state);
+  });
+}
+
+template <typename Body>
+isoprof_status WithRecording(bool must_run, Body body) {
+  return Controlling([&](State& state) {
+    if (state.recording && (!must_run || state.recording->running())) return body(*state.recording);
+    return Refuse(ISOPROF_ERROR_STATE, "nothing is being recorded; call isoprof_start first");
+  });
+}
+
+isoprof_status Start(State& state, const isoprof_sampling_options* options) {
+  if (state.recording && state.recording->running())
+    return Refuse(ISOPROF_ERROR_STATE, "recording has started already");
+  Result<Settings> settings = ReadSettings(options);
+  if (!settings.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, settings.error().message);
+  const bool streams = settings->options.recorder == ISOPROF_RECORDER_STREAM;
+  if (streams && !options) settings->stream_path = state.output;
+  if (streams != (!settings->stream_path.empty() || settings->options.on_event)) {
+    return Refuse(ISOPROF_ERROR_ARGUMENT,
+                  "the stream recorder, and no other, takes stream_path, on_event or "
+                  "ISOPROF_OUTPUT, and needs one");
+  }
+  if (const auto format = FormatOfPath(settings->stream_path);
+      !settings->stream_path.empty() && !format.ok()) {
+    return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
+  }
+  auto recording =
+      std::make_unique<SelfRecording>(std::move(*settings), *LiveTables(), state.subscriptions);
+  if (const Status opened = recording->OpenFiles(); !opened.ok())
+    return Outcome(ISOPROF_ERROR_SYSTEM, opened);
+  if (const Status started = recording->Start(); !started.ok())
+    return Outcome(ISOPROF_ERROR_UNAVAILABLE, started);
+  if (streams && !options) state.output.clear();
+  const std::string& name = recording->backend_name();
+  state.backend = name == "bpf"  ? ISOPROF_BACKEND_BPF
+                  : name.empty() ? ISOPROF_BACKEND_NONE
+                                 : ISOPROF_BACKEND_FALLBACK;
+  Log("recording, with backend " + (name.empty() ? "none" : name));
+  state.recording = std::move(recording);
+  return ISOPROF_OK;
+}
+
+Status Write(SelfRecording& recording, const std::string& path,
+             const isoprof_write_options& options) {
+  ISOPROF_ASSIGN(const Snapshot snapshot, recording.TakeSnapshot());
+  return WriteSnapshot(snapshot, path, options.isolate, {.per_thread = options.per_thread});
+}
+
+// Nobody gets a status for what the environment asked for.
+void Complain(const std::string& message) {
+  std::fprintf(stderr, "isoprof: %s\n", Printable(message).c_str());
+}
+
+void EndRecording() {
+  State* state = OwnState();
+  if (!state || SelfRecording::OnItsThread()) return;
+  const std::lock_guard lock(state->control);
+  if (!state->recording) return;
+  Status status = state->recording->running() ? state->recording->Stop() : Status();
+  if (status.ok() && !state->output.empty()) status = Write(*state->recording, state->output, {});
+  if (!status.ok()) Complain(status.error().message);
+  state->recording.reset();
+  state->backend = ISOPROF_BACKEND_NONE;
+}
+
+void Begin(bool is_child) {
+  if (!OwnState()) g_state = new State;
+  static const int registered = std::atexit([] { Guarded(EndRecording); });
+  (void)registered;
+  std::string path(Trim(TrustedEnvironment("ISOPROF_OUTPUT")));
+  // A child would overwrite its parent's file.
+  if (is_child && path.find("%p") == std::string::npos) return;
+  for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;)
+    path.replace(at, 2, std::to_string(CurrentPid()));
+  const isoprof_status status = Controlling([&](State& state) {
+    state.output.clear();
+    if (path.empty()) return ISOPROF_OK;
+    if (const auto format = FormatOfPath(path); !format.ok())
+      return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
+    if (const auto trial = OutputFile::Create(path); !trial.ok())
+      return Refuse(ISOPROF_ERROR_SYSTEM, trial.error().message);
+    state.output = path;
+    return Start(state, nullptr);
+  });
+  if (status != ISOPROF_OK)
+    Complain(std::string("ISOPROF_OUTPUT will not be written: ") + isoprof_last_error());
+}
+
+}  // namespace
+
+void in_process::OnInit() { Begin(false); }
+void in_process::OnChildRevived() { Begin(true); }
+
+void in_process::OnShutdown() {
+  EndRecording();
+  if (State* state = OwnState()) state->subscriptions.RemoveAll();
+}
+
+void in_process::OnThreadUnregistered() {
+  if (!std::exchange(t_has_callback, false)) return;
+  if (State* state = OwnState()) state->subscriptions.SetCallback(CurrentTid(), nullptr, nullptr);
+}
+
+void in_process::OnIsolateDestroyed(uint64_t isolate) {
+  if (State* state = g_state) state->subscriptions.RemoveIsolate(isolate);
+}
+
+}  // namespace isoprof
+
+using namespace isoprof;
+
+isoprof_status isoprof_start(const isoprof_sampling_options* options) {
+  return Controlling([&](State& state) { return Start(state, options); });
+}
+
+isoprof_status isoprof_stop(void) {
+  return WithRecording(true, [](SelfRecording& recording) {
+    return Outcome(ISOPROF_ERROR_SYSTEM, recording.Stop());
+  });
+}
+
+isoprof_status isoprof_write(const char* path) { return isoprof_write_with(path, nullptr); }
+
+isoprof_status isoprof_write_with(const char* path, const isoprof_write_options* options) {
+  return WithRecording(false, [&](SelfRecording& recording) {
+    if (const auto format = FormatOfPath(path ? path : ""); !format.ok())
+      return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
+    return Outcome(ISOPROF_ERROR_SYSTEM, Write(recording, path, ReadOptions(options)));
+  });
+}
+
+isoprof_backend isoprof_active_backend(void) {
+  const State* state = OwnState();
+  return state ? state->backend.load() : ISOPROF_BACKEND_NONE;
+}
+
+isoprof_status isoprof_set_period(uint32_t period_us) {
+  return WithRecording(true, [&](SelfRecording& recording) {
+    const Result<double> rate_hz = RateOfPeriod(period_us);
+    if (!rate_hz.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, rate_hz.error().message);
+    return Outcome(ISOPROF_ERROR_UNAVAILABLE, recording.WithRecorder([&](Recorder& recorder) {
+      return recorder.SetRate(*rate_hz);
+    }));
+  });
+}
+
+isoprof_status isoprof_set_max_depth(uint32_t max_depth) {
+  return WithRecording(true, [&](SelfRecording& recording) {
+    return Outcome(ISOPROF_ERROR_ARGUMENT,
+                   recording.WithRecorder([&](Recorder& recorder) -> Status {
+                     ISOPROF_TRY(CheckDepth(max_depth));
+                     recorder.SetMaxDepth(max_depth);
+                     return {};
+                   }));
+  });
+}
+
+isoprof_status isoprof_isolate_set_buffer(isoprof_isolate isolate, uint32_t samples) {
+  return WithState([&](State& state) {
+    if (!LiveTables()->isolates.Find(isolate))
+      return Refuse(ISOPROF_ERROR_ARGUMENT, "there is no such isolate");
+    state.subscriptions.SetBuffer(isolate, samples);
+    return ISOPROF_OK;
+  });
+}
+
+isoprof_status isoprof_visit_samples(isoprof_isolate isolate,
+                                     bool (*visitor)(const isoprof_sample*, void*), void* data) {
+  return WithState([&](State&) {
+    if (!visitor) return Refuse(ISOPROF_ERROR_ARGUMENT, "the visitor is null");
+    Definitions definitions;
+    std::vector<Sample> samples;
+    const isoprof_status status = WithRecording(false, [&](SelfRecording& recording) {
+      return Outcome(ISOPROF_ERROR_SYSTEM, recording.CopySamples(definitions, samples));
+    });
+    Viewer viewer(definitions);
+    for (const Sample& sample : samples) {
+      if (isolate != 0 && definitions.IsolateOf(sample.isolate).handle != isolate) continue;
+      const isoprof_sample view = viewer.View(sample);
+      if (!visitor(&view, data)) break;
+    }
+    return status;
+  });
+}
+
+isoprof_status isoprof_thread_set_callback(void (*callback)(const isoprof_sample*, void*),
+                                           void* data) {
+  return WithState([&](State& state) {
+    // Only a thread that the library knows has its callback removed when it exits.
+    if (!CurrentThread()) return Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread");
+    state.subscriptions.SetCallback(CurrentTid(), callback, data);
+    t_has_callback = callback != nullptr;
+    return ISOPROF_OK;
+  });
+}
+
+int64_t isoprof_sampled_time(isoprof_isolate isolate, isoprof_name vm_tag, isoprof_name user_tag) {
+  return Guarded(
+      [&] {
+        return LiveTables() && g_state
+                   ? g_state.load()->subscriptions.SampledTime(isolate, vm_tag, user_tag)
+                   : 0;
+      },
+      int64_t{0});
+}

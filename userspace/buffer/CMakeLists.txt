@@ -1,0 +1,1 @@
+isoprof_part(buffer USES isoprof_model)

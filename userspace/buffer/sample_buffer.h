@@ -1,0 +1,40 @@
+// The newest samples: a ring that all isolates share, and one for each isolate that has asked for
+// its own. A sample refers to its stack by id, so it takes 40 bytes however deep that is.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "model/records.h"
+
+namespace isoprof {
+
+class SampleBuffer {
+ public:
+  explicit SampleBuffer(size_t capacity) : shared_{capacity} {}
+
+  // `isolate` is the VM's handle. With capacity 0 its samples go back to the shared ring.
+  void SetPrivate(uint64_t isolate, size_t capacity);
+  void Add(const Sample& sample, uint64_t isolate);
+
+  // The oldest first.
+  std::vector<Sample> All() const;
+  uint64_t evicted() const { return evicted_; }
+
+ private:
+  struct Ring {
+    size_t capacity = 0;
+    std::deque<Sample> samples;
+  };
+
+  void Trim(Ring& ring);
+
+  Ring shared_;
+  std::map<uint64_t, Ring> private_;
+  uint64_t evicted_ = 0;
+};
+
+}  // namespace isoprof

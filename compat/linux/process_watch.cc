@@ -17,13 +17,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/file.h"
+#include "compat/linux/proc.h"
 
 namespace isoprof {
 namespace {
-
-std::string ProcPath(uint32_t pid, const std::string& name) {
-  return "/proc/" + std::to_string(pid) + "/" + name;
-}
 
 int64_t LeadingNumber(std::string_view text) {
   text = Trim(text);

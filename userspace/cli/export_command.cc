@@ -15,7 +15,7 @@
 namespace isoprof {
 namespace {
 
-struct Output {
+struct PlannedOutput {
   std::string path;
   Format format = Format::kRecording;
   std::unique_ptr<OutputFile> file;
@@ -43,23 +43,23 @@ bool IsSameFile(const std::string& a, const std::string& b) {
                                      std::u8string(b.begin(), b.end()), missing);
 }
 
-Result<std::vector<Output>> PlanOutputs(const ExportArguments& arguments) {
-  std::vector<Output> outputs;
+Result<std::vector<PlannedOutput>> PlanOutputs(const ExportArguments& arguments) {
+  std::vector<PlannedOutput> outputs;
   for (const std::string& path : arguments.outputs) {
     ISOPROF_ASSIGN(const Format format, FormatOfPath(path));
     if (IsSameFile(path, arguments.input)) {
       return Error{Printable(path) + " is the recording being read: give -o another name"};
     }
-    const auto is_twin = [&](const Output& other) { return other.path == path; };
+    const auto is_twin = [&](const PlannedOutput& other) { return other.path == path; };
     if (std::none_of(outputs.begin(), outputs.end(), is_twin)) outputs.push_back({path, format});
   }
   return outputs;
 }
 
-Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outputs,
+Status WriteOutputs(const ExportArguments& arguments, std::vector<PlannedOutput>& outputs,
                     std::optional<StopRequest>& stop) {
   // Only a trial: a signal ends the load at once, and must find no file to leave behind.
-  for (const Output& output : outputs) ISOPROF_TRY(OutputFile::Create(output.path));
+  for (const PlannedOutput& output : outputs) ISOPROF_TRY(OutputFile::Create(output.path));
   ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
   const Profile& profile = loaded->profile();
   for (const std::string& note : profile.notes()) Say("note: " + Printable(note));
@@ -67,7 +67,7 @@ Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outpu
     Say("warning: there are no samples and no events to export");
   }
   CatchStopSignals();
-  for (Output& output : outputs) {
+  for (PlannedOutput& output : outputs) {
     loaded->SetActivity("writing " + output.path);
     ISOPROF_ASSIGN(output.file, OutputFile::Create(output.path));
     StoppableSink sink(output.file->file(), stop);
@@ -75,7 +75,7 @@ Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outpu
     for (const std::string& warning : warnings) Say("warning: " + warning);
   }
   // No older file is replaced until all the new ones are whole.
-  for (Output& output : outputs) {
+  for (PlannedOutput& output : outputs) {
     ISOPROF_ASSIGN(const uint64_t size, output.file->file().Size());
     ISOPROF_TRY(output.file->Commit());
     Say(fmt::format("wrote {} ({}): {}", Printable(output.path), FormatSize(size),
@@ -87,7 +87,7 @@ Status WriteOutputs(const ExportArguments& arguments, std::vector<Output>& outpu
 }  // namespace
 
 int RunExport(const ExportArguments& arguments) {
-  Result<std::vector<Output>> outputs = PlanOutputs(arguments);
+  Result<std::vector<PlannedOutput>> outputs = PlanOutputs(arguments);
   if (!outputs.ok()) return Fail(outputs.error(), kExitMisuse);
   std::optional<StopRequest> stop;
   const Status status = WriteOutputs(arguments, *outputs, stop);

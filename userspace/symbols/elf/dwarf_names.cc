@@ -11,7 +11,7 @@ namespace isoprof {
 namespace {
 
 // Entries that are nested deeper are ignored.
-constexpr int kMaxDepth = 256;
+constexpr int kMaxDieDepth = 256;
 constexpr int kMaxReferences = 8;
 
 bool AddRanges(Dwarf_Die* die, size_t value, RangeIndex& index) {
@@ -70,7 +70,7 @@ std::vector<Dwarf_Die> Ancestors(Dwarf_Die* die) {
   std::vector<Dwarf_Die> ancestors;
   Dwarf_Die current;
   if (dwarf_diecu(die, &current, nullptr, nullptr) == nullptr) return {};
-  while (ancestors.size() < kMaxDepth && dwarf_child(&current, &current) == 0) {
+  while (ancestors.size() < kMaxDieDepth && dwarf_child(&current, &current) == 0) {
     for (Dwarf_Die next; dwarf_siblingof(&current, &next) == 0 && next.addr <= die->addr;)
       current = next;
     if (current.addr == die->addr) return ancestors;
@@ -143,7 +143,7 @@ DwarfNames::DwarfNames(Dwarf* dwarf) {
 void DwarfNames::IndexChildren(Unit& unit, Dwarf_Die* parent, std::optional<uint32_t> caller,
                                int depth) {
   Dwarf_Die die;
-  if (depth > kMaxDepth || dwarf_child(parent, &die) != 0) return;
+  if (depth > kMaxDieDepth || dwarf_child(parent, &die) != 0) return;
   do {
     const int tag = dwarf_tag(&die);
     if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {

@@ -129,7 +129,7 @@ class RecordRun {
     };
     ISOPROF_ASSIGN(const Profile profile, Profile::Load(*source, std::move(options)));
     ISOPROF_ASSIGN(const auto warnings, outputs_->Commit(profile, arguments_.export_options));
-    Tell(Summarize(profile, warnings, outputs_->outputs()));
+    Tell(Summarize(profile, arguments_.sampling.registered_only, warnings, outputs_->outputs()));
     return {};
   }
 

@@ -1,9 +1,11 @@
 #include "cli/record_summary.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/tally_text.h"
 #include "export/export.h"
 
 namespace isoprof {
@@ -13,6 +15,10 @@ std::string Row(std::string label, const std::string& text) {
   constexpr size_t kLabelWidth = 10;
   label.resize(kLabelWidth, ' ');
   return "\n  " + label + Printable(text);
+}
+
+std::string Counted(uint64_t count, const std::string& noun) {
+  return FormatCount(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 template <typename T>
@@ -40,7 +46,11 @@ std::string DescribeTime(const RunInfo& info, const ProfileTotals& totals) {
          Share(totals.weight_ns, info.cpu_time_ns) + ")";
 }
 
-std::string ExplainNoSamples(const RunInfo& info) {
+std::string ExplainNoSamples(const RunInfo& info, bool registered_only) {
+  if (registered_only) {
+    return "no samples: no thread that a VM has registered ran. Leave out --registered-only to "
+           "sample every thread";
+  }
   // A few periods can pass without a tick by chance.
   constexpr int64_t kPeriodsThatMayBeMissed = 10;
   const int64_t period_ns = info.rate_hz > 0 ? kSecond / info.rate_hz : 0;
@@ -50,15 +60,6 @@ std::string ExplainNoSamples(const RunInfo& info) {
   return "no samples: one is taken for each " + FormatDuration(period_ns) +
          " of CPU time, and the target was too brief or was waiting. Give it more work, or raise "
          "--rate";
-}
-
-std::string ListTallies(const Profile& profile) {
-  std::string text;
-  for (const auto& [name, total] : profile.tallies()) {
-    if (total == 0 || name == "samples.taken") continue;  // the samples have a row of their own
-    text += (text.empty() ? "" : ", ") + name + " " + FormatCount(total);
-  }
-  return text;
 }
 
 }  // namespace
@@ -71,9 +72,12 @@ std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progres
   return text + " (Ctrl-C ends it)";
 }
 
-std::string Summarize(const Profile& profile, const std::vector<std::string>& warnings,
+std::string Summarize(const Profile& profile, bool registered_only,
+                      const std::vector<std::string>& warnings,
                       const std::vector<Output>& outputs) {
-  const RunInfo& info = profile.info();
+  RunInfo info = profile.info();
+  // The time of the other threads would pass for missing samples.
+  if (registered_only) info.cpu_time_ns = 0;
   const ProfileTotals& totals = profile.totals();
   std::string text = "recorded " + FormatDuration(info.end_ns - info.start_ns) + " with the " +
                      info.backend + " backend at " + FormatCount(info.rate_hz) + " Hz";
@@ -83,15 +87,14 @@ std::string Summarize(const Profile& profile, const std::vector<std::string>& wa
     text += Row("stacks", Share(totals.samples - totals.truncated, totals.samples) + " whole, " +
                               Share(totals.named, totals.samples) + " named");
   } else if (totals.lost == 0) {
-    text += Row("note", ExplainNoSamples(info));
+    text += Row("note", ExplainNoSamples(info, registered_only));
   }
   if (const size_t isolates = profile.tables().isolates.size() - 1; isolates + totals.events > 0) {
-    text += Row("timeline",
-                FormatCount(totals.events) + " events, " + FormatCount(isolates) + " isolates");
+    text += Row("timeline", Counted(totals.events, "event") + ", " + Counted(isolates, "isolate"));
   }
-  if (const std::string tallies = ListTallies(profile); !tallies.empty()) {
-    text += Row("counted", tallies);
-  }
+  const char* label = "counted";
+  for (const std::string& line : DescribeTallies(profile))
+    text += Row(std::exchange(label, ""), line);
   for (const std::string& note : profile.notes()) text += Row("note", note);
   for (const std::string& warning : warnings) text += Row("note", warning);
   for (const Output& output : outputs) {

@@ -14,7 +14,7 @@ namespace isoprof {
 std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progress);
 
 // A few lines: how far the profile can be trusted, and where it is.
-std::string Summarize(const Profile& profile, const std::vector<std::string>& warnings,
-                      const std::vector<Output>& outputs);
+std::string Summarize(const Profile& profile, bool registered_only,
+                      const std::vector<std::string>& warnings, const std::vector<Output>& outputs);
 
 }  // namespace isoprof

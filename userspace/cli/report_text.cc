@@ -9,6 +9,7 @@
 #include "cli/report.h"
 #include "cli/report_table.h"
 #include "cli/report_tree.h"
+#include "cli/tally_text.h"
 #include "profile/summary.h"
 
 namespace isoprof {
@@ -60,10 +61,7 @@ std::string Header(const Profile& profile, const Filter& filter, size_t width) {
                              FormatCount(totals.truncated)));
   add("Events", totals.events ? FormatCount(totals.events) : "");
   std::string_view label = "Counted";
-  for (const auto& [name, count] : profile.tallies()) {
-    const bool said_above = name == "samples.taken";
-    if (count > 0 && !said_above) add(std::exchange(label, ""), name + ": " + FormatCount(count));
-  }
+  for (const std::string& line : DescribeTallies(profile)) add(std::exchange(label, ""), line);
   for (const std::string& note : profile.notes()) add("Note", note);
   return out;
 }
@@ -172,6 +170,12 @@ Result<std::string> Table(const Profile& profile, const ReportArguments& argumen
     out += IsolateTable(rows, whole_ns, limit, width);
   } else {
     out += PlainTable(rows, arguments.by, whole_ns, width);
+  }
+  if (std::any_of(rows.begin(), rows.end(),
+                  [](const SummaryRow& row) { return row.idle || row.isolate.idle_ns > 0; })) {
+    out += "\n" +
+           Wrap("", "Idle: an isolate was live and unpaused, and no thread ran it. No % counts it.",
+                width);
   }
   if (rows.size() < all.size()) {
     out += "\n" + Wrap("",

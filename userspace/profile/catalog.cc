@@ -78,7 +78,8 @@ class CatalogReader final : public RecordSink {
     if (Admit(64)) threads_.Set(t.id, {t.id, t.pid, t.tid, Text(t.name), Text(t.process_name)});
   }
   void OnIsolate(const Isolate& isolate) override {
-    if (Admit(64)) isolates_.Set(isolate.id, {isolate.id, isolate.pid, Text(isolate.name)});
+    if (Admit(64))
+      isolates_.Set(isolate.id, {isolate.id, isolate.pid, Text(isolate.name), isolate.handle});
   }
 
   void OnSample(const Sample& sample) override {

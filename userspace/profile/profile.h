@@ -20,7 +20,8 @@
 namespace isoprof {
 
 // Values of one list are alternatives; the lists must all match. An empty list matches anything.
-// Tags select samples only. Times count from the start of the recording.
+// Tags select samples only, and tags and threads leave idle time out. Times count from the start
+// of the recording.
 struct Filter {
   std::vector<std::string> isolates;
   std::vector<std::string> threads;  // names or tids

@@ -68,6 +68,9 @@ class Walker final : public RecordSink {
     IdleTime idle{catalog_.isolates.Get(recorded.isolate), std::max(begin, selection_.from_ns),
                   std::min(end, selection_.to_ns), idle_.Take(recorded.idle_ns)};
     if (idle.isolate == 0 || !selection_.isolates.Has(idle.isolate)) return;
+    // Idle time has no thread and no tag, so a filter by one leaves it out.
+    if (!selection_.threads.Has(0) || !selection_.vm_tags.Has(0) || !selection_.user_tags.Has(0))
+      return;
     if (begin == end ? !selection_.HasTime(begin) : idle.end_ns <= idle.begin_ns) return;
     if (idle.begin_ns != begin || idle.end_ns != end) {
       // When in its range the isolate was idle is not known, so a part gets its share.

@@ -14,7 +14,10 @@ constexpr int64_t kSweepInterval = 500 * kMillisecond;
 }  // namespace
 
 Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options)
-    : tables_(sink), vms_(tables_, processes_, options.streams), on_sample_(options.on_sample) {
+    : tables_(sink),
+      vms_(tables_, processes_, options.streams),
+      follow_children_(options.sampling.follow_children),
+      on_sample_(options.on_sample) {
   SetMaxDepth(options.sampling.max_depth);
 }
 
@@ -96,6 +99,7 @@ void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
 }
 
 void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
+  if (pid != parent_pid && !follow_children_) return OnPidReused(pid);
   if (pid != parent_pid) vms_.End(pid, now_ns_);
   processes_.Fork(processes_.Get(parent_pid), parent_tid, pid, tid);
 }

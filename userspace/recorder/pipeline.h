@@ -61,6 +61,7 @@ class Pipeline final : public CaptureSink {
   Processes processes_{tables_, modules_};
   StackBuilder stacks_{tables_, symbolizer_};
   Vms vms_;
+  const bool follow_children_;
   std::set<uint32_t> advertised_;
   std::function<void(const Capture&, const Sample&)> on_sample_;
   RecorderProgress progress_;

@@ -1,6 +1,13 @@
 #include "recorder/vms.h"
 
+#include "base/text.h"
+
 namespace isoprof {
+namespace {
+
+constexpr size_t kMaxStreamsSeen = 4 * ISOPROF_MAX_STREAMS;
+
+}  // namespace
 
 Vm* Vms::Find(uint32_t pid) {
   const auto vm = vms_.find(pid);
@@ -27,11 +34,39 @@ void Vms::End(uint32_t pid, int64_t end_ns) {
   clock_.Calibrate();
   vm->SendOpenSpans(context_.tables.sink(), end_ns);
   vm->ReadIdleTimes(end_ns, true);
+  const RegionView& region = vm->region();
+  for (size_t i = 1; i < UsedOf(region->streams, region->header.stream_count) &&
+                     streams_seen_.size() < kMaxStreamsSeen;
+       ++i) {
+    streams_seen_.insert(AsciiLower(region.NameOf(Acquire(region->streams[i].name)).text));
+  }
   vms_.erase(pid);
 }
 
 void Vms::EndAll(int64_t end_ns) {
   while (!vms_.empty()) End(vms_.begin()->first, end_ns);
+  NoteUnknownStreams();
+}
+
+void Vms::NoteUnknownStreams() {
+  if (streams_seen_.size() >= kMaxStreamsSeen) return;
+  constexpr size_t kMaxListedBytes = 400;
+  std::string known;
+  for (const std::string& name : streams_seen_) {
+    known += known.empty() ? "there are: " : ", ";
+    if (known.size() + name.size() > kMaxListedBytes) {
+      known += "...";
+      break;
+    }
+    known += name;
+  }
+  const std::string list = AsciiLower(context_.streams);
+  for (const std::string_view word : Split(list, ",")) {
+    const std::string name(word.front() == '-' ? Trim(word.substr(1)) : word);
+    if (name == "all" || name == "none" || streams_seen_.contains(name)) continue;
+    context_.tables.Note("no stream is called '" + name + "'; " +
+                         (known.empty() ? "no target has any" : known));
+  }
 }
 
 void Vms::BeginRound() {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "recorder/vm.h"
@@ -32,9 +33,12 @@ class Vms {
   void Forget();
 
  private:
+  void NoteUnknownStreams();
+
   TickClock clock_;
   Vm::Context context_;
   std::map<uint32_t, Vm> vms_;
+  std::set<std::string> streams_seen_;  // in lower case
 };
 
 }  // namespace isoprof

@@ -1,5 +1,7 @@
 #include "api/recording/settings.h"
 
+#include <fmt/core.h>
+
 #include <initializer_list>
 
 #include "api/core/messages.h"
@@ -25,7 +27,7 @@ Status Choose(Enum& choice, const char* variable, std::initializer_list<std::str
     if (text.empty() || text == name) return {};
     known += (known.empty() ? "" : ", ") + std::string(name);
   }
-  return Error{std::string(variable) + " is '" + Printable(text) + "'; use one of " + known};
+  return Error{fmt::format("{} is '{}'; use one of {}", variable, Printable(text), known)};
 }
 
 Result<double> ChooseRate(uint32_t period_us) {

@@ -1,0 +1,64 @@
+#include "cli/tally_text.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "region/tallies.h"
+
+namespace isoprof {
+namespace {
+
+std::string Quota(uint64_t most, const char* what) {
+  return "the limit is " + FormatCount(most) + " " + what;
+}
+
+std::string Meaning(std::string_view name) {
+  switch (std::find(kRegionTallyNames.begin(), kRegionTallyNames.end(), name) -
+          kRegionTallyNames.begin()) {
+    case ISOPROF_TALLY_NULL_ARGUMENT:
+      return "the VM passed a null or zero argument";
+    case ISOPROF_TALLY_STALE_HANDLE:
+      return "the VM used a handle or code that is gone";
+    case ISOPROF_TALLY_UNBALANCED_CALL:
+      return "the VM ended what it had not begun";
+    case ISOPROF_TALLY_TEXT_CUT:
+      return "a name or string was too long";
+    case ISOPROF_TALLY_NAMES_FULL:
+      return "give one-off names as text";
+    case ISOPROF_TALLY_THREADS_FULL:
+      return Quota(ISOPROF_MAX_SLOTS, "threads at once");
+    case ISOPROF_TALLY_ISOLATES_FULL:
+      return Quota(ISOPROF_MAX_ISOLATES - 1, "isolates at once");
+    case ISOPROF_TALLY_CODE_FULL:
+      return Quota(ISOPROF_MAX_CODE, "functions at once");
+    case ISOPROF_TALLY_STREAMS_FULL:
+      return Quota(ISOPROF_MAX_STREAMS - 2, "streams");
+    case ISOPROF_TALLY_FRAMES_FULL:
+      return Quota(ISOPROF_MAX_INTERPRETER_FRAMES, "frames a thread");
+    case ISOPROF_TALLY_OPEN_SPANS_FULL:
+      return Quota(ISOPROF_MAX_OPEN_SPANS, "a thread");
+    case ISOPROF_TALLY_SCOPES_FULL:
+      return "isolates were entered and not exited";
+    case ISOPROF_TALLY_ARGUMENTS_FULL:
+      return "an event's arguments did not fit";
+    case ISOPROF_TALLY_OUT_OF_MEMORY:
+      return "calls failed for lack of memory";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> DescribeTallies(const Profile& profile) {
+  std::vector<std::string> lines;
+  for (const auto& [name, total] : profile.tallies()) {
+    if (total == 0 || name == "samples.taken") continue;  // the samples have a row of their own
+    const std::string meaning = Meaning(name);
+    lines.push_back(name + ": " + FormatCount(total) +
+                    (meaning.empty() ? "" : " (" + meaning + ")"));
+  }
+  return lines;
+}
+
+}  // namespace isoprof

@@ -3,8 +3,9 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   return()
 endif()
 
-add_library(isoprof_harness STATIC harness.cc)
-target_link_libraries(isoprof_harness PUBLIC isoprof_settings GTest::gtest)
+add_library(isoprof_harness STATIC harness.cc timeline.cc)
+target_link_libraries(isoprof_harness PUBLIC isoprof_settings GTest::gtest
+  PRIVATE isoprof_profile isoprof_recording isoprof_compat)
 target_compile_options(isoprof_harness PRIVATE -O0 -g1)
 target_compile_definitions(isoprof_harness PRIVATE
   ISOPROF_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"

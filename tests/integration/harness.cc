@@ -16,6 +16,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <stdexcept>
@@ -323,6 +324,7 @@ ReportRow Report::Sum(std::string_view pattern) const {
     if (!Matches(row.name, pattern)) continue;
     sum.self_s += row.self_s;
     sum.total_s += row.total_s;
+    sum.idle_s += row.idle_s;
   }
   return sum;
 }
@@ -333,7 +335,8 @@ Report ReadReport(const std::string& recording, const Words& options) {
   Report report{json.at("backend"), json.at("mode"), json.at("rate_hz"),  json.at("duration_s"),
                 json.at("samples"), json.at("lost"), json.at("truncated")};
   for (const auto& row : json.at("rows")) {
-    report.rows.push_back({row.at("name"), row.at("self_s"), row.at("total_s")});
+    report.rows.push_back(
+        {row.at("name"), row.at("self_s"), row.at("total_s"), row.value("idle_s", 0.0)});
   }
   return report;
 }
@@ -342,6 +345,29 @@ Recorded::Recorded(const Words& command, const Words& options, const RunOptions&
   const Words record = {Isoprof(), "record", "-o", recording, "-o", dir / "profile.folded"};
   outcome = MustRun(record + options + Words{"--"} + command, run);
   folded = ReadFolded(dir / "profile.folded");
+}
+
+Attached::Attached(const Process& target, const Words& options)
+    : recorder(Words{Isoprof(), "record", "-o", recording, "-p", std::to_string(target.pid())} +
+               options) {
+  EXPECT_TRUE(WaitUntil([&] { return !recorder.Running() || SamplesOnDisk() > 0; }));
+  EXPECT_TRUE(recorder.Running()) << recorder.err();
+}
+
+// While it is being written, the file may not have its first chunk yet.
+uint64_t Attached::SamplesOnDisk() const {
+  if (RunCommand({Isoprof(), "report", partial}).code != 0) return 0;
+  return ReadReport(partial).samples;
+}
+
+Outcome Attached::Stop() {
+  recorder.Signal(SIGINT);
+  return recorder.Wait();
+}
+
+void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {
+  std::cout << what << ": " << sampled_s << " s sampled of " << true_s << " s\n";
+  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << what;
 }
 
 }  // namespace isoprof::test

@@ -143,6 +143,7 @@ struct ReportRow {
   std::string name;
   double self_s = 0;
   double total_s = 0;
+  double idle_s = 0;  // isolates
 };
 
 struct Report {
@@ -169,5 +170,23 @@ struct Recorded {
   Outcome outcome;
   Folded folded;
 };
+
+// A recorder of a running process, which has begun to sample.
+struct Attached {
+  explicit Attached(const Process& target, const Words& options = {});
+
+  uint64_t SamplesOnDisk() const;
+  Outcome Stop();
+
+  TempDir dir;
+  std::string recording = dir / "profile.isoprof";
+  std::string partial = recording + ".partial";
+  Process recorder;
+};
+
+// On a busy machine a thread's every turn on a core may gain or lose a sample. At 1,000 Hz that
+// comes to 3% of half a second, so the tests that compare times sample faster.
+constexpr char kFast[] = "--rate=4000";
+void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s);
 
 }  // namespace isoprof::test

@@ -7,42 +7,6 @@
 namespace isoprof::test {
 namespace {
 
-// On a busy machine a thread's every turn on a core may gain or lose a sample. At 1,000 Hz that
-// comes to 3% of half a second, so the tests that compare times sample faster.
-constexpr char kFast[] = "--rate=4000";
-
-void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {
-  std::cout << what << ": " << sampled_s << " s sampled of " << true_s << " s\n";
-  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << what;
-}
-
-// A recorder of a running process, which has begun to sample.
-class Attached {
- public:
-  explicit Attached(const Process& target, const Words& options = {})
-      : recorder(Words{Isoprof(), "record", "-o", recording, "-p", std::to_string(target.pid())} +
-                 options) {
-    EXPECT_TRUE(WaitUntil([&] { return !recorder.Running() || SamplesOnDisk() > 0; }));
-    EXPECT_TRUE(recorder.Running()) << recorder.err();
-  }
-
-  // While it is being written, the file may not have its first chunk yet.
-  uint64_t SamplesOnDisk() const {
-    if (RunCommand({Isoprof(), "report", partial}).code != 0) return 0;
-    return ReadReport(partial).samples;
-  }
-
-  Outcome Stop() {
-    recorder.Signal(SIGINT);
-    return recorder.Wait();
-  }
-
-  TempDir dir;
-  std::string recording = dir / "profile.isoprof";
-  std::string partial = recording + ".partial";
-  Process recorder;
-};
-
 TEST(Times, EachPartOfASplitGetsItsOwn) {
   REQUIRE_BPF();
   const Recorded run({Program("split"), "2"}, {kFast});

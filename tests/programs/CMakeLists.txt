@@ -4,13 +4,29 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   return()
 endif()
 
+set(options -O2 -g2 -fomit-frame-pointer -Wall -Wextra $<$<BOOL:${ISOPROF_WERROR}>:-Werror>)
 add_custom_target(test_programs)
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cc)
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name}_program ${source})
-  target_compile_options(${name}_program PRIVATE -O2 -g2 -fomit-frame-pointer -Wall -Wextra
-    $<$<BOOL:${ISOPROF_WERROR}>:-Werror>)
+  target_compile_options(${name}_program PRIVATE ${options})
   target_link_libraries(${name}_program PRIVATE Threads::Threads)
   add_dependencies(test_programs ${name}_program)
 endforeach()
+
+# vm_program runs on libisoprof-core, and vm_full_program is the same on libisoprof.
+add_library(vm_objects OBJECT vm/main.c vm/running.c vm/rough.c)
+target_compile_options(vm_objects PRIVATE ${options})
+target_compile_definitions(vm_objects PRIVATE _GNU_SOURCE)
+target_include_directories(vm_objects PRIVATE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/userspace/include)
+function(add_vm_program name library)
+  add_executable(${name})
+  # The settings bring the runtime that a sanitized library needs.
+  target_link_libraries(${name} PRIVATE vm_objects ${library} isoprof_settings Threads::Threads)
+  set_target_properties(${name} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+  add_dependencies(test_programs ${name})
+endfunction()
+add_vm_program(vm_program isoprof::core)
+add_vm_program(vm_full_program isoprof::isoprof)

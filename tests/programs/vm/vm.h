@@ -1,0 +1,32 @@
+// A small VM with known answers. Each scenario runs with the library initialized, and prints what
+// really happened as "KEY NUMBER" lines.
+#pragma once
+
+#include <isoprof/isoprof.h>
+
+#include "bpf/region.h"
+#include "tests/programs/work.h"
+
+// running.c: what a VM does all day.
+void Hop(const char* rounds);
+void Interpret(const char* unused);
+void Compile(const char* unused);
+void Pause(const char* unused);
+void Serve(const char* unused);
+void Die(const char* spans);
+void Blink(const char* unused);
+
+// rough.c: what strains the library or the recorder.
+void Fork(const char* call);
+void Churn(const char* count);
+void Confine(const char* then);
+void Misuse(const char* unused);
+void Scribble(const char* seed);
+
+void Need(bool condition, const char* what);
+// An instant in the stream "vm", with the argument "n".
+void Mark(const char* name, int64_t number);
+isoprof_span Begin(const char* stream, const char* name);
+int RegionDescriptor(void);
+// A view of this process's region, as a recorder has it.
+struct isoprof_region* MapRegion(void);

@@ -1,5 +1,6 @@
 // A VM and its recorders come, go, fork and die, and misuse each other, and the rest still holds.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <iostream>
@@ -63,6 +64,22 @@ TEST(VmEvents, AttachingLearnsNamesGivenLongAgo) {
   EXPECT_THAT(Distinct(timeline.events, &NamedEvent::stream), ElementsAre("old stream"));
   EXPECT_THAT(Distinct(timeline.events, &NamedEvent::name), ElementsAre("old span"));
   EXPECT_THAT(Distinct(timeline.events, &Placed::isolate), ElementsAre("old isolate"));
+}
+
+TEST(VmEvents, VmThatStartsAfterTheAttachIsFound) {
+  REQUIRE_BPF();
+  const TempDir dir;
+  const Process vm({"sh", "-c", "until [ -e \"$1\" ]; do :; done; exec \"$0\" serve", Program("vm"),
+                    dir / "go"});
+  Attached attached(vm);
+  WriteFile(dir / "go", "");
+  ASSERT_TRUE(SaysLast(vm, "stream on")) << vm.err();
+  WaitForCpu(vm.pid(), 0.05);
+  ASSERT_EQ(attached.Stop().code, 0);
+  const Timeline timeline = ReadTimeline(attached.recording);
+  EXPECT_THAT(Distinct(timeline.events, &NamedEvent::name), ElementsAre("old span"));
+  EXPECT_THAT(Distinct(timeline.SamplesIn("old code"), &Placed::isolate),
+              ElementsAre("old isolate"));
 }
 
 TEST(VmEvents, StreamsLapseWhenTheirRecorderIsKilled) {
@@ -201,14 +218,19 @@ TEST(VmCosts, EnteringAnIsolateMakesNoSystemCall) {
   EXPECT_EQ(RunCommand({Program("vm"), "confine", "call"}).code, 128 + SIGSYS);
 }
 
-// A leak of the smallest allocation, 32 bytes, for each of 90,000 would be 2.9 MB.
+// From the 10,000th to the last, a leak of the smallest allocation for each would be 2.9 MB.
 TEST(Footprint, IsolatesAndThreadsThatComeAndGoLeaveMemoryFlat) {
   REQUIRE_BPF();
   const Recorded run({Program("vm"), "churn", "100000"}, {"--rate=100"});
-  const double early = Printed(run.outcome.out, "early-bytes");
-  const double late = Printed(run.outcome.out, "late-bytes");
-  std::cout << early << " bytes resident after 10,000, and " << late << " after 100,000\n";
-  EXPECT_LT(late - early, 2e6);
+  const auto growth = [&](const std::string& kind) {
+    const double bytes =
+        Printed(run.outcome.out, "late-" + kind) - Printed(run.outcome.out, "early-" + kind);
+    std::cout << kind << " memory grew by " << bytes << " bytes\n";
+    return bytes;
+  };
+  EXPECT_LT(growth("private"), 1e6);
+  // Up to 420 blocks may be unread, with a page each.
+  EXPECT_LT(growth("shared"), 1e6 + 420 * getpagesize());
   EXPECT_THAT(run.outcome.err,
               AllOf(HasSubstr("100,000 events, 100,000 isolates"), Not(HasSubstr("api."))));
 }
@@ -225,9 +247,11 @@ TEST(VmMisuse, SummaryNamesBadCallsAndFullTables) {
       EXPECT_THAT(text, HasSubstr(std::string("api.") + tally));
     }
     EXPECT_THAT(text, HasSubstr("4,096 threads"));
+    EXPECT_THAT(text, HasSubstr("timeline.bad_time: 1\n"));
     EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   }
   EXPECT_THAT(report, HasSubstr("\"odd\""));
+  EXPECT_LT(ReadReport(run.recording).duration_s, 300);
 }
 
 TEST(VmMisuse, ScribblingOnTheRegionLeavesTheRecorderWhole) {
@@ -236,7 +260,8 @@ TEST(VmMisuse, ScribblingOnTheRegionLeavesTheRecorderWhole) {
     const TempDir dir;
     const Recorded run({Program("vm"), "scribble", seed}, {"-o", dir / "trace.json"});
     EXPECT_GT(run.folded.Seconds(), 0.2) << seed;
-    EXPECT_THAT(ReadSpansByTrack(dir / "trace.json"), Not(IsEmpty())) << seed;
+    EXPECT_NE(ReadTimeline(run.recording).events.size(), 0) << seed;
+    EXPECT_NO_THROW(ReadSpansByTrack(dir / "trace.json")) << seed;
   }
 }
 

@@ -66,6 +66,18 @@ TEST(VmSamples, IsolatesThatHopGetTheirOwnTimeAsNobody) {
   EXPECT_THAT(run.outcome.err, HasSubstr("36 events, 2 isolates"));
 }
 
+TEST(VmSamples, VmWithItsOwnPidsAndClockIsRecordedAlike) {
+  REQUIRE_BPF();
+  REQUIRE_ROOT();
+  const Recorded run(
+      Words{"unshare", "--pid", "--mount-proc", "--time", "--monotonic=100000", "--fork"} +
+          Hop(Program("vm"), kRounds),
+      {kFast});
+  EXPECT_EQ(Printed(run.outcome.out, "pid"), 1);
+  ExpectTrueHops(run.recording, run.outcome.out);
+  EXPECT_EQ(Distinct(ReadTimeline(run.recording).events, &Placed::pid).count(1), 0);
+}
+
 TEST(VmSamples, RecordersInsideAndOutsideEachHaveEverything) {
   REQUIRE_BPF();
   const TempDir dir;

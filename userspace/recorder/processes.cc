@@ -7,6 +7,9 @@
 namespace isoprof {
 
 bool TargetProcess::HasExited() const {
+  // The usual case, without a walk over thousands of threads that have just ended.
+  if (const auto first = threads.find(pid); first != threads.end() && first->second.exited_ns == 0)
+    return false;
   return std::all_of(threads.begin(), threads.end(),
                      [](const auto& thread) { return thread.second.exited_ns != 0; });
 }

@@ -66,6 +66,7 @@ void Vm::ReadCode() {
 bool Vm::ReadEvents(bool all) {
   // About 70 ms of work, after which the captures have their turn.
   constexpr uint64_t kBlocksPerRound = 1024;
+  read_ns_ = MonotonicNow();
   const bool done = timeline_.Read(*this, all ? uint64_t{ISOPROF_MAX_BLOCKS} : kBlocksPerRound);
   if (timeline_.blocks_lost() != blocks_lost_) {
     context_.tables.Tally("timeline.blocks_lost", timeline_.blocks_lost() - blocks_lost_);
@@ -124,7 +125,7 @@ void Vm::SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns) {
                                 span.begin_ticks};
     Event event = Convert({record, {&text, span.name == 0 ? 1U : 0U}});
     event.duration_ns = until_ns > event.time_ns ? until_ns - event.time_ns : 0;
-    to.OnEvent(event);
+    Send(event, to);
   }
   still_open_.clear();
 }
@@ -141,7 +142,16 @@ void Vm::OnIsolate(uint64_t isolate, std::string_view name) {
 
 void Vm::OnEvent(const RawEvent& raw) {
   if (!still_open_.empty()) still_open_.erase({local_tid_, raw.record.ticks});
-  context_.tables.sink().OnEvent(Convert(raw));
+  Send(Convert(raw), context_.tables.sink());
+}
+
+// One event with a date for its time would stretch the whole recording over decades.
+void Vm::Send(const Event& event, RecordSink& to) {
+  constexpr int64_t kMostAhead = 3600 * kSecond;
+  if (event.time_ns + event.duration_ns - read_ns_ < kMostAhead) return to.OnEvent(event);
+  context_.tables.Tally("timeline.bad_time");
+  context_.tables.Note(
+      "events that lie in the future were left out; take their times from isoprof_now");
 }
 
 Event Vm::Convert(const RawEvent& raw) {

@@ -47,6 +47,7 @@ class Vm final : private RawEventSink {
   void OnEvent(const RawEvent& raw) override;
 
   Event Convert(const RawEvent& raw);
+  void Send(const Event& event, RecordSink& to);
   int64_t TimeOf(uint64_t ticks) const;
   uint32_t TidOf(uint32_t local_tid);
   void ReadTallies(bool count);
@@ -67,6 +68,7 @@ class Vm final : private RawEventSink {
   uint64_t blocks_lost_ = 0;
 
   // Of the events that are being read.
+  int64_t read_ns_ = 0;
   uint32_t local_tid_ = 0;
   Event current_;
   std::vector<Argument> arguments_;

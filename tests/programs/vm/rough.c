@@ -58,12 +58,14 @@ void Fork(const char* call) {
 
 // ---- Isolates and threads come and go; half of the threads leave without tidying up ----
 
-static long ResidentBytes(void) {
+static void PrintResident(const char* when) {
   long pages = 0;
+  long shared = 0;
   FILE* file = fopen("/proc/self/statm", "r");
-  Need(file && fscanf(file, "%*d %ld", &pages) == 1, "read statm");
+  Need(file && fscanf(file, "%*d %ld %ld", &pages, &shared) == 2, "read statm");
   fclose(file);
-  return pages * getpagesize();
+  printf("%s-private %ld\n%s-shared %ld\n", when, (pages - shared) * getpagesize(), when,
+         shared * getpagesize());
 }
 
 static pthread_attr_t SmallStack(void) {
@@ -101,9 +103,9 @@ void Churn(const char* count) {
            region->header.blocks_closed > region->readers[0].blocks_read + 400) {
       usleep(1000);
     }
-    if (made == atoi(count) / 10) printf("early-bytes %ld\n", ResidentBytes());
+    if (made == atoi(count) / 10) PrintResident("early");
   }
-  printf("late-bytes %ld\n", ResidentBytes());
+  PrintResident("late");
 }
 
 // ---- Any system call but exit_group is fatal. Strict mode would forbid the cycle counter too ----
@@ -163,6 +165,8 @@ void Misuse(const char* unused) {
   for (int i = 0; i < 4; ++i) isoprof_sampling_enable();
 
   const isoprof_name name = isoprof_intern("name");
+  const int64_t date_ns = time(NULL) * 1000000000;
+  isoprof_span_complete(isoprof_stream_get("vm"), name, date_ns, date_ns + 1, NULL, 0);
   const isoprof_isolate isolate = isoprof_isolate_create("\x1b[31m\xff\n\"odd\"");
   isoprof_isolate_enter(isolate);
   SpinFor(0.05);

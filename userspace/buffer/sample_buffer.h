@@ -16,7 +16,8 @@ class SampleBuffer {
  public:
   explicit SampleBuffer(size_t capacity) : shared_{capacity} {}
 
-  // `isolate` is the VM's handle. With capacity 0 its samples go back to the shared ring.
+  // `isolate` is the VM's handle. With capacity 0 its samples go back to the shared ring, as
+  // its newest, so that a quiet isolate's are not lost the moment that it is destroyed.
   void SetPrivate(uint64_t isolate, size_t capacity);
   void Add(const Sample& sample, uint64_t isolate);
 

@@ -41,6 +41,11 @@ void SlotTable::Free(isoprof_slot& slot) {
   pool_.Free(static_cast<uint32_t>(&slot - region_->slots));
 }
 
+void SlotTable::HideOpenSpans() {
+  for (uint32_t index = 0; index < region_->header.slot_count; ++index)
+    Publish(region_->slots[index].spans_used, 0);
+}
+
 void SlotTable::UnlistAll() {
   for (auto& bucket : region_->directory) {
     for (uint64_t& listing : bucket) {

@@ -21,6 +21,8 @@ class SlotTable {
   bool Renew(isoprof_slot& slot);
   // Hides every slot, though its thread may still be writing to it.
   void UnlistAll();
+  // For a new start: the threads of the last one may never call again to give their slots back.
+  void HideOpenSpans();
 
  private:
   uint64_t ListingOf(const isoprof_slot& slot) const;

@@ -59,13 +59,13 @@ bool EventWriter::Prepare(size_t size, uint64_t isolate) {
 }
 
 bool EventWriter::AddEntry() {
-  const uint32_t index = slot_.spans_used;
+  const uint32_t index = entry_count_;
   if (index >= ISOPROF_MAX_OPEN_SPANS) {
     tables_.region.Tally(ISOPROF_TALLY_OPEN_SPANS_FULL);
     return false;
   }
   ClearStamp(slot_.spans[index].begin_ticks);
-  Publish(slot_.spans_used, index + 1);
+  Publish(slot_.spans_used, ++entry_count_);
   free_[free_count_++] = static_cast<uint16_t>(index);
   return true;
 }

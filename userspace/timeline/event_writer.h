@@ -102,6 +102,7 @@ class EventWriter {
   isoprof_slot& slot_;
   isoprof_block* block_ = nullptr;
   uint32_t used_ = ISOPROF_BLOCK_BYTES;
+  uint32_t entry_count_ = 0;
   uint32_t free_count_ = 0;
   uint64_t isolate_ = 0;  // that of the block's last event
   uint64_t next_handle_;

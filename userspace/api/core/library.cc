@@ -83,7 +83,11 @@ Status Prepare() {
     g_liveness = new (memory) Liveness;
     AtFork(BeforeFork, AfterForkInParent, AfterForkInChild);
   }
-  return g_liveness.load()->tables ? Status() : MakeTables(*g_liveness);
+  VmTables* tables = g_liveness.load()->tables;
+  if (!tables) return MakeTables(*g_liveness);
+  const std::lock_guard lock(tables->mutex);
+  tables->slots.HideOpenSpans();
+  return {};
 }
 
 VmTables* ReviveChild(Liveness& liveness) {

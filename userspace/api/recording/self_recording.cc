@@ -19,8 +19,8 @@ SelfRecording::SelfRecording(Settings settings, VmTables& tables, Subscriptions&
       store_(settings_.options.buffer_samples, settings_.options.recorder == ISOPROF_RECORDER_RING
                                                    ? settings_.options.timeline_bytes
                                                    : 0) {
-  sinks_.Add(store_);
   sinks_.Add(*this);
+  sinks_.Add(store_);
 }
 
 SelfRecording::~SelfRecording() {
@@ -78,8 +78,7 @@ void SelfRecording::Loop() {
   int64_t flushed_ns = MonotonicNow();
   bool can_write = true;
   for (bool stopping = false; !stopping;) {
-    for (const auto& [isolate, samples] : subscriptions_.TakeChangedBuffers())
-      store_.samples().SetPrivate(isolate, samples);
+    ChangeBuffers();
     recorder_->Poll();
     CallBack();
     if (store_.HasManyNewDefinitions()) recorder_->Forget();
@@ -153,6 +152,11 @@ Status SelfRecording::CopySamples(Definitions& definitions, std::vector<Sample>&
     samples = store_.samples().All();
     return Status();
   });
+}
+
+void SelfRecording::ChangeBuffers() {
+  for (const auto& [isolate, samples] : subscriptions_.TakeChangedBuffers())
+    store_.samples().SetPrivate(isolate, samples);
 }
 
 void SelfRecording::OnEvent(const Event& event) {

@@ -47,6 +47,8 @@ class SelfRecording final : private RecordSink {
     isoprof_registers registers;
   };
 
+  // Before the store gets it: the isolate may have asked for a buffer since the round began.
+  void OnSample(const Sample&) override { ChangeBuffers(); }
   void OnEvent(const Event& event) override;
   void OnNote(std::string_view note) override;
   void OnSampleTaken(const Capture& capture, const Sample& sample);
@@ -54,6 +56,7 @@ class SelfRecording final : private RecordSink {
   Status Run(const std::function<Status()>& work);
   void Serve();
   void Loop();
+  void ChangeBuffers();
   void CallBack();
 
   Settings settings_;

@@ -1,0 +1,8 @@
+# Built, and not run by CTest: their figures mean something only on a quiet machine.
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND OR CMAKE_CROSSCOMPILING OR ISOPROF_SANITIZE)
+  return()
+endif()
+
+add_executable(api_benchmark api_benchmark.cc)
+target_link_libraries(api_benchmark PRIVATE isoprof::isoprof isoprof_compat benchmark::benchmark)

@@ -4,9 +4,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
+import { withPage } from './browser.mjs';
 import { loadInCatapult } from './catapult.mjs';
 import { loadInDevTools } from './devtools.mjs';
 import { program, record } from './isoprof.mjs';
+import { clickTitle, openInPanel } from './panel.mjs';
 import { busySamples, totalOf } from './view.mjs';
 
 const folder = mkdtempSync(join(tmpdir(), 'isoprof-viewers-'));
@@ -69,4 +71,15 @@ it('DevTools draws the functions in its flame chart', async () => {
   const { drawn, seconds } = await loadInDevTools(trace);
   assert.ok(seconds > 0.9, `the chart is ${seconds} s wide`);
   for (const name of ['main', 'HotThree', 'HotOne']) assert.ok(drawn.has(name), name);
+});
+
+it("DevTools' panel fills its Bottom-up table for a main thread", async () => {
+  const single = record(mkdtempSync(join(folder, 'single-')), [program('split_program'), '0.3']);
+  await withPage(async (page) => {
+    await openInPanel(page, single.trace);
+    for (const row of [1, 2]) await clickTitle(page, row);
+    await page.getByRole('tab', { name: 'Bottom-up' }).click();
+    const heaviest = await page.locator('.activity-name:visible').first().textContent();
+    assert.equal(heaviest, 'HotThree');
+  });
 });

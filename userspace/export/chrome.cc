@@ -38,6 +38,19 @@ void WriteName(ChromeOutput& out, std::string_view what, const Track& track,
   text += "}}";
 }
 
+// DevTools tells rows apart by their titles, "NAME (ID)". A main thread whose title is that of its
+// process cannot be selected, and its tables stay empty.
+void WriteNames(ChromeOutput& out, const Tracks& tracks) {
+  std::map<uint32_t, std::string> processes = tracks.process_names();
+  for (const Track& track : tracks.all()) {
+    WriteName(out, "thread_name", track, track.name);
+    const auto process = track.tid == track.pid ? processes.find(track.pid) : processes.end();
+    if (process != processes.end() && process->second == track.name) process->second += " process";
+  }
+  for (const auto& [pid, name] : processes)
+    WriteName(out, "process_name", {.pid = pid, .tid = pid}, name);
+}
+
 // DevTools draws samples only as far as their process's spans reach, and may pass over a
 // track that has no event. The span has a track of its own, where it does not pass for work.
 void FinishSamples(ChromeSamples& samples, Tracks& tracks, ChromeOutput& out) {
@@ -95,7 +108,9 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
     samples.Add(tracks.For(sample.thread, sample.isolate, sample.role), sample);
   };
   visitor.event = [&](const Event& event) {
-    events.Add(tracks.For(event.thread, event.isolate, event.role), event);
+    const Track& track = tracks.For(event.thread, event.isolate, event.role);
+    if (event.kind == EventKind::kSpan) samples.AddSpan(track, event);
+    events.Add(track, event);
   };
   visitor.loss = [&](const Loss& loss) {
     const Track& track = tracks.ForLosses();
@@ -106,12 +121,15 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
 
   std::vector<std::string> warnings = events.Finish(out.Rebase(profile.info().end_ns));
   FinishSamples(samples, tracks, out);
-  for (const Track& track : tracks.all()) WriteName(out, "thread_name", track, track.name);
-  for (const auto& [pid, name] : tracks.process_names()) {
-    WriteName(out, "process_name", {.pid = pid, .tid = pid}, name);
-  }
+  WriteNames(out, tracks);
   ISOPROF_TRY(out.Finish(Describe(profile)));
 
+  if (samples.undrawn_ns() > profile.totals().weight_ns / 100) {
+    warnings.push_back(FormatDuration(samples.undrawn_ns()) + " of the " +
+                       FormatDuration(profile.totals().weight_ns) +
+                       " sampled is not drawn in the trace, because its spans have no room for it; "
+                       "take totals from `isoprof report`, or record at a higher --rate");
+  }
   if (out.size() > kMaxViewerBytes || out.events() > kMaxViewerEvents) {
     warnings.push_back("the trace has " + FormatCount(out.events()) + " events in " +
                        FormatSize(out.size()) +

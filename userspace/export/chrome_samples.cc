@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::string_view kCategory = "disabled-by-default-v8.cpu_profiler";
 constexpr size_t kChunkBytes = size_t{8} << 10;
-// A gap of up to this is the timer's jitter. Shown as idle, it would cut every frame in two.
-constexpr int64_t kMaxJitterNs = 100 * kMicrosecond;
 // Viewers want each track's root to be node 1, and every other id to be unique in the file. The
 // tree's own node 1 is a root, so the other ids can be used as they are.
 constexpr FrameTree::NodeId kRootId = 1;
@@ -49,39 +47,53 @@ ChromeSamples::ChromeSamples(const Profile& profile, const Tracks& tracks, bool 
       next_unwritten_(tree_.next_id()) {}
 
 void ChromeSamples::Add(const Track& track, const Sample& sample) {
-  NodeId base = Open(track).root;
+  NodeId base = Root(track);
   if (name_isolates_ && sample.isolate != 0) base = Child(base, Marker::kIsolate, sample.isolate);
   if (sample.user_tag != 0) base = Child(base, Marker::kUserTag, sample.user_tag);
   if (sample.vm_tag != 0) base = Child(base, Marker::kVmTag, sample.vm_tag);
   NodeId leaf = tree_.Descend(base, sample.stack);
   if (leaf == base) leaf = Child(base, Marker::kUnknown);
 
-  int64_t begin_ns = out_.Rebase(sample.time_ns);
+  const int64_t time_ns = out_.Rebase(sample.time_ns);
+  int64_t begin_ns = time_ns;
   if (sample.state != ThreadState::kRunning) {
     leaf = Child(leaf, Marker::kState, static_cast<uint32_t>(sample.state));
     begin_ns -= sample.weight_ns;
   }
-  Place(track, leaf, begin_ns, sample.weight_ns);
+  Place(track, leaf, time_ns, begin_ns, sample.weight_ns);
 }
 
 void ChromeSamples::Add(const Track& track, const Loss& loss) {
-  const NodeId lost = Child(Open(track).root, Marker::kLost);
-  Place(track, lost, out_.Rebase(loss.time_ns) - loss.weight_ns, loss.weight_ns);
+  const int64_t time_ns = out_.Rebase(loss.time_ns);
+  Place(track, Child(Root(track), Marker::kLost), time_ns, time_ns - loss.weight_ns,
+        loss.weight_ns);
+}
+
+void ChromeSamples::AddSpan(const Track& track, const Event& span) {
+  LaneOf(track).layout.AddSpan(out_.Rebase(span.time_ns),
+                               out_.Rebase(span.time_ns + span.duration_ns));
 }
 
 int64_t ChromeSamples::Finish(const Track& track) {
-  if (track.index >= lanes_.size() || lanes_[track.index].root == 0) return 0;
-  const Lane& lane = lanes_[track.index];
-  Append(track, Child(lane.root, Marker::kIdle), lane.end_ns);
+  Lane& lane = LaneOf(track);
+  if (lane.root == 0) return 0;
+  lane.layout.Finish(placed_);
+  undrawn_ns_ += lane.layout.undrawn_ns();
+  const int64_t end_ns = placed_.back().start_ns;
+  AppendPlaced(track);
   WriteChunk(track);
-  return lane.end_ns;
+  return end_ns;
 }
 
-ChromeSamples::Lane& ChromeSamples::Open(const Track& track) {
+ChromeSamples::Lane& ChromeSamples::LaneOf(const Track& track) {
   if (track.index >= lanes_.size()) lanes_.resize(track.index + 1);
-  Lane& lane = lanes_[track.index];
+  return lanes_[track.index];
+}
+
+ChromeSamples::NodeId ChromeSamples::Root(const Track& track) {
+  Lane& lane = LaneOf(track);
   if (lane.root == 0) lane.root = tree_.AddRoot();
-  return lane;
+  return lane.root;
 }
 
 ChromeSamples::NodeId ChromeSamples::Child(NodeId parent, Marker marker, uint32_t value) {
@@ -114,31 +126,40 @@ std::string ChromeSamples::MarkerName(Marker marker, uint32_t value) const {
   return std::string(kUnknownFrame);
 }
 
-void ChromeSamples::Place(const Track& track, NodeId node, int64_t begin_ns, int64_t weight_ns) {
+void ChromeSamples::Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns,
+                          int64_t weight_ns) {
   Lane& lane = lanes_[track.index];
-  // Only a chunk that is followed by another sample is written, so no samples means a new lane.
-  if (lane.samples.empty()) {
-    lane.end_ns = std::max(begin_ns, kChromeStartNs);
-    lane.last_us = lane.end_ns / kMicrosecond;
-    BeginEvent("Profile", track, lane.last_us * kMicrosecond) +=
-        R"("startTime":)" + std::to_string(lane.last_us) + "}}}";
-  } else if (begin_ns - lane.end_ns > std::min(kMaxJitterNs, weight_ns / 4)) {
-    Append(track, Child(lane.root, Marker::kIdle), lane.end_ns);
-    lane.end_ns = begin_ns;
+  AppendNewNodes(lane);
+  lane.layout.AddSample(node, time_ns, begin_ns, weight_ns, placed_);
+  AppendPlaced(track);
+}
+
+void ChromeSamples::AppendPlaced(const Track& track) {
+  for (const auto& [node, start_ns] : placed_) {
+    Append(track, node == ChromeLayout::kIdle ? Child(Root(track), Marker::kIdle) : node, start_ns);
   }
-  Append(track, node, lane.end_ns);
-  lane.end_ns += std::max<int64_t>(weight_ns, 0);
+  placed_.clear();
 }
 
 void ChromeSamples::Append(const Track& track, NodeId node, int64_t time_ns) {
   Lane& lane = lanes_[track.index];
-  if (lane.nodes.size() + lane.samples.size() >= kChunkBytes) WriteChunk(track);
-  // Tracks share no nodes, so all that were made since the last sample are this one's.
-  for (; next_unwritten_ < tree_.next_id(); ++next_unwritten_) AppendNode(lane, next_unwritten_);
   const int64_t time_us = time_ns / kMicrosecond;
+  if (lane.last_us == 0) {
+    lane.last_us = time_us;
+    BeginEvent("Profile", track, time_us * kMicrosecond) +=
+        R"("startTime":)" + std::to_string(time_us) + "}}}";
+  } else if (lane.nodes.size() + lane.samples.size() >= kChunkBytes) {
+    WriteChunk(track);
+  }
+  AppendNewNodes(lane);
   AppendJsonInteger(NextItem(lane.samples), node);
   AppendJsonInteger(NextItem(lane.deltas), time_us - lane.last_us);
   lane.last_us = time_us;
+}
+
+// Tracks share no nodes, so all that were made since the last call are this one's.
+void ChromeSamples::AppendNewNodes(Lane& lane) {
+  for (; next_unwritten_ < tree_.next_id(); ++next_unwritten_) AppendNode(lane, next_unwritten_);
 }
 
 void ChromeSamples::AppendNode(Lane& lane, NodeId id) {

@@ -1,8 +1,7 @@
 // Samples as V8's Profile and ProfileChunk events, the one form that every viewer reads.
 //
-// That form has no weights: a sample lasts until the next one. So the samples of a track are laid
-// end to end, each as long as its weight and as near its own time as the one before it allows, and
-// an (idle) sample fills each gap. Nor has it labels, so tags and thread states become frames.
+// That form has no weights, so ChromeLayout spaces the samples, and an (idle) sample fills each
+// gap. Nor has it labels, so tags and thread states become frames.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "base/flat_map.h"
+#include "export/chrome_layout.h"
 #include "export/chrome_output.h"
 #include "export/frame_tree.h"
 #include "export/tracks.h"
@@ -26,9 +26,12 @@ class ChromeSamples {
   // In time order.
   void Add(const Track& track, const Sample& sample);
   void Add(const Track& track, const Loss& loss);
+  void AddSpan(const Track& track, const Event& span);
 
   // Ends the track's profile. Returns where its last sample ends, or 0 if it has none.
   int64_t Finish(const Track& track);
+  // Weight that the finished tracks had no room for.
+  int64_t undrawn_ns() const { return undrawn_ns_; }
 
  private:
   using NodeId = FrameTree::NodeId;
@@ -37,18 +40,21 @@ class ChromeSamples {
   // One track's profile, with the chunk that is being gathered.
   struct Lane {
     NodeId root = 0;
-    int64_t end_ns = 0;   // of the last sample
-    int64_t last_us = 0;  // where the last sample starts
+    ChromeLayout layout;
+    int64_t last_us = 0;  // where the last sample starts; 0 before the first
     std::string nodes;
     std::string samples;
     std::string deltas;
   };
 
-  Lane& Open(const Track& track);
+  Lane& LaneOf(const Track& track);
+  NodeId Root(const Track& track);
   NodeId Child(NodeId parent, Marker marker, uint32_t value = 0);
   std::string MarkerName(Marker marker, uint32_t value) const;
-  void Place(const Track& track, NodeId node, int64_t begin_ns, int64_t weight_ns);
+  void Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns, int64_t weight_ns);
+  void AppendPlaced(const Track& track);
   void Append(const Track& track, NodeId node, int64_t time_ns);
+  void AppendNewNodes(Lane& lane);
   void AppendNode(Lane& lane, NodeId id);
   void WriteChunk(const Track& track);
   std::string& BeginEvent(std::string_view name, const Track& track, int64_t time_ns);
@@ -63,6 +69,8 @@ class ChromeSamples {
   std::vector<std::string> marker_names_;
   NodeId next_unwritten_;
   std::vector<Lane> lanes_;
+  std::vector<ChromeLayout::Placed> placed_;
+  int64_t undrawn_ns_ = 0;
 };
 
 }  // namespace isoprof

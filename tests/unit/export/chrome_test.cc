@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <random>
 #include <set>
 
 #include "tests/support/profile_builder.h"
@@ -50,6 +51,7 @@ class Trace {
   Exported exported;
   Times times;
   Times first_us;
+  std::multimap<std::string, int64_t> starts_us;
 
  private:
   struct Lane {
@@ -88,6 +90,7 @@ class Trace {
       lane.now_us += delta_us;
       lane.path = lane.paths.at(data["cpuProfile"]["samples"].at(i));
       first_us.emplace(lane.path, lane.now_us);
+      starts_us.emplace(lane.path, lane.now_us);
     }
   }
 
@@ -129,6 +132,67 @@ TEST(Chrome, TimesAreWeightsWhateverTheGapsAndOverlaps) {
   EXPECT_EQ(trace.first_us.at("main;[unknown]"), 51'001) << "jitter is no gap";
 }
 
+TEST(Chrome, ASampleMovesEarlierToFitItsSpan) {
+  ProfileBuilder builder = StartingAtOneMs();
+  builder.AddSpan("span", 10 * kMs, 2 * kMs + 100'000);
+  builder.AddSample({"first"}).time_ns = 11 * kMs + 700'000;
+  builder.AddSample({"second"}).time_ns = 12 * kMs;
+  const Trace trace(builder);
+  EXPECT_EQ(trace.times, (Times{{"main;first", 1000}, {"main;second", 1000}}));
+  EXPECT_EQ(trace.first_us.at("main;first"), 9101);
+  EXPECT_EQ(trace.first_us.at("main;second"), 10'101);
+}
+
+// Spans from a fiftieth of a period up, and a timer that changes its phase as at a hop of CPU.
+TEST(Chrome, EverySampleStartsInItsSpanAndTotalsHold) {
+  ProfileBuilder builder = StartingAtOneMs();
+  std::minstd_rand random;
+  const auto below = [&](int64_t limit) { return static_cast<int64_t>(random()) % limit; };
+  const char* const names[] = {"a", "b", "c"};
+  Times expected;
+  int64_t now_ns = kMs;
+  int64_t tick_ns = now_ns;
+  for (int i = 0; i < 900; ++i) {
+    if (i % 3 == 0) tick_ns = (now_ns += below(3 * kMs)) + below(kMs);
+    const int64_t length_ns = 20'000 + below(i % 2 == 0 ? 3 * kMs : kMs / 4);
+    builder.AddSpan(names[i % 3], now_ns, length_ns);
+    for (now_ns += length_ns; tick_ns < now_ns; tick_ns += kMs) {
+      builder.AddSample({names[i % 3]}).time_ns = tick_ns;
+      expected[std::string("main;") + names[i % 3]] += 1000;
+    }
+  }
+  const Trace trace(builder);
+  std::map<double, json> spans;
+  for (const json& span : trace.Phase("X", "test")) spans[span["ts"]] = span;
+  for (const auto& [path, total_us] : expected) {
+    EXPECT_EQ(static_cast<int64_t>(trace.starts_us.count(path)), total_us / 1000);
+    EXPECT_NEAR(trace.times.at(path), total_us, total_us * 0.01) << path;
+    for (auto [at, end] = trace.starts_us.equal_range(path); at != end; ++at) {
+      const auto& [begin_us, span] = *std::prev(spans.lower_bound(at->second));
+      ASSERT_EQ("main;" + span["name"].get<std::string>(), path) << at->second;
+      ASSERT_LT(at->second, begin_us + span["dur"].get<double>());
+    }
+  }
+}
+
+TEST(Chrome, WeightWithoutRoomIsMadeUpForOrSaid) {
+  ProfileBuilder builder = StartingAtOneMs();
+  const auto add = [&](const char* name, int64_t time_ns) {
+    builder.AddSpan(name, time_ns, 50'000);
+    builder.AddSample({name}).time_ns = time_ns + 10'000;
+  };
+  add("cut", 2 * kMs);
+  add("whole", 2 * kMs + 100'000);
+  const Trace cut(builder);
+  EXPECT_EQ(cut.times, (Times{{"main;cut", 148}, {"main;whole", 1000}}));
+  EXPECT_EQ(cut.exported.warnings.size(), 1U);
+
+  add("cut", 9 * kMs);
+  const Trace made_up(builder);
+  EXPECT_EQ(made_up.times, (Times{{"main;cut", 2000}, {"main;whole", 1000}}));
+  EXPECT_EQ(made_up.exported.warnings.size(), 0U);
+}
+
 TEST(Chrome, ThreadsKeepTheirOwnNodesAcrossChunks) {
   ProfileBuilder builder;
   const ThreadId threads[] = {builder.AddThread("a", 2), builder.AddThread("b", 2, 9)};
@@ -148,6 +212,14 @@ TEST(Chrome, AThreadHasOneProfileAcrossExec) {
   builder.AddSample({"before"}).thread = builder.AddThread("sh", 5, 5, "sh");
   builder.AddSample({"after"}).thread = builder.AddThread("cc1", 5, 5, "cc1");
   EXPECT_EQ(Trace(builder).times, (Times{{"cc1;before", 1000}, {"cc1;after", 1000}}));
+}
+
+TEST(Chrome, AProcessIsNotTitledLikeItsMainThread) {
+  ProfileBuilder builder;
+  builder.AddSample({"main"}).thread = builder.AddThread("sh", 5, 5, "sh");
+  const json names = Trace(builder).Phase("M");
+  EXPECT_EQ(names.front()["args"]["name"], "sh");
+  EXPECT_EQ(names.back()["args"]["name"], "sh process");
 }
 
 TEST(Chrome, OffCpuTimeLiesBeforeItsSample) {

@@ -20,6 +20,7 @@ add_subdirectory(compat)
 add_subdirectory(userspace)
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
   option(BUILD_TESTING "Build the tests" ON)
   if(BUILD_TESTING)
     enable_testing()

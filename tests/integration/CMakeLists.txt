@@ -18,7 +18,7 @@ if(sources)
   add_executable(integration_test ${sources})
   target_link_libraries(integration_test PRIVATE isoprof_harness GTest::gmock GTest::gtest_main)
   target_compile_options(integration_test PRIVATE -O0 -g1)
-  add_dependencies(integration_test test_programs)
+  add_dependencies(integration_test test_programs examples)
   # One at a time, since each measures CPU time and may need every core.
   gtest_discover_tests(integration_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 300 LABELS integration RUN_SERIAL ON)

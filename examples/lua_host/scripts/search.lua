@@ -1,0 +1,33 @@
+-- Builds an index of made-up words for each query, which leaves much to collect.
+
+local function build_index(seed)
+  local index = {}
+  for document = 1, 6000 do
+    local word = "w" .. (document * seed) % 2503
+    local postings = index[word] or {}
+    postings[#postings + 1] = document
+    index[word] = postings
+  end
+  return index
+end
+
+local function rank(index)
+  local best = 0
+  for _, postings in pairs(index) do
+    local score = 0
+    for i = 1, 30 do score = score + postings[i % #postings + 1] / i end
+    if score > best then best = score end
+  end
+  return best
+end
+
+local function answer(query)
+  local best = rank(build_index(query))
+  return best
+end
+
+for query = 1, 20 do
+  host.wait("query " .. query, 15)
+  host.span("query", answer, query)
+end
+print("search: 20 queries")

@@ -1,0 +1,121 @@
+// The examples, recorded as their comments say.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "tests/integration/harness.h"
+
+namespace isoprof::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+std::string Example(const std::string& name) {
+  return std::filesystem::path(Isoprof()).replace_filename(name);
+}
+std::string WhyNoLuaHost() {
+  return Exists(Example("lua_host")) ? "" : "lua_host was not built; install liblua5.4-dev";
+}
+
+json TraceOf(const Recorded& recorded) {
+  MustRun({Isoprof(), "export", recorded.recording, "-o", recorded.dir / "trace.json"});
+  return json::parse(ReadFile(recorded.dir / "trace.json"))["traceEvents"];
+}
+
+// From the main chunk up to `burn`, and only if they stand between the host's frames and Lua's.
+std::string LuaFrames(const FoldedStack& stack) {
+  const auto begin = std::find(stack.frames.begin(), stack.frames.end(), "(main chunk)");
+  const auto end = std::find(begin, stack.frames.end(), "lua_resume");
+  if (begin == stack.frames.begin() || end == stack.frames.end()) return "misplaced";
+  std::string path = Matches(begin[-1], "Script::*") ? "" : "misplaced";
+  for (auto frame = begin + 1; frame != end; ++frame) path += (path.empty() ? "" : " ") + *frame;
+  return path;
+}
+
+TEST(LuaHost, FramesAreRightThroughErrorsTailCallsAndCoroutines) {
+  REQUIRE_BPF();
+  SKIP_BECAUSE(WhyNoLuaHost());
+  const Recorded recorded({Example("lua_host"), Workload("lua_frames.lua")});
+  std::set<std::string> paths;
+  for (const FoldedStack& stack : recorded.folded.With("burn").stacks) {
+    if (!stack.Has("[truncated]")) paths.insert(LuaFrames(stack));
+  }
+  EXPECT_EQ(paths,
+            (std::set<std::string>{"errors at_caught burn", "errors throw throw at_handler burn",
+                                   "errors at_close burn", "at_tail burn",
+                                   "first body inner at_started burn", "first at_yielded burn",
+                                   "sleeper at_woken burn", "second body inner at_resumed burn",
+                                   "second at_dead burn", "at_span burn"}));
+  const double tagged_s = ReadReport(recorded.recording, {"--by", "user-tag"}).Sum("tagged").self_s;
+  EXPECT_NEAR(tagged_s, recorded.folded.With("at_span").Seconds(), 0.005);
+}
+
+TEST(LuaHost, ThreeIsolatesShareTwoThreads) {
+  REQUIRE_BPF();
+  SKIP_BECAUSE(WhyNoLuaHost());
+  const std::map<std::string, std::string> functions = {
+      {"orders", "best_discount"}, {"render", "trace_row"}, {"search", "build_index"}};
+  Words command = {Example("lua_host")};
+  for (const auto& [isolate, function] : functions) {
+    command.push_back(Workload("../../examples/lua_host/scripts/" + isolate + ".lua"));
+  }
+  const Recorded recorded(command);
+  EXPECT_THAT(recorded.outcome.out, HasSubstr("orders: 20 priced, 2 declined"));
+
+  for (const auto& [isolate, own] : functions) {
+    const Report report = ReadReport(recorded.recording, {"--isolate", isolate, "-n", "0"});
+    for (const auto& [owner, function] : functions) {
+      EXPECT_EQ(report.Sum(function).total_s > 0, function == own) << function << " in " << isolate;
+    }
+  }
+  const Report collecting = ReadReport(recorded.recording, {"--vm-tag", "GC", "-n", "0"});
+  EXPECT_GT(collecting.Sum("lua_gc").total_s, 0);
+  EXPECT_EQ(collecting.Sum("(main chunk)").total_s, 0);
+
+  const json trace = TraceOf(recorded);
+  std::map<int, std::string> tracks;
+  for (const json& event : trace) {
+    if (event["name"] == "thread_name") tracks[event["tid"]] = event["args"]["name"];
+  }
+  std::map<std::string, int> counts;
+  for (const json& event : trace) {
+    const std::string phase = event["ph"];
+    ++counts[tracks[event["tid"]] + " " + phase + " " + event["name"].get<std::string>()];
+  }
+  const std::map<std::string, int> expected = {{"orders X turn", 21}, {"orders X checkout", 20},
+                                               {"orders b wait", 20}, {"orders e wait", 20},
+                                               {"render X draw", 20}, {"render X load", 1},
+                                               {"search X query", 20}};
+  for (const auto& [what, count] : expected) EXPECT_EQ(counts[what], count) << what;
+  EXPECT_GT(counts["search X collect"], 0);
+  EXPECT_EQ(counts["search C heap KB"], 20 + counts["search X collect"]);
+}
+
+TEST(LuaHost, AFailedScriptIsNamedAndTheOthersRunOn) {
+  SKIP_BECAUSE(WhyNoLuaHost());
+  const TempDir dir;
+  WriteFile(dir / "bad.lua", "coroutine.wrap(host.wait)('io', 1)");
+  WriteFile(dir / "good.lua", "host.wait('io', 1) print('done')");
+  const Outcome outcome =
+      RunCommand({Example("lua_host"), dir / "bad.lua", dir / "none.lua", dir / "good.lua"});
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_EQ(outcome.out, "done\n");
+  EXPECT_THAT(outcome.err, HasSubstr("host.wait cannot be called inside a coroutine"));
+  EXPECT_THAT(outcome.err, HasSubstr("cannot open " + dir / "none.lua"));
+}
+
+TEST(Hello, HasTwoIsolatesAndAnInterpreterFrame) {
+  REQUIRE_BPF();
+  const Recorded recorded({Example("hello")});
+  const Report report = ReadReport(recorded.recording, {"--by", "isolate"});
+  EXPECT_GT(report.Sum("busy").self_s, report.Sum("quiet").self_s);
+  EXPECT_GT(report.Sum("quiet").self_s, 0);
+  EXPECT_GT(ReadReport(recorded.recording, {"--isolate", "busy"}).Sum("spin").self_s, 0);
+}
+
+}  // namespace
+}  // namespace isoprof::test

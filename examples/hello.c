@@ -1,5 +1,4 @@
-/* cc hello.c $(pkg-config --cflags --libs isoprof) && sudo isoprof record -o trace.json -- ./a.out
- */
+/* cc hello.c $(pkg-config --cflags --libs isoprof) && sudo isoprof record -- ./a.out */
 #include <isoprof/isoprof.h>
 #include <stdio.h>
 

@@ -53,8 +53,11 @@ await withPage(async (page) => {
   await page.mouse.up();
   if (values.find) {
     await page.keyboard.press('Control+f');
-    await page.getByRole('button', { name: /regular expression/i }).last().click();
+    await page.locator('.search-bar:visible').getByRole('button', { name: /regular expression/i }).click();
     await page.locator('#search-input-field:visible').fill(values.find);
+    // The first match gets a tooltip, until the mouse has been over the chart.
+    await page.waitForTimeout(1500);
+    await chartOf(page).hover();
   }
   await page.mouse.move(1000, 40);
   await page.waitForTimeout(2500);

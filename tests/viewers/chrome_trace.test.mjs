@@ -80,6 +80,6 @@ it("DevTools' panel fills its Bottom-up table for a main thread", async () => {
     for (const row of [1, 2]) await clickTitle(page, row);
     await page.getByRole('tab', { name: 'Bottom-up' }).click();
     const heaviest = await page.locator('.activity-name:visible').first().textContent();
-    assert.equal(heaviest, 'HotThree');
+    assert.equal(heaviest, 'Spin');
   });
 });

@@ -15,7 +15,7 @@
 namespace isoprof {
 namespace {
 
-using Rows = std::vector<SummaryRow>;
+using SummaryRows = std::vector<SummaryRow>;
 
 constexpr size_t kDefaultRows = 25;
 
@@ -66,7 +66,7 @@ std::string Header(const Profile& profile, const Filter& filter, size_t width) {
   return out;
 }
 
-std::string CodeTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t width) {
+std::string CodeTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, size_t width) {
   std::vector<Cells> cells;
   for (const SummaryRow& row : rows) {
     const Cost& cost = row.cost;
@@ -91,7 +91,7 @@ std::string CodeTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t wid
 }
 
 // Threads and tags.
-std::string PlainTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t width) {
+std::string PlainTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, size_t width) {
   std::vector<Cells> cells;
   for (const SummaryRow& row : rows) {
     cells.push_back({FormatDuration(row.cost.self_ns),
@@ -109,7 +109,8 @@ std::string PlainTable(const Rows& rows, GroupBy by, int64_t whole_ns, size_t wi
                      std::move(cells), width);
 }
 
-std::string IsolateTable(const Rows& rows, int64_t whole_ns, size_t most_tags, size_t width) {
+std::string IsolateTable(const SummaryRows& rows, int64_t whole_ns, size_t most_tags,
+                         size_t width) {
   static constexpr std::pair<const char*, int64_t IsolateTimes::*> kStates[] = {
       {"running", &IsolateTimes::running_ns},
       {"GC", &IsolateTimes::gc_ns},
@@ -152,10 +153,10 @@ std::string IsolateTable(const Rows& rows, int64_t whole_ns, size_t most_tags, s
 }
 
 Result<std::string> Table(const Profile& profile, const ReportArguments& arguments, size_t width) {
-  ISOPROF_ASSIGN(Rows all, Summarize(profile, arguments.by));
+  ISOPROF_ASSIGN(SummaryRows all, Summarize(profile, arguments.by));
   if (all.empty()) return "";
   const size_t limit = arguments.limit.value_or(kDefaultRows);
-  Rows rows;
+  SummaryRows rows;
   for (SummaryRow& row : all) {
     // What the recording lacks is shown however little it is.
     const bool pinned = row.code.function == kLostFrame || row.code.function == kTruncatedFrame;

@@ -30,7 +30,7 @@ as_root() {
   fi
 }
 
-# build_in DIR [CMAKE_OPTION...]
+# [build_target=TARGET] build_in DIR [CMAKE_OPTION...]
 build_in() {
   local dir=$1 launcher
   shift
@@ -40,7 +40,8 @@ build_in() {
     cmake -S "$root" -B "$dir" --log-level=WARNING -DCMAKE_BUILD_TYPE=RelWithDebInfo \
     -DCMAKE_CXX_FLAGS_RELWITHDEBINFO="-O2 -g1" "$@"
   # With these, clones in different folders share their cached objects.
-  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$dir" --parallel "$jobs"
+  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$dir" --parallel "$jobs" \
+    --target "${build_target:-all}"
 }
 
 build_native() { build_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON; }

@@ -17,12 +17,19 @@ void TwoCycleCounterReads(benchmark::State& state) {
   }
 }
 
-void Span(benchmark::State& state, bool recorded) {
-  const isoprof_stream stream = isoprof_stream_get(recorded ? "on" : "off");
+// Times `burst` spans at a time. In between, untimed, it waits until the recorder has read them.
+void Spans(benchmark::State& state, bool on, int burst) {
+  const isoprof_stream stream = isoprof_stream_get(on ? "on" : "off");
   const isoprof_name name = isoprof_intern("span");
-  if (isoprof_stream_enabled(stream) != recorded)
-    state.SkipWithError("the stream is in the wrong state");
-  for (auto _ : state) isoprof_span_end(isoprof_span_begin(stream, name));
+  if (isoprof_stream_enabled(stream) != on) state.SkipWithError("the stream is in the wrong state");
+  while (state.KeepRunningBatch(burst)) {
+    for (int i = 0; i < burst; ++i) isoprof_span_end(isoprof_span_begin(stream, name));
+    if (!on) continue;
+    state.PauseTiming();
+    isoprof_visit_samples(
+        0, [](const isoprof_sample*, void*) { return false; }, nullptr);
+    state.ResumeTiming();
+  }
 }
 
 void VmTagChange(benchmark::State& state) {
@@ -32,8 +39,10 @@ void VmTagChange(benchmark::State& state) {
 
 void UserTagChange(benchmark::State& state) {
   const isoprof_isolate isolate = isoprof_isolate_create("isolate");
+  const isoprof_scope scope = isoprof_isolate_enter(isolate);
   isoprof_name tag = isoprof_intern("request");
   for (auto _ : state) tag = isoprof_isolate_set_user_tag(isolate, tag);
+  isoprof_isolate_exit(scope);
 }
 
 void FramePushAndRestore(benchmark::State& state) {
@@ -47,8 +56,8 @@ void IsolateEnterAndExit(benchmark::State& state) {
 }
 
 BENCHMARK(TwoCycleCounterReads)->Threads(1)->Threads(2);
-BENCHMARK_CAPTURE(Span, recorded, true)->Threads(1)->Threads(2);
-BENCHMARK_CAPTURE(Span, disabled, false);
+BENCHMARK_CAPTURE(Spans, recorded, true, 100'000)->Threads(1)->Threads(2);
+BENCHMARK_CAPTURE(Spans, disabled, false, 100'000);
 BENCHMARK(VmTagChange);
 BENCHMARK(UserTagChange);
 BENCHMARK(FramePushAndRestore);

@@ -3,11 +3,6 @@
 #include "region/activity.h"
 
 namespace isoprof {
-namespace {
-
-constexpr uint32_t IndexOf(uint64_t handle) { return handle % ISOPROF_MAX_ISOLATES; }
-
-}  // namespace
 
 uint64_t IsolateTable::Create(std::string_view name) {
   if (live_.size() < ISOPROF_MAX_ISOLATES - 1) return Add(name);
@@ -67,19 +62,6 @@ void IsolateTable::InheritFrom(const IsolateTable& parent) {
     SetBit(entry, Acquire(old->state.activity) & (ISOPROF_ISOLATE_PAUSED | ISOPROF_ISOLATE_OFF),
            true);
   }
-}
-
-isoprof_isolate_entry* IsolateTable::FindEvenIfDestroyed(uint64_t handle) const {
-  if (handle == 0 || IndexOf(handle) >= Acquire(region_->header.isolate_count)) return nullptr;
-  isoprof_isolate_entry& entry = region_->isolates[IndexOf(handle)];
-  return Acquire(entry.state.handle) == handle ? &entry : nullptr;
-}
-
-isoprof_isolate_entry* IsolateTable::Find(uint64_t handle) const {
-  isoprof_isolate_entry* entry = FindEvenIfDestroyed(handle);
-  if (entry && !(Acquire(entry->state.activity) & ISOPROF_ISOLATE_DESTROYED)) return entry;
-  region_.Tally(handle == 0 ? ISOPROF_TALLY_NULL_ARGUMENT : ISOPROF_TALLY_STALE_HANDLE);
-  return nullptr;
 }
 
 template <typename Change>

@@ -30,6 +30,7 @@ class IsolateTable {
   void SetBit(isoprof_isolate_entry& entry, uint64_t bit, bool on) const;
 
  private:
+  static uint32_t IndexOf(uint64_t handle) { return handle % ISOPROF_MAX_ISOLATES; }
   template <typename Change>
   void Update(isoprof_isolate_entry& entry, Change change) const;
   uint64_t Add(std::string_view name);
@@ -41,5 +42,18 @@ class IsolateTable {
   uint64_t serial_ = 0;
   uint64_t overflow_ = 0;
 };
+
+inline isoprof_isolate_entry* IsolateTable::FindEvenIfDestroyed(uint64_t handle) const {
+  if (handle == 0 || IndexOf(handle) >= Acquire(region_->header.isolate_count)) return nullptr;
+  isoprof_isolate_entry& entry = region_->isolates[IndexOf(handle)];
+  return Acquire(entry.state.handle) == handle ? &entry : nullptr;
+}
+
+inline isoprof_isolate_entry* IsolateTable::Find(uint64_t handle) const {
+  isoprof_isolate_entry* entry = FindEvenIfDestroyed(handle);
+  if (entry && !(Acquire(entry->state.activity) & ISOPROF_ISOLATE_DESTROYED)) return entry;
+  region_.Tally(handle == 0 ? ISOPROF_TALLY_NULL_ARGUMENT : ISOPROF_TALLY_STALE_HANDLE);
+  return nullptr;
+}
 
 }  // namespace isoprof

@@ -19,6 +19,7 @@ class OwnRegion {
   isoprof_region* operator->() const { return layout_; }
   SharedMemory& memory() const { return *memory_; }
 
+  bool CountsCycles() const { return tick_source_ == TickSource::kCycleCounter; }
   uint64_t Ticks() const { return ReadTicks(tick_source_); }
   // Measured over the region's life so far.
   double TicksPerNanosecond() const;

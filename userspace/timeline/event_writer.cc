@@ -1,5 +1,7 @@
 #include "timeline/event_writer.h"
 
+#include <utility>
+
 namespace isoprof {
 
 bool AppendItem(std::string& items, uint32_t key, uint16_t type, std::string_view value) {
@@ -14,7 +16,10 @@ bool AppendItem(std::string& items, uint32_t key, uint16_t type, std::string_vie
 
 // Each writer counts its handles from a start of its own, so another's handle matches none here.
 EventWriter::EventWriter(VmTables& tables, isoprof_slot& slot)
-    : tables_(tables), switches_(tables.region->switches), slot_(slot) {
+    : tables_(tables),
+      switches_(tables.region->switches),
+      slot_(slot),
+      counts_cycles_(tables.region.CountsCycles()) {
   static std::atomic<uint64_t> writers;
   next_handle_ = (++writers * 0x9e3779b97f4a7c15U) & ~uint64_t{ISOPROF_MAX_OPEN_SPANS - 1};
 }
@@ -70,10 +75,27 @@ bool EventWriter::AddEntry() {
   return true;
 }
 
+uint64_t EventWriter::Begin(uint32_t stream, uint32_t name, uint64_t now, std::string_view text) {
+  if (free_count_ == 0 && !AddEntry()) return 0;
+  if (name == 0) SetText(slot_.spans[free_[free_count_ - 1]].text, text);
+  return Open(stream, name, now);
+}
+
+void EventWriter::End(uint64_t handle, uint64_t now, uint8_t kind) {
+  if (!IsOpen(handle)) return tables_.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
+  const uint32_t index = handle % ISOPROF_MAX_OPEN_SPANS;
+  isoprof_open_span& span = slot_.spans[index];
+  Write(RecordOf(span, kind, now), span.isolate,
+        has_items_[index] ? std::string_view(items_[index]) : std::string_view());
+  if (std::exchange(has_items_[index], false)) items_[index].clear();
+  Close(index, span);
+}
+
 std::string* EventWriter::ItemsOf(uint64_t handle) {
-  if (!IsOpen(handle)) return nullptr;
+  if (!IsOpen(handle)) return tables_.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL), nullptr;
   const size_t index = handle % ISOPROF_MAX_OPEN_SPANS;
   if (index >= items_.size()) items_.resize(index + 1);
+  has_items_[index] = true;
   return &items_[index];
 }
 

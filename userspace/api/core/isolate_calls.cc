@@ -11,12 +11,23 @@ using isoprof::WithTables;
 
 namespace {
 
+template <typename Body>
+auto WithEntry(VmTables* tables, isoprof_isolate isolate, Body body) {
+  isoprof_isolate_entry* entry = tables ? tables->isolates.Find(isolate) : nullptr;
+  return entry ? body(*tables, *entry) : decltype(body(*tables, *entry))();
+}
+
+template <typename Body>
+ISOPROF_NOINLINE auto WithEntryOnNewThread(isoprof_isolate isolate, Body body) {
+  return WithEntry(isoprof::Guarded(isoprof::LiveTables, static_cast<VmTables*>(nullptr)), isolate,
+                   body);
+}
+
 // Runs `body(tables, entry)` for a live isolate, without the lock. Gives 0 otherwise.
 template <typename Body>
 auto WithIsolate(isoprof_isolate isolate, Body body) {
-  VmTables* tables = isoprof::Guarded(isoprof::LiveTables, static_cast<VmTables*>(nullptr));
-  isoprof_isolate_entry* entry = tables ? tables->isolates.Find(isolate) : nullptr;
-  return entry ? body(*tables, *entry) : decltype(body(*tables, *entry))();
+  VmThread* thread = isoprof::ReadyThread();
+  return thread ? WithEntry(&thread->tables, isolate, body) : WithEntryOnNewThread(isolate, body);
 }
 
 void SetBit(isoprof_isolate isolate, uint64_t bit, bool on) {
@@ -69,7 +80,7 @@ void isoprof_isolate_set_profiling(isoprof_isolate isolate, bool on) {
 }
 
 isoprof_name isoprof_isolate_set_user_tag(isoprof_isolate isolate, isoprof_name tag) {
-  return WithIsolate(isolate, [&](VmTables&, isoprof_isolate_entry& entry) {
+  return WithIsolate(isolate, [=](VmTables&, isoprof_isolate_entry& entry) {
     const isoprof_name previous = isoprof::Acquire(entry.state.user_tag);
     isoprof::Publish(entry.state.user_tag, tag);
     return previous;

@@ -5,6 +5,7 @@
 using isoprof::CurrentThread;
 using isoprof::PublishToSampler;
 using isoprof::VmThread;
+using isoprof::WithThread;
 
 isoprof_status isoprof_thread_register(const char* name) {
   return isoprof::Guarded(
@@ -36,43 +37,45 @@ void isoprof_sampling_enable(void) {
 }
 
 isoprof_name isoprof_set_vm_tag(isoprof_name tag) {
-  VmThread* thread = CurrentThread();
-  if (!thread) return 0;
-  const isoprof_name previous = thread->slot.state.vm_tag;
-  PublishToSampler(thread->slot.state.vm_tag, tag);
-  return previous;
+  return WithThread([=](VmThread& thread) {
+    uint32_t& current = thread.slot.state.vm_tag;
+    const isoprof_name previous = current;
+    PublishToSampler(current, tag);
+    return previous;
+  });
 }
 
 uint32_t isoprof_frame_push(isoprof_name function, const void* anchor) {
-  VmThread* thread = CurrentThread();
-  if (!thread) return 0;
-  isoprof_slot& slot = thread->slot;
-  const uint32_t depth = slot.state.frame_count;
-  if (depth < ISOPROF_MAX_INTERPRETER_FRAMES) [[likely]] {
-    slot.frames[depth] = {reinterpret_cast<uintptr_t>(anchor ? anchor : ISOPROF_CALLER_FRAME()),
-                          function, 0};
-  } else {
-    thread->tables.region.Tally(ISOPROF_TALLY_FRAMES_FULL);
-  }
-  if (function == 0) [[unlikely]]
-    thread->tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
-  PublishToSampler(slot.state.frame_count, depth + 1);
-  return depth;
+  if (!anchor) anchor = ISOPROF_CALLER_FRAME();
+  return WithThread([=](VmThread& thread) {
+    isoprof_slot& slot = thread.slot;
+    const uint32_t depth = slot.state.frame_count;
+    if (depth < ISOPROF_MAX_INTERPRETER_FRAMES) [[likely]] {
+      slot.frames[depth] = {reinterpret_cast<uintptr_t>(anchor), function, 0};
+    } else {
+      thread.tables.region.Tally(ISOPROF_TALLY_FRAMES_FULL);
+    }
+    if (function == 0) [[unlikely]]
+      thread.tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+    PublishToSampler(slot.state.frame_count, depth + 1);
+    return depth;
+  });
 }
 
 void isoprof_frame_restore(uint32_t depth) {
-  VmThread* thread = CurrentThread();
-  if (!thread) return;
-  if (depth > thread->slot.state.frame_count) [[unlikely]]
-    return thread->tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
-  PublishToSampler(thread->slot.state.frame_count, depth);
+  WithThread([=](VmThread& thread) {
+    uint32_t& count = thread.slot.state.frame_count;
+    if (depth > count) [[unlikely]]
+      return thread.tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
+    PublishToSampler(count, depth);
+  });
 }
 
 void isoprof_frame_set_line(uint32_t line) {
-  VmThread* thread = CurrentThread();
-  if (!thread) return;
-  const uint32_t count = thread->slot.state.frame_count;
-  if (count == 0) return thread->tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
-  if (count <= ISOPROF_MAX_INTERPRETER_FRAMES)
-    PublishToSampler(thread->slot.frames[count - 1].line, line);
+  WithThread([=](VmThread& thread) {
+    const uint32_t count = thread.slot.state.frame_count;
+    if (count == 0) return thread.tables.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL);
+    if (count <= ISOPROF_MAX_INTERPRETER_FRAMES)
+      PublishToSampler(thread.slot.frames[count - 1].line, line);
+  });
 }

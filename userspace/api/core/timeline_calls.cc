@@ -59,6 +59,18 @@ void Emit(isoprof_stream stream, isoprof_record record, const isoprof_arg* args,
   });
 }
 
+ISOPROF_NOINLINE isoprof_span BeginSpan(isoprof_stream stream, isoprof_name name) {
+  return IfOn(stream, [&](VmThread& thread, uint64_t now) {
+    if (name == 0) thread.tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+    return thread.events.Begin(stream, name, now);
+  });
+}
+
+ISOPROF_NOINLINE void EndSpan(isoprof_span span) {
+  VmThread* thread = span != 0 ? CurrentThread() : nullptr;
+  if (thread) Guarded([&] { thread->events.End(span, thread->tables.region.Ticks()); });
+}
+
 isoprof_record RecordOf(EventKind kind, isoprof_name name, uint64_t value) {
   return {.kind = static_cast<uint8_t>(kind), .name = name, .value = value};
 }
@@ -105,11 +117,9 @@ isoprof_arg isoprof_arg_format(isoprof_name key, const char* format, ...) {
 }
 
 isoprof_span isoprof_span_begin(isoprof_stream stream, isoprof_name name) {
-  return IfOn(stream, [&](VmThread& thread, uint64_t now) {
-    if (name == 0) [[unlikely]]
-      thread.tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
-    return thread.events.Begin(stream, name, now);
-  });
+  VmThread* thread = isoprof::ReadyThread();
+  const isoprof_span span = thread ? thread->events.TryBegin(stream, name) : 0;
+  return span != 0 ? span : BeginSpan(stream, name);
 }
 
 isoprof_span isoprof_span_begin_text(isoprof_stream stream, const char* text) {
@@ -130,8 +140,8 @@ void isoprof_span_add_arg(isoprof_span span, isoprof_arg arg) {
 }
 
 void isoprof_span_end(isoprof_span span) {
-  VmThread* thread = span != 0 ? CurrentThread() : nullptr;
-  if (thread) Guarded([&] { thread->events.End(span, thread->tables.region.Ticks()); });
+  VmThread* thread = isoprof::ReadyThread();
+  if (!thread || !thread->events.TryEnd(span)) EndSpan(span);
 }
 
 void isoprof_span_complete(isoprof_stream stream, isoprof_name name, int64_t begin_ns,

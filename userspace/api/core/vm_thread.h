@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/core/library.h"
+#include "compat/compiler.h"
 #include "compat/this_process.h"
 #include "model/records.h"
 #include "timeline/event_writer.h"
@@ -67,12 +68,32 @@ extern ISOPROF_FAST_THREAD_LOCAL VmThread* t_vm_thread;
 
 VmThread* MakeCurrentThread() noexcept;
 
-// Null unless the library is initialized and has room for the thread.
-inline VmThread* CurrentThread() {
+// Null until CurrentThread has made it.
+inline VmThread* ReadyThread() {
   VmThread* thread = t_vm_thread;
   if (thread && thread->IsCurrent()) [[likely]]
     return thread;
-  return MakeCurrentThread();
+  return nullptr;
+}
+
+// Null unless the library is initialized and has room for the thread.
+inline VmThread* CurrentThread() {
+  VmThread* thread = ReadyThread();
+  return thread ? thread : MakeCurrentThread();
+}
+
+template <typename Body>
+ISOPROF_NOINLINE auto WithNewThread(Body body) {
+  VmThread* thread = MakeCurrentThread();
+  return thread ? body(*thread) : decltype(body(*thread))();
+}
+
+// For the hottest calls: runs `body(*CurrentThread())` without saving registers for a thread's
+// first call. Gives 0 if there is no thread. `body` should capture by value.
+template <typename Body>
+auto WithThread(Body body) {
+  VmThread* thread = ReadyThread();
+  return thread ? body(*thread) : WithNewThread(body);
 }
 
 void SaveThreadForFork();

@@ -28,6 +28,13 @@
 #define ISOPROF_API __attribute__((visibility("default")))
 #endif
 
+/* For the hottest calls: skips the jump through the procedure linkage table. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && __GNUC__ >= 6
+#define ISOPROF_HOT_API ISOPROF_API __attribute__((noplt))
+#else
+#define ISOPROF_HOT_API ISOPROF_API
+#endif
+
 #if defined(__GNUC__)
 #define ISOPROF_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #else
@@ -94,15 +101,15 @@ ISOPROF_API void isoprof_sampling_enable(void);
 
 /* Says what the VM is doing, as in "GC" or "Compile", and returns the previous tag. Cost: stores.
  */
-ISOPROF_API isoprof_name isoprof_set_vm_tag(isoprof_name tag);
+ISOPROF_HOT_API isoprof_name isoprof_set_vm_tag(isoprof_name tag);
 
 /* Pushes an interpreter frame, and returns the depth before it. `anchor` is an address in the
  * native frame that runs the function; NULL means the caller's. Frames with one anchor keep their
  * order. Restoring to what a push returned drops that frame and all after it, so it survives
  * longjmp and exceptions. set_line gives the newest frame's current line. Cost: stores. */
-ISOPROF_API uint32_t isoprof_frame_push(isoprof_name function, const void* anchor);
-ISOPROF_API void isoprof_frame_restore(uint32_t depth);
-ISOPROF_API void isoprof_frame_set_line(uint32_t line);
+ISOPROF_HOT_API uint32_t isoprof_frame_push(isoprof_name function, const void* anchor);
+ISOPROF_HOT_API void isoprof_frame_restore(uint32_t depth);
+ISOPROF_HOT_API void isoprof_frame_set_line(uint32_t line);
 
 /* ---- Isolates ---- */
 
@@ -123,7 +130,8 @@ ISOPROF_API void isoprof_isolate_set_paused(isoprof_isolate isolate, bool paused
 /* Off: no samples of its mutator or helpers, and no idle time. Cost: as entering. */
 ISOPROF_API void isoprof_isolate_set_profiling(isoprof_isolate isolate, bool on);
 /* Labels its mutator's samples, and returns the previous tag. Cost: stores. */
-ISOPROF_API isoprof_name isoprof_isolate_set_user_tag(isoprof_isolate isolate, isoprof_name tag);
+ISOPROF_HOT_API isoprof_name isoprof_isolate_set_user_tag(isoprof_isolate isolate,
+                                                          isoprof_name tag);
 
 /* ---- Generated code ---- */
 
@@ -169,10 +177,10 @@ ISOPROF_API isoprof_arg isoprof_arg_name(const char* text);
 
 /* A span belongs to the isolate that it began in, and must end on the thread that began it; use
  * async events for work that moves. begin returns 0 while the stream is off. */
-ISOPROF_API isoprof_span isoprof_span_begin(isoprof_stream stream, isoprof_name name);
+ISOPROF_HOT_API isoprof_span isoprof_span_begin(isoprof_stream stream, isoprof_name name);
 ISOPROF_API isoprof_span isoprof_span_begin_text(isoprof_stream stream, const char* text);
 ISOPROF_API void isoprof_span_add_arg(isoprof_span span, isoprof_arg arg);
-ISOPROF_API void isoprof_span_end(isoprof_span span);
+ISOPROF_HOT_API void isoprof_span_end(isoprof_span span);
 /* The times are those of isoprof_now. */
 ISOPROF_API void isoprof_span_complete(isoprof_stream stream, isoprof_name name, int64_t begin_ns,
                                        int64_t end_ns, const isoprof_arg* args, size_t count);

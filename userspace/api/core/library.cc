@@ -1,6 +1,7 @@
 #include "api/core/library.h"
 
 #include <new>
+#include <vector>
 
 #include "api/core/in_process.h"
 #include "api/core/messages.h"
@@ -72,6 +73,9 @@ Status MakeTables(Liveness& liveness) {
   if (const VmTables* parent = g_parent_tables) tables->InheritFrom(*parent);
   HandOver(*tables);
   isoprof_stream_flags = tables->region->switches.flags;
+  // Leak checkers do not look in the page that holds `liveness`.
+  static auto* const reachable = new std::vector<VmTables*>;
+  reachable->push_back(tables.get());
   liveness.tables = tables.release();
   return {};
 }

@@ -4,7 +4,8 @@
 
 int main(void) {
   if (isoprof_init(NULL) != ISOPROF_OK) return 1;
-  const isoprof_sampling_options options = {.size = sizeof options, .backend = ISOPROF_BACKEND_NONE};
+  const isoprof_sampling_options options = {.size = sizeof options,
+                                            .backend = ISOPROF_BACKEND_NONE};
   const bool records = isoprof_start(&options) == ISOPROF_OK;
   const isoprof_scope scope = isoprof_isolate_enter(isoprof_isolate_create("packaged isolate"));
   isoprof_span_end(isoprof_span_begin(isoprof_stream_get("app"), isoprof_intern("packaged span")));

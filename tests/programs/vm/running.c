@@ -67,9 +67,8 @@ void Hop(const char* rounds) {
   g_beta.handle = isoprof_isolate_create("beta");
   const int64_t start_ns = isoprof_now();
   pthread_t left, right;
-  Need(pthread_create(&left, NULL, HopThread, "left") == 0 &&
-           pthread_create(&right, NULL, HopThread, "right") == 0,
-       "start threads");
+  Need(pthread_create(&left, NULL, HopThread, "left") == 0, "start a thread");
+  Need(pthread_create(&right, NULL, HopThread, "right") == 0, "start a thread");
   pthread_join(left, NULL);
   pthread_join(right, NULL);
   Unregistered(4 * kUnit);

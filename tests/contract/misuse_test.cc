@@ -93,6 +93,16 @@ TEST_F(Lifecycle, ASpanThatWasOpenAtTheShutdownIsForgotten) {
   EXPECT_EQ(Write().EventNames(), Names());
 }
 
+TEST_F(Lifecycle, AStreamsFileStaysInTheFolderOfItsStart) {
+  START(.backend = ISOPROF_BACKEND_NONE, .recorder = ISOPROF_RECORDER_STREAM,
+        .stream_path = "stream.json");
+  Instant("vm", "event");
+  std::filesystem::create_directory("elsewhere");
+  std::filesystem::current_path("elsewhere");
+  EXPECT_OK(isoprof_stop());
+  EXPECT_EQ(Trace("../stream.json").EventNames(), Names{"event"});
+}
+
 TEST_F(Lifecycle, ShutdownIsSafeWhileOtherThreadsCall) {
   std::atomic<bool> done = false;
   std::atomic<int> calls = 0;
@@ -214,6 +224,8 @@ TEST_F(Misuse, BadOptionsAndPathsAreRefusedWithTheReason) {
   constexpr size_t kSize = sizeof(isoprof_sampling_options);
   expect_refused(isoprof_write("early.json"), ISOPROF_ERROR_STATE, "isoprof_start");
   expect_refused(start({}), ISOPROF_ERROR_ARGUMENT, "size");
+  const isoprof_options no_size{};
+  expect_refused(isoprof_init(&no_size), ISOPROF_ERROR_ARGUMENT, "size");
   expect_refused(start({.size = kSize, .period_us = 1}), ISOPROF_ERROR_ARGUMENT, "period");
   expect_refused(start({.size = kSize, .max_depth = UINT32_MAX}), ISOPROF_ERROR_ARGUMENT, "depth");
   expect_refused(start({.size = kSize, .recorder = ISOPROF_RECORDER_STREAM}),
@@ -225,6 +237,9 @@ TEST_F(Misuse, BadOptionsAndPathsAreRefusedWithTheReason) {
   expect_refused(isoprof_set_period(0), ISOPROF_ERROR_ARGUMENT, "period");
   expect_refused(isoprof_set_max_depth(0), ISOPROF_ERROR_ARGUMENT, "depth");
   expect_refused(isoprof_visit_samples(0, nullptr, nullptr), ISOPROF_ERROR_ARGUMENT, "visitor");
+  const isoprof_write_options only_per_thread{.per_thread = true};
+  expect_refused(isoprof_write_with("trace.json", &only_per_thread), ISOPROF_ERROR_ARGUMENT,
+                 "size");
   expect_refused(isoprof_write(nullptr), ISOPROF_ERROR_ARGUMENT, ".json");
   expect_refused(isoprof_write("trace.txt"), ISOPROF_ERROR_ARGUMENT, ".json");
   expect_refused(isoprof_write("missing/trace.json"), ISOPROF_ERROR_SYSTEM, "missing");

@@ -240,6 +240,19 @@ TEST_F(Sampling, AThreadsCallbackGetsItsRegistersAndFrames) {
   EXPECT_GE(in_the_loop, 10);
 }
 
+TEST_F(Sampling, ABriefThreadsCallbackGetsEverySample) {
+  Calls calls;
+  START();
+  std::thread([&] {
+    EXPECT_OK(isoprof_thread_set_callback(Calls::Keep, &calls));
+    EXPECT_OK(isoprof_thread_register("brief"));
+    UntilSampled(5 * kMs, [] { WorkB(1); });
+  }).join();
+  EXPECT_OK(isoprof_stop());
+  EXPECT_GT(In("WorkB").size(), 0U);
+  EXPECT_EQ(In("WorkB", calls.samples).size(), In("WorkB").size());
+}
+
 TEST_F(Buffers, ABusyIsolateEvictsOnlyFromTheSharedOne) {
   const isoprof_isolate before = isoprof_isolate_create("private before the start");
   const isoprof_isolate sharing = isoprof_isolate_create("sharing");

@@ -288,6 +288,7 @@ TEST_F(Environment, SendsTheLogToStderr) {
 void RecordAndExit() {
   isoprof_init(nullptr);
   Instant("vm", "last words");
+  std::filesystem::current_path("..");
   std::exit(0);
 }
 

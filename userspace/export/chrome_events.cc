@@ -69,8 +69,18 @@ void ChromeEvents::AddCounter(const Track& track, const Event& event) {
   out += "}}";
 }
 
+// Work that an isolate began often ends on a thread that is in none, such as one for I/O.
+ChromeEvents::AsyncKey ChromeEvents::KeyOf(const Track& track, const Event& event) const {
+  const AsyncKey own{track.pid, event.async_id, event.stream, event.isolate};
+  if (event.isolate != 0 || event.kind == EventKind::kAsyncBegin) return own;
+  const auto open = open_async_.lower_bound(own);
+  if (open == open_async_.end()) return own;
+  const auto& [pid, id, stream, isolate] = open->first;
+  return pid == track.pid && id == event.async_id && stream == event.stream ? open->first : own;
+}
+
 void ChromeEvents::AddAsync(const Track& track, const Event& event) {
-  const AsyncKey key{track.pid, event.isolate, event.async_id, event.stream};
+  const AsyncKey key = KeyOf(track, event);
   const int64_t time_ns = out_.Rebase(event.time_ns);
   if (event.kind == EventKind::kAsyncInstant) {
     return End(BeginAsync('n', key, Name(event), track, time_ns), event);
@@ -115,7 +125,7 @@ std::string& ChromeEvents::Begin(char phase, const Track& track, const Event& ev
 
 std::string& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::string_view name,
                                       const Track& track, int64_t time_ns) {
-  const auto& [pid, isolate, id, stream] = key;
+  const auto& [pid, id, stream, isolate] = key;
   // Not every viewer honours `scope` or `id2`, so the id itself keeps isolates apart.
   return out_.BeginEvent(phase, Category(stream), name, track, time_ns) +=
          fmt::format(R"(,"id":"0x{:x}{:08x}{:016x}")", pid, isolate, id);

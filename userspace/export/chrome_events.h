@@ -25,7 +25,7 @@ class ChromeEvents {
   std::vector<std::string> Finish(int64_t end_ns);
 
  private:
-  using AsyncKey = std::tuple<uint32_t, IsolateId, uint64_t, StringId>;  // pid first, stream last
+  using AsyncKey = std::tuple<uint32_t, uint64_t, StringId, IsolateId>;  // pid, id, stream, isolate
   struct OpenAsync {
     std::string name;
     uint32_t track = 0;
@@ -33,6 +33,7 @@ class ChromeEvents {
 
   void AddSpan(const Track& track, const Event& event);
   void AddCounter(const Track& track, const Event& event);
+  AsyncKey KeyOf(const Track& track, const Event& event) const;
   void AddAsync(const Track& track, const Event& event);
   std::string& Begin(char phase, const Track& track, const Event& event);
   std::string& BeginAsync(char phase, const AsyncKey& key, std::string_view name,

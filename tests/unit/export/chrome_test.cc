@@ -339,6 +339,21 @@ TEST(Chrome, AsyncEventsPairWithinTheirIsolate) {
   EXPECT_EQ(trace.Phase("n").at(0)["name"], "never began");
 }
 
+TEST(Chrome, AnAsyncEndOutsideAnyIsolateFindsItsBegin) {
+  ProfileBuilder builder = StartingAtOneMs();
+  const IsolateId isolate = builder.AddIsolate("a");
+  Assign(builder.AddEvent(EventKind::kAsyncBegin, "read", kMs), isolate, builder.MainThread())
+      .async_id = 7;
+  builder.AddEvent(EventKind::kAsyncEnd, "never began", 2 * kMs).async_id = 6;
+  builder.AddEvent(EventKind::kAsyncEnd, "read", 3 * kMs).async_id = 7;
+  const Trace trace(builder);
+  json ends = trace.Phase("e");
+  ASSERT_EQ(ends.size(), 1U);
+  EXPECT_EQ(ends[0]["id"], trace.Phase("b").at(0)["id"]);
+  EXPECT_FALSE(ends[0]["args"].contains("unfinished"));
+  EXPECT_EQ(trace.Phase("n").at(0)["name"], "never began");
+}
+
 TEST(Chrome, AnyBytesAndNumbersSurvive) {
   const std::string text = std::string(1, '\0') + "\"\\;\n</script>\x1b[0m\xc3\xa9";
   const std::string bytes = text + "\xe2";

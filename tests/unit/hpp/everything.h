@@ -26,7 +26,8 @@ static int UseEverything(void (*inside)(isoprof_isolate)) {
   ISOPROF_USER_TAG(isolate, "user");
   ISOPROF_FRAME("frame");
   ISOPROF_SPAN("test", "outer");
-  ISOPROF_SPAN("test", "inner", "int", counted(7), "float", 0.5, "url", url, "text", "literal");
+  ISOPROF_SPAN("test", "inner", "int", counted(7), "float", 0.5, "url", url, "text", "literal",
+               "view", std::string_view(url).substr(0, 1));
   ISOPROF_INSTANT("test", "instant", "int", counted(8));
   ISOPROF_COUNTER("test", "counter", counted(9));
   const uint64_t id = isoprof::NewAsyncId();

@@ -122,7 +122,7 @@ TEST(Hpp, MacrosWriteTheirEventsAndArguments) {
   ASSERT_EQ(isoprof_stop(), ISOPROF_OK);
   EXPECT_THAT(events, testing::UnorderedElementsAre(
                           "page/test/outer kind 0",
-                          "page/test/inner kind 0 int=7 float=0.5 url=a.js text=literal",
+                          "page/test/inner kind 0 int=7 float=0.5 url=a.js text=literal view=a",
                           "page/test/instant kind 1 int=8", "page/test/counter kind 2 9",
                           "page/test/begin kind 3 url=a.js?temporary", "page/test/step kind 4",
                           "page/test/end kind 5 ok=1"));

@@ -107,6 +107,8 @@ VmTables* ReviveChild(Liveness& liveness) {
 }
 
 isoprof_status Init(const isoprof_options* options) {
+  if (const Status sized = CheckSize(options); !sized.ok())
+    return Refuse(ISOPROF_ERROR_ARGUMENT, sized.error().message);
   LiveTables();
   const std::lock_guard lock(LifecycleMutex());
   if (g_init_count > 0) {

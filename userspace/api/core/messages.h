@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 
+#include "base/result.h"
 #include "isoprof/isoprof.h"
 
 namespace isoprof {
@@ -16,6 +17,13 @@ void Log(const std::string& line);
 // Logs `message`, keeps it for isoprof_last_error, and returns `status`.
 isoprof_status Refuse(isoprof_status status, const std::string& message);
 isoprof_status RefuseUninitialized();
+
+// A forgotten size would make every option count as zero.
+template <typename Options>
+Status CheckSize(const Options* given) {
+  if (given && given->size == 0) return Error{"the options' size is 0; set it to sizeof options"};
+  return {};
+}
 
 // A copy of an options struct of any version; the fields that it lacks are zero.
 template <typename Options>

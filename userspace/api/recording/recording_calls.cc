@@ -112,6 +112,16 @@ void EndRecording() {
   state->backend = ISOPROF_BACKEND_NONE;
 }
 
+// Samples reach a callback some time after they were taken, which may outlast a brief thread.
+void ReplaceCallback(State& state, void (*callback)(const isoprof_sample*, void*), void* data) {
+  if (state.subscriptions.HasCallback(CurrentTid()) && !SelfRecording::OnItsThread()) {
+    const std::lock_guard lock(state.control);
+    if (state.recording && state.recording->running()) state.recording->CallBackNow();
+  }
+  state.subscriptions.SetCallback(CurrentTid(), callback, data);
+  t_has_callback = callback != nullptr;
+}
+
 void Begin(bool is_child) {
   if (!OwnState()) g_state = new State;
   static const int registered = std::atexit([] { Guarded(EndRecording); });
@@ -128,7 +138,7 @@ void Begin(bool is_child) {
       return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
     if (const auto trial = OutputFile::Create(path); !trial.ok())
       return Refuse(ISOPROF_ERROR_SYSTEM, trial.error().message);
-    state.output = path;
+    state.output = AbsolutePath(path);
     return Start(state, nullptr);
   });
   if (status != ISOPROF_OK)
@@ -147,7 +157,7 @@ void in_process::OnShutdown() {
 
 void in_process::OnThreadUnregistered() {
   if (!std::exchange(t_has_callback, false)) return;
-  if (State* state = OwnState()) state->subscriptions.SetCallback(CurrentTid(), nullptr, nullptr);
+  if (State* state = OwnState()) ReplaceCallback(*state, nullptr, nullptr);
 }
 
 void in_process::OnIsolateDestroyed(uint64_t isolate) {
@@ -174,6 +184,8 @@ isoprof_status isoprof_write_with(const char* path, const isoprof_write_options*
   return WithRecording(false, [&](SelfRecording& recording) {
     if (const auto format = FormatOfPath(path ? path : ""); !format.ok())
       return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
+    if (const Status sized = CheckSize(options); !sized.ok())
+      return Outcome(ISOPROF_ERROR_ARGUMENT, sized);
     return Outcome(ISOPROF_ERROR_SYSTEM, Write(recording, path, ReadOptions(options)));
   });
 }
@@ -237,8 +249,7 @@ isoprof_status isoprof_thread_set_callback(void (*callback)(const isoprof_sample
   return WithState([&](State& state) {
     // Only a thread that the library knows has its callback removed when it exits.
     if (!CurrentThread()) return Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread");
-    state.subscriptions.SetCallback(CurrentTid(), callback, data);
-    t_has_callback = callback != nullptr;
+    ReplaceCallback(state, callback, data);
     return ISOPROF_OK;
   });
 }

@@ -128,6 +128,14 @@ Status SelfRecording::WithRecorder(const std::function<Status(Recorder&)>& work)
   return Run([&] { return work(*recorder_); });
 }
 
+void SelfRecording::CallBackNow() {
+  (void)WithRecorder([this](Recorder& recorder) {
+    recorder.Sync();
+    CallBack();
+    return Status();
+  });
+}
+
 Result<Snapshot> SelfRecording::TakeSnapshot() {
   Snapshot snapshot;
   const Status taken = Run([&]() -> Status {

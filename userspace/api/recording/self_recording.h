@@ -36,6 +36,8 @@ class SelfRecording final : private RecordSink {
 
   // For a running recording.
   Status WithRecorder(const std::function<Status(Recorder&)>& work);
+  // Also for a running one: returns once the callbacks have had every sample taken so far.
+  void CallBackNow();
   // These two are up to date as of the call.
   Result<Snapshot> TakeSnapshot();
   Status CopySamples(Definitions& definitions, std::vector<Sample>& samples);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <initializer_list>
 
 #include "api/core/messages.h"
@@ -12,11 +13,18 @@
 namespace isoprof {
 namespace {
 
+// C lets an enum hold any number, which C++ may not read as that enum.
+template <typename Enum>
+uint32_t NumberOf(const Enum& choice) {
+  uint32_t number = 0;
+  std::memcpy(&number, &choice, sizeof number);
+  return number;
+}
+
 // `names` are those of the values from 1 on, and the first is the default.
 template <typename Enum>
 Status Choose(Enum& choice, const char* variable, std::initializer_list<std::string_view> names) {
-  uint32_t number = 0;
-  std::memcpy(&number, &choice, sizeof number);
+  uint32_t number = NumberOf(choice);
   if (number > names.size())
     return Error{"the option that stands for " + std::string(variable) + " has no such value"};
   if (number != 0) return {};
@@ -43,6 +51,13 @@ Result<double> ChooseRate(uint32_t period_us) {
 
 }  // namespace
 
+std::string AbsolutePath(const std::string& path) {
+  std::error_code error;
+  const std::u8string whole =
+      std::filesystem::absolute(std::u8string(path.begin(), path.end()), error).u8string();
+  return error || path.empty() ? path : std::string(whole.begin(), whole.end());
+}
+
 Result<double> RateOfPeriod(uint32_t period_us) {
   if (period_us < 10 || period_us > 1'000'000)
     return Error{"the period must be from 10 to 1,000,000 microseconds"};
@@ -55,14 +70,14 @@ Status CheckDepth(uint32_t max_depth) {
 }
 
 Result<Settings> ReadSettings(const isoprof_sampling_options* given) {
-  if (given && given->size == 0) return Error{"the options' size is 0; set it to sizeof options"};
+  ISOPROF_TRY(CheckSize(given));
   Settings settings{ReadOptions(given)};
   isoprof_sampling_options& options = settings.options;
   ISOPROF_TRY(Choose(options.backend, "ISOPROF_BACKEND", {"auto", "bpf", "fallback", "none"}));
   ISOPROF_TRY(Choose(options.recorder, "ISOPROF_RECORDER", {"ring", "endless", "stream"}));
   if (options.buffer_samples == 0) options.buffer_samples = 120'000;
   if (options.timeline_bytes == 0) options.timeline_bytes = size_t{16} << 20;
-  if (options.stream_path) settings.stream_path = options.stream_path;
+  if (options.stream_path) settings.stream_path = AbsolutePath(options.stream_path);
 
   RecorderOptions& recorder = settings.recorder;
   recorder.command = "process " + std::to_string(CurrentPid()) + ", from inside";
@@ -75,6 +90,8 @@ Result<Settings> ReadSettings(const isoprof_sampling_options* given) {
   BackendOptions& sampling = recorder.sampling;
   if (options.backend == ISOPROF_BACKEND_BPF) sampling.backend = BackendChoice::kBpf;
   if (options.backend == ISOPROF_BACKEND_FALLBACK) sampling.backend = BackendChoice::kFallback;
+  if (NumberOf(options.mode) > ISOPROF_MODE_WALL)
+    return Error{"the mode must be ISOPROF_MODE_CPU or ISOPROF_MODE_WALL"};
   sampling.mode = options.mode == ISOPROF_MODE_WALL ? Mode::kWall : Mode::kCpu;
   sampling.registered_only = true;
   sampling.follow_children = false;

@@ -17,6 +17,9 @@ struct Settings {
 
 Result<Settings> ReadSettings(const isoprof_sampling_options* given);
 
+// For a file that is written later, when the program may have changed its folder.
+std::string AbsolutePath(const std::string& path);
+
 Result<double> RateOfPeriod(uint32_t period_us);
 Status CheckDepth(uint32_t max_depth);
 

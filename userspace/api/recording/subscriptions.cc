@@ -20,6 +20,11 @@ void Subscriptions::SetCallback(uint32_t tid, void (*function)(const isoprof_sam
   old->function = nullptr;
 }
 
+bool Subscriptions::HasCallback(uint32_t tid) {
+  const std::lock_guard lock(mutex_);
+  return callbacks_.contains(tid);
+}
+
 void Subscriptions::SetBuffer(uint64_t isolate, uint32_t samples) {
   const std::lock_guard lock(mutex_);
   if (samples == 0 && buffers_.erase(isolate) == 0) return;

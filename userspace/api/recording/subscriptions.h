@@ -27,6 +27,7 @@ class Subscriptions {
 
   // A null `function` removes it.
   void SetCallback(uint32_t tid, void (*function)(const isoprof_sample*, void*), void* data);
+  bool HasCallback(uint32_t tid);
   void SetBuffer(uint64_t isolate, uint32_t samples);
   void RemoveIsolate(uint64_t isolate);
   void RemoveAll();

@@ -191,7 +191,8 @@ ISOPROF_API void isoprof_counter(isoprof_stream stream, isoprof_name name, doubl
 
 /* An id that is unique in the process. Works before init. Cost: one atomic update. */
 ISOPROF_API uint64_t isoprof_async_id(void);
-/* Events with one id, stream and isolate belong together, whichever threads write them. */
+/* Events with one id, stream and isolate belong together, whichever threads write them. An
+ * instant or end outside any isolate belongs to the begin that has its id and stream. */
 ISOPROF_API void isoprof_async_begin(isoprof_stream stream, isoprof_name name, uint64_t id,
                                      const isoprof_arg* args, size_t count);
 ISOPROF_API void isoprof_async_instant(isoprof_stream stream, isoprof_name name, uint64_t id,
@@ -248,6 +249,7 @@ typedef enum isoprof_event_kind {
 
 /* What callbacks get is valid during the call. Its strings are never null, but may be empty. */
 
+/* It comes in arrays, so it never grows; nor does isoprof_arg. */
 typedef struct isoprof_frame {
   const char* function;
   const char* file;
@@ -345,14 +347,16 @@ ISOPROF_API isoprof_status isoprof_visit_samples(
     isoprof_isolate isolate, bool (*visitor)(const isoprof_sample* sample, void* data), void* data);
 
 /* `callback` gets each sample of the calling thread. It runs on the recorder's thread, so it may
- * lock and allocate. NULL removes it, as unregistering does; after that it is not running and will
- * not run. Cost: lock. */
+ * lock and allocate. NULL removes it, as unregistering does; that first delivers the samples taken
+ * so far, and after it the callback will not run. Calls that cost milliseconds wait for callbacks,
+ * so hold no lock over them that a callback takes. Cost: lock; milliseconds to remove one. */
 ISOPROF_API isoprof_status
 isoprof_thread_set_callback(void (*callback)(const isoprof_sample* sample, void* data), void* data);
 
 #define ISOPROF_ANY_TAG ((isoprof_name)0xffffffffU)
 /* Nanoseconds sampled since start in a live isolate, or in all if that is 0, under these tags; a
- * tag of 0 selects samples that have none. Evicted samples still count. Cost: lock. */
+ * tag of 0 selects samples that have none. Evicted samples still count. While recording, it
+ * lags by about 10 ms; after isoprof_visit_samples it is up to date. Cost: lock. */
 ISOPROF_API int64_t isoprof_sampled_time(isoprof_isolate isolate, isoprof_name vm_tag,
                                          isoprof_name user_tag);
 /* Nanoseconds for which the isolate has been unpaused and without a mutator since it was made.

@@ -20,6 +20,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -162,7 +163,7 @@ class NoSamplingScope : internal::Pinned {
 };
 
 // An event's argument, from an integer, enum, float or string. The string must outlive the result.
-// Cost: stores.
+// Cost: stores; a string_view is copied, as by isoprof_arg_format.
 template <typename Value>
 isoprof_arg MakeArg(isoprof_name key, const Value& value) noexcept {
   if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
@@ -171,6 +172,9 @@ isoprof_arg MakeArg(isoprof_name key, const Value& value) noexcept {
     return ISOPROF_CALL_(isoprof_arg_float(key, static_cast<double>(value)));
   } else if constexpr (std::is_same_v<Value, std::string>) {
     return MakeArg(key, value.c_str());
+  } else if constexpr (std::is_same_v<Value, std::string_view>) {
+    return ISOPROF_CALL_(isoprof_arg_format(key, "%.*s", static_cast<int>(value.size()),
+                                            value.empty() ? "" : value.data()));
   } else {
     return ISOPROF_CALL_(isoprof_arg_string(key, value));
   }

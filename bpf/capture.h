@@ -21,6 +21,7 @@ enum {
   ISOPROF_CAPTURE_HOLES = 1 << 4,          // pages that could not be read are zeros
   ISOPROF_CAPTURE_SLOT_UNREAD = 1 << 5,    // the thread's slot could not be read
   ISOPROF_CAPTURE_FRAMES_CUT = 1 << 6,     // the newest interpreter frames are missing
+  ISOPROF_CAPTURE_UNREGISTERED = 1 << 7,   // for a ring that serves several recorders
 };
 
 struct isoprof_interpreter_frame {

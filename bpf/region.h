@@ -11,6 +11,7 @@
 
 #include "bpf/capture.h"
 #include "bpf/integers.h"
+#include "bpf/sampling.h"
 
 #define ISOPROF_REGION_MAGIC 0x6e6f696765726f73ULL
 #define ISOPROF_REGION_NAME "isoprof-region"
@@ -253,6 +254,7 @@ struct isoprof_region {
   char more_padding[1024 - sizeof(struct isoprof_switches)];
   struct isoprof_stream_entry streams[ISOPROF_MAX_STREAMS];
   struct isoprof_reader readers[ISOPROF_MAX_READERS];
+  struct isoprof_sampling sampling;
   // A thread with a slot has an entry, tid << 32 | slot index, in bucket tid % ISOPROF_BUCKETS.
   uint64_t directory[ISOPROF_BUCKETS][ISOPROF_BUCKET_SIZE];
   uint32_t code_log[ISOPROF_CODE_LOG_SIZE];
@@ -262,4 +264,5 @@ struct isoprof_region {
   struct isoprof_code_entry code[ISOPROF_MAX_CODE];
   struct isoprof_block blocks[ISOPROF_MAX_BLOCKS];
   struct isoprof_slot slots[ISOPROF_MAX_SLOTS];
+  char ring[ISOPROF_MAX_RING_BYTES];
 };

@@ -1,9 +1,35 @@
 # One header for each thing that differs by system or CPU; the folders below hold the versions.
-set(cpu ${CMAKE_SYSTEM_PROCESSOR})
-if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/arch/${cpu})
-  set(cpu other)
+if(WIN32)
+  set(systems windows)
+elseif(APPLE)
+  set(systems macos posix)
+else()
+  set(systems linux posix)
 endif()
-target_include_directories(isoprof_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/arch/${cpu})
+list(GET systems 0 system)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc posix/*.cc linux/*.cc)
+string(TOLOWER ${CMAKE_SYSTEM_PROCESSOR} cpu)
+string(REPLACE amd64 x86_64 cpu ${cpu})
+string(REPLACE arm64 aarch64 cpu ${cpu})
+set(ISOPROF_CPU ${cpu} CACHE STRING "The folder of compat/arch to build with")
+set(arch ${CMAKE_CURRENT_SOURCE_DIR}/arch)
+# What a CPU's folder lacks comes from arch/other.
+target_include_directories(isoprof_settings INTERFACE ${arch}/${ISOPROF_CPU} ${arch}/other)
+
+list(TRANSFORM systems APPEND /*.cc OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS *.cc ${patterns})
 isoprof_part(compat SOURCES ${sources} USES isoprof_base isoprof_model Threads::Threads)
+if(WIN32)
+  return()
+endif()
+
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(${system}/preload.cc PROPERTIES COMPILE_DEFINITIONS
+  ISOPROF_PRELOAD_PATH="${libraries}/isoprof/libisoprof-preload${CMAKE_SHARED_LIBRARY_SUFFIX}")
+
+set(context ${arch}/${ISOPROF_CPU}/context_${system}.cc)
+if(NOT EXISTS ${context})
+  set(context ${arch}/other/context_any.cc)
+endif()
+file(GLOB sources CONFIGURE_DEPENDS posix/signal_safe/*.cc ${system}/signal_safe/*.cc)
+set(ISOPROF_SIGNAL_SAFE_SOURCES ${sources} ${context} PARENT_SCOPE)

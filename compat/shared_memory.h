@@ -51,7 +51,7 @@ class HandoverServer {
   virtual const std::string& address() const = 0;
   // A descriptor that is readable while an offer waits.
   virtual intptr_t wait_handle() const = 0;
-  // Never blocks. Anyone on the machine may have sent these.
+  // Never blocks. The senders knew address(), and are no more to be trusted for that.
   virtual std::vector<Offer> Take() = 0;
 };
 

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstring>
 #include <list>
+#include <random>
 
 #include "base/units.h"
 #include "compat/clock.h"
@@ -19,16 +20,20 @@ namespace {
 constexpr int kPatienceMs = 500;
 constexpr int kSocketType = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK;
 
+// Anyone can list abstract sockets, so an address starts with a secret that is no part of the name.
+constexpr size_t kSecretBytes = 16;
+
 struct DescriptorMessage {
-  char byte = 0;
-  iovec data{&byte, 1};
+  char secret[kSecretBytes] = {};
+  iovec data{secret, sizeof secret};
   alignas(cmsghdr) char control[CMSG_LEN(sizeof(int))] = {};
   msghdr header{
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
 };
 
 template <typename Call>
-int AtAddress(Call call, const UniqueFd& socket, const std::string& name) {
+int AtAddress(Call call, const UniqueFd& socket, std::string_view whole) {
+  const std::string_view name = whole.substr(std::min(whole.size(), kSecretBytes));
   sockaddr_un address{.sun_family = AF_UNIX};
   const size_t length = offsetof(sockaddr_un, sun_path) + 1 +
                         name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
@@ -62,7 +67,7 @@ class Server final : public HandoverServer {
   };
 
   // Returns false to try again later.
-  static bool Receive(Connection& connection, std::vector<Offer>& offers) {
+  bool Receive(Connection& connection, std::vector<Offer>& offers) const {
     DescriptorMessage message;
     if (recvmsg(connection.fd.get(), &message.header, MSG_CMSG_CLOEXEC) < 0) {
       return errno != EAGAIN || MonotonicNow() > connection.deadline_ns;
@@ -72,7 +77,9 @@ class Server final : public HandoverServer {
       return true;
     int fd = -1;
     std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
-    auto memory = MapSealedMemory(UniqueFd(fd));
+    UniqueFd received(fd);
+    if (!address_.starts_with(std::string_view(message.secret, kSecretBytes))) return true;
+    auto memory = MapSealedMemory(std::move(received));
     ucred peer{};
     socklen_t size = sizeof peer;
     if (memory.ok() &&
@@ -92,7 +99,10 @@ class Server final : public HandoverServer {
 
 Result<std::unique_ptr<HandoverServer>> HandoverServer::Create() {
   // The time makes the name one that no later recorder has, since it outlives us in environments.
-  const std::string name = "isoprof-" + std::to_string(getpid()) + "-" + std::to_string(UnixNow());
+  std::random_device random;
+  std::string name;
+  while (name.size() < kSecretBytes) name += static_cast<char>('a' + random() % 26);
+  name += "isoprof-" + std::to_string(getpid()) + "-" + std::to_string(UnixNow());
   UniqueFd listener(socket(AF_UNIX, kSocketType, 0));
   if (!listener.valid() || AtAddress(bind, listener, name) != 0 ||
       listen(listener.get(), SOMAXCONN) != 0) {
@@ -104,6 +114,7 @@ Result<std::unique_ptr<HandoverServer>> HandoverServer::Create() {
 
 Status SendDescriptor(const std::string& name, int fd) {
   DescriptorMessage message;
+  name.copy(message.secret, kSecretBytes);
   cmsghdr* control = CMSG_FIRSTHDR(&message.header);
   control->cmsg_len = CMSG_LEN(sizeof fd);
   control->cmsg_level = SOL_SOCKET;

@@ -141,7 +141,7 @@ std::string Staged(const std::string& program) {
     return copy;
   };
   if (Exists(ISOPROF_LIB_DIR)) {
-    for (const auto& entry : fs::directory_iterator(ISOPROF_LIB_DIR)) {
+    for (const auto& entry : fs::recursive_directory_iterator(ISOPROF_LIB_DIR)) {
       if (entry.is_regular_file()) stage_file(entry.path());
     }
   }

@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
 foreach(part core recording)
   file(GLOB ${part}_sources CONFIGURE_DEPENDS ${part}/*.cc)
 endforeach()
-isoprof_part(api_core SOURCES ${core_sources} USES isoprof_timeline)
+isoprof_part(api_core SOURCES ${core_sources} USES isoprof_timeline isoprof_interrupter)
 isoprof_part(api_no_recorder SOURCES no_recorder.cc USES isoprof_api_core)
 isoprof_part(api_recording SOURCES ${recording_sources}
   USES isoprof_api_core isoprof_buffer isoprof_recorder isoprof_export)

@@ -10,4 +10,7 @@ set_source_files_properties(arguments.cc PROPERTIES
 
 add_executable(isoprof main.cc)
 target_link_libraries(isoprof PRIVATE isoprof_cli)
+if(TARGET isoprof-preload)
+  add_dependencies(isoprof isoprof-preload)
+endif()
 install(TARGETS isoprof)

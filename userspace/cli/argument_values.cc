@@ -16,6 +16,7 @@ namespace {
 
 // In the order of their enums.
 constexpr std::string_view kBackends[] = {"auto", "bpf", "fallback"};
+constexpr std::string_view kModes[] = {"cpu", "wall"};
 constexpr std::string_view kGroupings[] = {"function", "line",   "isolate",
                                            "thread",   "vm-tag", "user-tag"};
 
@@ -88,6 +89,8 @@ Result<size_t> LimitValue(std::string_view text) {
 Result<BackendChoice> BackendValue(std::string_view text) {
   return Choice<BackendChoice>(text, kBackends);
 }
+
+Result<Mode> ModeValue(std::string_view text) { return Choice<Mode>(text, kModes); }
 
 Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupings); }
 

@@ -18,6 +18,7 @@ Result<uint32_t> DepthValue(std::string_view text);
 Result<size_t> BufferSizeValue(std::string_view text);
 Result<size_t> LimitValue(std::string_view text);
 Result<BackendChoice> BackendValue(std::string_view text);
+Result<Mode> ModeValue(std::string_view text);
 Result<GroupBy> GroupByValue(std::string_view text);
 // Adds those of a list, parted by commas or spaces, that `pids` does not hold yet.
 Status AddPids(std::string_view text, std::vector<uint32_t>& pids);

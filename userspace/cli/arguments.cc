@@ -157,6 +157,8 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
   AddOutputs(app, record.outputs, record.export_options);
   AddOption(app, "--backend", "NAME", "auto (default), bpf or fallback",
             Into(sampling.backend, BackendValue));
+  AddOption(app, "--mode", "MODE", "cpu (default), or wall to count time spent waiting too",
+            Into(sampling.mode, ModeValue));
   AddOption(app, "--max-depth", "N", "The most frames kept of a stack (default 4096)",
             Into(sampling.max_depth, DepthValue));
   AddOption(app, "--buffer-size", "SIZE", "Of each ring, as in 16M; raise it if samples are lost",

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/record_command.h"
 #include "ebpf/diagnosis.h"
+#include "fallback/fallback.h"
 
 namespace isoprof {
 namespace {
@@ -26,19 +27,29 @@ std::string Rows(std::string_view label, std::string_view text) {
   return rows;
 }
 
-}  // namespace
-
-int RunDoctor() {
-  std::string text = "The bpf backend\n";
+// Returns whether the backend runs.
+bool Describe(const std::string& backend, const std::vector<Finding>& findings, std::string& text) {
+  text += "The " + backend + " backend\n";
   bool runs = true;
-  for (const Finding& finding : DiagnoseBpf()) {
+  for (const Finding& finding : findings) {
     text += Rows(Label(finding.level), finding.what) + Rows("  cure", finding.cure);
     runs &= finding.level != Finding::Level::kObstacle;
   }
-  text += runs ? "\n`isoprof record` will use the bpf backend.\n"
-               : "\nNo backend can run here until each obstacle is cured.\n";
+  text += "\n";
+  return runs;
+}
+
+}  // namespace
+
+int RunDoctor() {
+  std::string text;
+  const bool bpf = Describe("bpf", DiagnoseBpf(), text);
+  const bool fallback = Describe("fallback", DiagnoseFallback(), text);
+  text += bpf        ? "`isoprof record` will use the bpf backend.\n"
+          : fallback ? "`isoprof record` will use the fallback backend.\n"
+                     : "No backend can run here until its obstacles are cured.\n";
   std::fputs(text.c_str(), stdout);
-  return runs ? 0 : kExitFailure;
+  return bpf || fallback ? 0 : kExitFailure;
 }
 
 }  // namespace isoprof

@@ -77,7 +77,7 @@ class RecordRun {
     writer_.reset();
     outputs_.reset();
     const int exit_code = WaitForCommand();
-    return status.ok() ? exit_code : kExitRecordFailure;
+    return status.ok() && reached_.ok() ? exit_code : kExitRecordFailure;
   }
 
  private:
@@ -85,6 +85,7 @@ class RecordRun {
     ISOPROF_ASSIGN(
         recorder_,
         Recorder::Create({arguments_.sampling, targets_.Describe(), arguments_.streams}, *writer_));
+    if (!recorder_->why_not_bpf().empty()) Tell("using the fallback: " + recorder_->why_not_bpf());
     ISOPROF_TRY(targets_.AddTo(*recorder_));
     ISOPROF_TRY(recorder_->Start());
     return writer_->Flush();  // finds a disk that is already full
@@ -130,6 +131,8 @@ class RecordRun {
     ISOPROF_ASSIGN(const Profile profile, Profile::Load(*source, std::move(options)));
     ISOPROF_ASSIGN(const auto warnings, outputs_->Commit(profile, arguments_.export_options));
     Tell(Summarize(profile, arguments_.sampling.registered_only, warnings, outputs_->outputs()));
+    if (!arguments_.sampling.registered_only) reached_ = CheckSomethingWasSampled(profile);
+    if (!reached_.ok()) Say(reached_.error().message);
     return {};
   }
 
@@ -156,6 +159,7 @@ class RecordRun {
 
   const RecordArguments& arguments_;
   Targets& targets_;
+  Status reached_;
   // Each of these writes to the one before it.
   std::unique_ptr<RecordOutputs> outputs_;
   std::unique_ptr<RecordingWriter> writer_;

@@ -11,6 +11,9 @@
 namespace isoprof {
 namespace {
 
+// A generous bound on what a process uses before the fallback can sample it.
+constexpr int64_t kStartUpTime = 30 * kMillisecond;
+
 std::string Row(std::string label, const std::string& text) {
   constexpr size_t kLabelWidth = 10;
   label.resize(kLabelWidth, ' ');
@@ -72,6 +75,18 @@ std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progres
   return text + " (Ctrl-C ends it)";
 }
 
+Status CheckSomethingWasSampled(const Profile& profile) {
+  const RunInfo& info = profile.info();
+  if (info.backend != "fallback" || profile.totals().samples + profile.totals().lost > 0 ||
+      info.cpu_time_ns < kStartUpTime + 10 * kSecond / info.rate_hz) {
+    return {};
+  }
+  return Error{"the target used " + FormatDuration(info.cpu_time_ns) +
+               " of CPU time, and none was sampled. Without BPF, isoprof cannot reach a program "
+               "that is static or setuid, has a cleared environment, or keeps the signal from it. "
+               "Run isoprof with sudo and the bpf backend"};
+}
+
 std::string Summarize(const Profile& profile, bool registered_only,
                       const std::vector<std::string>& warnings,
                       const std::vector<Output>& outputs) {
@@ -88,6 +103,12 @@ std::string Summarize(const Profile& profile, bool registered_only,
                               Share(totals.named, totals.samples) + " named");
   } else if (totals.lost == 0) {
     text += Row("note", ExplainNoSamples(info, registered_only));
+  }
+  if (info.backend == "fallback" && info.mode == Mode::kCpu && totals.samples > 0 &&
+      totals.weight_ns + totals.lost_weight_ns < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {
+    text += Row("note",
+                "the fallback misses threads and processes that live for about a period or less, "
+                "and programs that cannot be preloaded; BPF sees them");
   }
   if (const size_t isolates = profile.tables().isolates.size() - 1; isolates + totals.events > 0) {
     text += Row("timeline", Counted(totals.events, "event") + ", " + Counted(isolates, "isolate"));

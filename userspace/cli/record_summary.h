@@ -13,6 +13,9 @@ namespace isoprof {
 
 std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progress);
 
+// Fails for an empty profile of a target that the fallback evidently did not reach.
+Status CheckSomethingWasSampled(const Profile& profile);
+
 // A few lines: how far the profile can be trusted, and where it is.
 std::string Summarize(const Profile& profile, bool registered_only,
                       const std::vector<std::string>& warnings, const std::vector<Output>& outputs);

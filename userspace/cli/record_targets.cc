@@ -19,7 +19,7 @@ class LaunchedCommand final : public Targets {
   }
 
   Status AddTo(Recorder& recorder) override {
-    ISOPROF_ASSIGN(options_.environment, recorder.LaunchEnvironment());
+    ISOPROF_ASSIGN(options_.environment, recorder.LaunchEnvironment(options_.program));
     ISOPROF_ASSIGN(child_, ChildProcess::LaunchHeld(options_, *inheritance_));
     ISOPROF_ASSIGN(watch_, ProcessWatch::Open(child_->pid()));
     return recorder.AddTarget(child_->pid(), TargetStart::kAtExec);

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "bpf/region.h"
 #include "ebpf/cpu_timer.h"
 #include "ebpf/obstacles.h"
 #include "ebpf/programs.h"
@@ -41,7 +42,8 @@ class BpfBackend final : public Backend {
                                      .awaits_exec = start == TargetStart::kAtExec});
   }
 
-  Status SetRegion(uint32_t pid, uint64_t address) override {
+  Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
+    const uint64_t address = region->header.address;
     last_region_ = {pid, address};
     return programs_.SetRegion(pid, address);
   }
@@ -148,6 +150,7 @@ Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options)
     if (finding.level == Finding::Level::kObstacle)
       return Error{finding.what + "; " + finding.cure};
   }
+  if (options.mode == Mode::kWall) return Error{"the BPF backend has no wall mode"};
   const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
   const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
   ISOPROF_ASSIGN(Programs programs,

@@ -49,7 +49,7 @@ void SendOne(const std::string& record, CaptureSink& sink) {
       if (sink.Follows(task.parent_pid)) {
         sink.OnFork(task.parent_pid, task.parent_tid, task.pid, task.tid);
       } else if (task.pid == task.tid && sink.Follows(task.pid)) {
-        sink.OnPidReused(task.pid);
+        sink.OnProcessGone(task.pid);
       }
       break;
     }

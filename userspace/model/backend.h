@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +14,11 @@
 #include "model/capture.h"
 #include "model/mapping.h"
 
+struct isoprof_region;
+
 namespace isoprof {
+
+using Environment = std::map<std::string, std::string>;
 
 // Gets captures, and the changes to their processes, in the order in which they happened.
 class CaptureSink {
@@ -30,8 +36,8 @@ class CaptureSink {
   virtual void OnExec(uint32_t pid, std::string_view name) = 0;
   virtual void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) = 0;
   virtual void OnThreadExit(uint32_t pid, uint32_t tid) = 0;
-  // A process that is no target has taken over this pid.
-  virtual void OnPidReused(uint32_t pid) = 0;
+  // The process has ended, or one that is no target has taken over its pid.
+  virtual void OnProcessGone(uint32_t pid) = 0;
   virtual void OnChangesLost() = 0;
 
   virtual void OnTally(std::string_view name, uint64_t increment) = 0;
@@ -45,11 +51,17 @@ class Backend {
   virtual std::string_view name() const = 0;
   // What it can deliver of the rate that was asked for.
   virtual uint32_t rate_hz() const = 0;
+  // If not, children and execs are known only by the regions that they hand over, and code may be
+  // mapped without a word.
+  virtual bool sees_every_change() const { return true; }
+
+  // Adds to the variables that the program will be launched with, or refuses it.
+  virtual Status PrepareLaunch(const std::string& /*program*/, Environment&) { return {}; }
 
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
-  // Where the target has mapped its region. An exec clears it, and a child does not inherit it.
+  // The recorder's view of the target's region. An exec clears it, and a child does not inherit it.
   // It may come just before AddTarget(), so that not even the first capture lacks its slot.
-  virtual Status SetRegion(uint32_t pid, uint64_t address) = 0;
+  virtual Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) = 0;
   virtual Status SetRate(double rate_hz) = 0;
   // Wait() also returns when this descriptor becomes readable.
   virtual Status WakeOn(intptr_t handle) = 0;

@@ -1,1 +1,2 @@
-isoprof_part(recorder USES isoprof_ebpf isoprof_region_reader isoprof_symbols isoprof_unwind isoprof_compat)
+isoprof_part(recorder USES
+  isoprof_ebpf isoprof_fallback isoprof_region_reader isoprof_symbols isoprof_unwind isoprof_compat)

@@ -44,12 +44,31 @@ std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
   return function ? std::optional(function->start) : std::nullopt;
 }
 
-CodeSite AddressSpace::Resolve(uint64_t address) {
+const AddressSpace::Range* AddressSpace::RangeAt(uint64_t address) const {
   const auto next = ranges_.upper_bound(address);
-  if (next == ranges_.begin() || std::prev(next)->second.end <= address) {
-    return generated_.Find(address) ? CodeSite::Of(nullptr, Arch::kUnknown) : CodeSite();
+  if (next == ranges_.begin() || std::prev(next)->second.end <= address) return nullptr;
+  return &std::prev(next)->second;
+}
+
+bool AddressSpace::WouldFillGap(const Mapping& mapping) const {
+  auto old = ranges_.upper_bound(mapping.start);
+  if (RangeAt(mapping.start)) --old;
+  bool has_gap = false;
+  uint64_t covered = mapping.start;
+  for (; old != ranges_.end() && old->first < mapping.end; ++old) {
+    if (old->second.module || !mapping.path.empty()) return false;
+    has_gap = has_gap || old->first > covered;
+    covered = old->second.end;
   }
-  const Range& range = std::prev(next)->second;
+  return has_gap || covered < mapping.end;
+}
+
+CodeSite AddressSpace::Resolve(uint64_t address) {
+  const Range* found = RangeAt(address);
+  if (!found && generated_.Find(address)) return CodeSite::Of(nullptr, Arch::kUnknown);
+  if (!found && look_ && address != UINT64_MAX && look_()) found = RangeAt(address);
+  if (!found) return {};
+  const Range& range = *found;
   if (!range.module) return CodeSite::Of(nullptr, Arch::kUnknown);
   const uint64_t offset = address - range.start_of_file;
   const Binary* binary = range.module->binary.get();

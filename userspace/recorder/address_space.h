@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -19,6 +20,10 @@ class AddressSpace final : public CodeMap {
 
   // Replaces whatever it overlaps. `module` is null for anonymous memory.
   void Map(const Mapping& mapping, std::shared_ptr<LoadedModule> module);
+  // Whether it covers unknown addresses, and replaces nothing but anonymous memory with the same.
+  bool WouldFillGap(const Mapping& mapping) const;
+  // `look` may map more, and says whether it did.
+  void OnUnknownAddress(std::function<bool()> look) { look_ = std::move(look); }
   JitCode& generated() { return generated_; }
   std::optional<uint64_t> FunctionStart(uint64_t address) override;
   void Clear();
@@ -33,9 +38,11 @@ class AddressSpace final : public CodeMap {
 
   CodeSite Resolve(uint64_t address) override;
   void SplitAt(uint64_t address);
+  const Range* RangeAt(uint64_t address) const;
 
   Modules& modules_;
   JitCode generated_;
+  std::function<bool()> look_;
   std::map<uint64_t, Range> ranges_;  // by start
 };
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "ebpf/bpf_backend.h"
+#include "fallback/fallback.h"
 
 namespace isoprof {
 namespace {
@@ -14,7 +15,7 @@ class NoSampling final : public Backend {
   std::string_view name() const override { return {}; }
   uint32_t rate_hz() const override { return 0; }
   Status AddTarget(uint32_t, TargetStart) override { return {}; }
-  Status SetRegion(uint32_t, uint64_t) override { return {}; }
+  Status SetRegion(uint32_t, const std::shared_ptr<isoprof_region>&) override { return {}; }
   Status SetRate(double) override { return Error{"this recorder takes no samples"}; }
   Status WakeOn(intptr_t) override { return {}; }
   Status Start() override { return {}; }
@@ -27,12 +28,17 @@ class NoSampling final : public Backend {
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> CreateBackend(const RecorderOptions& options) {
-  if (options.timeline_only) return std::make_unique<NoSampling>();
-  if (options.sampling.backend == BackendChoice::kFallback)
-    return Error{"this build has no fallback backend"};
-  if (options.sampling.mode == Mode::kWall) return Error{"the BPF backend has no wall mode"};
-  return CreateBpfBackend(options.sampling);
+Result<ChosenBackend> ChooseBackend(const RecorderOptions& options) {
+  if (options.timeline_only) return ChosenBackend{std::make_unique<NoSampling>()};
+  ChosenBackend chosen;
+  if (options.sampling.backend != BackendChoice::kFallback) {
+    auto bpf = CreateBpfBackend(options.sampling);
+    if (bpf.ok()) return ChosenBackend{std::move(*bpf)};
+    if (options.sampling.backend == BackendChoice::kBpf) return bpf.error();
+    chosen.why_not_bpf = bpf.error().message;
+  }
+  ISOPROF_ASSIGN(chosen.backend, CreateFallbackBackend(options.sampling));
+  return chosen;
 }
 
 }  // namespace isoprof

@@ -9,6 +9,11 @@
 
 namespace isoprof {
 
-Result<std::unique_ptr<Backend>> CreateBackend(const RecorderOptions& options);
+struct ChosenBackend {
+  std::unique_ptr<Backend> backend;
+  std::string why_not_bpf;  // with its cure; empty unless `auto` fell back
+};
+
+Result<ChosenBackend> ChooseBackend(const RecorderOptions& options);
 
 }  // namespace isoprof

@@ -99,7 +99,7 @@ void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
 }
 
 void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
-  if (pid != parent_pid && !follow_children_) return OnPidReused(pid);
+  if (pid != parent_pid && !follow_children_) return OnProcessGone(pid);
   if (pid != parent_pid) vms_.End(pid, now_ns_);
   processes_.Fork(processes_.Get(parent_pid), parent_tid, pid, tid);
 }
@@ -117,7 +117,7 @@ void Pipeline::OnThreadExit(uint32_t pid, uint32_t tid) {
   processes_.Exit(processes_.Get(pid), tid, now_ns_);
 }
 
-void Pipeline::OnPidReused(uint32_t pid) {
+void Pipeline::OnProcessGone(uint32_t pid) {
   vms_.End(pid, now_ns_);
   processes_.Remove(pid);
 }

@@ -33,6 +33,8 @@ class Pipeline final : public CaptureSink {
   Vms& vms() { return vms_; }
   // The processes that have shown since the last call that they have a region.
   std::set<uint32_t> TakeAdvertised() { return std::exchange(advertised_, {}); }
+  // For a backend that does not report every mapping.
+  void LookForUnknownCode() { processes_.LookForUnknownCode(); }
   void SetMaxDepth(uint32_t max_depth) { stacks_.SetMaxDepth(max_depth); }
   void WaitForNames() { symbolizer_.DeliverAll(); }
   void Forget();
@@ -47,7 +49,7 @@ class Pipeline final : public CaptureSink {
   void OnExec(uint32_t pid, std::string_view name) override;
   void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) override;
   void OnThreadExit(uint32_t pid, uint32_t tid) override;
-  void OnPidReused(uint32_t pid) override;
+  void OnProcessGone(uint32_t pid) override;
   void OnChangesLost() override;
   void OnTally(std::string_view name, uint64_t increment) override {
     tables_.Tally(name, increment);

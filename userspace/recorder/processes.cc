@@ -20,11 +20,34 @@ TargetProcess* Processes::Find(uint32_t pid) {
 }
 
 TargetProcess& Processes::Get(uint32_t pid) {
-  const auto [entry, is_new] = processes_.try_emplace(pid, pid, modules_);
-  if (is_new) {
-    if (Status read = Read(entry->second); !read.ok()) tables_.Note(read.error().message);
+  if (TargetProcess* known = Find(pid)) return *known;
+  TargetProcess& process = Add(pid);
+  if (Status read = Read(process); !read.ok()) tables_.Note(read.error().message);
+  return process;
+}
+
+TargetProcess& Processes::Add(uint32_t pid) {
+  TargetProcess& process = processes_.try_emplace(pid, pid, modules_).first->second;
+  if (looks_for_code_)
+    process.code.OnUnknownAddress([this, &process] { return FillGaps(process); });
+  return process;
+}
+
+// What is known stays, since it was told for its own time. Junk addresses come here too, so looking
+// in vain gets a twentieth of the time at most.
+bool Processes::FillGaps(TargetProcess& process) {
+  const int64_t start_ns = MonotonicNow();
+  if (start_ns < process.next_look_ns) return false;
+  const auto mappings = ListMappings(process.pid);
+  bool found = false;
+  for (size_t i = 0; mappings.ok() && i < mappings->size(); ++i) {
+    const Mapping& mapping = (*mappings)[i];
+    if (!process.code.WouldFillGap(mapping)) continue;
+    Map(process, mapping);
+    found = true;
   }
-  return entry->second;
+  if (!found) process.next_look_ns = start_ns + 20 * (MonotonicNow() - start_ns);
+  return found;
 }
 
 Status Processes::Read(TargetProcess& process) {
@@ -79,7 +102,7 @@ void Processes::Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, u
     return;
   }
   Remove(pid);
-  TargetProcess& child = processes_.try_emplace(pid, pid, modules_).first->second;
+  TargetProcess& child = Add(pid);
   child.name = name;
   child.files = parent.files;
   child.code.InheritFrom(parent.code);

@@ -31,6 +31,7 @@ struct TargetProcess {
   std::string name;
   std::shared_ptr<const FileView> files;
   AddressSpace code;
+  int64_t next_look_ns = 0;
   std::unordered_map<uint32_t, TargetThread> threads;
 };
 
@@ -47,6 +48,8 @@ class Processes {
   // Reads the process's threads and code as they are now.
   Status Read(TargetProcess& process);
   void ReadAllAgain();
+  // From now on, an address outside all known code has the mappings read again.
+  void LookForUnknownCode() { looks_for_code_ = true; }
 
   void Map(TargetProcess& process, const Mapping& mapping);
   void Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, uint32_t tid);
@@ -59,10 +62,13 @@ class Processes {
   void ForgetSites();
 
  private:
+  TargetProcess& Add(uint32_t pid);
+  bool FillGaps(TargetProcess& process);
   void Define(const TargetProcess& process, uint32_t tid, const TargetThread& thread);
 
   Tables& tables_;
   Modules& modules_;
+  bool looks_for_code_ = false;
   std::unordered_map<uint32_t, TargetProcess> processes_;
 };
 

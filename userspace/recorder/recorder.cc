@@ -20,14 +20,17 @@ constexpr int64_t kInfoInterval = 500 * kMillisecond;
 
 class RecorderImpl final : public Recorder {
  public:
-  RecorderImpl(const RecorderOptions& options, std::unique_ptr<Backend> backend, RecordSink& sink)
+  RecorderImpl(const RecorderOptions& options, ChosenBackend chosen, RecordSink& sink)
       : sink_(sink),
         streams_(options.streams),
-        backend_(std::move(backend)),
+        backend_(std::move(chosen.backend)),
+        why_not_bpf_(std::move(chosen.why_not_bpf)),
         pipeline_(sink, options),
         info_{.backend = std::string(backend_->name()),
               .command = options.command,
-              .mode = options.sampling.mode} {}
+              .mode = options.sampling.mode} {
+    if (!backend_->sees_every_change()) pipeline_.LookForUnknownCode();
+  }
 
   Status AddTarget(uint32_t pid, TargetStart start) override {
     if (started_) return Attach(pid, start);
@@ -40,13 +43,16 @@ class RecorderImpl final : public Recorder {
     return AddTarget(CurrentPid(), TargetStart::kNow);
   }
 
-  Result<std::map<std::string, std::string>> LaunchEnvironment() override {
+  Result<std::map<std::string, std::string>> LaunchEnvironment(
+      const std::string& program) override {
     ISOPROF_ASSIGN(handover_, HandoverServer::Create());
     ISOPROF_TRY(backend_->WakeOn(handover_->wait_handle()));
     if (streams_.empty()) streams_ = TrustedEnvironment("ISOPROF_STREAMS");
     pipeline_.vms().SetStreams(streams_);
-    return std::map<std::string, std::string>{{ISOPROF_HANDOVER_VARIABLE, handover_->address()},
-                                              {"ISOPROF_STREAMS", streams_}};
+    Environment environment{{ISOPROF_HANDOVER_VARIABLE, handover_->address()},
+                            {"ISOPROF_STREAMS", streams_}};
+    ISOPROF_TRY(backend_->PrepareLaunch(program, environment));
+    return environment;
   }
 
   Status Start() override {
@@ -88,13 +94,17 @@ class RecorderImpl final : public Recorder {
   }
 
   std::string_view backend_name() const override { return backend_->name(); }
+  const std::string& why_not_bpf() const override { return why_not_bpf_; }
   RecorderProgress progress() const override { return pipeline_.progress(); }
 
  private:
   Status Attach(uint32_t pid, TargetStart start) {
     // The changes so far, such as the fork that made this very process, are none of its own.
     Round(false);
-    ISOPROF_TRY(pipeline_.Attach(pid));
+    if (const Status read = pipeline_.Attach(pid); !read.ok()) {
+      return Error{"cannot record process " + std::to_string(pid) + ": " + read.error().message +
+                   ". Run isoprof as its user, or with more privilege"};
+    }
     if (own_region_) {
       ISOPROF_TRY(AddRegion(pid, std::move(own_region_), ReaderStart::kInProcess));
     } else if (start == TargetStart::kNow) {
@@ -105,7 +115,7 @@ class RecorderImpl final : public Recorder {
 
   Status AddRegion(uint32_t pid, std::unique_ptr<SharedMemory> memory, ReaderStart start) {
     ISOPROF_ASSIGN(const Vm* vm, pipeline_.vms().Add(pid, std::move(memory), start));
-    return backend_->SetRegion(pid, Acquire(vm->region()->header.address));
+    return backend_->SetRegion(pid, vm->region().layout());
   }
 
   void NoteIfFailed(uint32_t pid, const Status& status) {
@@ -120,6 +130,18 @@ class RecorderImpl final : public Recorder {
     if (*memory) NoteIfFailed(pid, AddRegion(pid, std::move(*memory), ReaderStart::kFromOutside));
   }
 
+  // Takes the sender for a new process, unless it is one that we know and that has not exec'd.
+  void Admit(const HandoverServer::Offer& offer) {
+    const Vm* known = pipeline_.vms().Find(offer.pid);
+    const auto* region = reinterpret_cast<const isoprof_region*>(offer.memory->data());
+    if (known && offer.memory->size() >= sizeof *region &&
+        Acquire(region->sampling.image) == Acquire(known->region()->sampling.image)) {
+      return;
+    }
+    pipeline_.OnProcessGone(offer.pid);
+    (void)pipeline_.Attach(offer.pid);
+  }
+
   int64_t Round(bool all) {
     // Taken first, so that the drain brings the fork and exec of each sender.
     std::vector<HandoverServer::Offer> offers;
@@ -128,6 +150,7 @@ class RecorderImpl final : public Recorder {
     pipeline_.BeginRound(now_ns);
     backend_->Drain(now_ns, pipeline_);
     for (HandoverServer::Offer& offer : offers) {
+      if (!backend_->sees_every_change()) Admit(offer);
       if (!pipeline_.Follows(offer.pid)) continue;
       NoteIfFailed(offer.pid,
                    AddRegion(offer.pid, std::move(offer.memory), ReaderStart::kHandedOver));
@@ -149,6 +172,7 @@ class RecorderImpl final : public Recorder {
   RecordSink& sink_;
   std::string streams_;
   std::unique_ptr<Backend> backend_;
+  std::string why_not_bpf_;
   Pipeline pipeline_;
   std::unique_ptr<HandoverServer> handover_;
   std::unique_ptr<SharedMemory> own_region_;
@@ -162,7 +186,7 @@ class RecorderImpl final : public Recorder {
 
 Result<std::unique_ptr<Recorder>> Recorder::Create(const RecorderOptions& options,
                                                    RecordSink& sink) {
-  ISOPROF_ASSIGN(std::unique_ptr<Backend> backend, CreateBackend(options));
+  ISOPROF_ASSIGN(ChosenBackend backend, ChooseBackend(options));
   return std::make_unique<RecorderImpl>(options, std::move(backend), sink);
 }
 

@@ -44,8 +44,9 @@ class Recorder {
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
   // Follows this process, through a view of its own region.
   virtual Status AddSelf(std::unique_ptr<SharedMemory> region) = 0;
-  // The variables that a command must be launched with.
-  virtual Result<std::map<std::string, std::string>> LaunchEnvironment() = 0;
+  // The variables that a command must be launched with, or why it cannot be recorded.
+  virtual Result<std::map<std::string, std::string>> LaunchEnvironment(
+      const std::string& program) = 0;
   virtual Status Start() = 0;
   // Waits a few milliseconds at most, and handles what has come.
   virtual void Poll() = 0;
@@ -67,6 +68,8 @@ class Recorder {
 
   // Empty if there is none.
   virtual std::string_view backend_name() const = 0;
+  // With its cure. Empty unless the choice was left open, and fell on the fallback.
+  virtual const std::string& why_not_bpf() const = 0;
   virtual RecorderProgress progress() const = 0;
 };
 

@@ -32,6 +32,14 @@ double OwnRegion::TicksPerNanosecond() const {
   return (static_cast<double>(Ticks() - layout_->header.created_ticks) + 1) / (elapsed_ns + 1);
 }
 
+void OwnRegion::ExpectRecorder(std::string_view streams) const {
+  // Nobody else has seen the region yet.
+  isoprof_reader& reader = layout_->readers[0];
+  reader = {
+      .owner = ISOPROF_HANDOVER_OWNER, .heartbeat_ticks = Ticks(), .state = ISOPROF_READER_LEASED};
+  Set(reader.streams, streams);
+}
+
 std::string_view OwnRegion::Bounded(const char* text) const {
   if (!text) return {};
   size_t length = 0;

@@ -9,13 +9,7 @@
 namespace isoprof {
 namespace {
 
-constexpr int64_t kLease = 3 * kSecond;
 constexpr int64_t kReviewInterval = 250 * kMillisecond;
-
-void FreeEntry(isoprof_reader& reader, uint64_t owner) {
-  Shared(reader.state).store(ISOPROF_READER_FREE);
-  Shared(reader.owner).compare_exchange_strong(owner, 0);
-}
 
 }  // namespace
 
@@ -70,14 +64,7 @@ void Streams::ReviewOnce() {
 
   std::vector<std::string> lists;
   for (isoprof_reader& reader : region_->readers) {
-    const uint64_t owner = Acquire(reader.owner);
-    const uint32_t state = Shared(reader.state).load();
-    const auto age = static_cast<int64_t>(now - Acquire(reader.heartbeat_ticks));
-    if (state == ISOPROF_READER_LEASED && static_cast<double>(age) > rate * kLease) {
-      FreeEntry(reader, owner);
-    } else if (state != ISOPROF_READER_FREE) {
-      lists.emplace_back(TextOf(reader.streams));
-    }
+    if (region_.IsHeld(reader)) lists.emplace_back(TextOf(reader.streams));
   }
   for (uint32_t stream = 0; stream < ISOPROF_MAX_STREAMS; ++stream) {
     const auto wants = [&](const std::string& list) {
@@ -93,17 +80,12 @@ void Streams::ReviewOnce() {
 }
 
 void Streams::ExpectRecorder(std::string_view list) {
-  // Nobody else has seen the region yet.
-  isoprof_reader& reader = region_->readers[0];
-  reader = {.owner = ISOPROF_HANDOVER_OWNER,
-            .heartbeat_ticks = region_.Ticks(),
-            .state = ISOPROF_READER_LEASED};
-  region_.Set(reader.streams, list);
+  region_.ExpectRecorder(list);
   Review();
 }
 
 void Streams::StopExpecting() {
-  FreeEntry(region_->readers[0], ISOPROF_HANDOVER_OWNER);
+  OwnRegion::Free(region_->readers[0], ISOPROF_HANDOVER_OWNER);
   Review();
 }
 

@@ -7,6 +7,7 @@
 #include "api/core/messages.h"
 #include "api/core/vm_thread.h"
 #include "compat/this_process.h"
+#include "interrupter/interrupter.h"
 #include "region/tallies.h"
 
 namespace isoprof {
@@ -24,6 +25,7 @@ std::recursive_mutex& LifecycleMutex() {
 }
 int g_init_count = 0;
 uint64_t g_last_epoch = 0;
+int g_signal = 0;
 
 // The tables that a fork handler locked, and that a child has yet to copy from.
 thread_local VmTables* t_forking_tables;
@@ -55,6 +57,12 @@ void AfterForkInChild() {
   g_child_is_live = t_forking_live;
 }
 
+// Without it BPF and the timeline still work, so a failure is only logged.
+void StartSampler(VmTables& tables) {
+  const Status started = StartInterrupter(tables.region, g_signal);
+  if (!started.ok()) Log(started.error().message);
+}
+
 void HandOver(VmTables& tables) {
   const std::string address = TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE);
   if (!address.empty()) {
@@ -71,6 +79,7 @@ Status MakeTables(Liveness& liveness) {
   ISOPROF_ASSIGN(OwnRegion region, OwnRegion::Create());
   auto tables = std::make_unique<VmTables>(std::move(region));
   if (const VmTables* parent = g_parent_tables) tables->InheritFrom(*parent);
+  StartSampler(*tables);
   HandOver(*tables);
   isoprof_stream_flags = tables->region->switches.flags;
   // Leak checkers do not look in the page that holds `liveness`.
@@ -89,6 +98,7 @@ Status Prepare() {
   }
   VmTables* tables = g_liveness.load()->tables;
   if (!tables) return MakeTables(*g_liveness);
+  StartSampler(*tables);
   const std::lock_guard lock(tables->mutex);
   tables->slots.HideOpenSpans();
   return {};
@@ -116,6 +126,13 @@ isoprof_status Init(const isoprof_options* options) {
     return ISOPROF_OK;
   }
   ConfigureLog(options);
+  const int asked = ReadOptions(options).signal;
+  const Result<int> signal =
+      ParseSamplingSignal(asked == ISOPROF_NO_SIGNAL ? "none"
+                          : asked != 0               ? std::to_string(asked)
+                                                     : TrustedEnvironment("ISOPROF_SIGNAL"));
+  if (!signal.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, signal.error().message);
+  g_signal = *signal;
   if (const Status ready = Prepare(); !ready.ok())
     return Refuse(ISOPROF_ERROR_SYSTEM, ready.error().message);
   g_init_count = 1;
@@ -131,6 +148,7 @@ void Shutdown() {
   const std::lock_guard lock(LifecycleMutex());
   if (g_init_count == 0 || --g_init_count > 0) return;
   in_process::OnShutdown();
+  StopInterrupterIfUnused();
   {
     const std::lock_guard tables_lock(tables->mutex);
     g_liveness.load()->epoch = 0;

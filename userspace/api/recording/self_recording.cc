@@ -53,6 +53,7 @@ Status SelfRecording::Start() {
   // The recorder's threads inherit the mask, and must never take a signal meant for the program.
   const SignalsBlocked blocked;
   ISOPROF_ASSIGN(recorder_, Recorder::Create(settings_.recorder, sinks_));
+  if (!recorder_->why_not_bpf().empty()) Log("using the fallback: " + recorder_->why_not_bpf());
   ISOPROF_ASSIGN(auto region, tables_.region.memory().Share());
   ISOPROF_TRY(recorder_->AddSelf(std::move(region)));
   ISOPROF_TRY(recorder_->Start());

@@ -67,7 +67,12 @@ typedef struct isoprof_options {
   /* Gets the library's own messages, on any thread. Default: stderr if ISOPROF_LOG is set. */
   void (*log)(const char* line, void* data);
   void* log_data;
+  /* What the fallback samples with on POSIX systems: ISOPROF_SIGNAL, else SIGURG. No handler is set
+   * until it does. ISOPROF_NO_SIGNAL rules the fallback out, and spares its sleeping thread. */
+  int signal;
 } isoprof_options;
+
+#define ISOPROF_NO_SIGNAL (-1)
 
 /* Calls pair up and nest; the first init and the last shutdown count. Names and streams stay valid
  * for the life of the process; the last shutdown stops recording, unregisters every thread, and

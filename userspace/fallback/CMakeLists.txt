@@ -1,0 +1,6 @@
+if(WIN32)
+  file(GLOB sources CONFIGURE_DEPENDS suspend/*.cc)
+else()
+  file(GLOB sources CONFIGURE_DEPENDS signal/*.cc)
+endif()
+isoprof_part(fallback SOURCES ${sources} USES isoprof_region_reader isoprof_compat)

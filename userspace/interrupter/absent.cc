@@ -1,0 +1,11 @@
+// For a system without signals, where the recorder suspends threads and needs nothing in the
+// target.
+#include "interrupter/interrupter.h"
+
+namespace isoprof {
+
+Result<int> ParseSamplingSignal(std::string_view) { return 0; }
+Status StartInterrupter(const OwnRegion&, int) { return {}; }
+void StopInterrupterIfUnused() {}
+
+}  // namespace isoprof

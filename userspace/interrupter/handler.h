@@ -1,0 +1,56 @@
+// The signal handler that takes a capture, and what it shares with the interrupter. It runs on the
+// interrupted thread, perhaps inside malloc or another handler, and calls only
+// compat/signal_safe.h.
+#pragma once
+
+#include <signal.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "bpf/region.h"
+
+namespace isoprof {
+
+// The interrupter's word to one thread's handler. All accesses are relaxed but those of `pending`,
+// which is stored with release before the signal is sent.
+struct Summons {
+  std::atomic<uint32_t> tid;
+  std::atomic<uint8_t> pending;
+  std::atomic<uint8_t> state;    // ThreadState
+  std::atomic<int64_t> owed_ns;  // the handler takes this as the capture's weight
+};
+
+struct HandlerState {
+  std::atomic<isoprof_region*> region;  // null while nothing is sampled
+  std::atomic<uint64_t> ring_size;
+  std::atomic<uint64_t> ring_limit;  // no record may end past this position
+  std::atomic<bool> wall;
+  std::atomic<int> running;   // handlers that may be using `region`
+  struct sigaction previous;  // the program's own, written before ours is installed
+  Summons summonses[ISOPROF_BUCKETS][ISOPROF_BUCKET_SIZE];  // by tid, as in the region's directory
+};
+
+extern HandlerState g_handler;
+
+void HandleSignal(int signal, siginfo_t* info, void* context);
+
+// The thread's slot, or null if it has none.
+const isoprof_slot* FindSlot(const isoprof_region& region, uint32_t tid);
+
+// Room for one record in the ring. The destructor publishes it.
+class RingReservation {
+ public:
+  RingReservation(isoprof_region& region, uint32_t kind, uint64_t payload_size);
+  RingReservation(const RingReservation&) = delete;
+  ~RingReservation();
+
+  // Null if the ring is full.
+  char* payload() const { return record_ ? reinterpret_cast<char*>(record_ + 1) : nullptr; }
+
+ private:
+  isoprof_ring_record* record_ = nullptr;
+  uint64_t position_ = 0;
+};
+
+}  // namespace isoprof

@@ -2,12 +2,18 @@
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(fmt REQUIRED)
 find_path(ISOPROF_HEADER_LIBRARIES NAMES protozero/pbf_reader.hpp REQUIRED
-  DOC "Folder with the headers of protozero, CLI11 and nlohmann-json")
+  DOC "Folder with the headers of protozero, CLI11, nlohmann-json and fmt")
 include_directories(SYSTEM ${ISOPROF_HEADER_LIBRARIES})
 
-set(ISOPROF_PKG_CONFIG_REQUIRES zlib fmt)
+set(ISOPROF_PKG_CONFIG_REQUIRES zlib)
+if(CMAKE_CROSSCOMPILING)
+  add_library(fmt::fmt INTERFACE IMPORTED)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+else()
+  find_package(fmt REQUIRED)
+  list(APPEND ISOPROF_PKG_CONFIG_REQUIRES fmt)
+endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   list(APPEND ISOPROF_PKG_CONFIG_REQUIRES libdw libelf liblzma)
   find_package(PkgConfig REQUIRED)

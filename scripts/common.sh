@@ -30,8 +30,8 @@ as_root() {
   fi
 }
 
-# [build_target=TARGET] build_in DIR [CMAKE_OPTION...]
-build_in() {
+# configure_in DIR [CMAKE_OPTION...]
+configure_in() {
   local dir=$1 launcher
   shift
   launcher=$(command -v ccache || true)
@@ -39,9 +39,28 @@ build_in() {
   CMAKE_GENERATOR=Ninja CMAKE_C_COMPILER_LAUNCHER=$launcher CMAKE_CXX_COMPILER_LAUNCHER=$launcher \
     cmake -S "$root" -B "$dir" --log-level=WARNING -DCMAKE_BUILD_TYPE=RelWithDebInfo \
     -DCMAKE_CXX_FLAGS_RELWITHDEBINFO="-O2 -g1" "$@"
+}
+
+# compile_in DIR [TARGET...]
+compile_in() {
   # With these, clones in different folders share their cached objects.
-  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$dir" --parallel "$jobs" \
-    --target "${build_target:-all}"
+  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$1" --parallel "$jobs" --target "${2:-all}" "${@:3}"
+}
+
+# build_in DIR [CMAKE_OPTION...]
+build_in() {
+  configure_in "$@"
+  compile_in "$1"
+}
+
+# configure_cross DIR TOOLCHAIN [CMAKE_OPTION...], with cmake/toolchains/TOOLCHAIN.cmake.
+configure_cross() {
+  # The header-only libraries, apart from the rest of /usr/include, which is this system's.
+  mkdir -p "$1/headers"
+  ln -sfn -t "$1/headers" /usr/include/{CLI,fmt,nlohmann,protozero}
+  configure_in "$1" --toolchain "$root/cmake/toolchains/$2.cmake" -DISOPROF_WERROR=ON \
+    -DISOPROF_BPF=OFF -DISOPROF_HEADER_LIBRARIES="$1/headers" -DCMAKE_UNITY_BUILD=ON \
+    -DISOPROF_GOOGLETEST_SOURCE=/usr/src/googletest -DCMAKE_CXX_FLAGS_RELWITHDEBINFO="-O0 -g1" "${@:3}"
 }
 
 build_native() { build_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON; }

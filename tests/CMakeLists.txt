@@ -1,4 +1,13 @@
-find_package(GTest REQUIRED)
+set(ISOPROF_GOOGLETEST_SOURCE "" CACHE PATH "GoogleTest's source, where there is no build of it")
+if(ISOPROF_GOOGLETEST_SOURCE)
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(${ISOPROF_GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+  foreach(target gtest gmock gtest_main)
+    target_compile_options(${target} PRIVATE -O0 -w)
+  endforeach()
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
 
 # isoprof_test(NAME SOURCES files... USES targets... [LABELS label]) adds one GoogleTest program.

@@ -124,6 +124,7 @@ uint64_t FileSize(const std::string& path) {
 }
 
 std::string Isoprof() { return ISOPROF_BIN_DIR "/isoprof"; }
+std::string Library() { return ISOPROF_LIB_DIR "/libisoprof.so"; }
 std::string Program(const std::string& name) { return ISOPROF_BIN_DIR "/" + name + "_program"; }
 std::string Workload(const std::string& name) { return ISOPROF_WORKLOAD_DIR "/" + name; }
 

@@ -56,6 +56,7 @@ bool Exists(const std::string& path);
 uint64_t FileSize(const std::string& path);  // 0 if there is none
 
 std::string Isoprof();
+std::string Library();                          // the shared libisoprof
 std::string Program(const std::string& name);   // "split" is made from tests/programs/split.c
 std::string Workload(const std::string& name);  // a file in tests/workloads
 // A copy of Isoprof() or a Program() that every user can run, beside the libraries that it needs.

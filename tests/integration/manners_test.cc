@@ -314,7 +314,8 @@ TEST_F(Manners, DoctorNamesTheBackendOrTheCure) {
   EXPECT_THAT(MustRun({Isoprof(), "doctor"}).out, HasSubstr("will use the bpf backend"));
   REQUIRE_ROOT();
   const Outcome outcome = RunCommand({Staged(Isoprof()), "doctor"}, {.user = "nobody"});
-  EXPECT_EQ(outcome.code, 1);
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("will use the fallback backend"));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("obstacle"), HasSubstr("cure"), HasSubstr("sudo")));
 }
 

@@ -15,6 +15,10 @@ foreach(source ${sources})
   add_dependencies(test_programs ${name}_program)
 endforeach()
 
+add_executable(static_split_program split.c)
+target_link_options(static_split_program PRIVATE -static)
+add_dependencies(test_programs static_split_program)
+
 # vm_program runs on libisoprof-core, and vm_full_program is the same on libisoprof.
 add_library(vm_objects OBJECT vm/main.c vm/running.c vm/rough.c)
 target_compile_options(vm_objects PRIVATE ${options})

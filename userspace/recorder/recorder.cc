@@ -1,5 +1,6 @@
 #include "recorder/recorder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/units.h"
@@ -66,7 +67,9 @@ class RecorderImpl final : public Recorder {
   }
 
   void Poll() override {
-    if (caught_up_) backend_->Wait(kRoundInterval);
+    // The first rounds are short, so that a brief recording is also quick to stop.
+    if (caught_up_)
+      backend_->Wait(std::clamp(MonotonicNow() - info_.start_ns, kMillisecond, kRoundInterval));
     const int64_t now_ns = Round(false);
     if (now_ns - info_.end_ns >= kInfoInterval) SendInfo(now_ns);
   }

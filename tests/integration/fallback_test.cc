@@ -1,0 +1,166 @@
+// `isoprof record` with no privilege gives what BPF gives, or says why it cannot.
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "tests/integration/harness.h"
+
+namespace isoprof::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Fallback : public testing::Test {
+ protected:
+  RunOptions Unprivileged() const {
+    return {.folder = dir.path(), .user = geteuid() == 0 ? "nobody" : ""};
+  }
+
+  Outcome Try(const Words& arguments) const {
+    return RunCommand(
+        Words{Staged(Isoprof()), "record", "-o", recording, "-o", dir / "out.folded"} + arguments,
+        Unprivileged());
+  }
+
+  Folded Record(const Words& arguments) {
+    outcome = Try(arguments);
+    EXPECT_EQ(outcome.code, 0) << outcome.err;
+    EXPECT_EQ(ReadReport(recording).backend, "fallback");
+    return ReadFolded(dir / "out.folded");
+  }
+
+  void ExpectRefusal(const Words& arguments, const std::string& reason) const {
+    const Outcome refused = Try(arguments);
+    EXPECT_EQ(refused.code, 125);
+    EXPECT_THAT(refused.err, AllOf(HasSubstr(reason), HasSubstr("with sudo")));
+  }
+
+  // Whichever of the two has a row, the shares of their total time differ by 3 points at most.
+  void ExpectAgreement(const std::string& other, const std::string& by) const {
+    const Report reports[] = {ReadReport(recording, {"--by", by, "-n0"}),
+                              ReadReport(other, {"--by", by, "-n0"})};
+    const auto share = [&](int which, const std::string& name) {
+      return reports[which].Sum(name).total_s / reports[which].Sum("*").self_s;
+    };
+    double most = 0;
+    for (const Report& report : reports) {
+      for (const ReportRow& row : report.rows) {
+        EXPECT_NEAR(share(0, row.name), share(1, row.name), 0.03) << row.name;
+        most = std::max(most, std::abs(share(0, row.name) - share(1, row.name)));
+      }
+    }
+    std::cout << "by " << by << ", the backends differ by " << 100 * most << " points at most\n";
+  }
+
+  TempDir dir;
+  std::string recording = dir / "out.isoprof";
+  Outcome outcome;
+};
+
+TEST_F(Fallback, SaysInOneLineWhyAndWhatWouldEnableBpf) {
+  Record({"--", "true"});
+  EXPECT_THAT(outcome.err.substr(0, outcome.err.find('\n')),
+              AllOf(HasSubstr("using the fallback"), HasSubstr("BPF")));
+}
+
+// The best of a few runs, since a busy machine can keep the interrupter from its core.
+TEST_F(Fallback, ABusyThreadGets950SamplesASecond) {
+  double best = 0;
+  for (int run = 0; run < 5 && best < 950; ++run) {
+    const Folded folded = Record({"--", Staged(Program("split")), "1"});
+    best = std::max(best, ReadReport(recording).samples / Printed(outcome.out, "total"));
+    ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
+                         Printed(outcome.out, "HotThree"));
+    EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << folded.Heaviest();
+  }
+  std::cout << "samples a second: " << best << "\n";
+  EXPECT_GE(best, 950);
+}
+
+TEST_F(Fallback, AgreesWithBpfOnEachFunctionAndIsolate) {
+  REQUIRE_BPF();
+  const Words vm = {Staged(Program("vm")), "hop", "24"};
+  Record(Words{kFast, "--registered-only", "--"} + vm);
+  const Recorded bpf(vm, {kFast, "--registered-only", "--backend", "bpf"});
+  ExpectAgreement(bpf.recording, "function");
+  ExpectAgreement(bpf.recording, "isolate");
+}
+
+TEST_F(Fallback, FollowsThreadsForksAndExecs) {
+  const Folded folded = Record({"--", "sh", "-c", "\"$0\" 8 0.3; true", Staged(Program("family"))});
+  const Report threads = ReadReport(recording, {"--by", "thread"});
+  for (int i = 0; i < 8; ++i) {
+    const std::string name = "worker-" + std::to_string(i);
+    ExpectWithin5Percent(name, threads.Sum("*" + name + "*").self_s, Printed(outcome.out, name));
+  }
+  ExpectWithin5Percent("child", folded.With("InChild").Seconds(), Printed(outcome.out, "InChild"));
+  EXPECT_LE(folded.Share("[truncated]"), 0.005) << folded.With("[truncated]").Heaviest();
+}
+
+TEST_F(Fallback, KeepsAllOf4000Frames) {
+  const Folded folded = Record(
+      {"-F", "100", "--buffer-size", "64M", "--", Staged(Program("recursion")), "4000", "0.5"});
+  EXPECT_GT(folded.Share("Leaf"), 0.8);
+  for (const FoldedStack& stack : folded.With("Leaf").stacks) {
+    EXPECT_EQ(stack.frames[0], "_start");
+    EXPECT_EQ(stack.Count("Recurse"), 4000);
+  }
+}
+
+TEST_F(Fallback, CpuTimeIsNotPutOnTheCallThatBlocks) {
+  const Folded folded = Record({"--", Staged(Program("harm")), "bursts"});
+  ExpectWithin5Percent("Burst", folded.With("Burst").Seconds(), Printed(outcome.out, "Burst"));
+  EXPECT_LT(folded.Share("Rest"), 0.02) << folded.Heaviest();
+}
+
+TEST_F(Fallback, WallModeCountsASleeperUnderItsStack) {
+  const Folded folded = Record({"--backend", "fallback", "--mode", "wall", "--", "sleep", "0.5"});
+  EXPECT_GT(folded.With("*nanosleep*").With("__libc_start*").Seconds(), 0.4) << folded.Heaviest();
+  EXPECT_LT(folded.Seconds(), ReadReport(recording).duration_s);
+}
+
+TEST_F(Fallback, AttachesToAProgramThatLinksTheLibraryAndCountsWhatItLoses) {
+  const Process target({Staged(Program("harm_host")), Staged(Library()), "spin"}, Unprivileged());
+  WaitForCpu(target.pid(), 0.2);
+  Process recorder({Staged(Isoprof()), "record", "--buffer-size", "16K", "-o", recording, "-p",
+                    std::to_string(target.pid())},
+                   Unprivileged());
+  const auto has_samples = [&] {
+    return RunCommand({Isoprof(), "report", recording + ".partial"}).out.find("Spin") !=
+           std::string::npos;
+  };
+  ASSERT_TRUE(WaitUntil(has_samples)) << recorder.err();
+  recorder.Signal(SIGSTOP);
+  WaitForCpu(target.pid(), 0.3);
+  recorder.Signal(SIGCONT);
+  WaitForCpu(target.pid(), 0.1);
+  recorder.Signal(SIGINT);
+  ASSERT_EQ(recorder.Wait().code, 0) << recorder.err();
+  EXPECT_GT(ReadReport(recording).lost, 100);
+  EXPECT_GT(ReadReport(recording).Sum("InParent").total_s, 0);
+}
+
+TEST_F(Fallback, RefusesWhatItCannotReach) {
+  const Process plain({Staged(Program("split")), "100"}, Unprivileged());
+  ExpectRefusal({"-p", std::to_string(plain.pid())}, "links libisoprof");
+  ExpectRefusal({"--", Staged(Program("static_split")), "0.2"}, "statically linked");
+  WriteFile(dir / "script", "#!" + Staged(Program("static_split")) + "\n");
+  MustRun({"chmod", "755", dir / "script"});
+  ExpectRefusal({"--", dir / "script"}, "statically linked");
+  ExpectRefusal({"--", "su"}, "setuid");
+  EXPECT_FALSE(Exists(recording));
+  ExpectRefusal({"--", "env", "-i", Staged(Program("split")), "0.3"}, "none was sampled");
+}
+
+TEST_F(Fallback, TheCommandKeepsItsDescriptorsAndItsOwnPreload) {
+  const Words command = {"env", "LD_PRELOAD=libz.so.1"};
+  const Words shell = {"sh", "-c", "ls /proc/$$/fd; echo ${LD_PRELOAD%%:*}"};
+  EXPECT_EQ(MustRun(command + Words{Staged(Isoprof()), "record", "--"} + shell, Unprivileged()).out,
+            MustRun(command + shell, Unprivileged()).out);
+}
+
+}  // namespace
+}  // namespace isoprof::test

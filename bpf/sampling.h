@@ -31,6 +31,7 @@ struct isoprof_sampling {
   uint64_t head;       // positions only grow; a record lies at position % ring_size
   uint64_t lost_samples;
   uint64_t lost_weight_ns;
+  uint64_t interrupter_ns;  // its own CPU time so far
   struct isoprof_request requests[ISOPROF_MAX_REQUESTS];
 };
 

@@ -109,6 +109,7 @@ bool Session::Tick(const Demand& demand) {
     thread.cpu_ns = *cpu_ns;
     ++next;
   }
+  Publish(region_->sampling.interrupter_ns, OwnThreadCpuTime(own_tid_).value_or(0));
   // A program that has just started recording is about to register its threads.
   return found || now_ns - started_ns_ < kPatience;
 }
@@ -124,7 +125,9 @@ void Session::FindThreads(const Demand& demand) {
   if (!demand.all_threads) return;
   const size_t count = CountOwnThreads();
   if (count == std::exchange(listed_count_, count)) return;
-  for (const uint32_t tid : ListOwnThreads()) AddThread(tid, has_listed_);
+  for (const uint32_t tid : ListOwnThreads()) {
+    if (tid != own_tid_) AddThread(tid, has_listed_);
+  }
   has_listed_ = true;
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "compat/this_process.h"
 #include "interrupter/handler.h"
 #include "region/own_region.h"
 
@@ -62,6 +63,7 @@ class Session {
 
   const OwnRegion& region_;
   const int signal_;
+  const uint32_t own_tid_ = CurrentTid();
   std::map<uint32_t, Thread> threads_;
   size_t listed_count_ = 0;  // 0: list again
   bool has_listed_ = false;

@@ -55,6 +55,9 @@ class Backend {
   // mapped without a word.
   virtual bool sees_every_change() const { return true; }
 
+  // CPU time that the system counts as the targets', but that was the backend's own.
+  virtual int64_t own_time_in_targets_ns() const { return 0; }
+
   // Adds to the variables that the program will be launched with, or refuses it.
   virtual Status PrepareLaunch(const std::string& /*program*/, Environment&) { return {}; }
 

@@ -79,7 +79,7 @@ class RecorderImpl final : public Recorder {
     const int64_t now_ns = Round(false);
     pipeline_.Finish();
     handover_.reset();
-    info_.cpu_time_ns = cpu_time_ns;
+    info_.cpu_time_ns = std::max<int64_t>(cpu_time_ns - backend_->own_time_in_targets_ns(), 0);
     SendInfo(now_ns);
   }
 

@@ -168,6 +168,11 @@ bool RingReader::Deliver(uint32_t kind, std::span<const char> payload, int64_t u
   return true;
 }
 
+int64_t RingReader::TakeInterrupterTime() {
+  const uint64_t now_ns = Acquire(sampling_.interrupter_ns);
+  return static_cast<uint32_t>(now_ns - std::exchange(interrupter_ns_, now_ns));
+}
+
 void RingReader::ReportLosses(CaptureSink& sink) {
   const uint64_t samples = Acquire(sampling_.lost_samples);
   const uint64_t weight_ns = Acquire(sampling_.lost_weight_ns);

@@ -25,6 +25,9 @@ class RingReader {
   // Returns the share of the ring that was in use.
   double Drain(int64_t until_ns, CaptureSink& sink);
 
+  // The CPU time that the interrupter has used since the last call.
+  int64_t TakeInterrupterTime();
+
  private:
   uint64_t Ticks() const;
   void Wake();
@@ -43,6 +46,7 @@ class RingReader {
   bool asking_ = false;
   uint64_t cursor_ = 0;
   uint64_t awaited_ = UINT64_MAX;
+  uint64_t interrupter_ns_ = Acquire(sampling_.interrupter_ns);
   uint64_t lost_samples_ = 0;
   uint64_t lost_weight_ns_ = 0;
 };

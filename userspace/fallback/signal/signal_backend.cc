@@ -28,6 +28,7 @@ class SignalBackend final : public Backend {
   std::string_view name() const override { return "fallback"; }
   uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(options_.rate_hz)); }
   bool sees_every_change() const override { return false; }
+  int64_t own_time_in_targets_ns() const override { return own_time_ns_; }
 
   Status PrepareLaunch(const std::string& program, Environment& environment) override {
     return AddPreload(program, environment);
@@ -91,6 +92,7 @@ class SignalBackend final : public Backend {
       const bool ended =
           check_exits && pid != CurrentPid() && (!target.watch || target.watch->HasEnded());
       fullest_ = std::max(fullest_, target.ring->Drain(ended ? INT64_MAX : until_ns, sink));
+      own_time_ns_ += target.ring->TakeInterrupterTime();
       if (ended) sink.OnProcessGone(pid);
       next = ended ? targets_.erase(next) : std::next(next);
     }
@@ -110,6 +112,7 @@ class SignalBackend final : public Backend {
   std::map<uint32_t, Target> targets_;
   int wake_fd_ = -1;
   double fullest_ = 0;
+  int64_t own_time_ns_ = 0;
   int64_t next_exit_check_ns_ = 0;
   bool clamped_ = false;
   bool stopped_ = false;

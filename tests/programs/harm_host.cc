@@ -47,7 +47,10 @@ void Cycles(int count) {
     while (!done) Spin(1000);
   });
   // With only the leaf to name, a cycle stays short.
-  const isoprof_sampling_options options{.size = sizeof options, .period_us = 100, .max_depth = 1};
+  isoprof_sampling_options options{};
+  options.size = sizeof options;
+  options.period_us = 100;
+  options.max_depth = 1;
   long sampled = 0;
   for (int i = 0; i < count; ++i) {
     if (i == count / 4) usleep(50'000), PrintUse("before");

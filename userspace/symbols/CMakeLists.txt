@@ -1,9 +1,11 @@
-# The top folder knows no file format. Each format's folder defines the functions of binary.h.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+# One folder for each file format; binary.cc chooses among them.
+file(GLOB sources CONFIGURE_DEPENDS *.cc macho/*.cc pe/*.cc)
 set(libraries isoprof_base isoprof_model isoprof_compat fmt::fmt)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   file(GLOB elf_sources CONFIGURE_DEPENDS elf/*.cc)
-  list(APPEND sources ${elf_sources})
+  list(FILTER elf_sources EXCLUDE REGEX "/absent\\.cc$")
   list(APPEND libraries PkgConfig::libdw LibLZMA::LibLZMA)
+else()
+  set(elf_sources elf/absent.cc)
 endif()
-isoprof_part(symbols SOURCES ${sources} USES ${libraries})
+isoprof_part(symbols SOURCES ${sources} ${elf_sources} USES ${libraries})

@@ -37,6 +37,9 @@ class Binary : public RuleSource {
   // The address, in the file's own address space, of the code at this offset in the file.
   virtual std::optional<uint64_t> AddressOfOffset(uint64_t file_offset) const = 0;
 
+  // Where the function around `address` starts. Only code without rules needs an answer.
+  virtual std::optional<uint64_t> FunctionStart(uint64_t /*address*/) { return std::nullopt; }
+
   // For a return address, pass the address before it.
   virtual AddressName Name(uint64_t address) = 0;
 };
@@ -45,6 +48,7 @@ class Binary : public RuleSource {
 // the symbolizer's thread, and decides whose view of the file system and whose rights apply.
 using FileOpener = std::function<Result<File>(const std::string& path)>;
 
+// Tells ELF, PE and Mach-O apart by their first bytes.
 // Reads only the headers, so it is cheap; the rest is read on first use. `path` is the file's path
 // as its process sees it. The file is untrusted, and may be cut short or rewritten while open.
 Result<std::unique_ptr<Binary>> OpenBinary(File file, const std::string& path, FileOpener opener);

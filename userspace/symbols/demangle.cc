@@ -1,11 +1,10 @@
 #include "symbols/demangle.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
+#include <optional>
 
+#include "base/text.h"
+#include "compat/demangle.h"
 #include "symbols/demangle_rust.h"
 
 namespace isoprof {
@@ -77,6 +76,24 @@ std::string WithoutSignature(std::string_view text) {
   return name;
 }
 
+// Knows plain functions, constructors and destructors, such as ?Add@Cart@shop@@QEAAXH@Z. The rest
+// needs a parser of types, and has a readable name anyway where the PDB is not stripped.
+std::optional<std::string> DemangleMicrosoft(std::string_view symbol) {
+  const bool special = symbol.starts_with("??0") || symbol.starts_with("??1");
+  const size_t start = special ? 3 : 1;
+  const size_t end = symbol.find("@@", start);
+  if (end == std::string_view::npos || end == start || end > kMaxMangledSize) return std::nullopt;
+  std::string name;
+  for (const std::string_view part : Split(symbol.substr(start, end - start), "@")) {
+    // A digit stands for an earlier name.
+    if (!std::all_of(part.begin(), part.end(), IsWordCharacter) || part[0] <= '9')
+      return std::nullopt;
+    if (special && name.empty()) name = (symbol[2] == '1' ? "~" : "") + std::string(part);
+    name = std::string(part) + (name.empty() ? "" : "::") + name;
+  }
+  return name.empty() ? std::nullopt : std::optional(name);
+}
+
 }  // namespace
 
 bool IsMangled(std::string_view symbol) {
@@ -101,13 +118,11 @@ std::string_view WithoutCloneSuffix(std::string_view symbol) {
 
 std::string ReadableName(std::string_view symbol) {
   std::string plain(WithoutCloneSuffix(symbol));
+  if (plain.starts_with('?')) return DemangleMicrosoft(plain).value_or(plain);
   if (!IsMangled(plain) || plain.size() > kMaxMangledSize) return plain;
   if (auto rust = DemangleRustLegacy(plain)) return *rust;
   if (auto rust = DemangleRustV0(plain)) return *rust;
-  const std::string mangled = plain.substr(0, plain.find('.'));
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
-  std::string name = text ? WithoutSignature(text.get()) : "";
+  std::string name = WithoutSignature(DemangleItanium(plain.substr(0, plain.find('.'))));
   return name.empty() ? plain : name;
 }
 

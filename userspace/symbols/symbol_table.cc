@@ -1,5 +1,7 @@
 #include "symbols/symbol_table.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
@@ -38,6 +40,18 @@ const Symbol* SymbolTable::Find(uint64_t address) const {
   if (symbol == symbols_.begin()) return nullptr;
   --symbol;
   return address < symbol->end ? &*symbol : nullptr;
+}
+
+const Symbol* SymbolTable::Find(uint64_t address, FunctionRange preceding) const {
+  const Symbol* symbol = Find(address);
+  if (symbol == nullptr || symbol->sized) return symbol;
+  const bool has_ended = preceding.start > symbol->start ||
+                         (preceding.end > symbol->start && address >= preceding.end);
+  return has_ended ? nullptr : symbol;
+}
+
+std::string NameWithoutSymbol(std::string_view module, uint64_t address, FunctionRange preceding) {
+  return fmt::format("{}+{:#x}", module, address < preceding.end ? preceding.start : address);
 }
 
 }  // namespace isoprof

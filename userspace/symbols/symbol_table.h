@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,16 @@ struct Symbol {
   bool sized = true;
 };
 
+// The code that one entry of an unwind table, or of a list of function starts, covers.
+struct FunctionRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
+// Such as lua5.4+0x1a2b0: by the start of the function, so that its samples group. Here and below,
+// `preceding` is the last function that starts at or before `address`.
+std::string NameWithoutSymbol(std::string_view module, uint64_t address, FunctionRange preceding);
+
 class SymbolTable {
  public:
   SymbolTable() = default;
@@ -26,6 +37,8 @@ class SymbolTable {
 
   // The symbol that covers `address`, or null.
   const Symbol* Find(uint64_t address) const;
+  // The same, but a symbol without a size ends with its own function, or where the next one starts.
+  const Symbol* Find(uint64_t address, FunctionRange preceding) const;
 
  private:
   std::vector<Symbol> symbols_;

@@ -45,7 +45,7 @@ std::string Describe(const AddressName& name) {
 // The first address in the PLT that has this name, or 0.
 uint64_t FindStub(const std::string& program, const std::string& name) {
   const auto binary = Open(program);
-  const auto file = ElfFile::OpenImage(Bytes(program), program);
+  const auto file = ElfFile::Open(BinaryBytes(Bytes(program)), program);
   for (const Section& section : (*file)->sections()) {
     if (!section.name.starts_with(".plt")) continue;
     for (uint64_t address = section.header.sh_addr; section.Contains(address); ++address) {
@@ -126,7 +126,7 @@ TEST(ElfBinary, NeedsNoSectionHeaders) {
 TEST(ElfBinary, TranslatesFileOffsets) {
   for (const std::string_view variant : Split(VARIANTS, " ")) {
     const std::string program(variant);
-    const auto file = ElfFile::OpenImage(Bytes(program), program);
+    const auto file = ElfFile::Open(BinaryBytes(Bytes(program)), program);
     const GElf_Shdr& text = (*file)->FindSection(".text")->header;
     EXPECT_EQ(Open(program)->AddressOfOffset(text.sh_offset + 1), text.sh_addr + 1) << program;
     EXPECT_EQ(Open(program)->AddressOfOffset(1 << 30), std::nullopt);
@@ -135,7 +135,7 @@ TEST(ElfBinary, TranslatesFileOffsets) {
 
 TEST(ElfBinary, RefusesGarbageAndKnowsForeignMachines) {
   EXPECT_EQ(OpenBinaryImage("#!/bin/sh", "script", OpenNothing).error().message,
-            "cannot read names or unwind rules from script: it is not an ELF file");
+            "cannot read names or unwind rules from script: it is not an ELF, PE or Mach-O file");
   std::string bytes = Bytes("default");
   bytes[offsetof(Elf64_Ehdr, e_machine)] = EM_PPC64;
   auto binary = OpenBinaryImage(bytes, "foreign", OpenNothing);
@@ -183,7 +183,7 @@ TEST(ElfRules, FollowThePushesOfAPltWithoutEntries) {
   const auto binary = Open("gcc_lld_pie");
   const uint64_t stub = FindStub("gcc_lld_pie", "getppid@plt");
   const uint64_t header =
-      (*ElfFile::OpenImage(Bytes("gcc_lld_pie"), ""))->FindSection(".plt")->header.sh_addr;
+      (*ElfFile::Open(BinaryBytes(Bytes("gcc_lld_pie")), ""))->FindSection(".plt")->header.sh_addr;
   for (const auto& [address, offset] :
        {std::pair{stub, 8}, {stub + 6, 8}, {stub + 11, 16}, {header, 16}, {header + 6, 24}}) {
     EXPECT_EQ(binary->FindRule(address).value().cfa_offset, offset);

@@ -31,6 +31,14 @@ TEST(ReadableName, PutsClonesUnderTheirFunction) {
   EXPECT_EQ(ReadableName("main.part.Read"), "main.part.Read");
 }
 
+TEST(ReadableName, ReadsPlainMicrosoftNames) {
+  EXPECT_EQ(ReadableName("?Add@Cart@shop@@QEAAXH@Z"), "shop::Cart::Add");
+  EXPECT_EQ(ReadableName("??0Cart@shop@@QEAA@XZ"), "shop::Cart::Cart");
+  EXPECT_EQ(ReadableName("??1Cart@@QEAA@XZ"), "Cart::~Cart");
+  for (const char* other : {"??$max@H@@YAHHH@Z", "?Run@0@@YAXXZ", "??2@YAPEAX_K@Z", "?@@", "?"})
+    EXPECT_EQ(ReadableName(other), other);
+}
+
 TEST(ReadableName, ReadsLegacyRust) {
   EXPECT_EQ(ReadableName("_ZN4core3fmt5write17h0123456789abcdefE.llvm.123"), "core::fmt::write");
   EXPECT_EQ(ReadableName("_ZN29_$LT$a..B$u20$as$u20$c..D$GT$3run17h0123456789abcdefE"),

@@ -19,7 +19,9 @@ std::unique_ptr<ElfFile> TryOpen(const std::string& path, const FileOpener& open
   if (!opener || !path.starts_with('/')) return nullptr;
   Result<File> file = opener(path);
   if (!file.ok()) return nullptr;
-  auto elf = ElfFile::Open(std::make_shared<File>(std::move(*file)), path);
+  const Result<BinaryBytes> bytes = BinaryBytes::Of(std::move(*file));
+  if (!bytes.ok()) return nullptr;
+  auto elf = ElfFile::Open(*bytes, path);
   return elf.ok() ? std::move(*elf) : nullptr;
 }
 
@@ -101,7 +103,7 @@ std::unique_ptr<ElfFile> OpenMiniDebugInfo(const ElfFile& binary) {
   }
   if (status != LZMA_STREAM_END) return nullptr;
   image.resize(stream.total_out);
-  auto file = ElfFile::OpenImage(std::move(image), section->name);
+  auto file = ElfFile::Open(BinaryBytes(std::move(image)), section->name);
   return file.ok() ? std::move(*file) : nullptr;
 }
 

@@ -1,9 +1,8 @@
-// Binary for ELF. Rules and names each have their own libelf handle, so their threads share only
-// the descriptor, and need no lock.
+#include "symbols/elf/elf_binary.h"
+
 #include <algorithm>
 #include <utility>
 
-#include "symbols/binary.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/elf_names.h"
 #include "symbols/elf/elf_rules.h"
@@ -11,6 +10,8 @@
 namespace isoprof {
 namespace {
 
+// Rules and names each have their own libelf handle, so their threads share only the descriptor,
+// and need no lock.
 class ElfBinary final : public Binary {
  public:
   ElfBinary(std::unique_ptr<ElfFile> for_rules, std::unique_ptr<ElfFile> for_names,
@@ -65,19 +66,11 @@ class ElfBinary final : public Binary {
 
 }  // namespace
 
-Result<std::unique_ptr<Binary>> OpenBinary(File file, const std::string& path, FileOpener opener) {
-  const auto shared = std::make_shared<const File>(std::move(file));
-  ISOPROF_ASSIGN(auto for_rules, ElfFile::Open(shared, path));
-  ISOPROF_ASSIGN(auto for_names, ElfFile::Open(shared, path));
+Result<std::unique_ptr<Binary>> OpenElf(const BinaryBytes& bytes, const std::string& path,
+                                        FileOpener opener) {
+  ISOPROF_ASSIGN(auto for_rules, ElfFile::Open(bytes, path));
+  ISOPROF_ASSIGN(auto for_names, ElfFile::Open(bytes, path));
   return std::make_unique<ElfBinary>(std::move(for_rules), std::move(for_names), path,
-                                     std::move(opener));
-}
-
-Result<std::unique_ptr<Binary>> OpenBinaryImage(std::string bytes, const std::string& name,
-                                                FileOpener opener) {
-  ISOPROF_ASSIGN(auto for_rules, ElfFile::OpenImage(bytes, name));
-  ISOPROF_ASSIGN(auto for_names, ElfFile::OpenImage(std::move(bytes), name));
-  return std::make_unique<ElfBinary>(std::move(for_rules), std::move(for_names), name,
                                      std::move(opener));
 }
 

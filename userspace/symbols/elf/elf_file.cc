@@ -28,19 +28,8 @@ bool HasExtendedCount(std::string_view bytes) {
 
 }  // namespace
 
-Result<std::unique_ptr<ElfFile>> ElfFile::Open(std::shared_ptr<const File> file,
-                                               const std::string& name) {
-  std::unique_ptr<ElfFile> result(new ElfFile);
-  ISOPROF_ASSIGN(result->size_, file->Size());
-  result->file_ = std::move(file);
-  ISOPROF_TRY(result->ReadHeaders(name));
-  return result;
-}
-
-Result<std::unique_ptr<ElfFile>> ElfFile::OpenImage(std::string bytes, const std::string& name) {
-  std::unique_ptr<ElfFile> result(new ElfFile);
-  result->size_ = bytes.size();
-  result->image_ = std::move(bytes);
+Result<std::unique_ptr<ElfFile>> ElfFile::Open(const BinaryBytes& bytes, const std::string& name) {
+  std::unique_ptr<ElfFile> result(new ElfFile(bytes));
   ISOPROF_TRY(result->ReadHeaders(name));
   return result;
 }
@@ -52,17 +41,16 @@ ElfFile::~ElfFile() {
 
 Status ElfFile::ReadHeaders(const std::string& name) {
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-  const auto refuse = [&](const std::string& why) {
-    return Error{"cannot read names or unwind rules from " + name + ": " + why};
-  };
+  const auto refuse = [&](const std::string& why) { return Unreadable(name, why); };
   const std::string start = Read(0, sizeof(Elf64_Ehdr));
   if (!start.starts_with(ELFMAG)) return refuse("it is not an ELF file");
   if (LoadAt<char>(start, EI_CLASS) == ELFCLASS64 ? HasExtendedCount<Elf64_Ehdr>(start)
                                                   : HasExtendedCount<Elf32_Ehdr>(start)) {
     return refuse("it has more than 65,279 sections");
   }
-  elf_ = file_ ? elf_begin(static_cast<int>(file_->handle()), ELF_C_READ, nullptr)
-               : elf_memory(image_.data(), image_.size());
+  if (bytes_.file() == nullptr) image_ = Read(0, bytes_.size());
+  elf_ = bytes_.file() ? elf_begin(static_cast<int>(bytes_.file()->handle()), ELF_C_READ, nullptr)
+                       : elf_memory(image_.data(), image_.size());
   if (gelf_getehdr(elf_, &header_) == nullptr) return refuse("its ELF header is damaged");
   if (header_.e_phnum == PN_XNUM) return refuse("it has more than 65,534 segments");
 
@@ -129,17 +117,6 @@ const GElf_Phdr* ElfFile::FindSegment(uint32_t type) const {
     if (segment.p_type == type) return &segment;
   }
   return nullptr;
-}
-
-std::string ElfFile::Read(uint64_t offset, uint64_t size) const {
-  if (offset >= size_) return {};
-  size = std::min(size, size_ - offset);
-  if (size > kMaxSectionSize) return {};
-  if (!file_) return image_.substr(offset, size);
-  std::string bytes(size, '\0');
-  const Result<size_t> count = file_->ReadAt(offset, bytes);
-  bytes.resize(count.ok() ? *count : 0);
-  return bytes;
 }
 
 std::string ElfFile::Read(const Section& section) const {

@@ -1,12 +1,10 @@
 // One libelf handle on an untrusted file or image. It belongs to one thread.
-// Files are read, never mapped, so one that shrinks gives failed reads instead of SIGBUS.
 #pragma once
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include <cstdint>
-#include <cstring>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -14,13 +12,10 @@
 #include <vector>
 
 #include "base/result.h"
-#include "compat/file.h"
 #include "model/arch.h"
+#include "symbols/binary_bytes.h"
 
 namespace isoprof {
-
-// A section larger than this, on disk or decompressed, counts as absent.
-constexpr uint64_t kMaxSectionSize = uint64_t{1} << 30;
 
 struct Section {
   std::string name;
@@ -32,9 +27,7 @@ struct Section {
 
 class ElfFile {
  public:
-  static Result<std::unique_ptr<ElfFile>> Open(std::shared_ptr<const File> file,
-                                               const std::string& name);
-  static Result<std::unique_ptr<ElfFile>> OpenImage(std::string bytes, const std::string& name);
+  static Result<std::unique_ptr<ElfFile>> Open(const BinaryBytes& bytes, const std::string& name);
   ElfFile(const ElfFile&) = delete;
   ElfFile& operator=(const ElfFile&) = delete;
   ~ElfFile();
@@ -51,7 +44,7 @@ class ElfFile {
   const GElf_Phdr* FindSegment(uint32_t type) const;
 
   // These give fewer bytes where the file or segment ends, and none past kMaxSectionSize.
-  std::string Read(uint64_t offset, uint64_t size) const;
+  std::string Read(uint64_t offset, uint64_t size) const { return bytes_.Read(offset, size); }
   std::string Read(const Section& section) const;
   std::string ReadAddress(uint64_t address, uint64_t size) const;
   // The value of an entry of the dynamic segment, or 0.
@@ -62,27 +55,16 @@ class ElfFile {
   Dwarf* OpenDwarf(std::initializer_list<std::string_view> wanted);
 
  private:
-  ElfFile() = default;
+  explicit ElfFile(BinaryBytes bytes) : bytes_(std::move(bytes)) {}
   Status ReadHeaders(const std::string& name);
 
-  std::shared_ptr<const File> file_;  // null for an image
-  std::string image_;
-  uint64_t size_ = 0;
+  BinaryBytes bytes_;
+  std::string image_;  // libelf's own copy, where there is no file
   Elf* elf_ = nullptr;
   Dwarf* dwarf_ = nullptr;
   GElf_Ehdr header_{};
   std::vector<GElf_Phdr> segments_;
   std::vector<Section> sections_;
 };
-
-// The T at `offset`, or zeros if it does not fit. Every supported CPU is little-endian.
-template <typename T>
-T LoadAt(std::string_view bytes, size_t offset) {
-  T value{};
-  if (offset <= bytes.size() && sizeof(T) <= bytes.size() - offset) {
-    std::memcpy(&value, bytes.data() + offset, sizeof(T));
-  }
-  return value;
-}
 
 }  // namespace isoprof

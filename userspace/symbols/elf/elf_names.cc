@@ -1,7 +1,5 @@
 #include "symbols/elf/elf_names.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -71,14 +69,9 @@ std::string ElfNames::StubName(const Section& plt, uint64_t address) {
 std::string ElfNames::SymbolName(uint64_t address) {
   if (const Section* plt = FindPlt(*file_, address)) return StubName(*plt, address);
   const Symbol* symbol = symbols_.Find(address);
-  if (symbol == nullptr) return {};
-  if (!symbol->sized) {
-    // It ends with its own unwind entry, or where the next one starts.
-    const FunctionRange function = PrecedingFunction(address);
-    if (function.start > symbol->start || (function.end > symbol->start && address >= function.end))
-      return {};
-  }
-  return ReadableName(symbol->name);
+  if (symbol != nullptr && !symbol->sized)
+    symbol = symbols_.Find(address, PrecedingFunction(address));
+  return symbol != nullptr ? ReadableName(symbol->name) : "";
 }
 
 AddressName ElfNames::Name(uint64_t address) {
@@ -89,10 +82,7 @@ AddressName ElfNames::Name(uint64_t address) {
   std::string& function = name.frames.back().function;
   if (std::string symbol = SymbolName(address); !symbol.empty()) function = std::move(symbol);
   name.has_symbol = !function.empty();
-  if (!name.has_symbol) {
-    const FunctionRange range = PrecedingFunction(address);
-    function = fmt::format("{}+{:#x}", module_, address < range.end ? range.start : address);
-  }
+  if (!name.has_symbol) function = NameWithoutSymbol(module_, address, PrecedingFunction(address));
   std::erase_if(name.frames, [](const NamedFrame& frame) { return frame.function.empty(); });
   return name;
 }

@@ -5,13 +5,9 @@
 #include <vector>
 
 #include "symbols/elf/elf_file.h"
+#include "symbols/symbol_table.h"
 
 namespace isoprof {
-
-struct FunctionRange {
-  uint64_t start = 0;
-  uint64_t end = 0;
-};
 
 // Sorted by start. These come from the entries themselves, since the range that libdw gives with a
 // rule is only that of the rule.

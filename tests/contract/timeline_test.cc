@@ -148,6 +148,20 @@ TEST_F(Timeline, AnOpenSpanIsShownEndingNow) {
   EXPECT_EQ(Write().Only("open at the stop").args, R"({"unfinished":true})");
 }
 
+TEST_F(Timeline, ASpanFromBeforeTheStartBeginsAtTheStart) {
+  START(.backend = ISOPROF_BACKEND_NONE);
+  const isoprof_span span = isoprof_span_begin(isoprof_stream_get("vm"), isoprof_intern("old"));
+  EXPECT_OK(isoprof_stop());
+  WorkA(5);
+  const int64_t before_ns = isoprof_now();
+  START(.backend = ISOPROF_BACKEND_NONE, .recorder = ISOPROF_RECORDER_STREAM, .on_event = KeepEvent,
+        .on_event_data = this);
+  isoprof_span_end(span);
+  EXPECT_OK(isoprof_stop());
+  ASSERT_EQ(events_.size(), 1U);
+  EXPECT_GE(events_[0].time_ns, before_ns);
+}
+
 TEST_F(Timeline, IsWrittenByIsolateOrByThreadOrForOneIsolate) {
   const isoprof_isolate a = isoprof_isolate_create("a");
   const isoprof_isolate b = isoprof_isolate_create("b");

@@ -23,6 +23,7 @@ Vm::Vm(const Context& context, uint32_t pid, RegionView region, Start start)
       region_(std::move(region)),
       has_own_pids_(Acquire(region_->header.pid) != pid),
       clock_offset_ns_(ClockOffsetOf(pid)),
+      since_ns_(start == Start::kHandedOver ? 0 : MonotonicNow()),
       names_(region_, context.tables, pid),
       timeline_(region_, context.streams, start),
       idle_read_ns_(MonotonicNow()) {
@@ -167,6 +168,8 @@ Event Vm::Convert(const RawEvent& raw) {
                                                        : EventKind::kSpan;
   event.unfinished = record.kind == ISOPROF_RECORD_UNFINISHED_SPAN;
   event.time_ns = time_of(record.ticks);
+  // A span may have been open for days when the recorder came.
+  if (record.kind != ISOPROF_RECORD_GIVEN_SPAN) event.time_ns = std::max(event.time_ns, since_ns_);
   event.stream = names_.Name(Acquire(region_->streams[record.stream].name));
   event.name = names_.Name(record.name);
   if (event.kind == EventKind::kSpan) {

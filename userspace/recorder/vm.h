@@ -57,6 +57,7 @@ class Vm final : private RawEventSink {
   const RegionView region_;
   const bool has_own_pids_;
   const int64_t clock_offset_ns_;
+  const int64_t since_ns_;
   VmNames names_;
   TimelineReader timeline_;
   CodeReader code_;

@@ -73,6 +73,7 @@ isoprof_event Viewer::View(const Event& event) {
           .tid = thread.tid,
           .time_ns = event.time_ns,
           .duration_ns = event.duration_ns,
+          .isolate = definitions_.IsolateOf(event.isolate).handle,
           .isolate_name = Text(definitions_.IsolateOf(event.isolate).name),
           .thread_name = Text(thread.name),
           .stream = Text(event.stream),

@@ -293,6 +293,7 @@ typedef struct isoprof_event {
   uint32_t tid;
   int64_t time_ns;
   int64_t duration_ns;
+  isoprof_isolate isolate;
   const char* isolate_name;
   const char* thread_name;
   const char* stream;

@@ -51,6 +51,17 @@ TEST_F(Stacks, ReachTheRootThroughTheCLibrary) {
   }
 }
 
+TEST_F(Stacks, ReachTheRootThroughASignalHandler) {
+  START();
+  UntilSampled(50 * kMs, RaiseSignal);
+  for (const Sample& sample : SamplesOfWorkA()) {
+    ASSERT_EQ(From("WorkA", sample).at(1), "HandleSlowly");
+    ASSERT_THAT(From("HandleSlowly", sample), testing::Contains("RaiseSignal"));
+    ASSERT_THAT(From("RaiseSignal", sample), testing::Contains("main"));
+    ASSERT_EQ(sample.Count("[truncated]"), 0U);
+  }
+}
+
 TEST_F(Stacks, AreWholeAt500FramesOnAnotherThread) {
   START();
   std::thread([] {
@@ -295,7 +306,7 @@ TEST_F(Buffers, AVisitorSeesWholeSamplesWhileSamplingGoesOn) {
   std::thread a(work, "WorkA", WorkA);
   std::thread b(work, "WorkB", WorkB);
   std::set<Names> seen;
-  Until([] { return SampledTime() >= 400 * kMs; },
+  Until([&] { return SampledTime() >= 400 * kMs && seen.size() >= 2; },
         [&] {
           const Samples samples = Buffered();
           EXPECT_LE(samples.size(), 50U);

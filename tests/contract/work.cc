@@ -1,6 +1,7 @@
 #include "tests/contract/work.h"
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 
 namespace {
@@ -35,6 +36,14 @@ int CompareSlowly(const void*, const void*) {
 void SortSlowly() {
   int items[2] = {};
   std::qsort(items, 2, sizeof(int), CompareSlowly);
+}
+
+void HandleSlowly(int) { WorkA(1); }
+
+void RaiseSignal() {
+  std::signal(SIGTERM, HandleSlowly);
+  std::raise(SIGTERM);
+  std::signal(SIGTERM, SIG_DFL);
 }
 
 [[gnu::noinline]] void RunCallback(isoprof_name callback) {

@@ -21,6 +21,8 @@ void WorkB(int units);
 void Recurse(int depth);
 // Calls WorkA from CompareSlowly, through the C library's qsort.
 void SortSlowly();
+// Calls WorkA from HandleSlowly, the handler of a signal that it raises.
+void RaiseSignal();
 
 // Pushes `outer` at line 12 and `inner`, and calls CallBuiltin. That calls RunCallback, which
 // pushes `callback` and calls WorkA. Only RunScript restores the depth, as after a longjmp.

@@ -3,6 +3,7 @@
 #include "unwind/expression.h"
 #include "unwind/frame_pointer.h"
 #include "unwind/machine.h"
+#include "unwind/signal_frame.h"
 
 namespace isoprof {
 namespace {
@@ -29,7 +30,11 @@ class Walk {
     uint64_t address = pc;
     bool sp_is_exact = true;
     for (size_t depth = 0;; ++depth) {
-      const CodeSite& site = code_.At(address);
+      const CodeSite* found = &code_.At(address);
+      // No call precedes the code that a signal handler returns to, so it may start its mapping.
+      if (found->step == Step::kNotCode && KernelSignalRule(capture_.arch(), stack, {pc, sp, fp}))
+        found = &code_.At(address = pc);
+      const CodeSite& site = *found;
       if (site.step == Step::kNotCode)
         return End(depth, pc == 0 ? AtNull(depth) : UnwindEnd::kNotCode);
       if (depth == room_.size()) return End(depth, UnwindEnd::kDepthLimit);
@@ -47,7 +52,11 @@ class Walk {
         continue;
       }
       Cursor at{pc, sp, fp};
-      const CodeSite rare = site;
+      CodeSite rare = site;
+      if (!rare.rule || rare.rule->signal_frame) {
+        if (const FrameRule* rule = KernelSignalRule(capture_.arch(), stack, at))
+          rare = {.rule = rule, .step = Step::kByRule};
+      }
       if (const auto end = RareStep(rare, depth, sp_is_exact, at)) return End(depth + 1, *end);
       pc = at.pc & mask;
       sp = at.sp;

@@ -149,6 +149,45 @@ TEST_F(Unwinding, Riscv64KeepsItsRecordBelowTheFramePointer) {
   EXPECT_EQ(Walk(), (Addresses{0x100, 0x200, 0x900}));
 }
 
+// The handler at 0x100 returns to 0x200. Its signal interrupted 0x300 before that had a frame.
+TEST_F(Unwinding, Arm64FindsTheKernelsSignalFrameWithoutARule) {
+  constexpr uint64_t kRecord = 4688 / 8;
+  Addresses words(kRecord + 4);
+  uint64_t* saved = &words[312 / 8];
+  saved[29] = words[kRecord] = 0xdead;
+  saved[30] = words[kRecord + 1] = 0x910;
+  saved[31] = kSp + 8 * kRecord + 16;
+  saved[32] = 0x300;
+  words[592 / 8] = 0x210'46508001;
+  Begin(Arch::kArm64, 0x110, kSp + 8 * kRecord, words);
+  capture.header.registers[30] = 0x204;
+  rules[0x100] = rules[0x300] = {.cfa_register = 31, .return_address = 30};
+  EXPECT_EQ(Walk(), (Addresses{0x100, 0x200, 0x300, 0x900}));
+  EXPECT_EQ(end, UnwindEnd::kRoot);
+  // What an earlier signal left inside a live frame is not believed.
+  stack[kRecord] = 0;
+  EXPECT_EQ(Walk(), (Addresses{0x100, 0x200, 0x900}));
+}
+
+TEST_F(Unwinding, Riscv64FindsTheKernelsSignalFrameDespiteAnEmptyRule) {
+  Addresses words(1088 / 8);
+  words[0] = 15;
+  uint64_t* saved = &words[304 / 8];
+  saved[0] = 0x300;
+  saved[1] = 0x910;
+  saved[2] = kSp + 1088;
+  saved[8] = 0xdead;
+  Begin(Arch::kRiscv64, 0x110, 0xdead, words);
+  capture.header.registers[1] = 0x204;
+  rules[0x100] = rules[0x300] = {.cfa_register = 2, .return_address = 1};
+  rules[0x200] = {.cfa_register = 2, .return_address = 1, .signal_frame = true};
+  EXPECT_EQ(Walk(), (Addresses{0x100, 0x200, 0x300, 0x900}));
+  EXPECT_EQ(end, UnwindEnd::kRoot);
+  stack[304 / 8 + 8] = 0;
+  EXPECT_EQ(Walk(), (Addresses{0x100, 0x200}));
+  EXPECT_EQ(end, UnwindEnd::kBadRule);
+}
+
 TEST(Expression, ComputesThePltRuleAndRefusesWhatIsMalformed) {
   Registers registers;
   registers.Set(7, 1000);

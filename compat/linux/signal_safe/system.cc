@@ -5,11 +5,47 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <ctime>
 
 #include "compat/signal_safe.h"
 
 namespace isoprof::signal_safe {
+namespace {
+
+constexpr uint64_t kSmallestPage = 4096;
+
+// The kernel reads the mask before it refuses the request.
+bool IsReadable(uint64_t address) {
+  constexpr int kNoSuchRequest = -1;
+  return address >= kSmallestPage &&
+         syscall(SYS_rt_sigprocmask, kNoSuchRequest, address & ~uint64_t{7}, nullptr, 8) != 0 &&
+         errno == EINVAL;
+}
+
+uint64_t ReadableEnd(uint64_t from, uint64_t end) {
+  while (from < end && IsReadable(from)) from = (from | (kSmallestPage - 1)) + 1;
+  return from < end ? from : end;
+}
+
+// For qemu-user and sandboxes, which refuse process_vm_readv. Another thread could unmap a page
+// between the probe and the copy, so this keeps to what the calling thread is using: its own
+// stack, or the page at its pc or stack pointer.
+size_t ProbeAndCopy(void* to, uint64_t from, size_t size) {
+  constexpr uint64_t kRedZone = 128;
+  const uint64_t page_end = ((from + kRedZone) | (kSmallestPage - 1)) + 1;
+  const uint64_t top = GuessStackTop(from);
+  const uint64_t end = from + size;
+  if (end <= page_end || end > top || ReadableEnd(from, top) != top)
+    size = ReadableEnd(from, end < page_end ? end : page_end) - from;
+  const size_t words = from % 8 == 0 ? size & ~size_t{7} : 0;
+  CopyWords(to, from, words);
+  for (size_t i = words; i < size; ++i)
+    static_cast<char*>(to)[i] = *reinterpret_cast<const volatile char*>(from + i);
+  return size;
+}
+
+}  // namespace
 
 uint32_t CurrentTid() { return syscall(SYS_gettid); }
 uint16_t CurrentCpu() { return sched_getcpu(); }
@@ -43,7 +79,8 @@ size_t CopyOrStop(void* to, uint64_t from, size_t size) {
   const iovec local{to, size};
   const iovec remote{reinterpret_cast<void*>(from), size};
   const long count = syscall(SYS_process_vm_readv, CurrentTid(), &local, 1, &remote, 1, 0);
-  return count < 0 ? 0 : count;
+  if (count >= 0) return count;
+  return errno == EFAULT ? 0 : ProbeAndCopy(to, from, size);
 }
 
 }  // namespace isoprof::signal_safe

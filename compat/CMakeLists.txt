@@ -14,7 +14,11 @@ string(REPLACE arm64 aarch64 cpu ${cpu})
 set(ISOPROF_CPU ${cpu} CACHE STRING "The folder of compat/arch to build with")
 set(arch ${CMAKE_CURRENT_SOURCE_DIR}/arch)
 # What a CPU's folder lacks comes from arch/other.
-target_include_directories(isoprof_settings INTERFACE ${arch}/${ISOPROF_CPU} ${arch}/other)
+if(EXISTS ${arch}/${ISOPROF_CPU}/cycle_counter.h)
+  target_include_directories(isoprof_settings INTERFACE ${arch}/${ISOPROF_CPU})
+else()
+  target_include_directories(isoprof_settings INTERFACE ${arch}/other)
+endif()
 
 list(TRANSFORM systems APPEND /*.cc OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS *.cc ${patterns})

@@ -13,9 +13,10 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, TargetProcess& p
     locations_.push_back(tables_.NamedLocation(FrameKind::kMarker, kTruncatedFrame, false));
   }
   if (end == UnwindEnd::kForeignCpu) {
-    tables_.Note(
-        process.name +
-        " is 32-bit or for a CPU that isoprof cannot unwind, so its native frames are missing");
+    // A handler that was built without a port reads no registers at all.
+    tables_.Note(capture.header.pc == 0
+                     ? "isoprof has no port to this CPU, so samples have no native frames"
+                     : process.name + " is a 32-bit program, so its native frames are missing");
   }
   if (locations_.empty())
     locations_.push_back(tables_.NamedLocation(FrameKind::kKernel, "[kernel]", false));

@@ -82,3 +82,42 @@ run_tests() {
     "${ctest[@]}"
   fi
 }
+
+# configure_cpu arm64|riscv64 [CMAKE_OPTION...] sets up build-arm64 or build-riscv64.
+configure_cpu() {
+  "$root/scripts/sysroot" "$1" "$root/build-$1/sysroot"
+  # Emulated calls are slow: unoptimized, reading the symbols takes seconds in every test.
+  configure_cross "$root/build-$1" "$1" -UISOPROF_CPU -DCMAKE_CXX_FLAGS_RELWITHDEBINFO="-O1 -g1" "${@:2}"
+}
+
+# test_cpu arm64|riscv64 runs the contract suite under qemu-user.
+test_cpu() {
+  configure_cpu "$1"
+  compile_in "$root/build-$1" contract_test
+  ctest --test-dir "$root/build-$1/tests/contract" --parallel "$jobs" --output-on-failure --no-tests=error
+}
+
+# units_in DIR [REGEX] lists what DIR compiles; with REGEX, only what is or includes such a source.
+units_in() {
+  local unit
+  sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$1/compile_commands.json" | sort -u |
+    while read -r unit; do
+      [[ $unit == "$root"/* && $unit != */googletest/* ]] || continue
+      if [[ $unit == */Unity/* ]]; then cat "$unit"; else echo "$unit"; fi |
+        grep -E "${2:-.}" >/dev/null && echo "$unit"
+    done || true
+}
+
+# tidy DIR [CLANG_TIDY_OPTION...] checks the files that are listed on its input.
+tidy() {
+  xargs -r -d '\n' -n 1 -P "$jobs" clang-tidy -p "$1" --quiet "${@:2}" 2>&1 |
+    sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
+}
+
+# tidy_cross DIR TARGET REGEX [CLANG_OPTION...] checks sources that only a cross build compiles.
+tidy_cross() {
+  local options=("--target=$2" "${@:4}") units
+  units=$(units_in "$1" "$3")
+  [[ -n $units ]] || die "$1 compiles no source that matches $3"
+  tidy "$1" "${options[@]/#/--extra-arg=}" <<<"$units"
+}

@@ -31,10 +31,15 @@ function(isoprof_contract_suite prefix)
     elseif(test MATCHES "^Output\\.")
       list(APPEND environment "ISOPROF_OUTPUT=contract-output-%p.json")
     endif()
+    # Tests that compare times get the machine to themselves.
+    set(serial ON)
+    if(test MATCHES "^(Lifecycle|Misuse|Quotas|Recorders|Timeline)")
+      set(serial OFF)
+    endif()
     add_test(NAME ${prefix}.${test} COMMAND ${SUITE_LAUNCHER} ${CMAKE_CROSSCOMPILING_EMULATOR}
       $<TARGET_FILE:contract_test> --gtest_filter=${test})
-    set_tests_properties(${prefix}.${test} PROPERTIES ENVIRONMENT "${environment}" RUN_SERIAL ON
-      TIMEOUT 300 LABELS contract SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+    set_tests_properties(${prefix}.${test} PROPERTIES ENVIRONMENT "${environment}"
+      RUN_SERIAL ${serial} TIMEOUT 300 LABELS contract SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
   endforeach()
 endfunction()
 
@@ -45,3 +50,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
   set(launcher ${CMAKE_CURRENT_SOURCE_DIR}/as_nobody $<TARGET_SONAME_FILE:isoprof::isoprof>)
 endif()
 isoprof_contract_suite(fallback ENVIRONMENT ISOPROF_BACKEND=fallback LAUNCHER ${launcher})
+
+# The suite itself looks for native frames, which ISOPROF_CPU=other does not give.
+add_executable(unported EXCLUDE_FROM_ALL unported.c)
+target_link_libraries(unported PRIVATE isoprof::isoprof isoprof_settings)

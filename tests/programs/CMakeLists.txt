@@ -15,6 +15,9 @@ foreach(source ${sources})
   add_dependencies(test_programs ${name}_program)
 endforeach()
 
+# Each of its 10,000 recordings would read its debug information.
+target_compile_options(harm_host_program PRIVATE -g0)
+
 add_executable(static_split_program split.c)
 target_link_options(static_split_program PRIVATE -static)
 add_dependencies(test_programs static_split_program)

@@ -17,6 +17,7 @@ constexpr int64_t kMaxPeriodsOwed = 32;
 // A thread that used less since the last tick is mostly entering and leaving system calls, and a
 // signal would likely end one of them with EINTR.
 constexpr int64_t kBusyThreshold = 100 * kMicrosecond;
+constexpr int64_t kPeriodsToWait = 4;
 constexpr int64_t kPatience = 100 * kMillisecond;
 
 }  // namespace
@@ -184,7 +185,12 @@ void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapse
     return;
 
   // A clock that moves while we look belongs to a thread that is on a CPU.
-  const bool runnable = OwnThreadCpuTime(tid) != cpu_ns || OwnThreadIsRunnable(tid);
+  const bool on_cpu = OwnThreadCpuTime(tid) != cpu_ns;
+  // One that was switched out, and not just for us, stands where the scheduler took it: too often
+  // at a system call.
+  const bool can_wait = !demand.wall && summons.owed_ns < kPeriodsToWait * demand.period_ns;
+  if (!on_cpu && used_ns < elapsed_ns / 4 * 3 && can_wait) return;
+  const bool runnable = on_cpu || OwnThreadIsRunnable(tid);
   if (!demand.wall && !runnable) return;
   // Each signal wakes a sleeper for a moment, which is not the program's own running.
   const bool ran = used_ns >= std::min(kBusyThreshold, demand.period_ns / 4);

@@ -28,7 +28,7 @@ if(WIN32)
 endif()
 
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(${system}/preload.cc PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(posix/preload.cc PROPERTIES COMPILE_DEFINITIONS
   ISOPROF_PRELOAD_PATH="${libraries}/isoprof/libisoprof-preload${CMAKE_SHARED_LIBRARY_SUFFIX}")
 
 set(context ${arch}/${ISOPROF_CPU}/context_${system}.cc)

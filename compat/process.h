@@ -44,6 +44,11 @@ class FileView {
   virtual Result<File> Open(const std::string& path) const = 0;
   // The very file that is mapped, even if it was deleted; never another of the same name.
   virtual Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const = 0;
+  // For a library that has no file, but that the system maps into every process alike: memory from
+  // the start of `mapping` on. Null for any other.
+  virtual std::shared_ptr<const ByteSource> SystemLibrary(const Mapping& /*mapping*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace isoprof

@@ -40,8 +40,13 @@ void AddressSpace::InheritFrom(const AddressSpace& parent) {
 }
 
 std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
-  const JitCode::Function* function = generated_.Find(address);
-  return function ? std::optional(function->start) : std::nullopt;
+  if (const JitCode::Function* function = generated_.Find(address)) return function->start;
+  const Range* range = RangeAt(address);
+  if (!range || !range->module || !range->module->binary) return std::nullopt;
+  Binary& binary = *range->module->binary;
+  const std::optional<uint64_t> own = binary.AddressOfOffset(address - range->start_of_file);
+  const std::optional<uint64_t> start = own ? binary.FunctionStart(*own) : std::nullopt;
+  return start ? std::optional(address - (*own - *start)) : std::nullopt;
 }
 
 const AddressSpace::Range* AddressSpace::RangeAt(uint64_t address) const {

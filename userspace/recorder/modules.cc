@@ -12,6 +12,10 @@ std::shared_ptr<LoadedModule> Modules::Open(uint32_t pid, const Mapping& mapping
     return Find(mapping.path, mapping.path,
                 [&] { return OpenBinaryImage(VdsoImage(), mapping.path, opener); });
   }
+  if (const auto memory = files->SystemLibrary(mapping)) {
+    return Find("system " + mapping.path, mapping.path,
+                [&] { return OpenLoadedBinary(memory, mapping.path); });
+  }
   Result<MappedFile> mapped = files->OpenMapped(pid, mapping);
   if (!mapped.ok()) {
     return Find("unread " + mapping.path, mapping.path,

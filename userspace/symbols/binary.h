@@ -57,4 +57,8 @@ Result<std::unique_ptr<Binary>> OpenBinary(File file, const std::string& path, F
 Result<std::unique_ptr<Binary>> OpenBinaryImage(std::string bytes, const std::string& name,
                                                 FileOpener opener);
 
+// A Mach-O library as the loader has laid it out in memory, from its header on.
+Result<std::unique_ptr<Binary>> OpenLoadedBinary(std::shared_ptr<const ByteSource> memory,
+                                                 const std::string& path);
+
 }  // namespace isoprof

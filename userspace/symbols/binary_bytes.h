@@ -22,6 +22,8 @@ class BinaryBytes {
  public:
   static Result<BinaryBytes> Of(File file);
   explicit BinaryBytes(std::string image);
+  BinaryBytes(std::shared_ptr<const ByteSource> source, uint64_t size)
+      : source_(std::move(source)), size_(size) {}
 
   // Gives fewer bytes where they end, and none past kMaxSectionSize.
   std::string Read(uint64_t offset, uint64_t size) const;

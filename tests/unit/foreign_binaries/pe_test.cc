@@ -118,7 +118,7 @@ TEST(PeNames, ComeFromThePdbWithLines) {
   const NamedFrame frame = binary->Name(Address("msvc.exe", "marker")).frames.at(0);
   EXPECT_EQ(frame.function, "shop::Outer");
   EXPECT_THAT(frame.file, EndsWith("names.cc"));
-  EXPECT_EQ(frame.line, 14U);
+  EXPECT_EQ(frame.line, 15U);
   EXPECT_EQ(frame.function_line, 12U);
   EXPECT_EQ(FunctionAt(*binary, Address("msvc.exe", "?Hidden@shop@@YAHH@Z")), "shop::Hidden");
 }

@@ -42,7 +42,7 @@ class SignalBackend final : public Backend {
             ? target->second.ring->Ask()
             : Error{
                   "without BPF, -p takes a program that links libisoprof. Run isoprof with sudo, "
-                  "or launch the program with `isoprof record -- COMMAND`"};
+                  "or launch the program with `isoprof record -- COMMAND`, the only way on macOS"};
     return asked.ok() ? asked
                       : Error{"cannot record process " + std::to_string(pid) + ": " +
                               asked.error().message};

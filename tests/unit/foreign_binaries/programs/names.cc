@@ -11,7 +11,9 @@ __attribute__((noinline)) static int Hidden(int value) {
 
 __attribute__((noinline)) int Outer(int value) {  // line 12
   sink = Hidden(value);
-  __asm__ volatile(".globl marker\nmarker: nop" ::: "memory");  // line 14
+#ifdef WITH_MARKER
+  __asm__ volatile(".globl marker\nmarker: nop" ::: "memory");  // line 15
+#endif
   return sink;
 }
 }  // namespace shop

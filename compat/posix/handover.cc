@@ -1,26 +1,29 @@
-// A VM sends its region's descriptor over an abstract Unix socket, and waits for the recorder to
+// A VM sends its region's descriptor over a Unix socket, and waits for the recorder to
 // close the connection. The kernel keeps the descriptor even if the VM dies first.
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include <cerrno>
-#include <cstddef>
 #include <cstring>
 #include <list>
 #include <random>
 
 #include "base/units.h"
 #include "compat/clock.h"
-#include "compat/linux/memfd.h"
+#include "compat/posix/region_descriptor.h"
 
 namespace isoprof {
 namespace {
 
 constexpr int kPatienceMs = 500;
-constexpr int kSocketType = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK;
+#ifdef MSG_CMSG_CLOEXEC
+constexpr int kReceiveFlags = MSG_CMSG_CLOEXEC;
+#else
+constexpr int kReceiveFlags = 0;
+#endif
 
-// Anyone can list abstract sockets, so an address starts with a secret that is no part of the name.
+// Anyone can list sockets, so an address starts with a secret that is no part of the name.
 constexpr size_t kSecretBytes = 16;
 
 struct DescriptorMessage {
@@ -31,19 +34,24 @@ struct DescriptorMessage {
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
 };
 
-template <typename Call>
-int AtAddress(Call call, const UniqueFd& socket, std::string_view whole) {
-  const std::string_view name = whole.substr(std::min(whole.size(), kSecretBytes));
+struct SocketAddress {
+  explicit SocketAddress(std::string_view whole)
+      : length(SetHandoverAddress(whole.substr(std::min(whole.size(), kSecretBytes)), address)) {}
+
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+  bool is_file() const { return address.sun_path[0] != '\0'; }
+
   sockaddr_un address{.sun_family = AF_UNIX};
-  const size_t length = offsetof(sockaddr_un, sun_path) + 1 +
-                        name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
-  return call(socket.get(), reinterpret_cast<sockaddr*>(&address), length);
-}
+  socklen_t length;
+};
 
 class Server final : public HandoverServer {
  public:
   Server(UniqueFd listener, std::string address)
       : listener_(std::move(listener)), address_(std::move(address)) {}
+  ~Server() override {
+    if (const SocketAddress place(address_); place.is_file()) unlink(place.address.sun_path);
+  }
 
   const std::string& address() const override { return address_; }
   intptr_t wait_handle() const override { return listener_.get(); }
@@ -51,7 +59,7 @@ class Server final : public HandoverServer {
   std::vector<Offer> Take() override {
     constexpr size_t kMaxPending = 64;
     while (pending_.size() < kMaxPending) {
-      UniqueFd fd(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      UniqueFd fd = AcceptHandover(listener_.get());
       if (!fd.valid()) break;
       pending_.push_back({std::move(fd), MonotonicNow() + kSecond});
     }
@@ -69,7 +77,7 @@ class Server final : public HandoverServer {
   // Returns false to try again later.
   bool Receive(Connection& connection, std::vector<Offer>& offers) const {
     DescriptorMessage message;
-    if (recvmsg(connection.fd.get(), &message.header, MSG_CMSG_CLOEXEC) < 0) {
+    if (recvmsg(connection.fd.get(), &message.header, kReceiveFlags) < 0) {
       return errno != EAGAIN || MonotonicNow() > connection.deadline_ns;
     }
     const cmsghdr* control = CMSG_FIRSTHDR(&message.header);
@@ -79,13 +87,11 @@ class Server final : public HandoverServer {
     std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
     UniqueFd received(fd);
     if (!address_.starts_with(std::string_view(message.secret, kSecretBytes))) return true;
-    auto memory = MapSealedMemory(std::move(received));
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    if (memory.ok() &&
-        getsockopt(connection.fd.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) {
-      offers.push_back({static_cast<uint32_t>(peer.pid), std::move(*memory),
-                        std::make_shared<UniqueFd>(std::move(connection.fd))});
+    auto memory = MapRegion(std::move(received));
+    const std::optional<uint32_t> peer = PeerOf(connection.fd.get());
+    if (memory.ok() && peer) {
+      offers.push_back(
+          {*peer, std::move(*memory), std::make_shared<UniqueFd>(std::move(connection.fd))});
     }
     return true;
   }
@@ -103,12 +109,15 @@ Result<std::unique_ptr<HandoverServer>> HandoverServer::Create() {
   std::string name;
   while (name.size() < kSecretBytes) name += static_cast<char>('a' + random() % 26);
   name += "isoprof-" + std::to_string(getpid()) + "-" + std::to_string(UnixNow());
-  UniqueFd listener(socket(AF_UNIX, kSocketType, 0));
-  if (!listener.valid() || AtAddress(bind, listener, name) != 0 ||
+  const SocketAddress place(name);
+  UniqueFd listener = OpenHandoverSocket();
+  if (!listener.valid() || bind(listener.get(), place.get(), place.length) != 0 ||
       listen(listener.get(), SOMAXCONN) != 0) {
     const int code = errno;
     return SystemError("cannot listen for the regions of VMs", code);
   }
+  // Under sudo the command is another user's.
+  if (place.is_file()) chmod(place.address.sun_path, 0666);
   return std::make_unique<Server>(std::move(listener), name);
 }
 
@@ -120,8 +129,9 @@ Status SendDescriptor(const std::string& name, int fd) {
   control->cmsg_level = SOL_SOCKET;
   control->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(control), &fd, sizeof fd);
-  const UniqueFd connection(socket(AF_UNIX, kSocketType, 0));
-  if (!connection.valid() || AtAddress(connect, connection, name) != 0 ||
+  const SocketAddress place(name);
+  const UniqueFd connection = OpenHandoverSocket();
+  if (!connection.valid() || connect(connection.get(), place.get(), place.length) != 0 ||
       sendmsg(connection.get(), &message.header, MSG_NOSIGNAL) < 0) {
     const int code = errno;
     return SystemError("cannot reach the recorder that launched this process", code);

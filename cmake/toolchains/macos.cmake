@@ -1,0 +1,16 @@
+# macOS on the CPU in CMAKE_SYSTEM_PROCESSOR, with zig for a compiler and LLVM's other tools.
+set(CMAKE_SYSTEM_NAME Darwin)
+find_program(ISOPROF_ZIG zig REQUIRED)
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ISOPROF_ZIG)
+set(CMAKE_C_COMPILER ${ISOPROF_ZIG} cc -target ${CMAKE_SYSTEM_PROCESSOR}-macos.13.0)
+set(CMAKE_CXX_COMPILER ${ISOPROF_ZIG} c++ -target ${CMAKE_SYSTEM_PROCESSOR}-macos.13.0)
+foreach(language C CXX)
+  # zig has a cache of its own, and would turn on the sanitizer in unoptimized code.
+  set(CMAKE_${language}_COMPILER_LAUNCHER "")
+  set(CMAKE_${language}_FLAGS_INIT -fno-sanitize=undefined)
+endforeach()
+find_program(CMAKE_AR llvm-ar REQUIRED)
+find_program(CMAKE_RANLIB llvm-ranlib REQUIRED)
+file(REAL_PATH ${CMAKE_AR} llvm_ar)
+get_filename_component(llvm_tools ${llvm_ar} DIRECTORY)
+find_program(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool HINTS ${llvm_tools} REQUIRED)

@@ -1,0 +1,35 @@
+#include <pthread.h>
+
+#include <ctime>
+
+#include "compat/macos/own_memory.h"
+#include "compat/signal_safe.h"
+
+namespace isoprof::signal_safe {
+
+// Asked about the calling thread, the pthread calls here read its own block and take no lock.
+uint32_t CurrentTid() {
+  uint64_t id = 0;
+  pthread_threadid_np(nullptr, &id);
+  return static_cast<uint32_t>(id);
+}
+
+uint16_t CurrentCpu() {
+  size_t cpu = 0;
+  pthread_cpu_number_np(&cpu);
+  return static_cast<uint16_t>(cpu);
+}
+
+int64_t MonotonicNow() { return static_cast<int64_t>(clock_gettime_nsec_np(CLOCK_UPTIME_RAW)); }
+
+// A signal carries no value, and the kernel keeps one sender for the whole process.
+Sender SenderOf(const siginfo_t&, const void*) { return Sender::kThisProcess; }
+
+uint64_t GuessStackTop(uint64_t address) {
+  const auto top = reinterpret_cast<uint64_t>(pthread_get_stackaddr_np(pthread_self()));
+  return top - address <= pthread_get_stacksize_np(pthread_self()) ? top : 0;
+}
+
+size_t CopyOrStop(void* to, uint64_t from, size_t size) { return ReadOwnMemory(to, from, size); }
+
+}  // namespace isoprof::signal_safe

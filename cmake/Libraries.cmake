@@ -67,6 +67,8 @@ function(isoprof_library name)
   endforeach()
   if(MSVC)
     set_target_properties(lib${name}-static PROPERTIES OUTPUT_NAME ${name}-static)
+    # Else its PDB would have the name of the command's.
+    set_target_properties(lib${name} PROPERTIES PREFIX lib)
   endif()
 
   list(JOIN LIBRARY_REQUIRES " " requires)

@@ -21,6 +21,10 @@ else()
   target_compile_options(isoprof_settings INTERFACE -Wall -Wextra -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${ISOPROF_WERROR}>:-Werror>)
 endif()
+if(WIN32)
+  target_compile_definitions(isoprof_settings INTERFACE
+    _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI NOMINMAX=1 _CRT_SECURE_NO_WARNINGS)
+endif()
 if(ISOPROF_SANITIZE)
   target_compile_options(isoprof_settings INTERFACE
     -fsanitize=${ISOPROF_SANITIZE} -fno-sanitize-recover=all)

@@ -54,8 +54,12 @@ class SignalsBlocked {
   [[maybe_unused]] alignas(8) char previous_[128];
 };
 
-// Calls `on_exit(value)` when the calling thread exits. Every call must give the same `on_exit`.
+// Calls `on_exit(value)` when the calling thread exits, unless its last value is null. Every call
+// must give the same `on_exit`. The thread's thread-local variables may have been reset by then.
 void AtThreadExit(void (*on_exit)(void*), void* value);
+
+// Calls `on_exit` once at exit(), while the other threads still run. Every call must give the same.
+void AtProcessExit(void (*on_exit)());
 
 // As pthread_atfork. Does nothing on a system without fork.
 void AtFork(void (*prepare)(), void (*in_parent)(), void (*in_child)());

@@ -15,4 +15,13 @@ int TerminalColumns(std::FILE* stream) {
   return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+bool WriteText(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
+std::vector<std::string> CommandLineWords(int argc, char** argv) {
+  return {argv + (argc > 0), argv + argc};
+}
+
 }  // namespace isoprof

@@ -27,6 +27,10 @@ void AtThreadExit(void (*on_exit)(void*), void* value) {
   if (has_key) pthread_setspecific(key, value);
 }
 
+void AtProcessExit(void (*on_exit)()) {
+  [[maybe_unused]] static const int registered = std::atexit(on_exit);
+}
+
 void AtFork(void (*prepare)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(prepare, in_parent, in_child);
 }

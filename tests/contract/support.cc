@@ -152,10 +152,22 @@ bool Start(const isoprof_sampling_options& options) {
 }
 
 InFolder::InFolder() {
-  do {
-    folder_ = std::filesystem::temp_directory_path() /
-              ("isoprof-contract-" + std::to_string(std::random_device()()));
-  } while (!std::filesystem::create_directory(folder_));
+  namespace fs = std::filesystem;
+  const std::string prefix = std::string("isoprof-contract-") +
+                             testing::UnitTest::GetInstance()->current_test_info()->name();
+  // Without fork, a death test's child starts the test again. It must share its parent's folder.
+  if (testing::internal::InDeathTestChild()) {
+    for (const auto& entry : fs::directory_iterator(fs::temp_directory_path())) {
+      if (entry.path().filename().string().starts_with(prefix) &&
+          (folder_.empty() || entry.last_write_time() > fs::last_write_time(folder_))) {
+        folder_ = entry.path();
+      }
+    }
+  } else {
+    do {
+      folder_ = fs::temp_directory_path() / (prefix + std::to_string(std::random_device()()));
+    } while (!fs::create_directory(folder_));
+  }
   std::filesystem::current_path(folder_);
 }
 

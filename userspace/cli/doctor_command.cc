@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record_command.h"
+#include "compat/terminal.h"
 #include "ebpf/diagnosis.h"
 #include "fallback/fallback.h"
 
@@ -48,7 +49,7 @@ int RunDoctor() {
   text += bpf        ? "`isoprof record` will use the bpf backend.\n"
           : fallback ? "`isoprof record` will use the fallback backend.\n"
                      : "No backend can run here until its obstacles are cured.\n";
-  std::fputs(text.c_str(), stdout);
+  WriteText(stdout, text);
   return bpf || fallback ? 0 : kExitFailure;
 }
 

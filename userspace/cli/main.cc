@@ -4,6 +4,7 @@
 
 #include "cli/arguments.h"
 #include "cli/messages.h"
+#include "compat/terminal.h"
 
 namespace isoprof {
 namespace {
@@ -21,6 +22,6 @@ struct Runner {
 }  // namespace isoprof
 
 int main(int argc, char** argv) {
-  const std::vector<std::string> words(argv + (argc > 0), argv + argc);
+  const std::vector<std::string> words = isoprof::CommandLineWords(argc, argv);
   return std::visit(isoprof::Runner(), isoprof::ParseArguments(words));
 }

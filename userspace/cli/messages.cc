@@ -22,7 +22,7 @@ void Say(std::string_view text) {
     lines += Printable(text.substr(at, end - at)) + '\n';
     at = end + 1;
   }
-  std::fputs(lines.c_str(), stderr);
+  WriteText(stderr, lines);
 }
 
 int Fail(const Error& error, int exit_code) {
@@ -34,7 +34,7 @@ void ShowLiveLine(std::string_view text) {
   const int columns = TerminalColumns(stderr);
   if (columns == 0 || (text.empty() && !live_line_shown)) return;
   // The cursor goes back to the start, so that what the target prints overwrites this line.
-  std::fprintf(stderr, "\r%s\x1b[K\r", ValidUtf8(Printable(text).substr(0, columns - 1)).c_str());
+  WriteText(stderr, "\r" + ValidUtf8(Printable(text).substr(0, columns - 1)) + "\x1b[K\r");
   live_line_shown = !text.empty();
 }
 

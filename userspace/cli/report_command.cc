@@ -19,9 +19,7 @@ Result<std::string> MakeReport(const ReportArguments& arguments) {
 }  // namespace
 
 int PrintResult(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
-    return 0;
-  }
+  if (WriteText(stdout, text)) return 0;
   const int code = errno;
   return code == EPIPE ? 0 : Fail(SystemError("cannot write to stdout", code), kExitFailure);
 }

@@ -23,9 +23,10 @@ void Retire(VmThread& thread) {
   thread.tables.slots.Free(thread.slot);
 }
 
-void OnThreadExit(void*) {
-  if (t_vm_thread) Guarded([] { Retire(*t_vm_thread); });
-  delete std::exchange(t_vm_thread, nullptr);
+void OnThreadExit(void* value) {
+  const std::unique_ptr<VmThread> thread(static_cast<VmThread*>(value));
+  Guarded([&] { Retire(*thread); });
+  t_vm_thread = nullptr;
 }
 
 VmThread* Make() {
@@ -34,7 +35,10 @@ VmThread* Make() {
   // Reviving a child may have come here already.
   if (t_vm_thread && t_vm_thread->IsCurrent()) return t_vm_thread;
   const std::unique_ptr<VmThread> old(std::exchange(t_vm_thread, nullptr));
-  if (old) Retire(*old);
+  if (old) {
+    AtThreadExit(OnThreadExit, nullptr);
+    Retire(*old);
+  }
   {
     const std::lock_guard lock(tables->mutex);
     isoprof_slot* slot = g_liveness.load()->epoch != 0 ? tables->slots.Take() : nullptr;
@@ -78,7 +82,7 @@ void VmThread::Unregister() {
   ExitTo(0);
   PublishToSampler(slot.state.vm_tag, 0);
   PublishToSampler(slot.state.frame_count, 0);
-  in_process::OnThreadUnregistered();
+  if (std::exchange(has_callback, false)) in_process::OnThreadUnregistered();
 }
 
 void VmThread::AddMutator(const Scope& scope, int count) {

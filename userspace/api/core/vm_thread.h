@@ -42,6 +42,7 @@ class VmThread {
   VmTables& tables;
   isoprof_slot& slot;
   EventWriter events;
+  bool has_callback = false;
   std::string items;  // of the event that is being written
 
  private:

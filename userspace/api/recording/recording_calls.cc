@@ -22,7 +22,6 @@ struct State {
 
 // Never freed. A forked child makes its own, and leaves its parent's, whose threads it lacks.
 std::atomic<State*> g_state;
-thread_local bool t_has_callback = false;
 
 State* OwnState() {
   State* state = g_state;
@@ -119,13 +118,11 @@ void ReplaceCallback(State& state, void (*callback)(const isoprof_sample*, void*
     if (state.recording && state.recording->running()) state.recording->CallBackNow();
   }
   state.subscriptions.SetCallback(CurrentTid(), callback, data);
-  t_has_callback = callback != nullptr;
 }
 
 void Begin(bool is_child) {
   if (!OwnState()) g_state = new State;
-  static const int registered = std::atexit([] { Guarded(EndRecording); });
-  (void)registered;
+  AtProcessExit([] { Guarded(EndRecording); });
   std::string path(Trim(TrustedEnvironment("ISOPROF_OUTPUT")));
   // A child would overwrite its parent's file.
   if (is_child && path.find("%p") == std::string::npos) return;
@@ -156,7 +153,6 @@ void in_process::OnShutdown() {
 }
 
 void in_process::OnThreadUnregistered() {
-  if (!std::exchange(t_has_callback, false)) return;
   if (State* state = OwnState()) ReplaceCallback(*state, nullptr, nullptr);
 }
 
@@ -248,8 +244,10 @@ isoprof_status isoprof_thread_set_callback(void (*callback)(const isoprof_sample
                                            void* data) {
   return WithState([&](State& state) {
     // Only a thread that the library knows has its callback removed when it exits.
-    if (!CurrentThread()) return Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread");
+    VmThread* thread = CurrentThread();
+    if (!thread) return Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread");
     ReplaceCallback(state, callback, data);
+    thread->has_callback = callback != nullptr;
     return ISOPROF_OK;
   });
 }

@@ -1,0 +1,12 @@
+// An elevated process on Windows is still its user's, so there are no rights to give up.
+#include "compat/user.h"
+
+namespace isoprof {
+
+Result<std::optional<User>> SudoCaller() { return std::optional<User>(); }
+
+Status WithFileRightsOf(const std::optional<User>&, const std::function<Status()>& work) {
+  return work();
+}
+
+}  // namespace isoprof

@@ -11,6 +11,7 @@
 
 #include "bpf/integers.h"
 
+#define E2BIG 7
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 
@@ -51,7 +52,9 @@ struct thread_struct {
 };
 
 struct task_struct {
+  unsigned int __state;
   unsigned int flags;
+  unsigned int on_cpu;
   int pid;
   int tgid;
   unsigned in_execve : 1;
@@ -61,6 +64,11 @@ struct task_struct {
   struct pid* thread_pid;
   struct signal_struct* signal;
   struct thread_struct thread;
+};
+
+struct bpf_iter__task {
+  void* meta;
+  struct task_struct* task;
 };
 
 #pragma clang attribute pop

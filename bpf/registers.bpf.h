@@ -17,8 +17,11 @@ static __always_inline uint64_t thread_pointer(struct task_struct* task) {
   return BPF_CORE_READ(task, thread.fsbase);
 }
 
-static __always_inline void store_registers(struct isoprof_capture* capture,
-                                            const struct user_registers* from) {
+static __always_inline void read_registers(struct isoprof_capture* capture, const void* saved) {
+  struct user_registers copy;
+  const struct user_registers* from = &copy;
+  bpf_probe_read_kernel(&copy, sizeof copy, saved);
+  capture->pc = from->pc;
   uint64_t* to = capture->registers;
   to[0] = from->ax, to[1] = from->dx, to[2] = from->cx, to[3] = from->bx;
   to[4] = from->si, to[5] = from->di, to[6] = from->bp, to[7] = from->sp;
@@ -41,11 +44,14 @@ static __always_inline uint64_t thread_pointer(struct task_struct* task) {
   return BPF_CORE_READ(task, thread.uw.tp_value);
 }
 
-static __always_inline void store_registers(struct isoprof_capture* capture,
-                                            const struct user_registers* from) {
-  bpf_probe_read_kernel(capture->registers, sizeof capture->registers, from);
+static __always_inline void read_registers(struct isoprof_capture* capture,
+                                           const struct user_registers* saved) {
+  uint64_t pstate;
+  bpf_probe_read_kernel(capture->registers, sizeof capture->registers, saved);
+  bpf_probe_read_kernel(&capture->pc, sizeof capture->pc, &saved->pc);
+  bpf_probe_read_kernel(&pstate, sizeof pstate, &saved->pstate);
   const uint64_t mode32 = 0x10;
-  capture->arch = from->pstate & mode32 ? 0 : 2;
+  capture->arch = pstate & mode32 ? 0 : 2;
 }
 
 #endif

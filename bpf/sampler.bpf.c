@@ -1,196 +1,10 @@
-// At each tick of a CPU's timer, copies the registers and live stack of a target's thread into a
-// ring. It walks nothing in the kernel: a copy is cheaper, and needs no frame pointers or tables.
-#include "bpf/sampler.h"
-
-#include "bpf/capture.h"
-#include "bpf/kernel.bpf.h"
-#include "bpf/registers.bpf.h"
-#include "bpf/slot.bpf.h"
-#include "bpf/stack.bpf.h"
-#include "bpf/targets.bpf.h"
+// Takes a capture of a target's thread at each tick of a CPU's timer, and in wall mode for the time
+// that it was off the CPU.
+#include "bpf/capture.bpf.h"
+#include "bpf/sweep.bpf.h"
+#include "bpf/wall.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
-
-enum {
-  SMALLEST_ROOM = 2048,
-  SHORTENED_BYTES = 8192,
-  KERNEL_BYTES = 1024,
-  FRAME_BYTES = sizeof(struct isoprof_interpreter_frame),
-  FEW_FRAMES_BYTES = PAGE - KERNEL_BYTES,
-  ALL_FRAMES_BYTES = ISOPROF_MAX_INTERPRETER_FRAMES * FRAME_BYTES,
-};
-
-uint64_t period_ns;
-
-struct ring {
-  __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, 1 << 16);
-};
-
-struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-  __uint(max_entries, 1);
-  __type(key, uint32_t);
-  __array(values, struct ring);
-} rings SEC(".maps");
-
-struct {
-  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
-  __type(key, uint32_t);
-  __type(value, uint64_t);
-} taken SEC(".maps");
-
-// Where a capture's header is put together: it is too large for the BPF stack.
-struct {
-  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
-  __type(key, uint32_t);
-  __type(value, struct isoprof_capture);
-} headers SEC(".maps");
-
-// What is to be copied. The work is split among global functions, which the verifier checks once
-// each, because it follows write_capture once for every size of record.
-struct plan {
-  uint64_t weight_ns;
-  uint64_t from;
-  uint32_t size;
-  uint32_t frame_bytes;
-  uint32_t flags;
-  uint32_t pid;
-  uint32_t local_tid;
-  struct slot_copy slot;
-};
-
-static __always_inline void* ring_of_this_cpu(void) {
-  const uint32_t index = bpf_get_smp_processor_id() / ISOPROF_CPUS_PER_RING;
-  return bpf_map_lookup_elem(&rings, &index);
-}
-
-// Returns whether the thread is to be sampled.
-__noinline int plan_slot(struct plan* plan, uint64_t region) {
-  if (!plan) return 0;
-  struct slot_copy* slot = &plan->slot;
-  if (region != 0) {
-    plan->local_tid = local_id_of((void*)bpf_get_current_task());
-    read_slot(slot, region, plan->local_tid);
-  }
-  if (slot->unread) plan->flags |= ISOPROF_CAPTURE_SLOT_UNREAD;
-  uint32_t frames = slot->state.frame_count;
-  if (frames > ISOPROF_MAX_INTERPRETER_FRAMES) {
-    frames = ISOPROF_MAX_INTERPRETER_FRAMES;
-    plan->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
-  }
-  plan->frame_bytes = frames * FRAME_BYTES;
-  if (settings.registered_only && !slot->state.registered && !slot->unread) return 0;
-  return isoprof_slot_is_sampled(&slot->state, &slot->isolate);
-}
-
-__noinline int plan_stack(struct plan* plan) {
-  void* ring = ring_of_this_cpu();
-  if (!plan || !ring) return 0;
-  struct task_struct* task = bpf_get_current_task_btf();
-  if (task->flags & (PF_EXITING | PF_IO_WORKER) || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)) {
-    plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
-    return 0;
-  }
-  const struct user_registers* registers = (void*)bpf_task_pt_regs(task);
-  bpf_probe_read_kernel(&plan->from, sizeof plan->from, &registers->sp);
-  plan->from -= RED_ZONE;
-  uint64_t size =
-      distance_to_top(plan->from, plan->slot.state.stack_bottom, plan->slot.state.stack_top);
-  if (size < MAX_STACK_DISTANCE) {
-    plan->flags |= ISOPROF_CAPTURE_TOP_KNOWN;
-  } else {
-    size = distance_to_gap(plan->from);
-  }
-  if (size > ISOPROF_MAX_STACK_BYTES) {
-    size = ISOPROF_MAX_STACK_BYTES;
-    plan->flags |= ISOPROF_CAPTURE_CAPPED;
-  }
-  // A record takes up to twice its size. The last eighth of the ring is kept for short ones.
-  if (size > SHORTENED_BYTES &&
-      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + 2 * size > settings.ring_size / 8 * 7) {
-    size = SHORTENED_BYTES;
-    plan->flags |= ISOPROF_CAPTURE_SHORTENED;
-  }
-  plan->size = size;
-  return 0;
-}
-
-__noinline int fill_header(struct isoprof_capture* capture, const struct plan* plan) {
-  if (!capture || !plan) return 0;
-  struct task_struct* task = bpf_get_current_task_btf();
-  struct user_registers registers;
-  bpf_probe_read_kernel(&registers, sizeof registers, (void*)bpf_task_pt_regs(task));
-  store_registers(capture, &registers);
-  capture->pc = registers.pc;
-  bpf_probe_read_user(capture->code, sizeof capture->code, (void*)registers.pc);
-  capture->time_ns = bpf_ktime_get_ns();
-  capture->weight_ns = plan->weight_ns;
-  capture->pid = plan->pid;
-  capture->tid = id_of(task);
-  capture->local_tid = plan->local_tid;
-  capture->cpu = bpf_get_smp_processor_id();
-  capture->state = 0;
-  capture->flags = plan->flags;
-  capture->stack_address = plan->from;
-  capture->stack_offset = sizeof *capture;
-  capture->stack_size = plan->size;
-  capture->kernel_count = 0;
-  capture->interpreter_count = plan->frame_bytes / FRAME_BYTES;
-  isoprof_label_capture(capture, &plan->slot.state, &plan->slot.isolate);
-  __builtin_memcpy(capture->thread_name, plan->slot.state.name, sizeof capture->thread_name);
-  return 0;
-}
-
-// A reservation's size must be a constant on each path that the verifier follows, so records come
-// in classes. The page after the stack is slack for copy_stack, and then holds the frames.
-static __always_inline int write_capture(void* context, const struct plan* plan) {
-  void* ring = ring_of_this_cpu();
-  const uint32_t zero = 0;
-  struct isoprof_capture* header = bpf_map_lookup_elem(&headers, &zero);
-  if (!ring || !header) return 0;
-  fill_header(header, plan);
-
-  uint64_t size = plan->size;
-  uint64_t room = SMALLEST_ROOM;
-  for (; room < ISOPROF_MAX_STACK_BYTES; room *= 2) {
-    OPAQUE(room);
-    if (size <= room) break;
-  }
-  uint64_t frame_bytes = plan->frame_bytes;
-  uint64_t frame_room = frame_bytes <= FEW_FRAMES_BYTES ? FEW_FRAMES_BYTES : ALL_FRAMES_BYTES;
-  OPAQUE(frame_room);
-  const uint64_t total = sizeof *header + room + KERNEL_BYTES + frame_room;
-  struct isoprof_capture* capture = bpf_ringbuf_reserve(ring, total, 0);
-  if (!capture) return 0;
-  bpf_probe_read_kernel(capture, sizeof *header, header);
-  capture->kernel_offset = sizeof *capture + room;
-  capture->interpreter_offset = sizeof *capture + room + KERNEL_BYTES;
-
-  char* stack = (char*)(capture + 1);
-  OPAQUE(size);
-  OPAQUE(frame_bytes);
-  if (size <= room && frame_bytes <= frame_room) {
-    capture->flags |= copy_stack(stack, plan->from, size, room);
-    const uint64_t frames = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
-    if (bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
-      capture->interpreter_count = 0;
-      capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
-    }
-  }
-  if (interrupted_in_kernel(context)) {
-    const long bytes = bpf_get_stack(context, stack + room, ISOPROF_MAX_KERNEL_FRAMES * 8, 0);
-    if (bytes > 0) capture->kernel_count = (uint64_t)bytes / 8;
-  }
-
-  // The recorder polls. It is woken only when the ring fills faster than that.
-  const uint64_t past_mark = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) - settings.ring_size / 8;
-  bpf_ringbuf_submit(
-      capture, past_mark < total + BPF_RINGBUF_HDR_SZ ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
-  return 1;
-}
 
 SEC("perf_event")
 int on_tick(void* context) {
@@ -202,13 +16,10 @@ int on_tick(void* context) {
   struct plan plan = {.weight_ns = period_ns, .pid = pid};
   if (!plan_slot(&plan, target && !(task->flags & PF_EXITING) ? target->region : 0)) return 0;
   plan_stack(&plan);
+  count_capture(&plan, write_capture(context, &plan, FROM_TICK));
 
-  const uint32_t zero = 0;
-  uint64_t* taken_here = bpf_map_lookup_elem(&taken, &zero);
-  if (taken_here) ++*taken_here;
-  if (!write_capture(context, &plan)) {
-    __sync_fetch_and_add(&losses.weight_ns, plan.weight_ns);
-    __sync_fetch_and_add(&losses.samples, 1);
-  }
+  // Without sched_exit_tp, a thread that makes no system call has had no other chance.
+  struct waits* waits = settings.wall ? waits_of(task) : 0;
+  if (waits) pay(context, &plan, waits, FROM_TICK);
   return 0;
 }

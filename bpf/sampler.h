@@ -5,6 +5,7 @@
 
 enum {
   ISOPROF_MAX_TARGETS = 32768,
+  ISOPROF_MAX_WALL_THREADS = 65536,
   ISOPROF_CPUS_PER_RING = 16,
   // No record in a ring is larger: the largest stack, and what goes with it.
   ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (96 << 10),
@@ -21,6 +22,7 @@ struct isoprof_settings {
   uint64_t ring_size;
   uint32_t registered_only;
   uint32_t follow_children;
+  uint32_t wall;
 };
 
 // Written by the program `introduce`, which the recorder runs once in its own context.
@@ -34,4 +36,5 @@ struct isoprof_losses {
   uint64_t samples;
   uint64_t weight_ns;
   uint64_t targets;  // children that found the map of targets full
+  uint64_t waits;    // of threads that found their map full
 };

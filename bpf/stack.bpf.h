@@ -15,19 +15,24 @@ static __always_inline uint64_t nearer(uint64_t distance, uint64_t from, uint64_
   return top - from < distance ? top - from : distance;
 }
 
-// The two functions below are global so that the verifier checks each once, not once a path.
-
 // How far above `from` the thread's stack ends, or MAX_STACK_DISTANCE if that is not known.
-__noinline int distance_to_top(uint64_t from, uint64_t slot_bottom, uint64_t slot_top) {
+static __always_inline uint64_t distance_to_top_of(struct task_struct* task, uint64_t from,
+                                                   uint64_t slot_bottom, uint64_t slot_top) {
   if (slot_top != 0) {
     return from + RED_ZONE < slot_bottom ? MAX_STACK_DISTANCE
                                          : nearer(MAX_STACK_DISTANCE, from, slot_top);
   }
-  struct task_struct* task = (void*)bpf_get_current_task();
+
   const uint64_t distance =
       nearer(MAX_STACK_DISTANCE, from, BPF_CORE_READ(task, mm, start_stack) + 16);
   // C libraries keep a thread's control block at the top of its stack.
   return nearer(distance, from, thread_pointer(task));
+}
+
+// The two functions below are global so that the verifier checks each once, not once a path.
+
+__noinline int distance_to_top(uint64_t from, uint64_t slot_bottom, uint64_t slot_top) {
+  return distance_to_top_of((void*)bpf_get_current_task(), from, slot_bottom, slot_top);
 }
 
 __noinline int distance_to_gap(uint64_t from) {

@@ -20,11 +20,14 @@ INLINED void Spin(int steps) {
   __asm__ volatile("" : : "r"(x));
 }
 
-static inline double ThreadSeconds(void) {
+INLINED double SecondsOf(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
+
+static inline double ThreadSeconds(void) { return SecondsOf(CLOCK_THREAD_CPUTIME_ID); }
+static inline double WallSeconds(void) { return SecondsOf(CLOCK_MONOTONIC); }
 
 // Returns the CPU time that it really took.
 INLINED double SpinFor(double seconds) {

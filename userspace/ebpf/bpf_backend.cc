@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "bpf/region.h"
+#include "compat/clock.h"
 #include "ebpf/cpu_timer.h"
 #include "ebpf/obstacles.h"
 #include "ebpf/programs.h"
@@ -21,9 +22,11 @@ namespace {
 // Holds 25 ms of the deepest stacks at 1 kHz, and seconds of ordinary ones.
 constexpr size_t kDefaultRingSize = size_t{32} << 20;
 
+constexpr int64_t kSweepInterval = 500 * kMillisecond;
+
 class BpfBackend final : public Backend {
  public:
-  explicit BpfBackend(Programs programs) : programs_(std::move(programs)) {}
+  BpfBackend(Programs programs, bool wall) : programs_(std::move(programs)), wall_(wall) {}
 
   Status OpenTimers(double rate_hz) {
     ISOPROF_TRY(SetRate(rate_hz));
@@ -38,8 +41,12 @@ class BpfBackend final : public Backend {
   uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(rate_hz_)); }
 
   Status AddTarget(uint32_t pid, TargetStart start) override {
-    return programs_.SetTarget(pid, {.region = last_region_.first == pid ? last_region_.second : 0,
-                                     .awaits_exec = start == TargetStart::kAtExec});
+    ISOPROF_TRY(
+        programs_.SetTarget(pid, {.region = last_region_.first == pid ? last_region_.second : 0,
+                                  .awaits_exec = start == TargetStart::kAtExec}));
+    // The time of the threads that are asleep already counts from now.
+    Sweep(kSweepInterval);
+    return {};
   }
 
   Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
@@ -66,10 +73,12 @@ class BpfBackend final : public Backend {
 
   void Stop() override {
     for (CpuTimer& timer : timers_) timer.Disable();
+    Sweep(0);
     taken_ = programs_.Taken();
   }
 
   void Wait(int64_t timeout_ns) override {
+    if (MonotonicNow() >= next_sweep_ns_) Sweep(kSweepInterval / 2);
     epoll_event events[16];
     epoll_wait(epoll_.get(), events, std::size(events),
                static_cast<int>(timeout_ns / kMillisecond));
@@ -91,6 +100,11 @@ class BpfBackend final : public Backend {
   }
 
  private:
+  void Sweep(int64_t after_ns) {
+    next_sweep_ns_ = MonotonicNow() + kSweepInterval;
+    if (wall_ && !programs_.Sweep(after_ns)) sweep_failed_ = true;
+  }
+
   // Edge-triggered: a ring that merely holds data must not end the wait.
   Status Watch(int fd) {
     epoll_event event{.events = EPOLLIN | EPOLLET, .data = {}};
@@ -122,6 +136,11 @@ class BpfBackend final : public Backend {
     if (now.targets != reported_.targets) {
       sink.OnTally("processes.not_followed", now.targets - reported_.targets);
     }
+    if (now.waits != reported_.waits)
+      sink.OnTally("waits.too_many_threads", now.waits - reported_.waits);
+    if (std::exchange(sweep_failed_, false))
+      sink.OnNote(
+          "waits that began before the recording or outlast it are missing; they take Linux 5.18");
     reported_ = now;
     if (taken_ != 0) sink.OnTally("samples.taken", std::exchange(taken_, 0));
     if (std::exchange(clamped_, false)) {
@@ -133,6 +152,9 @@ class BpfBackend final : public Backend {
   }
 
   Programs programs_;
+  const bool wall_;
+  int64_t next_sweep_ns_ = 0;
+  bool sweep_failed_ = false;
   double rate_hz_ = 0;
   bool clamped_ = false;
   std::vector<CpuTimer> timers_;
@@ -150,12 +172,12 @@ Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options)
     if (finding.level == Finding::Level::kObstacle)
       return Error{finding.what + "; " + finding.cure};
   }
-  if (options.mode == Mode::kWall) return Error{"the BPF backend has no wall mode"};
+  const bool wall = options.mode == Mode::kWall;
   const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
   const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
-  ISOPROF_ASSIGN(Programs programs,
-                 Programs::Load({ring_size, options.registered_only, options.follow_children}));
-  auto backend = std::make_unique<BpfBackend>(std::move(programs));
+  ISOPROF_ASSIGN(Programs programs, Programs::Load({ring_size, options.registered_only,
+                                                    options.follow_children, wall}));
+  auto backend = std::make_unique<BpfBackend>(std::move(programs), wall);
   ISOPROF_TRY(backend->OpenTimers(options.rate_hz));
   return backend;
 }

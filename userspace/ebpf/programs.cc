@@ -10,6 +10,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "compat/clock.h"
 #include "sampler.skel.h"
 
@@ -55,18 +56,12 @@ class LibbpfLog {
 Result<Programs> Programs::Load(const isoprof_settings& settings) {
   const LibbpfLog log;
   Programs programs;
-  programs.skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
-  sampler_bpf* skeleton = programs.skeleton_.get();
-  if (!skeleton) return LibbpfLog::Explain("cannot open the BPF programs", errno);
-
   const uint32_t ring_count =
       (std::max(libbpf_num_possible_cpus(), 1) - 1) / ISOPROF_CPUS_PER_RING + 1;
-  skeleton->rodata->settings = settings;
-  bpf_map__set_max_entries(skeleton->maps.rings, ring_count);
-  bpf_program__set_autoattach(skeleton->progs.introduce, false);
-  if (sampler_bpf__load(skeleton) != 0) {
-    return LibbpfLog::Explain("the kernel refused the BPF programs", errno);
-  }
+  // The sweep takes Linux 5.18.
+  if (!settings.wall || !programs.LoadSkeleton(settings, ring_count, true).ok())
+    ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count, false));
+  sampler_bpf* skeleton = programs.skeleton_.get();
   for (uint32_t index = 0; index < ring_count; ++index) {
     ISOPROF_ASSIGN(CaptureRing ring, CaptureRing::Create(settings.ring_size));
     const int fd = ring.fd();
@@ -79,7 +74,50 @@ Result<Programs> Programs::Load(const isoprof_settings& settings) {
   if (sampler_bpf__attach(skeleton) != 0) {
     return LibbpfLog::Explain("cannot attach to the scheduler's tracepoints", errno);
   }
+  if (settings.wall) ISOPROF_TRY(programs.AttachOnResume());
   return programs;
+}
+
+Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
+                              bool with_sweep) {
+  skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
+  if (!skeleton_) return LibbpfLog::Explain("cannot open the BPF programs", errno);
+  const auto& progs = skeleton_->progs;
+  skeleton_->rodata->settings = settings;
+  skeleton_->bss->period_ns = kSecond;
+  bpf_map__set_max_entries(skeleton_->maps.rings, ring_count);
+  if (!settings.wall) bpf_map__set_max_entries(skeleton_->maps.threads, 1);
+  bpf_map__set_autocreate(skeleton_->maps.swept, with_sweep);
+  bpf_program__set_autoload(progs.sweep, with_sweep);
+  for (bpf_program* program :
+       {progs.on_switch, progs.on_wakeup, progs.on_thread_exit, progs.on_resume})
+    bpf_program__set_autoload(program, settings.wall);
+  for (bpf_program* program : {progs.introduce, progs.on_resume})
+    bpf_program__set_autoattach(program, false);
+  if (sampler_bpf__load(skeleton_.get()) == 0) return {};
+  return LibbpfLog::Explain("the kernel refused the BPF programs", errno);
+}
+
+Status Programs::AttachOnResume() {
+  for (const char* tracepoint : {"sched_exit_tp", "sys_exit"}) {
+    skeleton_->links.on_resume =
+        bpf_program__attach_raw_tracepoint(skeleton_->progs.on_resume, tracepoint);
+    if (libbpf_get_error(skeleton_->links.on_resume) == 0) return {};
+  }
+  skeleton_->links.on_resume = nullptr;
+  return LibbpfLog::Explain("cannot attach to sched_exit_tp or sys_exit", errno);
+}
+
+bool Programs::Sweep(int64_t after_ns) {
+  if (!skeleton_->links.sweep) return false;
+  skeleton_->bss->sweep_after_ns = after_ns;
+  const UniqueFd iterator(bpf_iter_create(bpf_link__fd(skeleton_->links.sweep)));
+  // The program prints nothing, so a read runs it for every task, or until a signal comes.
+  char nothing = 0;
+  while (read(iterator.get(), &nothing, 1) < 0) {
+    if (errno != EAGAIN && errno != EINTR) return false;
+  }
+  return true;
 }
 
 Status Programs::Introduce() {
@@ -126,7 +164,8 @@ isoprof_losses Programs::Losses() const {
   const isoprof_losses& losses = skeleton_->bss->losses;
   return {__atomic_load_n(&losses.samples, __ATOMIC_ACQUIRE),
           __atomic_load_n(&losses.weight_ns, __ATOMIC_RELAXED),
-          __atomic_load_n(&losses.targets, __ATOMIC_RELAXED)};
+          __atomic_load_n(&losses.targets, __ATOMIC_RELAXED),
+          __atomic_load_n(&losses.waits, __ATOMIC_RELAXED)};
 }
 
 uint64_t Programs::Taken() const {

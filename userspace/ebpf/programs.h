@@ -24,12 +24,17 @@ class Programs {
   int64_t clock_offset_ns() const { return clock_offset_ns_; }
 
   void SetPeriod(int64_t period_ns);
+  // In wall mode, takes captures of the threads that have been off the CPU for so long. False if
+  // the kernel cannot.
+  bool Sweep(int64_t after_ns);
   Status SetTarget(uint32_t pid, const isoprof_target& target);
   Status SetRegion(uint32_t pid, uint64_t address);
   isoprof_losses Losses() const;
   uint64_t Taken() const;
 
  private:
+  Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count, bool with_sweep);
+  Status AttachOnResume();
   Status Introduce();
 
   std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> skeleton_{nullptr, nullptr};

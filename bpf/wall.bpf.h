@@ -1,0 +1,125 @@
+// Wall mode. A timer never interrupts a sleeper, and a copy at every switch would flood the ring.
+// So each thread's time off the CPU is summed, and a capture is taken when a period's worth is due:
+// as the thread resumes, with the stack that it waited under.
+#pragma once
+
+#include "bpf/capture.bpf.h"
+
+// The values of isoprof::ThreadState.
+enum { BLOCKED = 1, WAITING_FOR_CPU = 2 };
+
+// The scheduler's lock orders the tracepoints of one thread. The sweep has no such lock, so
+// `off_since_ns` is only exchanged: whoever takes it has the time until then.
+struct waits {
+  uint64_t off_since_ns;  // 0 while it is on a CPU
+  uint64_t blocked_ns;    // not yet in a capture
+  uint64_t waiting_ns;
+  uint64_t state;
+};
+
+// By the kernel's own thread id.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, ISOPROF_MAX_WALL_THREADS);
+  __type(key, uint32_t);
+  __type(value, struct waits);
+} threads SEC(".maps");
+
+static __always_inline struct waits* waits_of(struct task_struct* task) {
+  const uint32_t id = task->pid;
+  return bpf_map_lookup_elem(&threads, &id);
+}
+
+// Null unless the thread is to be sampled.
+static __always_inline const struct isoprof_target* target_of(struct task_struct* task,
+                                                              uint32_t* pid) {
+  *pid = recorder.pid_level == 0 ? task->tgid : id_of(task->group_leader);
+  const struct isoprof_target* target = bpf_map_lookup_elem(&targets, pid);
+  return target && !target->awaits_exec && !(task->flags & PF_EXITING) ? target : 0;
+}
+
+static __always_inline void add_thread(struct task_struct* task, uint64_t state) {
+  // A random start gives a thread that waits for less than a period its fair chance.
+  const struct waits waits = {bpf_ktime_get_ns(), bpf_get_prandom_u32() % period_ns,
+                              bpf_get_prandom_u32() % period_ns, state};
+  const uint32_t id = task->pid;
+  if (bpf_map_update_elem(&threads, &id, &waits, BPF_NOEXIST) == -E2BIG)
+    __sync_fetch_and_add(&losses.waits, 1);
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(uint64_t* arguments) {
+  const int preempted = (uint8_t)arguments[0];
+  struct task_struct* previous = (void*)arguments[1];
+  struct waits* leaving = waits_of(previous);
+  struct waits* coming = waits_of((void*)arguments[2]);
+  const uint64_t now_ns = leaving || coming ? bpf_ktime_get_ns() : 0;
+  const uint64_t state = preempted || previous->__state == 0 ? WAITING_FOR_CPU : BLOCKED;
+  uint32_t pid;
+  if (leaving) {
+    leaving->state = state;
+    leaving->off_since_ns = now_ns;
+  } else if (target_of(previous, &pid)) {
+    add_thread(previous, state);
+  }
+  const uint64_t since_ns = coming ? __sync_lock_test_and_set(&coming->off_since_ns, 0) : 0;
+  if (since_ns != 0 && since_ns < now_ns)
+    *(coming->state == BLOCKED ? &coming->blocked_ns : &coming->waiting_ns) += now_ns - since_ns;
+  return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int on_wakeup(uint64_t* arguments) {
+  struct waits* waits = waits_of((void*)arguments[0]);
+  // It may be woken before it has left the CPU.
+  if (!waits || waits->off_since_ns == 0 || waits->state != BLOCKED) return 0;
+  const uint64_t now_ns = bpf_ktime_get_ns();
+  const uint64_t since_ns = __sync_lock_test_and_set(&waits->off_since_ns, now_ns);
+  if (since_ns < now_ns) waits->blocked_ns += now_ns - since_ns;
+  waits->state = WAITING_FOR_CPU;
+  return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_thread_exit(uint64_t* arguments) {
+  const uint32_t id = ((struct task_struct*)arguments[0])->pid;
+  bpf_map_delete_elem(&threads, &id);
+  return 0;
+}
+
+// Takes the whole periods out of `*owed_ns`. The rest stays, so brief waits add up without bias.
+static __always_inline uint64_t take_periods(uint64_t* owed_ns) {
+  const uint64_t owed = __sync_lock_test_and_set(owed_ns, 0);
+  __sync_fetch_and_add(owed_ns, owed % period_ns);
+  return owed - owed % period_ns;
+}
+
+static __always_inline void pay(void* context, struct plan* plan, struct waits* waits,
+                                uint32_t caller) {
+#pragma nounroll
+  for (uint32_t state = BLOCKED; state <= WAITING_FOR_CPU; ++state) {
+    plan->state = state;
+    plan->weight_ns = take_periods(state == BLOCKED ? &waits->blocked_ns : &waits->waiting_ns);
+    if (plan->weight_ns != 0) count_capture(plan, write_capture(context, plan, caller));
+  }
+}
+
+// At sched_exit_tp, or before Linux 6.16 at sys_exit.
+SEC("raw_tp")
+int on_resume(void* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct waits* waits = waits_of(task);
+  if (!waits || (waits->blocked_ns < period_ns && waits->waiting_ns < period_ns)) return 0;
+  struct plan plan = {};
+  uint32_t pid;
+  const struct isoprof_target* target = target_of(task, &pid);
+  plan.pid = pid;
+  if (!target || !plan_slot(&plan, target->region)) {
+    take_periods(&waits->blocked_ns);
+    take_periods(&waits->waiting_ns);
+    return 0;
+  }
+  plan_stack(&plan);
+  pay(context, &plan, waits, FROM_TRACEPOINT);
+  return 0;
+}

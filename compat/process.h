@@ -49,6 +49,21 @@ class FileView {
   virtual std::shared_ptr<const ByteSource> SystemLibrary(const Mapping& /*mapping*/) const {
     return nullptr;
   }
+
+  // The rest serves for the files in which runtimes describe themselves, as they do on Linux alone.
+
+  virtual bool has_logs() const { return false; }
+  // Only a file that is no link, is the user's own or root's, and was written since that time.
+  virtual Result<File> OpenLog(const std::string& path, int64_t /*since_unix_ns*/) const {
+    return Error{"this system has no logs such as " + path};
+  }
+  virtual std::vector<std::string> List(const std::string& /*folder*/) const { return {}; }
+  // Only what OpenLog() would open.
+  virtual void Remove(const std::string& /*path*/) const {}
+  // As the process sees it. Empty if it has gone.
+  virtual std::string WorkingFolderOf(uint32_t /*pid*/) const { return {}; }
+  // In Unix time, and rather too early than too late.
+  virtual int64_t StartTimeOf(uint32_t /*pid*/) const { return 0; }
 };
 
 }  // namespace isoprof

@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
@@ -5,11 +6,15 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cinttypes>
+#include <climits>
 #include <cstdio>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "compat/clock.h"
 #include "compat/linux/proc.h"
 #include "compat/posix/owners.h"
 #include "compat/process.h"
@@ -72,13 +77,70 @@ class LinuxFileView final : public FileView {
   }
 
   Result<File> OpenAsRecorder(const std::string& path) const {
-    // Links, and "..", resolve as they would for the process.
-    open_how how{
-        .flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    const auto fd = root_.valid()
-                        ? syscall(SYS_openat2, root_.get(), path.c_str(), &how, sizeof how)
-                        : open(path.c_str(), O_PATH | O_CLOEXEC);
-    return Reopen(UniqueFd(static_cast<int>(fd)), path);
+    return Reopen(OpenInView(path, O_PATH), path);
+  }
+
+  bool has_logs() const override { return true; }
+
+  Result<File> OpenLog(const std::string& path, int64_t since_unix_ns) const override {
+    Result<File> file = Error{};
+    ISOPROF_TRY(WithFileRightsOf(user_, [&] {
+      file = Reopen(OpenInView(path, O_PATH | O_NOFOLLOW), path);
+      return Status();
+    }));
+    struct stat status {};
+    if (!file.ok() || fstat(static_cast<int>(file->handle()), &status) != 0) return file;
+    if (status.st_uid != 0 && status.st_uid != (user_ ? user_->id : geteuid()))
+      return Error{Printable(path) + " belongs to another user"};
+    if (status.st_mtim.tv_sec < since_unix_ns / kSecond)
+      return Error{Printable(path) + " is older than the process"};
+    return file;
+  }
+
+  std::vector<std::string> List(const std::string& folder) const override {
+    constexpr size_t kMaxEntries = 1'000'000;
+    std::vector<std::string> names;
+    (void)WithFileRightsOf(user_, [&] {
+      UniqueFd fd = OpenInView(folder, O_RDONLY | O_DIRECTORY);
+      const std::unique_ptr<DIR, int (*)(DIR*)> entries(fdopendir(fd.get()), closedir);
+      if (!entries) return Status();
+      fd.Release();
+      for (const dirent* entry; names.size() < kMaxEntries && (entry = readdir(entries.get()));)
+        names.emplace_back(entry->d_name);
+      return Status();
+    });
+    return names;
+  }
+
+  void Remove(const std::string& path) const override {
+    if (!OpenLog(path, 0).ok()) return;
+    const size_t name_at = path.rfind('/') + 1;
+    (void)WithFileRightsOf(user_, [&] {
+      unlinkat(OpenInView(path.substr(0, name_at), O_PATH | O_DIRECTORY).get(),
+               path.c_str() + name_at, 0);
+      return Status();
+    });
+  }
+
+  std::string WorkingFolderOf(uint32_t pid) const override {
+    std::string folder(PATH_MAX, '\0');
+    folder.resize(
+        std::max<ssize_t>(readlink(ProcPath(pid, "cwd").c_str(), folder.data(), folder.size()), 0));
+    return folder;
+  }
+
+  int64_t StartTimeOf(uint32_t pid) const override {
+    // Counted from the end of the name. A process that has gone was a brief one.
+    constexpr size_t kStartField = 19;
+    const auto stat = ReadWholeFile(ProcPath(pid, "stat"));
+    const auto fields = stat.ok() ? Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ")
+                                  : std::vector<std::string_view>();
+    timespec up{};
+    if (fields.size() <= kStartField || clock_gettime(CLOCK_BOOTTIME, &up) != 0)
+      return UnixNow() - 2 * kSecond;
+    const int64_t age_s =
+        up.tv_sec - std::strtoll(fields[kStartField].data(), nullptr, 10) / sysconf(_SC_CLK_TCK);
+    return UnixNow() - (age_s + 1) * kSecond;
   }
 
   Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const override {
@@ -98,6 +160,16 @@ class LinuxFileView final : public FileView {
   }
 
  private:
+  // Links, and "..", resolve as they would for the process.
+  UniqueFd OpenInView(const std::string& path, int flags) const {
+    open_how how{.flags = static_cast<uint64_t>(flags | O_CLOEXEC),
+                 .mode = 0,
+                 .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return UniqueFd(root_.valid() ? static_cast<int>(syscall(SYS_openat2, root_.get(), path.c_str(),
+                                                             &how, sizeof how))
+                                  : open(path.c_str(), flags | O_CLOEXEC));
+  }
+
   UniqueFd root_;  // not valid if it is the recorder's own
   std::string identity_;
   std::optional<User> user_;  // empty if the recorder's rights are no greater

@@ -173,6 +173,11 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
             });
   app.add_flag("--registered-only", sampling.registered_only,
                "Sample only the threads that a VM has registered");
+  AddOption(app, "--merge-trace", "FILE",
+            "At the end, take in this Chrome trace, whose times are CLOCK_MONOTONIC; repeatable",
+            Onto(record.traces));
+  app.add_flag("--no-runtime-flags", record.no_runtime_flags,
+               "Add no options to the Node, Dart or Java that the command starts");
   app.add_flag("--stay-root", record.stay_root,
                "Under sudo, run the command as root, not as the user who called");
   app.add_flag("-q,--quiet", record.quiet, "No live line and no summary");

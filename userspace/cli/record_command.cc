@@ -47,9 +47,10 @@ Status CheckArguments(const RecordArguments& arguments) {
 // One run, from checked targets and outputs to the exit code.
 class RecordRun {
  public:
-  RecordRun(const RecordArguments& arguments, Targets& targets,
+  RecordRun(const RecordArguments& arguments, const std::optional<User>& caller, Targets& targets,
             std::unique_ptr<RecordOutputs> outputs)
       : arguments_(arguments),
+        caller_(caller),
         targets_(targets),
         outputs_(std::move(outputs)),
         writer_(RecordingWriter::Create(outputs_->recording())) {}
@@ -82,9 +83,11 @@ class RecordRun {
 
  private:
   Status StartSampling() {
-    ISOPROF_ASSIGN(
-        recorder_,
-        Recorder::Create({arguments_.sampling, targets_.Describe(), arguments_.streams}, *writer_));
+    ISOPROF_ASSIGN(recorder_, Recorder::Create({.sampling = arguments_.sampling,
+                                                .command = targets_.Describe(),
+                                                .streams = arguments_.streams,
+                                                .merges_traces = !arguments_.traces.empty()},
+                                               *writer_));
     if (!recorder_->why_not_bpf().empty()) Tell("using the fallback: " + recorder_->why_not_bpf());
     ISOPROF_TRY(targets_.AddTo(*recorder_));
     ISOPROF_TRY(recorder_->Start());
@@ -113,9 +116,22 @@ class RecordRun {
       }
     }
     if (shown > 0) Show("isoprof: finishing (a second Ctrl-C aborts)");
+    OpenTraces();
     recorder_->Finish(targets_.CpuTime());
     recorder_.reset();
     return writer_->Finish();
+  }
+
+  // The target may write them only as it ends. One that is missing must not cost the recording.
+  void OpenTraces() {
+    for (const std::string& path : arguments_.traces) {
+      const Status opened = WithFileRightsOf(caller_, [&]() -> Status {
+        ISOPROF_ASSIGN(File trace, File::Open(path));
+        recorder_->AddTrace(std::move(trace));
+        return {};
+      });
+      if (!opened.ok()) writer_->OnNote("--merge-trace: " + opened.error().message);
+    }
   }
 
   Status WriteOutputs() {
@@ -158,6 +174,7 @@ class RecordRun {
   }
 
   const RecordArguments& arguments_;
+  const std::optional<User>& caller_;
   Targets& targets_;
   Status reached_;
   // Each of these writes to the one before it.
@@ -189,9 +206,10 @@ Result<int> CheckAndRecord(const RecordArguments& arguments) {
       return Status();
     }));
     if (failure) return Fail(failure->error, failure->exit_code);
-    targets = Targets::ForCommand(std::move(launch), std::move(inheritance));
+    targets =
+        Targets::ForCommand(std::move(launch), std::move(inheritance), !arguments.no_runtime_flags);
   }
-  return RecordRun(arguments, *targets, std::move(outputs)).Run();
+  return RecordRun(arguments, caller, *targets, std::move(outputs)).Run();
 }
 
 }  // namespace

@@ -19,6 +19,8 @@ struct RecordArguments {
   std::vector<std::string> outputs;  // profile.isoprof if empty
   std::optional<int64_t> duration_ns;
   std::string streams;
+  std::vector<std::string> traces;  // to merge
+  bool no_runtime_flags = false;
   bool quiet = false;
   bool stay_root = false;  // under sudo, the command runs as root and not as the caller
   ExportOptions export_options;

@@ -9,8 +9,8 @@ namespace {
 
 class LaunchedCommand final : public Targets {
  public:
-  LaunchedCommand(LaunchOptions options, std::shared_ptr<const Inheritance> inheritance)
-      : options_(std::move(options)), inheritance_(std::move(inheritance)) {}
+  LaunchedCommand(LaunchOptions options, std::shared_ptr<const Inheritance> inheritance, bool adapt)
+      : options_(std::move(options)), inheritance_(std::move(inheritance)), adapt_(adapt) {}
 
   std::string Describe() const override {
     std::string text;
@@ -20,6 +20,7 @@ class LaunchedCommand final : public Targets {
 
   Status AddTo(Recorder& recorder) override {
     ISOPROF_ASSIGN(options_.environment, recorder.LaunchEnvironment(options_.program));
+    if (adapt_) recorder.AdaptLaunch(launch_);
     ISOPROF_ASSIGN(child_, ChildProcess::LaunchHeld(options_, *inheritance_));
     ISOPROF_ASSIGN(watch_, ProcessWatch::Open(child_->pid()));
     return recorder.AddTarget(child_->pid(), TargetStart::kAtExec);
@@ -48,6 +49,8 @@ class LaunchedCommand final : public Targets {
  private:
   LaunchOptions options_;
   const std::shared_ptr<const Inheritance> inheritance_;
+  const bool adapt_;
+  Launch launch_{options_, *inheritance_};
   std::unique_ptr<ChildProcess> child_;
   std::unique_ptr<ProcessWatch> watch_;
 };
@@ -104,8 +107,9 @@ class RunningProcesses final : public Targets {
 }  // namespace
 
 std::unique_ptr<Targets> Targets::ForCommand(LaunchOptions options,
-                                             std::shared_ptr<const Inheritance> inheritance) {
-  return std::make_unique<LaunchedCommand>(std::move(options), std::move(inheritance));
+                                             std::shared_ptr<const Inheritance> inheritance,
+                                             bool adapt) {
+  return std::make_unique<LaunchedCommand>(std::move(options), std::move(inheritance), adapt);
 }
 
 Result<std::unique_ptr<Targets>> Targets::ForProcesses(const std::vector<uint32_t>& pids) {

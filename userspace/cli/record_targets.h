@@ -16,8 +16,10 @@ namespace isoprof {
 
 class Targets {
  public:
+  // With `adapt`, the runtimes that it may start are given the flags that they need.
   static std::unique_ptr<Targets> ForCommand(LaunchOptions options,
-                                             std::shared_ptr<const Inheritance> inheritance);
+                                             std::shared_ptr<const Inheritance> inheritance,
+                                             bool adapt);
   static Result<std::unique_ptr<Targets>> ForProcesses(const std::vector<uint32_t>& pids);
   virtual ~Targets() = default;
 

@@ -174,9 +174,10 @@ Result<std::string> Table(const Profile& profile, const ReportArguments& argumen
   }
   if (std::any_of(rows.begin(), rows.end(),
                   [](const SummaryRow& row) { return row.idle || row.isolate.idle_ns > 0; })) {
-    out += "\n" +
-           Wrap("", "Idle: an isolate was live and unpaused, and no thread ran it. No % counts it.",
-                width);
+    out += "\n" + Wrap("",
+                       "Idle: an isolate was live and unpaused, and no thread ran it, which no % "
+                       "counts; or its thread waited in an event loop.",
+                       width);
   }
   if (rows.size() < all.size()) {
     out += "\n" + Wrap("",

@@ -30,6 +30,11 @@ enum class ThreadState : uint8_t { kRunning, kBlocked, kWaitingForCpu };
 constexpr std::string_view kTruncatedFrame = "[truncated]";
 constexpr std::string_view kLostFrame = "[lost]";
 
+// VM tags that reports know. Time that is blocked under the last one counts as idle.
+constexpr std::string_view kGcTag = "GC";
+constexpr std::string_view kCompileTag = "Compile";
+constexpr std::string_view kEventLoopTag = "Event loop";
+
 // About the whole recording. It is sent again as it changes, and the last one counts.
 struct RunInfo {
   std::string backend;  // "bpf" or "fallback"; empty if nothing sampled
@@ -129,6 +134,7 @@ struct IsolateRun {
   Role role = Role::kMutator;
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
+  StringId vm_tag = 0;  // for the samples that have none; a run may give this and no isolate
 };
 
 enum class EventKind : uint8_t { kSpan, kInstant, kCounter, kAsyncBegin, kAsyncInstant, kAsyncEnd };

@@ -119,12 +119,18 @@ class CatalogReader final : public RecordSink {
     for (const Isolate& isolate : isolates_.entries()) {
       catalog_.isolates.Set(isolate.id, builder_.AddIsolate(isolate));
     }
+    std::vector<IsolateRun> tag_runs;
     for (IsolateRun& run : runs_) {
       run.thread = catalog_.threads.Get(run.thread);
       run.isolate = catalog_.isolates.Get(run.isolate);
+      run.vm_tag = Text(run.vm_tag);
+      if (run.vm_tag == 0 || run.thread == 0) continue;
+      tag_runs.push_back(run);
+      catalog_.vm_tags.insert(run.vm_tag);
     }
     std::erase_if(runs_, [](const IsolateRun& run) { return run.thread == 0 || run.isolate == 0; });
     catalog_.runs = IsolateRuns(std::move(runs_));
+    catalog_.tag_runs = IsolateRuns(std::move(tag_runs));
     return FinishStacks(FinishLocations());
   }
 

@@ -52,6 +52,7 @@ struct Catalog {
   std::set<StringId> user_tags;
   uint64_t timed_records = 0;  // samples, events and losses
   IsolateRuns runs;
+  IsolateRuns tag_runs;
 
   IdMap<StringId> strings;
   IdMap<StackFacts> stacks;

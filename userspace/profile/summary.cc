@@ -11,8 +11,6 @@ namespace {
 
 using Rows = std::vector<SummaryRow>;
 
-constexpr std::string_view kGcTag = "GC";
-
 FrameKey FunctionKey(const ProfileFrame& frame) { return frame.function; }
 
 CodeName NameOfFunction(const Profile& profile, FunctionId id) {
@@ -120,7 +118,8 @@ Result<Rows> ByVmTag(const Profile& profile) {
 }
 
 int64_t& TimeOfState(const Profile& profile, const Sample& sample, IsolateTimes& times) {
-  if (sample.state == ThreadState::kBlocked) return times.blocked_ns;
+  if (sample.state == ThreadState::kBlocked)
+    return profile.String(sample.vm_tag) == kEventLoopTag ? times.idle_ns : times.blocked_ns;
   if (sample.state == ThreadState::kWaitingForCpu) return times.waiting_ns;
   return profile.String(sample.vm_tag) == kGcTag ? times.gc_ns : times.running_ns;
 }
@@ -150,7 +149,7 @@ Result<Rows> ByIsolate(const Profile& profile) {
     if (sample.user_tag) sums.user_tags[sample.user_tag].Add(1, sample.weight_ns);
   }}));
   for (const auto& [id, idle_ns] : profile.totals().idle_ns) {
-    if (idle_ns > 0) isolates[id].times.idle_ns = idle_ns;
+    if (idle_ns > 0) isolates[id].times.idle_ns += idle_ns;
   }
 
   Rows rows;

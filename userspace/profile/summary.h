@@ -29,7 +29,7 @@ struct TagTime {
   int64_t time_ns = 0;
 };
 
-// The first four do not overlap, and add up to the isolate's own time.
+// These do not overlap. Idle time is that without a mutator, or blocked in an event loop.
 struct IsolateTimes {
   int64_t running_ns = 0;
   int64_t gc_ns = 0;  // running under the VM tag "GC"

@@ -27,6 +27,10 @@ class Walker final : public RecordSink {
     sample.user_tag = catalog_.strings.Get(sample.user_tag);
     sample.vm_tag = catalog_.strings.Get(sample.vm_tag);
     if (sample.vm_tag == 0) sample.vm_tag = stack.vm_tag;
+    if (sample.vm_tag == 0) {
+      const IsolateRun* run = catalog_.tag_runs.Find(sample.thread, sample.time_ns);
+      if (run) sample.vm_tag = run->vm_tag;
+    }
     if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag))
       return;
     if (visitor_.stack) visitor_.stack(stack);

@@ -41,12 +41,24 @@ void AddressSpace::InheritFrom(const AddressSpace& parent) {
 
 std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
   if (const JitCode::Function* function = generated_.Find(address)) return function->start;
+  if (const JitCode::Function* function = logged_ ? logged_->Find(address) : nullptr)
+    return function->start;
   const Range* range = RangeAt(address);
   if (!range || !range->module || !range->module->binary) return std::nullopt;
   Binary& binary = *range->module->binary;
   const std::optional<uint64_t> own = binary.AddressOfOffset(address - range->start_of_file);
   const std::optional<uint64_t> start = own ? binary.FunctionStart(*own) : std::nullopt;
   return start ? std::optional(address - (*own - *start)) : std::nullopt;
+}
+
+bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
+  const JitCode::Function* function = logged_ ? logged_->Find(address) : nullptr;
+  if (function) return function->start != address;
+  const Range* range = RangeAt(address);
+  const Binary* binary = range && range->module ? range->module->binary.get() : nullptr;
+  const std::optional<uint64_t> own =
+      binary ? binary->AddressOfOffset(address - range->start_of_file) : std::nullopt;
+  return own && binary->IsGeneratedCode(*own);
 }
 
 const AddressSpace::Range* AddressSpace::RangeAt(uint64_t address) const {

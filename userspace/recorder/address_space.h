@@ -25,7 +25,10 @@ class AddressSpace final : public CodeMap {
   // `look` may map more, and says whether it did.
   void OnUnknownAddress(std::function<bool()> look) { look_ = std::move(look); }
   JitCode& generated() { return generated_; }
+  // The code that a jitdump or perf map tells of, or null.
+  void SetLogged(JitCode* logged) { logged_ = logged; }
   std::optional<uint64_t> FunctionStart(uint64_t address) override;
+  bool IsInsideGeneratedFunction(uint64_t address) override;
   void Clear();
   void InheritFrom(const AddressSpace& parent);
 
@@ -42,6 +45,7 @@ class AddressSpace final : public CodeMap {
 
   Modules& modules_;
   JitCode generated_;
+  JitCode* logged_ = nullptr;
   std::function<bool()> look_;
   std::map<uint64_t, Range> ranges_;  // by start
 };

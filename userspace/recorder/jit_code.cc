@@ -23,10 +23,28 @@ void JitCode::Apply(Function function) {
     live_.erase(start);
     return;
   }
-  if (const Function* around = Find(start)) live_.erase(around->start);
-  auto next = live_.lower_bound(start);
-  while (next != live_.end() && next->first - start < function.size) next = live_.erase(next);
+  if (function.moved_from != 0) {
+    auto moved = live_.extract(function.moved_from);
+    if (!moved) return;
+    function = std::move(moved.mapped());
+    function.start = start;
+  }
+  const Function* around = Find(start);
+  auto next = live_.lower_bound(around ? around->start : start);
+  for (; next != live_.end() && (next->first < start || next->first - start < function.size);
+       next = live_.erase(next)) {
+    overlaps_ += next->second.name != function.name;
+  }
   if (live_.size() < kMaxFunctions) live_.emplace_hint(next, start, std::move(function));
+}
+
+bool JitCode::ChangesUntil(uint64_t address, int64_t time_ns) const {
+  constexpr int kMostLooks = 10'000;
+  auto change = waiting_.begin();
+  for (int looks = 0; change != waiting_.end() && change->first <= time_ns; ++change, ++looks) {
+    if (address - change->second.start < change->second.size || looks == kMostLooks) return true;
+  }
+  return false;
 }
 
 JitCode::Function* JitCode::Find(uint64_t address) {

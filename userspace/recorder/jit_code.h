@@ -7,6 +7,7 @@
 #include <string>
 
 #include "recorder/tables.h"
+#include "runtimes/code_log.h"
 
 namespace isoprof {
 
@@ -17,6 +18,11 @@ class JitCode {
     uint64_t size = 0;  // 0 removes the function at `start`
     std::string name;
     CachedId location;
+    // For code from a log.
+    uint64_t serial = 0;
+    uint64_t moved_from = 0;
+    std::string file;
+    std::vector<CodeLine> lines;
   };
 
   // A function replaces all that it overlaps.
@@ -25,12 +31,17 @@ class JitCode {
   }
   void AdvanceTo(int64_t time_ns);
   Function* Find(uint64_t address);
+  // Whether a change that still waits, and is due by `time_ns`, puts other code at the address.
+  bool ChangesUntil(uint64_t address, int64_t time_ns) const;
+  // How many functions were replaced by one of another name.
+  uint64_t overlaps() const { return overlaps_; }
 
  private:
   void Apply(Function function);
 
   std::multimap<int64_t, Function> waiting_;
   std::map<uint64_t, Function> live_;  // by start
+  uint64_t overlaps_ = 0;
 };
 
 }  // namespace isoprof

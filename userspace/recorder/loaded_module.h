@@ -7,6 +7,7 @@
 
 #include "base/flat_map.h"
 #include "recorder/tables.h"
+#include "runtimes/runtime.h"
 #include "symbols/binary.h"
 #include "unwind/code_map.h"
 
@@ -25,6 +26,7 @@ struct LoadedModule {
   std::string path;
   std::unique_ptr<Binary> binary;  // null if the file could not be read
   std::string trouble;             // why not
+  Runtime* runtime = nullptr;      // whose file it is
   CachedId id;
   FlatMap<CodeSite> sites;  // by address in the module
   std::deque<FrameRule> rules;

@@ -21,8 +21,25 @@ std::shared_ptr<LoadedModule> Modules::Open(uint32_t pid, const Mapping& mapping
     return Find("unread " + mapping.path, mapping.path,
                 [&] { return Result<std::unique_ptr<Binary>>(mapped.error()); });
   }
-  return Find(mapped->identity, mapping.path,
-              [&] { return OpenBinary(std::move(mapped->file), mapping.path, opener); });
+  const bool is_new = !entries_.contains(mapped->identity);
+  auto module = Find(mapped->identity, mapping.path,
+                     [&] { return OpenBinary(std::move(mapped->file), mapping.path, opener); });
+  if (is_new && module->binary) {
+    // The binary has taken the first opening.
+    const Result<MappedFile> again = files->OpenMapped(pid, mapping);
+    if (again.ok()) OfferToRuntimes(*module, again->file, opener);
+  }
+  return module;
+}
+
+void Modules::OfferToRuntimes(LoadedModule& module, const File& file,
+                              const FileOpener& opener) const {
+  const Result<uint64_t> size = file.Size();
+  for (const auto& runtime : runtimes_) {
+    if (!module.runtime && size.ok() &&
+        runtime->Claim({module.path, file, *size, opener}, module.binary))
+      module.runtime = runtime.get();
+  }
 }
 
 template <typename OpenFunction>

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "compat/process.h"
 #include "model/mapping.h"
@@ -21,6 +22,8 @@ class Modules {
   std::shared_ptr<LoadedModule> Open(uint32_t pid, const Mapping& mapping,
                                      const std::shared_ptr<const FileView>& files);
 
+  const std::vector<std::unique_ptr<Runtime>>& runtimes() const { return runtimes_; }
+
   // `address` is in the module's own address space.
   CodeSite Site(const std::shared_ptr<LoadedModule>& module, uint64_t address);
 
@@ -36,10 +39,12 @@ class Modules {
   template <typename OpenFunction>
   std::shared_ptr<LoadedModule> Find(const std::string& identity, const std::string& path,
                                      OpenFunction open);
+  void OfferToRuntimes(LoadedModule& module, const File& file, const FileOpener& opener) const;
   void DropUnused();
 
   Tables& tables_;
   Symbolizer& symbolizer_;
+  const std::vector<std::unique_ptr<Runtime>> runtimes_ = AllRuntimes();
   std::map<std::string, Entry> entries_;
   uint64_t uses_ = 0;
 };

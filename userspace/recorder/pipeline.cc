@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "compat/this_process.h"
 
 namespace isoprof {
 namespace {
@@ -15,10 +16,12 @@ constexpr int64_t kSweepInterval = 500 * kMillisecond;
 
 Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options)
     : tables_(sink),
+      runtimes_(tables_, processes_, options.merges_traces),
       vms_(tables_, processes_, options.streams),
       follow_children_(options.sampling.follow_children),
       on_sample_(options.on_sample) {
   SetMaxDepth(options.sampling.max_depth);
+  processes_.SetObserver(runtimes_);
 }
 
 Status Pipeline::Attach(uint32_t pid) {
@@ -28,9 +31,16 @@ Status Pipeline::Attach(uint32_t pid) {
   return {};
 }
 
+void Pipeline::AdaptLaunch(Launch& launch) {
+  if (!FileView::Of(CurrentPid(), nullptr)->has_logs()) return;
+  for (const auto& runtime : modules_.runtimes()) runtime->Prepare(launch);
+  runtimes_.SetLaunched();
+}
+
 void Pipeline::BeginRound(int64_t now_ns) {
   now_ns_ = now_ns;
   vms_.BeginRound();
+  runtimes_.BeginRound(now_ns);
 }
 
 bool Pipeline::EndRound(bool all) {
@@ -41,13 +51,15 @@ bool Pipeline::EndRound(bool all) {
   if (all || now_ns_ >= next_sweep_ns_) {
     next_sweep_ns_ = now_ns_ + kSweepInterval;
     processes_.RemoveExitedBefore(now_ns_ - kSweepInterval);
+    runtimes_.EndRound();
     tables_.SendTallies();
   }
   return done;
 }
 
-void Pipeline::Finish() {
+void Pipeline::Finish(const std::vector<File>& traces) {
   vms_.EndAll(now_ns_);
+  runtimes_.Finish(traces);
   EndRound(true);
 }
 
@@ -98,14 +110,19 @@ void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
   }
 }
 
+void Pipeline::EndImage(uint32_t pid) {
+  vms_.End(pid, now_ns_);
+  runtimes_.End(pid);
+}
+
 void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
   if (pid != parent_pid && !follow_children_) return OnProcessGone(pid);
-  if (pid != parent_pid) vms_.End(pid, now_ns_);
+  if (pid != parent_pid) EndImage(pid);
   processes_.Fork(processes_.Get(parent_pid), parent_tid, pid, tid);
 }
 
 void Pipeline::OnExec(uint32_t pid, std::string_view name) {
-  vms_.End(pid, now_ns_);
+  EndImage(pid);
   processes_.Exec(processes_.Get(pid), name);
 }
 
@@ -118,7 +135,7 @@ void Pipeline::OnThreadExit(uint32_t pid, uint32_t tid) {
 }
 
 void Pipeline::OnProcessGone(uint32_t pid) {
-  vms_.End(pid, now_ns_);
+  EndImage(pid);
   processes_.Remove(pid);
 }
 

@@ -28,9 +28,10 @@ class Pipeline final : public CaptureSink {
   void BeginRound(int64_t now_ns);
   // Returns false if events remain. With `all`, none do, and every name has been sent.
   bool EndRound(bool all);
-  void Finish();
+  void Finish(const std::vector<File>& traces);
 
   Vms& vms() { return vms_; }
+  void AdaptLaunch(Launch& launch);
   // The processes that have shown since the last call that they have a region.
   std::set<uint32_t> TakeAdvertised() { return std::exchange(advertised_, {}); }
   // For a backend that does not report every mapping.
@@ -57,11 +58,15 @@ class Pipeline final : public CaptureSink {
   void OnNote(const std::string& text) override { tables_.Note(text); }
 
  private:
+  // What the process ran until now is over.
+  void EndImage(uint32_t pid);
+
   Tables tables_;
   Symbolizer symbolizer_{tables_};
   Modules modules_{tables_, symbolizer_};
   Processes processes_{tables_, modules_};
-  StackBuilder stacks_{tables_, symbolizer_};
+  RuntimeTargets runtimes_;
+  StackBuilder stacks_{tables_, symbolizer_, runtimes_};
   Vms vms_;
   const bool follow_children_;
   std::set<uint32_t> advertised_;

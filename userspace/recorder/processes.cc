@@ -74,6 +74,7 @@ void Processes::ReadAllAgain() {
 void Processes::Define(const TargetProcess& process, uint32_t tid, const TargetThread& thread) {
   tables_.sink().OnThread(
       {thread.id.id, process.pid, tid, tables_.String(thread.name), tables_.String(process.name)});
+  observer_->OnThreadDefined(process, tid, thread.name);
 }
 
 ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid, std::string_view vm_name) {
@@ -91,7 +92,9 @@ ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid, std::string_view 
 }
 
 void Processes::Map(TargetProcess& process, const Mapping& mapping) {
-  process.code.Map(mapping, modules_.Open(process.pid, mapping, process.files));
+  const std::shared_ptr<LoadedModule> module = modules_.Open(process.pid, mapping, process.files);
+  process.code.Map(mapping, module);
+  observer_->OnMapped(process, mapping, module ? module->runtime : nullptr);
 }
 
 void Processes::Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, uint32_t tid) {

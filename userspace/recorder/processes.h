@@ -35,9 +35,21 @@ struct TargetProcess {
   std::unordered_map<uint32_t, TargetThread> threads;
 };
 
+class ProcessObserver {
+ public:
+  virtual ~ProcessObserver() = default;
+  // `runtime` is the one whose file it is, or null.
+  virtual void OnMapped(TargetProcess& process, const Mapping& mapping, Runtime* runtime) = 0;
+  virtual void OnThreadDefined(const TargetProcess& process, uint32_t tid,
+                               const std::string& name) = 0;
+};
+
 class Processes {
  public:
   Processes(Tables& tables, Modules& modules) : tables_(tables), modules_(modules) {}
+
+  // It must be set before any other call.
+  void SetObserver(ProcessObserver& observer) { observer_ = &observer; }
 
   TargetProcess* Find(uint32_t pid);
   // Reads from the system what is not known yet.
@@ -68,6 +80,7 @@ class Processes {
 
   Tables& tables_;
   Modules& modules_;
+  ProcessObserver* observer_ = nullptr;
   bool looks_for_code_ = false;
   std::unordered_map<uint32_t, TargetProcess> processes_;
 };

@@ -10,10 +10,12 @@
 #include <vector>
 
 #include "base/result.h"
+#include "compat/file.h"
 #include "compat/shared_memory.h"
 #include "model/backend_options.h"
 #include "model/capture.h"
 #include "model/record_sink.h"
+#include "runtimes/launch.h"
 
 namespace isoprof {
 
@@ -24,6 +26,7 @@ struct RecorderOptions {
   std::string command;  // what is recorded, for people
   std::string streams;  // see region/stream_list.h
   bool timeline_only = false;
+  bool merges_traces = false;  // whether AddTrace() may be called
   // Called just after the sink got the sample.
   std::function<void(const Capture&, const Sample&)> on_sample;
 };
@@ -47,6 +50,10 @@ class Recorder {
   // The variables that a command must be launched with, or why it cannot be recorded.
   virtual Result<std::map<std::string, std::string>> LaunchEnvironment(
       const std::string& program) = 0;
+  // Lets the runtimes' adapters change the command. `launch` must outlive Finish().
+  virtual void AdaptLaunch(Launch& launch) = 0;
+  // A Chrome trace on the same clock, which Finish() merges.
+  virtual void AddTrace(File trace) = 0;
   virtual Status Start() = 0;
   // Waits a few milliseconds at most, and handles what has come.
   virtual void Poll() = 0;

@@ -34,8 +34,10 @@ void StackBuilder::AddKernelFrames(const Capture& capture) {
 }
 
 UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, TargetProcess& process, VmNames* vm) {
-  JitCode& generated = process.code.generated();
-  generated.AdvanceTo(static_cast<int64_t>(capture.header.time_ns));
+  const auto time_ns = static_cast<int64_t>(capture.header.time_ns);
+  process.code.generated().AdvanceTo(time_ns);
+  if (RuntimeTarget* target = runtimes_.Find(process.pid))
+    target->logs().current().AdvanceTo(time_ns);
   const auto [frames, end] = Unwind(capture, process.code, room_);
   const size_t limit = locations_.size() + room_.size();
   if (capture.Has(ISOPROF_CAPTURE_FRAMES_CUT)) {
@@ -67,7 +69,7 @@ UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, TargetProcess& pro
     add_below(i + 1 < frames.size()     ? frames[i + 1].sp - 1
               : end == UnwindEnd::kRoot ? UINT64_MAX
                                         : frames[i].sp);
-    locations_.push_back(LocationOf(frames[i], generated));
+    locations_.push_back(LocationOf(frames[i], capture, process));
   }
   add_below(UINT64_MAX);
   if (locations_.size() <= limit) return end;
@@ -75,16 +77,21 @@ UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, TargetProcess& pro
   return UnwindEnd::kDepthLimit;
 }
 
-LocationId StackBuilder::LocationOf(const UnwoundFrame& frame, JitCode& generated) {
-  if (JitCode::Function* function = generated.Find(frame.address)) {
+LocationId StackBuilder::LocationOf(const UnwoundFrame& frame, const Capture& capture,
+                                    TargetProcess& process) {
+  if (JitCode::Function* function = process.code.generated().Find(frame.address)) {
     if (!tables_.IsCurrent(function->location)) {
       function->location =
           tables_.Cache(tables_.NamedLocation(FrameKind::kJit, function->name, true));
     }
     return function->location.id;
   }
-  return frame.location != 0 ? frame.location
-                             : tables_.NamedLocation(FrameKind::kJit, "[unknown]", false);
+  if (frame.location != 0) return frame.location;
+  const auto time_ns = static_cast<int64_t>(capture.header.time_ns);
+  RuntimeTarget& target = runtimes_.Get(process);
+  target.logs().current().AdvanceTo(time_ns);
+  target.OnThreadInGeneratedCode(capture.header.tid);
+  return target.logs().LocationOf(frame.address, time_ns);
 }
 
 StackId StackBuilder::Intern() {

@@ -8,6 +8,7 @@
 #include "base/flat_map.h"
 #include "model/capture.h"
 #include "recorder/processes.h"
+#include "recorder/runtime_targets.h"
 #include "recorder/symbolizer.h"
 #include "recorder/tables.h"
 #include "recorder/vm_names.h"
@@ -22,7 +23,8 @@ class StackBuilder {
     bool truncated;
   };
 
-  StackBuilder(Tables& tables, Symbolizer& symbolizer) : tables_(tables), symbolizer_(symbolizer) {}
+  StackBuilder(Tables& tables, Symbolizer& symbolizer, RuntimeTargets& runtimes)
+      : tables_(tables), symbolizer_(symbolizer), runtimes_(runtimes) {}
 
   void SetMaxDepth(uint32_t max_depth) { room_.resize(max_depth); }
   // `vm` is null for a process without a region.
@@ -37,11 +39,12 @@ class StackBuilder {
 
   void AddKernelFrames(const Capture& capture);
   UnwindEnd AddUserFrames(const Capture& capture, TargetProcess& process, VmNames* vm);
-  LocationId LocationOf(const UnwoundFrame& frame, JitCode& generated);
+  LocationId LocationOf(const UnwoundFrame& frame, const Capture& capture, TargetProcess& process);
   StackId Intern();
 
   Tables& tables_;
   Symbolizer& symbolizer_;
+  RuntimeTargets& runtimes_;
   std::vector<UnwoundFrame> room_;
   std::vector<uint64_t> anchors_;
   std::vector<LocationId> locations_;  // the leaf first

@@ -78,8 +78,11 @@ AddressName Symbolizer::NameInKernel(uint64_t address) {
 }
 
 void Symbolizer::Define(const Job& job) {
+  std::string_view tag;
   std::vector<Frame> frames;
   for (const NamedFrame& frame : job.name.frames) {
+    if (tag.empty() && job.module && job.module->runtime)
+      tag = job.module->runtime->TagOf(frame.function);
     frames.push_back({tables_.String(frame.function), tables_.String(frame.file), frame.line,
                       frame.function_line});
   }
@@ -88,7 +91,8 @@ void Symbolizer::Define(const Job& job) {
                              .module = job.module ? job.module->Id(tables_) : 0,
                              .address = job.module ? job.address : 0,
                              .frames = frames,
-                             .has_symbol = job.name.has_symbol});
+                             .has_symbol = job.name.has_symbol,
+                             .vm_tag = tables_.String(tag)});
 }
 
 }  // namespace isoprof

@@ -33,6 +33,8 @@ class Tables {
     if (id == 0) sink_.OnStack({id = NextId(last_stack_), caller, location});
     return id;
   }
+  // For a location that the caller defines.
+  LocationId NewLocationId() { return NextId(last_location_); }
   // Defines `location` under a new id.
   LocationId AddLocation(Location location);
   // A location that is known by its name alone.

@@ -87,7 +87,7 @@ void ForEachField(Message& m, Visit visit) {
   } else if constexpr (std::is_same_v<Type, IdleTime>) {
     Number(visit, m.isolate, m.begin_ns, m.end_ns, m.idle_ns);
   } else if constexpr (std::is_same_v<Type, IsolateRun>) {
-    Number(visit, m.isolate, m.thread, m.role, m.begin_ns, m.end_ns);
+    Number(visit, m.isolate, m.thread, m.role, m.begin_ns, m.end_ns, m.vm_tag);
   } else {
     static_assert(std::is_same_v<Type, Event>);
     Number(visit, m.kind, m.role, m.unfinished, m.time_ns, m.duration_ns, m.thread, m.isolate,

@@ -39,6 +39,8 @@ class Binary : public RuleSource {
 
   // Where the function around `address` starts. Only code without rules needs an answer.
   virtual std::optional<uint64_t> FunctionStart(uint64_t /*address*/) { return std::nullopt; }
+  // Whether a runtime compiled this, which keeps frame pointers and has no rules.
+  virtual bool IsGeneratedCode(uint64_t /*address*/) const { return false; }
 
   // For a return address, pass the address before it.
   virtual AddressName Name(uint64_t address) = 0;

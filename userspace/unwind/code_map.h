@@ -46,6 +46,9 @@ class CodeMap {
   // Where the function around `address` starts, if that is known.
   virtual std::optional<uint64_t> FunctionStart(uint64_t /*address*/) { return std::nullopt; }
 
+  // Whether it lies past the start of a function that a runtime has compiled.
+  virtual bool IsInsideGeneratedFunction(uint64_t /*address*/) { return false; }
+
   void ForgetSites() { sites_.Clear(); }
 
  private:

@@ -33,6 +33,10 @@ PointerStep StepOutOfX86Leaf(const Capture& capture, const StackCopy& stack, Cod
   const bool at_return = next[0] == '\xc3' || next[0] == '\xc2';
   if (at_entry || at_return) return PopReturn(stack, 0, at);
   if (sets_fp(0)) return PopReturn(stack, 1, at);
+  // A runtime's stubs and bytecode handlers run in their caller's frame. Such runtimes keep no
+  // other address of the middle of a function on the stack.
+  const std::optional<uint64_t> top = stack.Load(at.sp);
+  if (top && at.sp < at.fp && code.IsInsideGeneratedFunction(*top)) return PopReturn(stack, 0, at);
 
   Cursor caller = at;
   const PointerStep step = StepByFramePointer(capture, stack, caller);

@@ -1,0 +1,1 @@
+isoprof_test(runtimes_test SOURCES readers_test.cc USES isoprof_runtimes)

@@ -1,0 +1,135 @@
+// The readers of perf maps, jitdumps and Chrome traces, on files as they really come.
+#include <gmock/gmock.h>
+
+#include "runtimes/code_log.h"
+#include "runtimes/trace_reader.h"
+
+namespace isoprof {
+namespace {
+
+using testing::ElementsAre;
+
+// One byte at a time, as from a file that grows.
+std::vector<LoggedCode> Feed(CodeLogReader& reader, std::string_view bytes) {
+  std::vector<LoggedCode> codes;
+  for (const char& byte : bytes)
+    reader.Feed({&byte, 1}, [&](LoggedCode code) { codes.push_back(std::move(code)); });
+  return codes;
+}
+
+TEST(PerfMap, GoodLinesResolveAndBadOnesAreCounted) {
+  PerfMapReader reader;
+  const auto codes = Feed(reader,
+                          "\xef\xbb\xbf"
+                          "0x1000 0X1A int a.B.c(int, long) \r\n\r\n  2000\t10\t\nnot hex\n30g0 10 "
+                          "x\nffffffffffffffff 10 wraps\n4000 20 half a na");
+  ASSERT_EQ(codes.size(), 2);
+  EXPECT_EQ(codes[0].start, 0x1000);
+  EXPECT_EQ(codes[0].size, 0x1a);
+  EXPECT_EQ(codes[0].name, "int a.B.c(int, long)");
+  EXPECT_EQ(codes[1].name, "");
+  EXPECT_EQ(reader.bad_entries(), 3);
+  EXPECT_TRUE(reader.is_mid_entry());
+  EXPECT_EQ(Feed(reader, "me\n").at(0).name, "half a name");
+  EXPECT_EQ(Feed(reader, "1 1 " + std::string(100'000, 'x') + "\n").at(0).name.size(),
+            kMaxCodeNameBytes);
+}
+
+template <typename... Numbers>
+std::string Bytes(Numbers... numbers) {
+  return (std::string(reinterpret_cast<const char*>(&numbers), sizeof numbers) + ...);
+}
+
+std::string Record(uint32_t id, uint64_t time_ns, const std::string& body) {
+  return Bytes(id, static_cast<uint32_t>(16 + body.size()), time_ns) + body;
+}
+
+std::string Jitdump() {
+  using U64 = uint64_t;
+  const auto line = [](U64 address, uint32_t number, const char* file) {
+    return Bytes(address, number, 0) + file + '\0';
+  };
+  return Bytes(0x4a695444, 1, 40, 62, 0, 7, U64{0}, U64{0}) +
+         Record(2, 5,
+                Bytes(U64{0x1000}, U64{3}) + line(0x1008, 12, "a.js") + line(0x1000, 11, "a.js") +
+                    line(0x100c, 99, "b.js")) +
+         Record(0, 6,
+                Bytes(7, 7, U64{0x1000}, U64{0x1000}, U64{16}, U64{1}) + "f;\"\n" + '\0' +
+                    std::string(16, 'c')) +
+         Record(77, 7, "unknown") +
+         Record(1, 8, Bytes(7, 7, U64{0x2000}, U64{0x1000}, U64{0x2000}, U64{16}, U64{1}));
+}
+
+TEST(Jitdump, GivesCodeWithItsTimeLinesAndMoves) {
+  JitdumpReader reader;
+  const auto codes = Feed(reader, Jitdump());
+  ASSERT_EQ(codes.size(), 2);
+  EXPECT_EQ(codes[0].time_ns, 6);
+  EXPECT_EQ(codes[0].name, "f;\"\n");
+  EXPECT_EQ(codes[0].file, "a.js");
+  EXPECT_THAT(codes[0].lines, ElementsAre(testing::FieldsAre(0, 11), testing::FieldsAre(8, 12),
+                                          testing::FieldsAre(12, 0)));
+  EXPECT_EQ(codes[1].moved_from, 0x1000);
+  EXPECT_EQ(codes[1].start, 0x2000);
+  EXPECT_FALSE(reader.is_mid_entry());
+}
+
+TEST(Jitdump, DamageAddsNoCode) {
+  for (size_t at = 0; at < Jitdump().size(); ++at) {
+    std::string bytes = Jitdump();
+    bytes[at] = static_cast<char>(~bytes[at]);
+    JitdumpReader reader;
+    EXPECT_LE(Feed(reader, bytes).size(), at < 4 ? 0 : 2);
+  }
+}
+
+struct Read {
+  explicit Read(const std::string& text)
+      : end(ReadChromeTrace(MemoryBytes(text),
+                            [this](const TraceEvent& event) { events.push_back(event); })) {}
+
+  std::vector<TraceEvent> events;
+  Result<TraceEnd> end;
+};
+
+const std::string kEvents = R"({"ph":"B","name":"open","pid":1,"tid":2,"ts":1},
+  {"ph":"B","name":"span","cat":"a,b","pid":1,"tid":"2","ts":2.5,"args":{"x":1,"data":{"y":"z"}}},
+  {"ph":"E","pid":1,"tid":2,"ts":4,"args":{"x":2}}, {"ph":"C","name":"heap","ts":5,"args":{"used":1,"free":2.5}},
+  {"ph":"b","name":"async","id":"0x10","ts":6}, {"ph":"s","ts":7}, {"name":"no phase"})";
+
+TEST(ChromeTrace, EveryFormGivesTheSameEvents) {
+  using How = TraceEnd::How;
+  const std::pair<std::string, How> forms[] = {
+      {R"({"other":[{"ph":"I","ts":1}],"traceEvents":[)" + kEvents + "]}", How::kWhole},
+      {"\xef\xbb\xbf\r\n[" + kEvents + "]\r\n", How::kWhole},
+      {"[" + kEvents + ",\n]", How::kWhole},
+      {"[" + kEvents + ",", How::kCutOff},
+      {R"({"traceEvents":[)" + kEvents + R"(,{"ph":"X","ts":1,"na)", How::kCutOff},
+      {"[" + kEvents + ",?]", How::kDamaged},
+      {"[" + kEvents + "," + std::string(1'000'000, '['), How::kDamaged}};
+  for (const auto& [text, how] : forms) {
+    SCOPED_TRACE(text.substr(0, 1000));
+    const Read read(text);
+    ASSERT_TRUE(read.end.ok());
+    EXPECT_EQ(read.end->how, how);
+    EXPECT_EQ(read.end->bad_events, 1);
+    ASSERT_EQ(read.events.size(), 5);
+    EXPECT_EQ(read.events[0].time_ns, 2500);
+    EXPECT_EQ(read.events[0].duration_ns, 1500);
+    EXPECT_EQ(read.events[0].arguments.at(0).second, TraceEvent::Value(2));
+    EXPECT_EQ(read.events[0].Text("data.y"), "z");
+    EXPECT_EQ(read.events[2].name, "heap free");
+    EXPECT_EQ(read.events[2].value, 2.5);
+    EXPECT_EQ(read.events[3].async_id, 16);
+    EXPECT_TRUE(read.events[4].unfinished);
+    EXPECT_EQ(read.events[4].duration_ns, 6000);
+  }
+}
+
+TEST(ChromeTrace, WhatIsNoTraceIsRefused) {
+  for (const char* text : {"", "{}", "42", "\x1f\x8b\x08", "name,ts"})
+    EXPECT_FALSE(Read(text).end.ok()) << text;
+}
+
+}  // namespace
+}  // namespace isoprof

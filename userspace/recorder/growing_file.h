@@ -1,0 +1,41 @@
+// A file that a target is writing, read from where the last read ended.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "compat/file.h"
+#include "runtimes/code_log.h"
+
+namespace isoprof {
+
+template <typename Reader>
+class GrowingFile {
+ public:
+  explicit GrowingFile(File file) : file_(std::move(file)) {}
+
+  // Returns false if it stopped at the limit, with more to read.
+  bool Read(size_t limit, const CodeLogReader::Visitor& visit) {
+    char piece[32 << 10];
+    for (const uint64_t end = offset_ + limit; offset_ < end;) {
+      const Result<size_t> count = file_.ReadAt(offset_, piece);
+      if (!count.ok() || *count == 0) return true;
+      offset_ += *count;
+      reader_.Feed({piece, *count}, visit);
+    }
+    return false;
+  }
+
+  const Reader& reader() const { return reader_; }
+  const std::string& path() const { return file_.path(); }
+  bool is_empty() const { return offset_ == 0; }
+
+ private:
+  File file_;
+  uint64_t offset_ = 0;
+  Reader reader_;
+};
+
+}  // namespace isoprof

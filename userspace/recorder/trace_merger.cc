@@ -1,0 +1,79 @@
+#include "recorder/trace_merger.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace isoprof {
+namespace {
+
+// Returns false if none of it lies within the options' times.
+bool Send(const TraceEvent& read, uint32_t pid, const MergeOptions& options, Tables& tables,
+          ThreadBook& threads) {
+  const int64_t begin_ns = std::max(read.time_ns, options.begin_ns);
+  const int64_t end_ns =
+      read.unfinished ? options.end_ns : std::min(read.time_ns + read.duration_ns, options.end_ns);
+  if (end_ns < begin_ns || (read.unfinished && read.time_ns + read.duration_ns < begin_ns))
+    return false;
+  std::vector<Argument> arguments;
+  for (const auto& [key, value] : read.arguments) {
+    arguments.push_back({tables.String(key)});
+    std::visit([&](const auto& held) { arguments.back().value = held; }, value);
+  }
+  // The last of several categories is the most telling.
+  const std::vector<std::string_view> categories = Split(read.category, ",");
+  // Names may be one-offs, and the table of strings must not grow without end.
+  constexpr size_t kMaxTableEntries = 600'000;
+  const bool as_text = tables.size() > kMaxTableEntries;
+  tables.sink().OnEvent({.kind = read.kind,
+                         .unfinished = read.unfinished,
+                         .time_ns = begin_ns,
+                         .duration_ns = end_ns - begin_ns,
+                         .thread = threads.IdOf(pid, read.tid),
+                         .stream = tables.String(categories.empty() ? "trace" : categories.back()),
+                         .name = as_text ? 0 : tables.String(read.name),
+                         .text = as_text ? std::string_view(read.name) : "",
+                         .async_id = read.async_id,
+                         .value = read.value,
+                         .arguments = arguments});
+  return true;
+}
+
+}  // namespace
+
+void MergeTrace(const File& file, const MergeOptions& options, Tables& tables,
+                ThreadBook& threads) {
+  uint64_t inside = 0;
+  uint64_t outside = 0;
+  const Result<TraceEnd> end = ReadChromeTrace(file, [&](TraceEvent event) {
+    event.time_ns -= options.clock_offset_ns;
+    const uint32_t pid = options.pid != 0 ? options.pid : event.pid;
+    if (options.wants && !options.wants(event)) return;
+    if (!event.is_metadata) {
+      ++(Send(event, pid, options, tables, threads) ? inside : outside);
+    } else if (event.name == "thread_name") {
+      threads.Offer(pid, event.tid, event.Text("name"));
+    }
+  });
+  const std::string path = Printable(file.path());
+  const bool is_users = options.pid == 0;
+  if (!end.ok()) {
+    // A runtime that is killed early leaves an empty file.
+    if (is_users) tables.Note("cannot merge " + path + ": " + end.error().message);
+    return;
+  }
+  if (end->how == TraceEnd::How::kDamaged)
+    tables.Note(path + " is not valid UTF-8 JSON at byte " + FormatCount(end->offset) +
+                ", and was merged only up to there");
+  if (end->how == TraceEnd::How::kCutOff && is_users)
+    tables.Note(path + " is cut off; its whole events were merged");
+  if (end->bad_events != 0) tables.Tally("trace.bad_events", end->bad_events);
+  if (is_users && outside != 0) tables.Tally("trace.events_outside_recording", outside);
+  if (is_users && inside == 0) {
+    tables.Note("no event of " + path +
+                " lies within the recording; its times must be microseconds of CLOCK_MONOTONIC");
+  }
+}
+
+}  // namespace isoprof

@@ -1,0 +1,1 @@
+isoprof_part(runtimes USES isoprof_symbols isoprof_compat)

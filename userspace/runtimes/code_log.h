@@ -1,0 +1,75 @@
+// Readers of the two files in which runtimes name their generated code. Both take the file piece by
+// piece as it grows. It is untrusted, and may end in the middle of an entry.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace isoprof {
+
+constexpr size_t kMaxCodeNameBytes = 1024;
+
+inline std::string PerfMapPath(uint32_t pid) { return "/tmp/perf-" + std::to_string(pid) + ".map"; }
+
+struct CodeLine {
+  uint32_t offset = 0;  // in the code, from which on it holds
+  uint32_t line = 0;
+};
+
+struct LoggedCode {
+  int64_t time_ns = 0;  // on the runtime's monotonic clock; 0 if the file does not say
+  uint64_t start = 0;
+  uint64_t size = 0;
+  std::string name;
+  uint64_t moved_from = 0;  // if not 0, this is the code that was there, and has no name of its own
+  std::string file;
+  std::vector<CodeLine> lines;  // by offset; line 0 stands for code inlined from another file
+};
+
+class CodeLogReader {
+ public:
+  using Visitor = std::function<void(LoggedCode)>;
+  virtual ~CodeLogReader() = default;
+
+  virtual void Feed(std::string_view bytes, const Visitor& visit) = 0;
+
+  uint64_t bad_entries() const { return bad_entries_; }
+  bool is_mid_entry() const { return !rest_.empty(); }
+
+ protected:
+  std::string rest_;
+  uint64_t bad_entries_ = 0;
+};
+
+// /tmp/perf-PID.map: lines of "START SIZE NAME", in hex. A line counts once it has its end.
+class PerfMapReader final : public CodeLogReader {
+ public:
+  void Feed(std::string_view bytes, const Visitor& visit) override;
+
+ private:
+  void ReadLine(std::string_view line, const Visitor& visit);
+  bool has_begun_ = false;
+};
+
+// jit-PID.dump, as Linux's tools/perf/Documentation/jitdump-specification.txt has it. Reading ends
+// at the first damage, since nothing marks where the next record starts.
+class JitdumpReader final : public CodeLogReader {
+ public:
+  void Feed(std::string_view bytes, const Visitor& visit) override;
+
+ private:
+  // Each returns false for damage.
+  bool ReadHeader(std::string_view header);
+  bool ReadRecord(std::string_view record, const Visitor& visit);
+  bool ReadLines(std::string_view body);
+
+  bool has_header_ = false;
+  bool has_times_ = true;
+  uint64_t line_bias_ = 0;
+  LoggedCode next_;  // the lines come before their code
+};
+
+}  // namespace isoprof

@@ -1,0 +1,229 @@
+// The adapter for Node.js.
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "base/text.h"
+#include "runtimes/adapters.h"
+
+namespace isoprof {
+namespace {
+
+constexpr char kVariable[] = "NODE_OPTIONS";
+// The jitdump has times and lines, but V8 holds back up to 2 MB of it. The map is written at once.
+constexpr char kJitdumpFlag[] = "--perf-prof";
+constexpr char kMapFlag[] = "--perf-basic-prof";
+constexpr char kFramesFlag[] = "--interpreted-frames-native-stack";
+constexpr char kTraceFlag[] =
+    "--trace-event-categories=v8,node.environment,node.console,node.perf.usertiming";
+
+// What was added for a launched command.
+struct NodeAdditions {
+  std::string flags;
+  std::string refused;  // flags that its Node did not take
+  std::string trace_folder;
+  bool jitdump = false;
+  bool map = false;
+  bool logs = false;  // V8 starts one for each isolate along with either of those
+};
+
+bool TakeNumberFromEnd(std::string_view& text, uint32_t& number) {
+  const size_t colon = text.rfind(':');
+  const char* end = text.data() + text.size();
+  if (colon == std::string_view::npos || colon + 1 == text.size() ||
+      std::from_chars(text.data() + colon + 1, end, number).ptr != end)
+    return false;
+  text = text.substr(0, colon);
+  return true;
+}
+
+// "JS:*name file:line:column", where the name may be empty, and both may hold spaces.
+NamedFrame NameV8Code(std::string_view logged) {
+  constexpr std::string_view kScriptKinds[] = {
+      "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
+  const auto* kind =
+      std::find_if(std::begin(kScriptKinds), std::end(kScriptKinds),
+                   [&](std::string_view prefix) { return logged.starts_with(prefix); });
+  if (kind == std::end(kScriptKinds)) return {std::string(logged)};
+  std::string_view text = logged.substr(kind->size());
+  if (text.find_first_of("~^+*") == 0) text.remove_prefix(1);
+  NamedFrame frame;
+  if (TakeNumberFromEnd(text, frame.function_line)) {
+    TakeNumberFromEnd(text, frame.function_line);
+    size_t space = std::min({text.find(" /"), text.find(" file://"), text.find(" node:")});
+    if (space == std::string_view::npos) space = std::min(text.rfind(' '), text.size());
+    std::string_view file = Trim(text.substr(space));
+    if (file.starts_with("file://")) file.remove_prefix(7);
+    frame.file = file;
+    text = text.substr(0, space);
+  }
+  frame.function = Trim(text).empty() ? "(anonymous)" : Trim(text);
+  return frame;
+}
+
+class NodeProcess final : public RuntimeProcess {
+ public:
+  NodeProcess(RuntimeHost& host, const NodeAdditions& added)
+      : host_(host), added_(added), pid_(std::to_string(host.local_pid())) {}
+
+  NamedFrame NameCode(std::string_view logged) const override { return NameV8Code(logged); }
+  void OnThreadInGeneratedCode(uint32_t tid) override { isolates_.try_emplace(tid); }
+
+  std::vector<std::string> TraceFiles() override {
+    std::vector<std::string> paths;
+    if (added_.trace_folder.empty()) return paths;
+    for (const std::string& name : host_.files().List(added_.trace_folder)) {
+      if (name.starts_with("node-" + pid_ + "-")) paths.push_back(added_.trace_folder + "/" + name);
+    }
+    return paths;
+  }
+
+  bool OnTraceEvent(const TraceEvent& event) override {
+    const std::string_view name =
+        event.is_metadata && event.name == "thread_name" ? event.Text("name") : "";
+    // "[worker 1] NAME", or "[worker 1]" alone.
+    const size_t bracket = name.find(']');
+    if (name.starts_with("[worker ") && bracket != std::string_view::npos) {
+      const std::string_view own = Trim(name.substr(bracket + 1));
+      isolates_[event.tid] = own.empty() ? name.substr(1, bracket - 1) : own;
+    }
+    return true;
+  }
+
+  void Finish() override {
+    isolates_[host_.local_pid()] = "main";
+    bool has_unnamed = false;
+    for (auto& [tid, name] : isolates_) {
+      has_unnamed = has_unnamed || name.empty();
+      if (name.empty()) name = "worker on thread " + std::to_string(tid);
+      host_.AddRun({tid, name}, tid, Role::kMutator, host_.begin_ns(), host_.end_ns());
+    }
+    Explain(has_unnamed);
+    if (host_.is_new()) RemoveFiles();
+  }
+
+ private:
+  void Explain(bool has_unnamed) {
+    if (!added_.flags.empty())
+      host_.Note("Node: added to " + std::string(kVariable) + ":" + added_.flags + kHowToTurnOff);
+    if (!added_.refused.empty())
+      host_.Note("Node: this version refused" + added_.refused + ", so it ran without");
+    if (!host_.has_code_names()) {
+      host_.Note(std::string("Node: JavaScript functions have no names. To get them, start it with "
+                             "`isoprof record -- COMMAND`, or with ") +
+                 kJitdumpFlag + " " + kMapFlag + " " + kFramesFlag);
+    }
+    if (has_unnamed) {
+      host_.Note(
+          "Node: workers' names and the timeline are known only for a launched command that exits "
+          "by itself, and leaves trace events to isoprof");
+    }
+  }
+
+  void RemoveFiles() {
+    const FileView& files = host_.files();
+    const std::string folder = host_.working_folder() + "/";
+    if (added_.map) files.Remove(PerfMapPath(host_.local_pid()));
+    if (host_.working_folder().empty()) return;
+    if (added_.jitdump) files.Remove(folder + "jit-" + pid_ + ".dump");
+    if (!added_.logs) return;
+    for (const std::string& name : files.List(folder)) {
+      if (name.starts_with("isolate-0x") && name.ends_with("-" + pid_ + "-v8.log"))
+        files.Remove(folder + name);
+    }
+  }
+
+  RuntimeHost& host_;
+  const NodeAdditions& added_;
+  const std::string pid_;
+  std::map<uint32_t, std::string> isolates_;  // by thread, since each keeps to one
+};
+
+class NodeRuntime final : public Runtime {
+ public:
+  void Prepare(Launch& launch) override {
+    const auto lacks = [&](std::string_view flag) { return !launch.Mentions(kVariable, flag); };
+    NodeAdditions added{.jitdump = lacks(kJitdumpFlag), .map = lacks(kMapFlag)};
+    added.logs =
+        added.jitdump && added.map && lacks("--prof") && lacks("--log-") && lacks("--logfile");
+    if (added.jitdump) added.flags.append(" ").append(kJitdumpFlag);
+    if (added.map) added.flags.append(" ").append(kMapFlag);
+    if (lacks(kFramesFlag)) added.flags.append(" ").append(kFramesFlag);
+    std::string hidden;
+    if (lacks("--trace-event") && !launch.Folder().empty()) {
+      added.trace_folder = launch.Folder();
+      added.flags.append(" ").append(kTraceFlag);
+      hidden =
+          " --trace-event-file-pattern=" + added.trace_folder + "/node-${pid}-${rotation}.json";
+    }
+    // Node checks its options before it prints its version, and then writes no file.
+    const std::string node = launch.FindRuntime("node");
+    if (!node.empty() &&
+        !launch.Accepts({node, "--version"}, {{kVariable, added.flags + hidden}})) {
+      added_.refused = added.flags;
+      return;
+    }
+    added_ = added;
+    // The user's own come last, and so prevail.
+    launch.SetVariable(kVariable,
+                       std::string(Trim(added.flags + hidden + " " + launch.Variable(kVariable))));
+  }
+
+  bool Claim(const RuntimeFile& file, std::unique_ptr<Binary>&) const override {
+    const std::string_view name = BaseName(file.path);
+    return name == "node" || name == "nodejs" || name.starts_with("libnode.so");
+  }
+
+  std::unique_ptr<RuntimeProcess> Adopt(RuntimeHost& host) override {
+    return std::make_unique<NodeProcess>(host, added_);
+  }
+
+  std::string_view TagOf(std::string_view function) const override {
+    // The roots of each kind of work, on an isolate's own thread and on the helpers that all share.
+    const std::initializer_list<std::string_view> collecting = {"Heap::CollectGarbage",
+                                                                "Heap::PerformGarbageCollection",
+                                                                "Heap::StartIncrementalMarking",
+                                                                "IncrementalMarking::Advance",
+                                                                "IncrementalMarking::Step",
+                                                                "IncrementalMarkingJob::",
+                                                                "ConcurrentMarking::",
+                                                                "Scavenger",
+                                                                "MarkCompactCollector::",
+                                                                "MinorMark",
+                                                                "YoungGenerationMarking",
+                                                                "Sweeper::",
+                                                                "ArrayBufferSweeper::",
+                                                                "PageEvacuationJob",
+                                                                "PointersUpdatingJob",
+                                                                "ParallelClearingJob",
+                                                                "Evacuator::",
+                                                                "MemoryAllocator::Unmapper::"};
+    const std::initializer_list<std::string_view> compiling = {
+        "Compiler::",
+        "OptimizingCompileDispatcher::",
+        "OptimizedCompilationJob::",
+        "BackgroundCompileTask::",
+        "baseline::BaselineBatchCompiler::",
+        "baseline::ConcurrentBaselineCompiler::",
+        "maglev::MaglevConcurrentDispatcher::",
+        "wasm::WasmCompilationUnit::"};
+    constexpr std::string_view kInternal = "v8::internal::";
+    if (function == "uv__io_poll") return kEventLoopTag;
+    if (function == "Builtins_JSEntry" || function == "Builtins_JSRunMicrotasksEntry")
+      return "JavaScript";
+    if (!function.starts_with(kInternal)) return {};
+    function.remove_prefix(kInternal.size());
+    return StartsWithAny(function, collecting)  ? kGcTag
+           : StartsWithAny(function, compiling) ? kCompileTag
+                                                : "";
+  }
+
+ private:
+  NodeAdditions added_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> MakeNodeRuntime() { return std::make_unique<NodeRuntime>(); }
+
+}  // namespace isoprof

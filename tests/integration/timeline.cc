@@ -35,7 +35,7 @@ NamedSample Named(const Profile& profile, const Sample& sample) {
   }
   std::reverse(stack.frames.begin(), stack.frames.end());
   return {PlaceOf(profile, sample), std::move(stack), profile.String(sample.vm_tag),
-          profile.String(sample.user_tag)};
+          profile.String(sample.user_tag), sample.state};
 }
 
 NamedEvent Named(const Profile& profile, const Event& event) {

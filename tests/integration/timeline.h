@@ -24,6 +24,7 @@ struct NamedSample : Placed {
   FoldedStack stack;
   std::string vm_tag;
   std::string user_tag;
+  ThreadState state = ThreadState::kRunning;
 };
 
 struct NamedEvent : Placed {

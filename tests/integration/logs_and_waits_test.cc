@@ -1,0 +1,131 @@
+// Generated code is named from any runtime's logs, traces are merged, and waits are counted.
+#include <gmock/gmock.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "tests/integration/timeline.h"
+
+namespace isoprof::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct RecordedJit : Recorded {
+  static std::string Cpu() {
+    utsname system{};
+    uname(&system);
+    return system.machine;
+  }
+
+  RecordedJit(const std::string& log, const std::string& backend, const TempDir& work)
+      : Recorded({Program("jit"), log, Cpu()}, {"--backend", backend}, {.folder = work.path()}) {
+    was_left = unlink(("/tmp/perf-" +
+                       std::to_string(static_cast<int>(Printed(outcome.out, "pid"))) + ".map")
+                          .c_str()) == 0;
+  }
+
+  bool was_left = false;
+};
+
+void ExpectNamesByTime(const std::string& backend) {
+  for (const std::string log : {"map", "jitdump", "late-jitdump"}) {
+    SCOPED_TRACE(log);
+    const TempDir work;
+    const RecordedJit run(log, backend, work);
+    EXPECT_EQ(run.folded.With("InFirst").Share("second one"), 0);
+    EXPECT_EQ(run.folded.With("InSecond").Share("first one"), 0);
+    EXPECT_GT(run.folded.With("first one").With("_start").Seconds(), 0.15) << run.folded.Heaviest();
+    EXPECT_GT(run.folded.With("second one").With("_start").Seconds(), 0.4) << run.folded.Heaviest();
+    EXPECT_EQ(run.was_left, log == "map");
+    if (log == "map") {
+      EXPECT_THAT(run.outcome.err,
+                  testing::AllOf(HasSubstr("overlap"), HasSubstr("perf_map.bad_lines: 2")));
+    } else {
+      EXPECT_GT(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*script.js:11*").total_s,
+                0.4);
+    }
+  }
+}
+
+TEST(CodeLogs, NameEachSampleForItsOwnTime) {
+  REQUIRE_BPF();
+  ExpectNamesByTime("bpf");
+}
+
+TEST(FallbackCodeLogs, NameEachSampleForItsOwnTime) { ExpectNamesByTime("fallback"); }
+
+TEST(CodeLogs, ALinkInThePlaceOfAPerfMapIsNotFollowed) {
+  REQUIRE_BPF();
+  const TempDir work;
+  WriteFile(work / "elsewhere", "");
+  const RecordedJit run("link", "bpf", work);
+  EXPECT_THAT(ReadFile(work / "elsewhere"), HasSubstr("first one"));
+  EXPECT_EQ(run.folded.Share("first one"), 0);
+  EXPECT_GT(run.folded.Share("[unknown]"), 0.5);
+}
+
+TEST(MergedTraces, EventsJoinTheirThreadAndFaultsAreSaid) {
+  REQUIRE_BPF();
+  const TempDir work;
+  WriteFile(work / "old.json", R"([{"ph":"I","name":"old","ts":1}])");
+  const std::string script = R"(import os, time
+start = time.monotonic()
+while time.monotonic() < start + 0.1: pass
+open("own.json", "w").write('[{"ph":"X","name":"work","pid":%d,"tid":%d,"ts":%f,"dur":100000},{"ph' % (os.getpid(), os.getpid(), start * 1e6)))";
+  const Recorded run(
+      {"/usr/bin/python3", "-c", script},
+      {"--merge-trace", "own.json", "--merge-trace", "old.json", "--merge-trace", "none.json"},
+      {.folder = work.path()});
+  const Timeline timeline = ReadTimeline(run.recording);
+  ASSERT_EQ(timeline.events.size(), 1);
+  EXPECT_EQ(timeline.events[0].name, "work");
+  EXPECT_EQ(timeline.events[0].thread, "python3");
+  EXPECT_EQ(timeline.events[0].end_ns - timeline.events[0].time_ns, 100'000'000);
+  for (const char* note : {"own.json is cut off", "no event of old.json", "cannot open none.json"})
+    EXPECT_THAT(run.outcome.err, HasSubstr(note));
+}
+
+double SecondsIn(const Timeline& timeline, const std::string& function,
+                 std::optional<ThreadState> state = {}) {
+  double seconds = 0;
+  for (const NamedSample& sample : timeline.SamplesIn(function)) {
+    if (sample.state == state.value_or(sample.state)) seconds += sample.stack.seconds;
+  }
+  return seconds;
+}
+
+TEST(WallMode, TellsRunningFromBlockedAndFromWaitingForACpu) {
+  REQUIRE_BPF();
+  const Recorded run({Program("waits"), "all"}, {kFast, "--mode", "wall", "--backend", "bpf"});
+  const Timeline timeline = ReadTimeline(run.recording);
+  const auto printed = [&](const std::string& key) { return Printed(run.outcome.out, key); };
+  ExpectWithin5Percent("blocked", SecondsIn(timeline, "LongSleep", ThreadState::kBlocked), 0.7);
+  ExpectWithin5Percent("brief", SecondsIn(timeline, "BriefSleeps"), printed("BriefSleeps"));
+  ExpectWithin5Percent("running", SecondsIn(timeline, "Crowded", ThreadState::kRunning),
+                       printed("main_running") + printed("other_running"));
+  ExpectWithin5Percent("waiting", SecondsIn(timeline, "Crowded", ThreadState::kWaitingForCpu),
+                       printed("main_waiting") + printed("other_waiting"));
+  EXPECT_GT(SecondsIn(timeline, "Forever", ThreadState::kBlocked), 1.3);
+  EXPECT_EQ(run.folded.With("LongSleep").Share("_start"), 1);
+  EXPECT_EQ(SecondsIn(timeline, "*bpf_*", ThreadState::kBlocked), 0);
+  EXPECT_EQ(ReadReport(run.recording).lost, 0);
+}
+
+TEST(WallMode, CountsThreadsThatNeverWake) {
+  REQUIRE_BPF();
+  const Process target({Program("waits"), "forever"});
+  ASSERT_TRUE(WaitUntil([&] {
+    return ReadFile("/proc/" + std::to_string(target.pid()) + "/wchan").find("futex") !=
+           std::string::npos;
+  }));
+  const TempDir dir;
+  MustRun({Isoprof(), "record", "--mode", "wall", "--backend", "bpf", "-d", "1200ms", "-o",
+           dir / "a.isoprof", "-p", std::to_string(target.pid())});
+  const Report report = ReadReport(dir / "a.isoprof", {"-n0"});
+  ExpectWithin5Percent("thread", report.Sum("Forever").total_s, report.duration_s);
+  ExpectWithin5Percent("main", report.Sum("_start").total_s, report.duration_s);
+  EXPECT_EQ(report.truncated, 0);
+}
+
+}  // namespace
+}  // namespace isoprof::test

@@ -1,5 +1,6 @@
 #include "compat/posix/loader.h"
 
+#include <glob.h>
 #include <link.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -66,7 +67,14 @@ std::string WhyLoaderRefuses(const std::string& path) {
 }
 
 LoaderFacts FactsOfLoader() {
-  return {"LD_PRELOAD", " :", "Run isoprof with sudo and the bpf backend"};
+  // A child on musl would fail to start with the library. Only glibc expands $LIB, and musl passes
+  // over
+  // a path that it cannot open.
+  glob_t found{};
+  const bool has_musl = glob("/lib/ld-musl-*.so.1", 0, nullptr, &found) == 0;
+  globfree(&found);
+  return {"LD_PRELOAD", " :", "Run isoprof with sudo and the bpf backend",
+          has_musl ? "/$LIB/../../../.." : ""};
 }
 
 }  // namespace isoprof

@@ -11,9 +11,10 @@ std::string OwnProgramPath();
 std::string WhyLoaderRefuses(const std::string& path);
 
 struct LoaderFacts {
-  const char* variable;    // the list of libraries to load first
-  const char* separators;  // in that list
-  const char* remedy;      // for a program that it refuses, besides linking libisoprof
+  const char* variable;     // the list of libraries to load first
+  const char* separators;   // in that list
+  const char* remedy;       // for a program that it refuses, besides linking libisoprof
+  const char* prefix = "";  // for the library's absolute path
 };
 LoaderFacts FactsOfLoader();
 

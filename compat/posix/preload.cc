@@ -65,7 +65,7 @@ Status AddPreload(const std::string& program, std::map<std::string, std::string>
                  ", or link the program with libisoprof and set ISOPROF_OUTPUT"};
   }
   ISOPROF_ASSIGN(const std::string library, FindPreloadLibrary());
-  Append(environment, loader.variable, library);
+  Append(environment, loader.variable, loader.prefix + library);
   // A program built with AddressSanitizer would refuse to start behind any other library.
   Append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
   return {};

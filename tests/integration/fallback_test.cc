@@ -159,6 +159,34 @@ TEST_F(Fallback, RefusesWhatItCannotReach) {
   ExpectRefusal({"--", "env", "-i", Staged(Program("split")), "0.3"}, "none was sampled");
 }
 
+TEST_F(Fallback, AChildOnMuslStillRuns) {
+  WriteFile(dir / "app.c", "int main(void) { return 7; }");
+  MustRun({"musl-gcc", dir / "app.c", "-o", dir / "app"});
+  ExpectRefusal({"--", dir / "app"}, "another C library");
+  const Outcome child = Try({"--", "env", dir / "app"});
+  EXPECT_EQ(child.code, 7) << child.err;
+}
+
+TEST_F(Fallback, ACommandMayChangeItsUserAndItsNamespaces) {
+  REQUIRE_ROOT();
+  const Words split = {Staged(Program("split")), "0.2"};
+  for (const Words& change : {Words{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"},
+                              Words{"unshare", "--mount", "--user"}}) {
+    MustRun(Words{Staged(Isoprof()), "record", "--backend", "fallback", "-o", recording, "--"} +
+            change + split);
+    EXPECT_GT(ReadReport(recording).Sum("HotThree").total_s, 0.1) << change[0];
+  }
+}
+
+TEST_F(Fallback, ABadSignalIsRefusedBeforeTheCommandRuns) {
+  const Outcome refused = RunCommand(
+      {Isoprof(), "record", "--backend", "fallback", "-o", recording, "--", "echo", "ran"},
+      {.env = {{"ISOPROF_SIGNAL", "bogus"}}});
+  EXPECT_EQ(refused.code, 125);
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, HasSubstr("'bogus'"));
+}
+
 TEST_F(Fallback, TheCommandKeepsItsDescriptorsAndItsOwnPreload) {
   const Words command = {"env", "LD_PRELOAD=libz.so.1"};
   const Words shell = {"sh", "-c", "ls /proc/$$/fd; echo ${LD_PRELOAD%%:*}"};

@@ -139,7 +139,7 @@ TEST_P(Harm, AKilledRecorderLeavesNothingRunning) {
 TEST(HarmBySignal, ATakeoverIsReportedAndAnotherSignalWorks) {
   EXPECT_THAT(RecordHarm("fallback", "take-over").outcome.err, HasSubstr("took over signal"));
   ExpectBusySampled(
-      RecordHarm("fallback", "take-over", {.env = {{"ISOPROF_SIGNAL", " sigprof "}}}));
+      RecordHarm("fallback", "take-over", {.env = {{"ISOPROF_SIGNAL", " sigwinch "}}}));
 }
 
 TEST(HarmBySignal, SamplingOutlivesAResetOfAllSignals) {

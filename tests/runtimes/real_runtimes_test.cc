@@ -154,6 +154,26 @@ TEST_F(Runtime, NodeKeepsTheFilesThatTheUserAskedFor) {
   EXPECT_THAT(names, testing::Contains("node_trace.1.log"));
 }
 
+TEST_F(Runtime, NodeKeepsALogThatAScriptAskedFor) {
+  Record({"sh", "-c", "node --prof -e 1"});
+  EXPECT_THAT(work.List(), ElementsAre(testing::EndsWith("-v8.log")));
+}
+
+TEST_F(Runtime, NodePrintsNothingMoreInAFolderThatItCannotWrite) {
+  for (const Words& node : {Words{"node"}, Words{"env", "node"}}) {
+    EXPECT_EQ(Recorded(node + Words{"-p", "6 * 7"}, {}, {.folder = "/proc"}).outcome.out, "42\n");
+  }
+}
+
+TEST_F(Runtime, NodeModulesKeepTheirPathsAndASynchronousChildIsNoIdling) {
+  WriteFile(work / "my app.mjs",
+            "import { execSync } from 'child_process';\nfunction wait() { execSync('sleep 0.5'); "
+            "}\nwait();\n");
+  const Recorded run = Record({"node", "my app.mjs"}, {"--mode", "wall"});
+  EXPECT_GT(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*/my app.mjs:2").total_s, 0.45);
+  EXPECT_LT(ReadReport(run.recording, {"--by", "isolate"}).Sum("main").idle_s, 0.25);
+}
+
 TEST_F(Runtime, ANodeThatRefusesTheFlagsRunsWithout) {
   WriteFile(
       work / "node",

@@ -130,7 +130,7 @@ class RecordRun {
         recorder_->AddTrace(std::move(trace));
         return {};
       });
-      if (!opened.ok()) writer_->OnNote("--merge-trace: " + opened.error().message);
+      if (!opened.ok()) Say("--merge-trace: " + opened.error().message);
     }
   }
 

@@ -108,6 +108,7 @@ std::string Summarize(const Profile& profile, bool registered_only,
       totals.weight_ns + totals.lost_weight_ns < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {
     text += Row("note",
                 "the fallback misses threads and processes that live for about a period or less, "
+                "work in bursts under 0.1 ms, "
                 "and programs that cannot be preloaded; BPF sees them");
   }
   if (const size_t isolates = profile.tables().isolates.size() - 1; isolates + totals.events > 0) {

@@ -1,6 +1,7 @@
 #include "interrupter/interrupter.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <bit>
 #include <charconv>
@@ -26,6 +27,7 @@ constexpr int64_t kIdlePeriod = 10 * kMillisecond;
 struct Running {
   const OwnRegion& region;
   int signal;
+  uint32_t pid = CurrentPid();
   pthread_t thread{};
   std::atomic<bool> stopping = false;
 };
@@ -83,15 +85,19 @@ void* Run(void* running) {
   return nullptr;
 }
 
+void Join(Running& running) {
+  isoprof_sampling& sampling = running.region->sampling;
+  running.stopping = true;
+  ++Shared(sampling.wake);
+  WakeWord(sampling.wake);
+  pthread_join(running.thread, nullptr);
+}
+
 void Stop() {
   const std::unique_ptr<Running> running(g_running.exchange(nullptr));
   if (!running) return;
-  isoprof_sampling& sampling = running->region->sampling;
-  Publish(sampling.has_interrupter, 0);
-  running->stopping = true;
-  ++Shared(sampling.wake);
-  WakeWord(sampling.wake);
-  pthread_join(running->thread, nullptr);
+  Publish(running->region->sampling.has_interrupter, 0);
+  Join(*running);
 }
 
 // A process whose main thread calls pthread_exit ends with its last thread, which must not be ours.
@@ -154,6 +160,20 @@ Status StartInterrupter(const OwnRegion& region, int signal) {
   region->sampling.image = ImageToken();
   Publish(region->sampling.has_interrupter, 1);
   return {};
+}
+
+void WithoutInterrupter(const std::function<void()>& work) {
+  std::unique_ptr<Running> running(g_running.exchange(nullptr));
+  // The child of a vfork shares this memory, and not the thread.
+  if (running && running->pid != CurrentPid()) g_running = running.release();
+  if (!running) return work();
+  const size_t threads = CountOwnThreads();
+  Join(*running);
+  // The kernel counts a thread for a moment after it can be joined.
+  for (int tries = 0; tries < 200 && CountOwnThreads() == threads; ++tries) usleep(50);
+  work();
+  if (!StartInterrupter(running->region, running->signal).ok())
+    Publish(running->region->sampling.has_interrupter, 0);
 }
 
 void StopInterrupterIfUnused() {

@@ -4,6 +4,7 @@
 // There is one for the process. The caller orders these calls.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "base/result.h"
@@ -18,5 +19,7 @@ Result<int> ParseSamplingSignal(std::string_view text);
 Status StartInterrupter(const OwnRegion& region, int signal);
 // Leaves it running while a recorder has a request.
 void StopInterrupterIfUnused();
+// Runs `work` while the thread is gone, and then starts it anew. Any thread may call this.
+void WithoutInterrupter(const std::function<void()>& work);
 
 }  // namespace isoprof

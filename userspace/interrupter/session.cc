@@ -69,7 +69,7 @@ bool Session::KeepHandler() {
   if (current.sa_sigaction == HandleSignal) return true;
   if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN) {
     Note("the program took over signal " + std::to_string(signal_) +
-         ", so sampling stopped; choose another with ISOPROF_SIGNAL, or use BPF");
+         ", so sampling stopped; set ISOPROF_SIGNAL=SIGWINCH, or use BPF");
     return false;
   }
   // A daemon resets every signal, which also drops those that were on their way.
@@ -170,19 +170,21 @@ void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapse
     summons.owed_ns = std::min(summons.owed_ns.load(), kMaxPeriodsOwed * demand.period_ns);
   }
   summons.owed_ns += demand.wall ? elapsed_ns : used_ns;
+  // Work in bursts too brief to be signalled must show as missing, not as part of a longer one.
+  const bool is_busy = used_ns >= std::min(kBusyThreshold, demand.period_ns / 4);
+  if (!demand.wall && !pending && used_ns > 0 && !is_busy)
+    summons.owed_ns = std::min(summons.owed_ns.load(), 2 * kPeriodsToWait * demand.period_ns);
 
   const int64_t waited_ns =
       std::exchange(thread.unanswered_ns, pending ? thread.unanswered_ns + used_ns : 0);
   if (pending) {
     if (waited_ns / kPatience == thread.unanswered_ns / kPatience) return;
     Note("thread '" + OwnThreadName(tid) + "' blocks signal " + std::to_string(signal_) +
-         ", so it has no samples meanwhile; unblock it, choose another with ISOPROF_SIGNAL, or use "
-         "BPF");
+         ", or cannot be signalled, so it has no samples meanwhile; if it blocks every signal, as "
+         "many thread pools do, only BPF can sample it");
     // sigwait may have taken the signal, so it is sent again.
   }
-  if (!demand.wall && (used_ns < std::min(kBusyThreshold, demand.period_ns / 4) ||
-                       summons.owed_ns < demand.period_ns / 2))
-    return;
+  if (!demand.wall && (!is_busy || summons.owed_ns < demand.period_ns / 2)) return;
 
   // A clock that moves while we look belongs to a thread that is on a CPU.
   const bool on_cpu = OwnThreadCpuTime(tid) != cpu_ns;
@@ -193,9 +195,9 @@ void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapse
   const bool runnable = on_cpu || OwnThreadIsRunnable(tid);
   if (!demand.wall && !runnable) return;
   // Each signal wakes a sleeper for a moment, which is not the program's own running.
-  const bool ran = used_ns >= std::min(kBusyThreshold, demand.period_ns / 4);
+
   summons.state = static_cast<uint8_t>(!runnable ? ThreadState::kBlocked
-                                       : ran     ? ThreadState::kRunning
+                                       : is_busy ? ThreadState::kRunning
                                                  : ThreadState::kWaitingForCpu);
   Summon(tid, thread);
 }

@@ -1,6 +1,7 @@
 // The library that `isoprof record` preloads into a command when it has no BPF. In each process it
-// makes a region, starts the interrupter, and hands the region to the recorder. It exports nothing,
-// so a VM that links libisoprof keeps its own; the recorder then turns to that one's region.
+// makes a region, starts the interrupter, and hands the region to the recorder. It exports nothing
+// of the API, so a VM that links libisoprof keeps its own; the recorder then turns to that one's
+// region.
 #include <cerrno>
 #include <exception>
 #include <memory>

@@ -193,7 +193,9 @@ class CatalogReader final : public RecordSink {
       const bool marker = function.kind == FrameKind::kMarker;
       if (facts.id == 0)
         facts.truncated = marker && tables.strings[function.name] == kTruncatedFrame;
-      if (leaf.vm_tag != 0) facts.vm_tag = leaf.vm_tag;
+      // An event loop that a script runs, as for a synchronous child, is no idling.
+      const bool is_nested_loop = facts.vm_tag != 0 && tables.strings[leaf.vm_tag] == kEventLoopTag;
+      if (leaf.vm_tag != 0 && !is_nested_loop) facts.vm_tag = leaf.vm_tag;
       facts.named = location.has_symbol && !marker;
       facts.id = builder_.AddStack(facts.id, leaf.id);
       catalog_.stacks.Set(stack.id, facts);

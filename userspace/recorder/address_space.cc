@@ -89,6 +89,8 @@ CodeSite AddressSpace::Resolve(uint64_t address) {
   if (!range.module) return CodeSite::Of(nullptr, Arch::kUnknown);
   const uint64_t offset = address - range.start_of_file;
   const Binary* binary = range.module->binary.get();
+  // A runtime may map its code from a file in a format of its own.
+  if (!binary && logged_ && logged_->Find(address)) return CodeSite::Of(nullptr, Arch::kUnknown);
   const std::optional<uint64_t> own = binary ? binary->AddressOfOffset(offset) : offset;
   return own ? modules_.Site(range.module, *own) : CodeSite::Of(nullptr, Arch::kUnknown);
 }

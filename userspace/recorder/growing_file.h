@@ -1,6 +1,7 @@
 // A file that a target is writing, read from where the last read ended.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,8 +25,17 @@ class GrowingFile {
       if (!count.ok() || *count == 0) return true;
       offset_ += *count;
       reader_.Feed({piece, *count}, visit);
+      tail_ = std::string_view(piece, *count).substr(*count - std::min(*count, kTailBytes));
     }
     return false;
+  }
+
+  // Starts again, and returns true, if the file was written anew.
+  bool RewindIfRewritten() {
+    std::string now(tail_.size(), '\0');
+    if (file_.ReadAt(offset_ - now.size(), now).ok() && now == tail_) return false;
+    *this = GrowingFile(std::move(file_));
+    return true;
   }
 
   const Reader& reader() const { return reader_; }
@@ -33,7 +43,10 @@ class GrowingFile {
   bool is_empty() const { return offset_ == 0; }
 
  private:
+  static constexpr size_t kTailBytes = 256;
+
   File file_;
+  std::string tail_;  // the last bytes that were read
   uint64_t offset_ = 0;
   Reader reader_;
 };

@@ -44,6 +44,7 @@ void JitLogs::ReadLogs(int64_t now_ns, bool all) {
   }
   const size_t limit = all ? kBytesAtEnd : kBytesPerRound;
   bool complete = true;
+  if (map_ && map_->RewindIfRewritten()) current_ = {};
   if (map_) complete &= map_->Read(limit, [&](LoggedCode code) { AddFromMap(std::move(code)); });
   if (jitdump_)
     complete &= jitdump_->Read(limit, [&](LoggedCode code) { AddFromJitdump(std::move(code)); });
@@ -131,7 +132,7 @@ void JitLogs::Define(LocationId id, uint64_t address, const JitCode::Function* f
   if (named.function.empty()) named.function = "(anonymous)";
   named.line = named.function_line;
   if (function && !function->lines.empty() &&
-      (named.file.empty() || function->file.ends_with(named.file))) {
+      (named.file.empty() || function->name.find(function->file) != std::string::npos)) {
     const auto after = std::partition_point(
         function->lines.begin(), function->lines.end(),
         [&](CodeLine line) { return line.offset <= address - function->start; });

@@ -29,6 +29,11 @@ void RuntimeTarget::OnThreadInGeneratedCode(uint32_t tid) {
   if (const uint32_t local_tid = LocalTid(tid)) adapter_->OnThreadInGeneratedCode(local_tid);
 }
 
+void RuntimeTarget::OnJitdump(const std::string& path) {
+  logs_.OpenJitdump(path);
+  if (adapter_) adapter_->OnJitdump(path);
+}
+
 void RuntimeTarget::End(int64_t end_ns) {
   end_ns_ = end_ns;
   logs_.Finish(end_ns);

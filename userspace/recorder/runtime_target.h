@@ -22,6 +22,7 @@ class RuntimeTarget final : private RuntimeHost {
   JitLogs& logs() { return logs_; }
   bool has_adapter() const { return adapter_ != nullptr; }
   void Adopt(Runtime& runtime) { adapter_ = runtime.Adopt(*this); }
+  void OnJitdump(const std::string& path);
   void OnThreadInGeneratedCode(uint32_t tid);
   uint32_t LocalTid(uint32_t tid) const;
 

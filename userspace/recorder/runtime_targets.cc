@@ -24,7 +24,7 @@ void RuntimeTargets::OnMapped(TargetProcess& process, const Mapping& mapping, Ru
   // A runtime maps its jitdump as code, just so that profilers notice it.
   const std::string_view name = BaseName(mapping.path);
   if (name.starts_with("jit-") && name.ends_with(".dump"))
-    return Get(process).logs().OpenJitdump(mapping.path);
+    return Get(process).OnJitdump(mapping.path);
   if (runtime && !Get(process).has_adapter()) Get(process).Adopt(*runtime);
 }
 

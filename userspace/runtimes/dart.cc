@@ -56,6 +56,9 @@ class DartProcess final : public RuntimeProcess {
         event.time_ns > host_.end_ns())
       return false;
     if (event.is_metadata || event.kind != EventKind::kSpan) return true;
+    // The VM buffers its timeline, so a collection that seems to go on has most likely ended.
+    is_cut_ = is_cut_ || event.unfinished;
+    if (event.unfinished && event.category == "GC") return false;
     const int64_t end_ns = event.unfinished ? host_.end_ns() : event.time_ns + event.duration_ns;
     // An AOT runtime has no symbols to tell its collector by.
     if (event.category == "GC" && event.name != "UpdateGrowthLimit")
@@ -69,8 +72,14 @@ class DartProcess final : public RuntimeProcess {
       host_.AddIdleTime(life.isolate, life.begin_ns, life.end_ns,
                         std::max<int64_t>(life.end_ns - life.begin_ns - life.busy_ns, 0));
     }
-    if (!added_.said.empty() && !isolates_.empty())
-      host_.Note("Dart: added " + added_.said + kHowToTurnOff);
+    if (is_cut_)
+      host_.Note(
+          "Dart: the timeline lacks its end, so the last samples may be in no isolate, or a wrong "
+          "one");
+    const bool is_vm = has_jit_code_ || !isolates_.empty();
+    if (!added_.said.empty() && is_vm)
+      host_.Note("Dart: added " + std::string(kLenientFlag) + " " + std::string(Trim(added_.said)) +
+                 kHowToTurnOff);
     if (has_jit_code_ && !host_.has_code_names()) {
       host_.Note(std::string("Dart: JIT code has no names. To get them, start it with `isoprof "
                              "record -- dart ...`, or with ") +
@@ -82,8 +91,7 @@ class DartProcess final : public RuntimeProcess {
           "Dart: isolates and the timeline are known only for one VM or executable, which isoprof "
           "launches and which leaves the timeline flags to it");
     }
-    if (added_.map && host_.is_new() && !isolates_.empty())
-      host_.files().Remove(PerfMapPath(host_.local_pid()));
+    if (added_.map && host_.is_new() && is_vm) host_.files().Remove(PerfMapPath(host_.local_pid()));
   }
 
  private:
@@ -111,6 +119,7 @@ class DartProcess final : public RuntimeProcess {
   RuntimeHost& host_;
   const DartAdditions& added_;
   bool has_jit_code_ = false;
+  bool is_cut_ = false;
   std::map<std::string, Life> isolates_;
 };
 

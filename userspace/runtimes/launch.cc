@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/clock.h"
+#include "compat/file.h"
 
 namespace isoprof {
 
@@ -54,6 +55,16 @@ const std::string& Launch::Folder() {
     return Status();
   });
   return folder_;
+}
+
+bool Launch::CanWriteWorkingFolder() const {
+  const std::string path = ".isoprof-" + std::to_string(std::random_device()());
+  return WithFileRightsOf(options_.user,
+                          [&]() -> Status {
+                            ISOPROF_TRY(File::CreateNew(path));
+                            return RemoveFile(path);
+                          })
+      .ok();
 }
 
 std::string Launch::FindRuntime(const std::string& name) const {

@@ -31,6 +31,8 @@ class Launch {
   // A private folder of the command's user, which is removed with this. Empty if there is none.
   const std::string& Folder();
 
+  bool CanWriteWorkingFolder() const;
+
   // The command's own program if it has this name, else the one on PATH; empty if there is none.
   std::string FindRuntime(const std::string& name) const;
   // Runs a program as the command's user, without input or output, and says whether it exits with

@@ -24,7 +24,7 @@ struct NodeAdditions {
   std::string trace_folder;
   bool jitdump = false;
   bool map = false;
-  bool logs = false;  // V8 starts one for each isolate along with either of those
+  bool folder_is_read_only = false;
 };
 
 bool TakeNumberFromEnd(std::string_view& text, uint32_t& number) {
@@ -35,6 +35,19 @@ bool TakeNumberFromEnd(std::string_view& text, uint32_t& number) {
     return false;
   text = text.substr(0, colon);
   return true;
+}
+
+std::string PathOfUrl(std::string_view escaped) {
+  std::string path;
+  for (size_t i = 0; i < escaped.size(); ++i) {
+    uint8_t byte = escaped[i];
+    const char* digits = escaped.data() + i + 1;
+    if (byte == '%' && i + 2 < escaped.size() &&
+        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2)
+      i += 2;
+    path += static_cast<char>(byte);
+  }
+  return path;
 }
 
 // "JS:*name file:line:column", where the name may be empty, and both may hold spaces.
@@ -53,8 +66,7 @@ NamedFrame NameV8Code(std::string_view logged) {
     size_t space = std::min({text.find(" /"), text.find(" file://"), text.find(" node:")});
     if (space == std::string_view::npos) space = std::min(text.rfind(' '), text.size());
     std::string_view file = Trim(text.substr(space));
-    if (file.starts_with("file://")) file.remove_prefix(7);
-    frame.file = file;
+    frame.file = file.starts_with("file://") ? PathOfUrl(file.substr(7)) : std::string(file);
     text = text.substr(0, space);
   }
   frame.function = Trim(text).empty() ? "(anonymous)" : Trim(text);
@@ -67,6 +79,10 @@ class NodeProcess final : public RuntimeProcess {
       : host_(host), added_(added), pid_(std::to_string(host.local_pid())) {}
 
   NamedFrame NameCode(std::string_view logged) const override { return NameV8Code(logged); }
+  // At once, or a tool such as `npm pack` would find it among the user's files.
+  void OnJitdump(const std::string& path) override {
+    if (added_.jitdump && host_.is_new()) host_.files().Remove(path);
+  }
   void OnThreadInGeneratedCode(uint32_t tid) override { isolates_.try_emplace(tid); }
 
   std::vector<std::string> TraceFiles() override {
@@ -108,7 +124,11 @@ class NodeProcess final : public RuntimeProcess {
       host_.Note("Node: added to " + std::string(kVariable) + ":" + added_.flags + kHowToTurnOff);
     if (!added_.refused.empty())
       host_.Note("Node: this version refused" + added_.refused + ", so it ran without");
-    if (!host_.has_code_names()) {
+    if (added_.folder_is_read_only) {
+      host_.Note(
+          "Node: JavaScript functions have no names, since V8 would print its log if it cannot "
+          "write to the working folder; run the command in another");
+    } else if (!host_.has_code_names() && !added_.map && !added_.jitdump) {
       host_.Note(std::string("Node: JavaScript functions have no names. To get them, start it with "
                              "`isoprof record -- COMMAND`, or with ") +
                  kJitdumpFlag + " " + kMapFlag + " " + kFramesFlag);
@@ -126,11 +146,24 @@ class NodeProcess final : public RuntimeProcess {
     if (added_.map) files.Remove(PerfMapPath(host_.local_pid()));
     if (host_.working_folder().empty()) return;
     if (added_.jitdump) files.Remove(folder + "jit-" + pid_ + ".dump");
-    if (!added_.logs) return;
+    // Either flag makes V8 start a log for each isolate.
+    if (!added_.jitdump && !added_.map) return;
     for (const std::string& name : files.List(folder)) {
-      if (name.starts_with("isolate-0x") && name.ends_with("-" + pid_ + "-v8.log"))
+      if (name.starts_with("isolate-0x") && name.ends_with("-" + pid_ + "-v8.log") &&
+          HoldsNothingAskedFor(folder + name))
         files.Remove(folder + name);
     }
+  }
+
+  // A script may have given --prof or a --log flag, whose lines are of other kinds.
+  bool HoldsNothingAskedFor(const std::string& log) const {
+    std::string start(64 << 10, '\0');
+    const Result<File> file = host_.files().OpenLog(log, 0);
+    if (!file.ok() || !file->ReadAt(0, start).ok()) return false;
+    const auto lines = Split(std::string_view(start).substr(0, start.rfind('\n') + 1), "\n");
+    return std::all_of(lines.begin(), lines.end(), [](std::string_view line) {
+      return StartsWithAny(line, {"v8-", "new,", "delete,", "heap-"});
+    });
   }
 
   RuntimeHost& host_;
@@ -144,8 +177,10 @@ class NodeRuntime final : public Runtime {
   void Prepare(Launch& launch) override {
     const auto lacks = [&](std::string_view flag) { return !launch.Mentions(kVariable, flag); };
     NodeAdditions added{.jitdump = lacks(kJitdumpFlag), .map = lacks(kMapFlag)};
-    added.logs =
-        added.jitdump && added.map && lacks("--prof") && lacks("--log-") && lacks("--logfile");
+    // V8 prints its log if it cannot create the file, and only an argument can send that elsewhere.
+    const bool redirects = added.jitdump && added.map && !launch.CanWriteWorkingFolder();
+    if (redirects && (BaseName(launch.program()) != "node" || launch.Folder().empty()))
+      added = {.folder_is_read_only = true};
     if (added.jitdump) added.flags.append(" ").append(kJitdumpFlag);
     if (added.map) added.flags.append(" ").append(kMapFlag);
     if (lacks(kFramesFlag)) added.flags.append(" ").append(kFramesFlag);
@@ -164,6 +199,10 @@ class NodeRuntime final : public Runtime {
       return;
     }
     added_ = added;
+    if (redirects && added.map)
+      launch.arguments().insert(
+          launch.arguments().begin() + 1,
+          {"--logfile=" + launch.Folder() + "/v8.log", "--no-logfile-per-isolate"});
     // The user's own come last, and so prevail.
     launch.SetVariable(kVariable,
                        std::string(Trim(added.flags + hidden + " " + launch.Variable(kVariable))));

@@ -54,6 +54,8 @@ class RuntimeProcess {
 
   // Makes a function of a name in the jitdump or perf map.
   virtual NamedFrame NameCode(std::string_view logged) const { return {std::string(logged)}; }
+  // The recorder has it open, and needs its name no more.
+  virtual void OnJitdump(const std::string& /*path*/) {}
   // At least once for each thread that is sampled in generated code.
   virtual void OnThreadInGeneratedCode(uint32_t /*tid*/) {}
 

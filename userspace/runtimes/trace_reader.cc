@@ -269,7 +269,7 @@ Result<TraceEnd> ReadChromeTrace(const ByteSource& source,
   if (!tokens.has_list)
     return Error{
         "it is no Chrome trace: that is UTF-8 JSON, and an array of events or an object with "
-        "traceEvents"};
+        "traceEvents; unpack a .gz first"};
   phases.EndAll();
   if (!whole && (buffer.at_end() || !tokens.only_a_comma)) {
     tokens.end.how = buffer.at_end() ? TraceEnd::How::kCutOff : TraceEnd::How::kDamaged;

@@ -95,7 +95,7 @@ void RingReader::KeepLease(CaptureSink& sink) {
   }
   if (Acquire(sampling_.has_interrupter)) return;
   sink.OnNote("sampling of process " + std::to_string(pid_) +
-              " ended early, as its main thread exited; use BPF");
+              " ended early, as its main thread exited or it can start no thread; use BPF");
   StopAsking();
 }
 

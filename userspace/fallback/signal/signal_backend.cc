@@ -9,9 +9,11 @@
 #include "base/units.h"
 #include "compat/preload.h"
 #include "compat/process_watch.h"
+#include "compat/shared_memory.h"
 #include "compat/this_process.h"
 #include "fallback/fallback.h"
 #include "fallback/signal/ring_reader.h"
+#include "interrupter/interrupter.h"
 
 namespace isoprof {
 namespace {
@@ -31,6 +33,11 @@ class SignalBackend final : public Backend {
   int64_t own_time_in_targets_ns() const override { return own_time_ns_; }
 
   Status PrepareLaunch(const std::string& program, Environment& environment) override {
+    // The preloaded library would fail on these in silence.
+    ISOPROF_ASSIGN(const int signal, ParseSamplingSignal(TrustedEnvironment("ISOPROF_SIGNAL")));
+    if (signal == 0)
+      return Error{"ISOPROF_SIGNAL=none rules the fallback out; unset it, or use BPF"};
+    ISOPROF_TRY(SharedMemory::Create(sizeof(isoprof_region)));
     return AddPreload(program, environment);
   }
 
@@ -96,6 +103,10 @@ class SignalBackend final : public Backend {
       if (ended) sink.OnProcessGone(pid);
       next = ended ? targets_.erase(next) : std::next(next);
     }
+    if (stopped_ && options_.mode == Mode::kWall)
+      sink.OnNote(
+          "wall mode by signal ends sleep and poll early, with EINTR; use BPF for a program that "
+          "does not call them again");
     if (std::exchange(clamped_, false)) {
       sink.OnNote("the rate is clamped to " + FormatCount(rate_hz()) +
                   " Hz, the most that signals give");

@@ -12,6 +12,11 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 
+# GNU's ar and ld take a minute over the many sections of one unoptimized library; LLVM's, a second.
+find_program(CMAKE_AR llvm-ar REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+find_program(CMAKE_RANLIB llvm-ranlib REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+set(CMAKE_USER_MAKE_RULES_OVERRIDE_CXX ${CMAKE_CURRENT_LIST_DIR}/windows_link.cmake)
+
 # Each program and DLL needs only what Windows ships.
 set(ZLIB_USE_STATIC_LIBS ON)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)

@@ -27,7 +27,7 @@ std::vector<uint32_t> ProcessesOf(HANDLE job) {
 
 std::optional<int64_t> CpuTimeOfProcess(HANDLE process) {
   // wine answers with the times of the process that asks.
-  if (SystemFunction<void()>(L"ntdll.dll", "wine_get_version")) return std::nullopt;
+  if (IsWine()) return std::nullopt;
   FILETIME created, ended, kernel, user;
   if (!GetProcessTimes(process, &created, &ended, &kernel, &user)) return std::nullopt;
   JOBOBJECT_BASIC_ACCOUNTING_INFORMATION job{};

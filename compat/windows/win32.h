@@ -52,6 +52,8 @@ Function* SystemFunction(const wchar_t* library, const char* name) {
       reinterpret_cast<void (*)()>(module ? GetProcAddress(module, name) : nullptr));
 }
 
+inline bool IsWine() { return SystemFunction<void()>(L"ntdll.dll", "wine_get_version") != nullptr; }
+
 constexpr int64_t NanosecondsOf(FILETIME time) {
   return static_cast<int64_t>((uint64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime) * 100);
 }

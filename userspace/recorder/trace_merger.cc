@@ -24,8 +24,8 @@ bool Send(const TraceEvent& read, uint32_t pid, const MergeOptions& options, Tab
   // The last of several categories is the most telling.
   const std::vector<std::string_view> categories = Split(read.category, ",");
   // Names may be one-offs, and the table of strings must not grow without end.
-  constexpr size_t kMaxTableEntries = 600'000;
-  const bool as_text = tables.size() > kMaxTableEntries;
+  constexpr size_t kMaxRemembered = 600'000;
+  const bool as_text = tables.size() > kMaxRemembered;
   tables.sink().OnEvent({.kind = read.kind,
                          .unfinished = read.unfinished,
                          .time_ns = begin_ns,

@@ -107,7 +107,7 @@ void CopyStack(const CopyOrder& order, StackRange& known, const isoprof_slot_sta
 bool CopySuspended(const CopyOrder& order, StackRange& known, ThreadCopy& copy) {
   // Suspending only asks. This call returns once the thread has stopped.
   CONTEXT context{};
-  context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+  context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression)
   SlotCopy slot;
   if (!GetThreadContext(order.thread, &context) || !ReadSlot(order, slot)) return false;
 

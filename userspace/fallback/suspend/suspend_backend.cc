@@ -195,7 +195,7 @@ std::vector<Finding> DiagnoseFallback() {
       {Level::kFine, "threads are sampled by suspending them, which needs no privilege"},
       {Level::kLimit, "no kernel frames, and -p does not follow children",
        "for children, launch the program with `isoprof record -- COMMAND`"}};
-  if (!CreatePreciseTimer().valid()) {
+  if (!Alarm().is_precise()) {
     findings.push_back({Level::kLimit, "timers fire only with the scheduler, mostly at 64 Hz",
                         "use Windows 10 1803 or later"});
   }

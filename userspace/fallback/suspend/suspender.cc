@@ -7,16 +7,9 @@
 
 namespace isoprof {
 
-UniqueHandle CreatePreciseTimer() {
-  constexpr DWORD kHighResolution = 2;  // CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, in newer SDKs
-  return UniqueHandle(CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS));
-}
-
 Status Suspender::Start() {
-  timer_ = CreatePreciseTimer();
-  if (!timer_.valid()) timer_ = UniqueHandle(CreateWaitableTimerW(nullptr, FALSE, nullptr));
-  if (const DWORD code = GetLastError(); !timer_.valid() || !changed_.valid())
-    return WindowsError("cannot make the interrupter's timer", code);
+  if (!alarm_.valid())
+    return Error{"cannot make the interrupter's timer: out of handles or memory"};
   thread_ = std::thread([this] {
     NameCurrentThread("isoprof-timer");
     // Were it preempted while it has a thread suspended, that thread would wait too.
@@ -33,14 +26,14 @@ Status Suspender::Start() {
 
 void Suspender::Stop() {
   stopping_ = true;
-  SetEvent(changed_.get());
+  alarm_.Wake();
   if (thread_.joinable()) thread_.join();
 }
 
 void Suspender::Post(std::function<void()> change) {
   const std::lock_guard lock(mutex_);
   changes_.push_back(std::move(change));
-  SetEvent(changed_.get());
+  alarm_.Wake();
 }
 
 void Suspender::SetPeriod(int64_t period_ns) {
@@ -87,7 +80,7 @@ void Suspender::Serve() {
       // the threads still get half of one to run in.
       due_ns = std::max(due_ns + period_ns, MonotonicNow() + period_ns / 2);
     }
-    SleepUntil(samplers_.empty() ? std::nullopt : std::optional(due_ns));
+    alarm_.SleepUntil(samplers_.empty() ? std::nullopt : std::optional(due_ns));
   }
 }
 
@@ -96,17 +89,6 @@ bool Suspender::Tick(int64_t period_ns) {
   for (auto& [pid, sampler] : samplers_) found = sampler.Tick(period_ns) || found;
   std::erase_if(samplers_, [](const auto& sampler) { return sampler.second.has_ended(); });
   return found;
-}
-
-void Suspender::SleepUntil(std::optional<int64_t> due_ns) {
-  if (due_ns) {
-    // Negative means from now, in units of 100 ns.
-    LARGE_INTEGER delay;
-    delay.QuadPart = -std::max<int64_t>((*due_ns - MonotonicNow() + 99) / 100, 1);
-    SetWaitableTimer(timer_.get(), &delay, 0, nullptr, nullptr, FALSE);
-  }
-  const HANDLE handles[] = {changed_.get(), timer_.get()};
-  WaitForMultipleObjects(due_ns ? 2 : 1, handles, FALSE, INFINITE);
 }
 
 }  // namespace isoprof

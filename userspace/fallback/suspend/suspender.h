@@ -9,12 +9,10 @@
 #include <thread>
 #include <vector>
 
+#include "fallback/suspend/alarm.h"
 #include "fallback/suspend/process_sampler.h"
 
 namespace isoprof {
-
-// Null before Windows 10 1803, where a timer fires only with the scheduler's tick.
-UniqueHandle CreatePreciseTimer();
 
 class Suspender {
  public:
@@ -34,10 +32,8 @@ class Suspender {
   void Serve();
   // Returns whether any thread may be sampled.
   bool Tick(int64_t period_ns);
-  void SleepUntil(std::optional<int64_t> due_ns);
 
-  const UniqueHandle changed_{CreateEventW(nullptr, FALSE, FALSE, nullptr)};
-  UniqueHandle timer_;
+  Alarm alarm_;
   std::thread thread_;
   std::atomic<bool> stopping_ = false;
   std::mutex mutex_;

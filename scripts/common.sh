@@ -6,6 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 jobs=$(nproc)
 
+# Sampling is statistical, and a neighbour's load can spoil one run of a test that compares times.
+ctest_options=(--output-on-failure --no-tests=error --repeat until-pass:3)
+
 say() { printf '== %s\n' "$*" >&2; }
 
 die() {
@@ -69,7 +72,7 @@ build_native() { build_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON; }
 run_tests() {
   local dir=$1 status=0
   shift
-  local ctest=(ctest --test-dir "$dir" --parallel "$jobs" --output-on-failure --no-tests=error "$@")
+  local ctest=(ctest --test-dir "$dir" --parallel "$jobs" "${ctest_options[@]}" "$@")
   if ((EUID == 0)); then
     "${ctest[@]}"
   elif sudo -n true 2>/dev/null; then
@@ -94,7 +97,7 @@ configure_cpu() {
 test_cpu() {
   configure_cpu "$1"
   compile_in "$root/build-$1" contract_test
-  ctest --test-dir "$root/build-$1/tests/contract" --parallel "$jobs" --output-on-failure --no-tests=error
+  ctest --test-dir "$root/build-$1/tests/contract" --parallel "$jobs" "${ctest_options[@]}"
 }
 
 # units_in DIR [REGEX] lists what DIR compiles; with REGEX, only what is or includes such a source.

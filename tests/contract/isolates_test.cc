@@ -110,10 +110,10 @@ TEST_F(Isolates, TwoThatHopBetweenTwoThreadsComeOutThreeToOne) {
       const bool is_heavy = turn++ % 2 == 0;
       const isoprof_scope scope = isoprof_isolate_enter(is_heavy ? heavy : light);
       const isoprof_span span = isoprof_span_begin_text(stream, is_heavy ? "WorkA" : "WorkB");
-      is_heavy ? WorkA(12) : WorkB(4);
+      is_heavy ? WorkA(3 * CONTRACT_TURN_UNITS) : WorkB(CONTRACT_TURN_UNITS);
       isoprof_span_end(span);
       isoprof_isolate_exit(scope);
-      done = !is_heavy && (SampledTime() >= 2500 * kMs || turn > 10'000);
+      done = !is_heavy && ((SampledTime() >= 2500 * kMs && turn >= 120) || turn > 10'000);
     }
   };
   std::thread first(take_turns, 0);

@@ -133,7 +133,7 @@ TEST_F(Fallback, AttachesToAProgramThatLinksTheLibraryAndCountsWhatItLoses) {
                     std::to_string(target.pid())},
                    Unprivileged());
   const auto has_samples = [&] {
-    return RunCommand({Isoprof(), "report", recording + ".partial"}).out.find("Spin") !=
+    return RunCommand({Isoprof(), "report", recording + ".partial"}).out.find("InParent") !=
            std::string::npos;
   };
   ASSERT_TRUE(WaitUntil(has_samples)) << recorder.err();

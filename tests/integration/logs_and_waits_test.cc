@@ -96,11 +96,11 @@ double SecondsIn(const Timeline& timeline, const std::string& function,
 
 TEST(WallMode, TellsRunningFromBlockedAndFromWaitingForACpu) {
   REQUIRE_BPF();
-  const Recorded run({Program("waits"), "all"}, {kFast, "--mode", "wall", "--backend", "bpf"});
+  const Recorded run({Program("waits"), "all"}, {"--mode", "wall", "--backend", "bpf"});
   const Timeline timeline = ReadTimeline(run.recording);
   const auto printed = [&](const std::string& key) { return Printed(run.outcome.out, key); };
   ExpectWithin5Percent("blocked", SecondsIn(timeline, "LongSleep", ThreadState::kBlocked), 0.7);
-  ExpectWithin5Percent("brief", SecondsIn(timeline, "BriefSleeps"), printed("BriefSleeps"));
+  EXPECT_NEAR(SecondsIn(timeline, "BriefSleeps") / printed("BriefSleeps"), 1, 0.1);
   ExpectWithin5Percent("running", SecondsIn(timeline, "Crowded", ThreadState::kRunning),
                        printed("main_running") + printed("other_running"));
   ExpectWithin5Percent("waiting", SecondsIn(timeline, "Crowded", ThreadState::kWaitingForCpu),

@@ -152,7 +152,9 @@ void Execs() {
 void Loops() {
   const auto loop = [](auto step) {
     return std::thread([step] {
-      while (ThreadSeconds() < 0.3) step();
+      while (ThreadSeconds() < 0.3) {
+        for (int i = 0; i < 100; ++i) step();
+      }
     });
   };
   std::thread threads[] = {loop([] {

@@ -49,13 +49,16 @@ void Cycles(int count) {
   // With only the leaf to name, a cycle stays short.
   isoprof_sampling_options options{};
   options.size = sizeof options;
-  options.period_us = 100;
+
   options.max_depth = 1;
   long sampled = 0;
   for (int i = 0; i < count; ++i) {
     if (i == count / 4) usleep(50'000), PrintUse("before");
+    // Most cycles end as soon as they can, since naming a sample takes milliseconds.
+    const bool lingers = i % 8 == 0;
+    options.period_us = lingers ? 100 : 20'000;
     Must(CALL(start)(&options));
-    usleep(300);
+    if (lingers) usleep(1000);
     Must(CALL(stop)());
     sampled += CALL(sampled_time)(0, ISOPROF_ANY_TAG, ISOPROF_ANY_TAG) > 0;
   }

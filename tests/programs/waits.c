@@ -20,7 +20,7 @@ FRAME void LongSleep(void) {
 
 FRAME void BriefSleeps(void) {
   const double start = WallSeconds();
-  for (int i = 0; i < 2000; ++i) usleep(100);
+  for (int i = 0; i < 1000; ++i) usleep(500);
   printf("BriefSleeps %f\n", WallSeconds() - start);
 }
 

@@ -32,7 +32,10 @@ static inline double WallSeconds(void) { return SecondsOf(CLOCK_MONOTONIC); }
 // Returns the CPU time that it really took.
 INLINED double SpinFor(double seconds) {
   const double start = ThreadSeconds();
-  while (ThreadSeconds() - start < seconds) Spin(kSteps);
+  // The thread's clock takes a system call, at which a busy machine would switch it out.
+  for (double left = seconds; left > 0; left = seconds - (ThreadSeconds() - start)) {
+    for (const double end = WallSeconds() + left; WallSeconds() < end;) Spin(kSteps);
+  }
   return ThreadSeconds() - start;
 }
 

@@ -141,7 +141,8 @@ tidy_windows() {
 tidy_macos() {
   local dir=$root/build-lint/macos version system cpu
   version=$(clang-tidy --version | sed -n 's/.*LLVM version \([0-9]*\).*/\1/p')
-  system=$("$1" env | sed -n 's/.*lib_dir = "\(.*\)".*/\1/p')/libc/include/any-macos-any
+  # zig gives the path from the working folder.
+  system=$(realpath "$("$1" env | sed -n 's/.*lib_dir = "\(.*\)".*/\1/p')")/libc/include/any-macos-any
   # zig's libc++ is too new for clang-tidy. Installing Debian's would remove libunwind-dev.
   mkdir -p "$dir"
   [[ -d $dir/usr ]] || (cd "$dir" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" \

@@ -5,8 +5,6 @@ add_executable(contract_test ${test_sources} support.cc work.cc)
 target_link_libraries(contract_test PRIVATE
   isoprof::isoprof isoprof_settings Threads::Threads GTest::gmock GTest::gtest_main)
 target_compile_options(contract_test PRIVATE -O0 -g1)
-# Under wine, looking at a thread that has just woken takes milliseconds, so a turn must be longer.
-target_compile_definitions(contract_test PRIVATE CONTRACT_TURN_UNITS=$<IF:$<BOOL:${WIN32}>,48,4>)
 # The alignment is work.h's kFunctionBytes.
 set_source_files_properties(work.cc PROPERTIES COMPILE_OPTIONS
   "-O2;-g2;-fomit-frame-pointer;-fno-optimize-sibling-calls;-falign-functions=256;-fno-sanitize=all")

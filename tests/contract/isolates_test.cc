@@ -90,13 +90,9 @@ TEST_F(Threads, DisablingNests) {
   ExpectOnlyWorkA();
 }
 
-TEST_F(Isolates, TwoThatHopBetweenTwoThreadsComeOutThreeToOne) {
-  const isoprof_isolate heavy = isoprof_isolate_create("heavy");
-  const isoprof_isolate light = isoprof_isolate_create("light");
+// Two threads run the isolates at 3:1 until so much time is sampled. Returns the number of turns.
+int Hop(isoprof_isolate heavy, isoprof_isolate light, int64_t time_ns) {
   const isoprof_stream stream = isoprof_stream_get("vm");
-  START(.recorder = ISOPROF_RECORDER_STREAM, .period_us = 250, .on_event = KeepEvent,
-        .on_event_data = this);
-
   // One turn at a time, so that the isolates do not slow each other unequally.
   std::mutex mutex;
   std::condition_variable changed;
@@ -110,19 +106,36 @@ TEST_F(Isolates, TwoThatHopBetweenTwoThreadsComeOutThreeToOne) {
       const bool is_heavy = turn++ % 2 == 0;
       const isoprof_scope scope = isoprof_isolate_enter(is_heavy ? heavy : light);
       const isoprof_span span = isoprof_span_begin_text(stream, is_heavy ? "WorkA" : "WorkB");
-      is_heavy ? WorkA(3 * CONTRACT_TURN_UNITS) : WorkB(CONTRACT_TURN_UNITS);
+      is_heavy ? WorkA(12) : WorkB(4);
       isoprof_span_end(span);
       isoprof_isolate_exit(scope);
-      done = !is_heavy && ((SampledTime() >= 2500 * kMs && turn >= 120) || turn > 10'000);
+      done = !is_heavy && (SampledTime() >= time_ns || turn > 10'000);
     }
   };
   std::thread first(take_turns, 0);
   std::thread second(take_turns, 1);
   first.join();
   second.join();
+  return turn;
+}
+
+TEST_F(Isolates, TwoThatHopBetweenTwoThreadsComeOutThreeToOne) {
+  const isoprof_isolate heavy = isoprof_isolate_create("heavy");
+  const isoprof_isolate light = isoprof_isolate_create("light");
+  START(.period_us = 250);
+  Hop(heavy, light, 2500 * kMs);
+  EXPECT_OK(isoprof_stop());
+  EXPECT_NEAR(static_cast<double>(SampledTime(heavy)) / SampledTime(light), 3, 0.15);
+}
+
+TEST_F(Isolates, EachSampleOfTwoThatHopIsInItsOwnAndInItsSpan) {
+  const isoprof_isolate heavy = isoprof_isolate_create("heavy");
+  const isoprof_isolate light = isoprof_isolate_create("light");
+  START(.recorder = ISOPROF_RECORDER_STREAM, .period_us = 250, .on_event = KeepEvent,
+        .on_event_data = this);
+  const int turn = Hop(heavy, light, 800 * kMs);
   EXPECT_OK(isoprof_stop());
 
-  EXPECT_NEAR(static_cast<double>(SampledTime(heavy)) / SampledTime(light), 3, 0.15);
   ASSERT_EQ(events_.size(), static_cast<size_t>(turn));
   std::map<int64_t, const Event*> spans_by_end;
   for (const Event& span : events_) spans_by_end[span.time_ns + span.duration_ns] = &span;

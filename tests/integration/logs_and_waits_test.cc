@@ -96,7 +96,7 @@ double SecondsIn(const Timeline& timeline, const std::string& function,
 
 TEST(WallMode, TellsRunningFromBlockedAndFromWaitingForACpu) {
   REQUIRE_BPF();
-  const Recorded run({Program("waits"), "all"}, {"--mode", "wall", "--backend", "bpf"});
+  const Recorded run({Program("waits"), "all"}, {kFast, "--mode", "wall", "--backend", "bpf"});
   const Timeline timeline = ReadTimeline(run.recording);
   const auto printed = [&](const std::string& key) { return Printed(run.outcome.out, key); };
   ExpectWithin5Percent("blocked", SecondsIn(timeline, "LongSleep", ThreadState::kBlocked), 0.7);

@@ -12,6 +12,8 @@ namespace isoprof {
 namespace {
 
 struct State {
+  const State* const parent;  // kept in sight of leak checkers
+
   const uint32_t pid = CurrentPid();
   std::mutex control;  // held through each call that uses `recording`
   std::unique_ptr<SelfRecording> recording;
@@ -121,7 +123,7 @@ void ReplaceCallback(State& state, void (*callback)(const isoprof_sample*, void*
 }
 
 void Begin(bool is_child) {
-  if (!OwnState()) g_state = new State;
+  if (!OwnState()) g_state = new State{g_state};
   AtProcessExit([] { Guarded(EndRecording); });
   std::string path(Trim(TrustedEnvironment("ISOPROF_OUTPUT")));
   // A child would overwrite its parent's file.

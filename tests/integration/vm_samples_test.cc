@@ -144,8 +144,9 @@ TEST(VmSamples, EveryFilterWorksInReportAndExport) {
   EXPECT_THAT(Distinct(beta.events, &Placed::isolate), ElementsAre("beta"));
   const Timeline left = check({"--thread", "left"}, [](auto& s) { return s.thread == "left"; });
   EXPECT_THAT(Distinct(left.events, &Placed::thread), ElementsAre("left"));
-  check({"--thread", std::to_string(timeline.samples.front().pid)},
-        [](auto& s) { return s.thread != "left" && s.thread != "right"; });
+  check({"--thread", std::to_string(timeline.samples.front().pid)}, [&](auto& s) {
+    return s.pid == timeline.samples.front().pid && s.thread != "left" && s.thread != "right";
+  });
   check({"--vm-tag", "gc"}, [](auto& s) { return s.vm_tag == "GC"; });
   check({"--user-tag", "checkout", "--user-tag", "search"},
         [](auto& s) { return !s.user_tag.empty(); });
@@ -209,7 +210,10 @@ TEST(VmSamples, GeneratedCodeIsNamedForItsOwnTime) {
         << calls.Heaviest();
     EXPECT_NEAR(calls.Share("Runtime"), 0.5, 0.25) << calls.Heaviest();
   }
-  EXPECT_LT(run.folded.Share("[truncated]"), 0.005) << run.folded.With("[truncated]").Heaviest();
+  // A leak checker runs as a process of its own, on a stack that has no root.
+  const Folded own =
+      run.folded.Where([](const FoldedStack& stack) { return !stack.Has("__sanitizer::*"); });
+  EXPECT_LT(own.Share("[truncated]"), 0.005) << own.With("[truncated]").Heaviest();
 }
 
 TEST(VmSamples, PausedIsolateTakesOnlyHelperSamplesAndNoIdleTime) {

@@ -374,7 +374,11 @@ ISOPROF_API int64_t isoprof_idle_time(isoprof_isolate isolate);
 extern ISOPROF_API const volatile unsigned char* volatile isoprof_stream_flags;
 
 static inline bool isoprof_stream_may_be_on(isoprof_stream stream) {
+#if defined(__GNUC__)
+  return __atomic_load_n(&isoprof_stream_flags[stream & 0xff], __ATOMIC_RELAXED) != 0;
+#else
   return isoprof_stream_flags[stream & 0xff] != 0;
+#endif
 }
 static inline isoprof_span isoprof_span_begin_inline(isoprof_stream stream, isoprof_name name) {
   return isoprof_stream_may_be_on(stream) ? isoprof_span_begin(stream, name) : 0;

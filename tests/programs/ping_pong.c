@@ -22,17 +22,21 @@ FRAME void* Pong(void* unused) {
   return unused;
 }
 
+FRAME void Ping(void) {
+  char byte = 0;
+  if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1) exit(1);
+}
+
 int main(int argc, char** argv) {
   NeedArguments(argc, 1, "ping_pong_program ROUNDS");
   const int rounds = atoi(argv[1]);
   pthread_t thread;
   if (pipe(there) != 0 || pipe(back) != 0 || pthread_create(&thread, NULL, Pong, NULL)) return 1;
   PinTo(0);
+  // Untimed, while a recorder reads symbols on one of the two CPUs.
+  for (const double end = WallSeconds() + 1.2; WallSeconds() < end;) Ping();
   const double start = WallSeconds();
-  for (int i = 0; i < rounds; ++i) {
-    char byte = 0;
-    if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1) return 1;
-  }
+  for (int i = 0; i < rounds; ++i) Ping();
   printf("%f\n", (WallSeconds() - start) / rounds * 1e6);
   return 0;
 }

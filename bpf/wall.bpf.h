@@ -27,7 +27,8 @@ struct {
 
 static __always_inline struct waits* waits_of(struct task_struct* task) {
   const uint32_t id = task->pid;
-  return bpf_map_lookup_elem(&threads, &id);
+  // Every other switch of a thread that waits often is to or from the idle task.
+  return id != 0 ? bpf_map_lookup_elem(&threads, &id) : 0;
 }
 
 // Null unless the thread is to be sampled.
@@ -53,13 +54,16 @@ int on_switch(uint64_t* arguments) {
   struct task_struct* previous = (void*)arguments[1];
   struct waits* leaving = waits_of(previous);
   struct waits* coming = waits_of((void*)arguments[2]);
-  const uint64_t now_ns = leaving || coming ? bpf_ktime_get_ns() : 0;
+  // Not `leaving || coming`: the compiler may OR the two pointers, which the verifier refuses.
+  uint64_t now_ns = leaving ? bpf_ktime_get_ns() : 0;
+  OPAQUE(now_ns);
+  if (now_ns == 0 && coming) now_ns = bpf_ktime_get_ns();
   const uint64_t state = preempted || previous->__state == 0 ? WAITING_FOR_CPU : BLOCKED;
   uint32_t pid;
   if (leaving) {
     leaving->state = state;
     leaving->off_since_ns = now_ns;
-  } else if (target_of(previous, &pid)) {
+  } else if (previous->pid != 0 && target_of(previous, &pid)) {
     add_thread(previous, state);
   }
   const uint64_t since_ns = coming ? __sync_lock_test_and_set(&coming->off_since_ns, 0) : 0;

@@ -94,6 +94,12 @@ Result<int64_t> ParseRate(std::string_view text) {
                        "a rate: give samples a second, as in 99, 1000 or 4kHz");
 }
 
+Result<double> ParsePercent(std::string_view text) {
+  ISOPROF_ASSIGN(const int64_t billionths,
+                 ParseQuantity(text, {{"%", 1e7}}, "a percentage: give a number and %, as in 5%"));
+  return static_cast<double>(billionths) / 1e9;
+}
+
 std::string FormatDuration(int64_t nanoseconds) {
   const auto value = static_cast<double>(nanoseconds);
   if (nanoseconds == 0) return "0";

@@ -19,6 +19,8 @@ Result<int64_t> ParseDuration(std::string_view text);
 Result<int64_t> ParseSize(std::string_view text);
 // "1000", "99Hz", "4k", "2.5kHz", to hertz.
 Result<int64_t> ParseRate(std::string_view text);
+// "5%", "0.5 %", to a share of 1. Any number but 0 needs its sign, since 0.05 could mean either.
+Result<double> ParsePercent(std::string_view text);
 
 std::string FormatDuration(int64_t nanoseconds);  // 1.25 s, 40.0 ms
 std::string FormatSize(uint64_t bytes);           // 12.3 KB

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/argument_values.h"
+#include "cli/option.h"
 #include "recorder/recorder.h"
 
 namespace isoprof {
@@ -80,16 +81,6 @@ class HelpFormatter : public CLI::Formatter {
   std::string usage_;
 };
 
-using Setter = std::function<Status(const std::string&)>;
-
-template <typename Target, typename Value>
-Setter Into(Target& target, Result<Value> (*parse)(std::string_view)) {
-  return [&target, parse](const std::string& text) -> Status {
-    ISOPROF_ASSIGN(target, parse(text));
-    return {};
-  };
-}
-
 Setter Onto(std::vector<std::string>& list) {
   return [&list](const std::string& text) {
     list.push_back(text);
@@ -111,12 +102,12 @@ CLI::Option* AddOption(CLI::App& app, const std::string& names, const char* valu
   return app.add_option(names, take, help)->type_name(value)->take_all();
 }
 
-void AddInput(CLI::App& app, std::string& input) {
+CLI::Option* AddInput(CLI::App& app, std::string& input, const char* name = "FILE") {
   const CLI::callback_t take = [&input](const auto& texts) {
     input = texts.front();
     return true;
   };
-  app.add_option("FILE", take, "")->group("");
+  return app.add_option(name, take, "")->group("");
 }
 
 void AddFilters(CLI::App& app, Filter& filter) {
@@ -196,6 +187,16 @@ void AddReportOptions(CLI::App& app, ReportArguments& report) {
   AddFilters(app, report.filter);
 }
 
+void AddDiffOptions(CLI::App& app, DiffArguments& diff) {
+  AddInput(app, diff.before, "BEFORE")->required();
+  AddInput(app, diff.after, "AFTER")->required();
+  for (const ValueOption& option : DiffValueOptions(diff)) {
+    AddOption(app, option.names, option.value, option.help, option.set);
+  }
+  app.add_flag("--json", diff.json, "Print one JSON object");
+  AddFilters(app, diff.filter);
+}
+
 CLI::App& AddCommand(CLI::App& app, const char* name, const char* job, const char* usage,
                      const char* examples) {
   CLI::App& command = *app.add_subcommand(name, job)->group("Commands")->footer(examples);
@@ -263,6 +264,11 @@ Invocation ParseArguments(std::vector<std::string> words) {
   export_app.get_option("--output")->required();
   AddFilters(export_app, exported.filter);
 
+  DiffArguments diff;
+  AddDiffOptions(AddCommand(app, "diff", "Show what got slower and faster between two recordings",
+                            kDiffUsage, kDiffExamples),
+                 diff);
+
   AddCommand(app, "doctor", "Say which backend runs here, and what stops the others",
              "isoprof doctor", kDoctorExamples);
 
@@ -276,7 +282,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
     const auto is_it = [&](CLI::App* other) { return other->get_name() == command; };
     if (app.get_subcommands(is_it).empty()) {
       return Misuse{{(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
-                     ": give record, report, export or doctor (see 'isoprof --help')"}};
+                     ": give record, report, export, diff or doctor (see 'isoprof --help')"}};
     }
     words[0] = command;
   }
@@ -299,6 +305,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
   if (command == "record") return record;
   if (command == "report") return report;
   if (command == "export") return exported;
+  if (command == "diff") return diff;
   if (command == "doctor") return DoctorArguments();
   return Misuse{{"the command comes first (see 'isoprof --help')"}};
 }

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "cli/commands.h"
+#include "cli/diff_command.h"
 #include "cli/record_command.h"
 
 namespace isoprof {
@@ -23,8 +24,8 @@ struct Misuse {
   int exit_code = kExitMisuse;
 };
 
-using Invocation = std::variant<RecordArguments, ReportArguments, ExportArguments, DoctorArguments,
-                                Answer, Misuse>;
+using Invocation = std::variant<RecordArguments, ReportArguments, ExportArguments, DiffArguments,
+                                DoctorArguments, Answer, Misuse>;
 
 // `words` are those after the program's name.
 Invocation ParseArguments(std::vector<std::string> words);

@@ -32,9 +32,10 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& pa
   if (!source.ok()) {
     const Result<Format> format = FormatOfPath(path);
     if (!format.ok() || *format == Format::kRecording) return source.error();
-    return Error{Printable(path) +
-                 " is an export; report and export read .isoprof recordings. To keep one, add "
-                 "-o NAME.isoprof to 'isoprof record'"};
+    return Error{
+        Printable(path) +
+        " is an export; report, export and diff read .isoprof recordings. To keep one, add "
+        "-o NAME.isoprof to 'isoprof record'"};
   }
   loaded->source_ = std::move(*source);
 

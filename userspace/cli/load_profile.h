@@ -1,4 +1,4 @@
-// Opens the recording that `report` or `export` was given, and shows the progress of long work.
+// Opens the recording that a command was given, and shows the progress of long work.
 #pragma once
 
 #include <chrono>

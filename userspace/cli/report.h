@@ -10,6 +10,9 @@
 
 namespace isoprof {
 
+// In words; empty if it lets everything through.
+std::string FilterText(const Filter& filter);
+
 // Fitted to `width` columns; 0 cuts nothing.
 Result<std::string> TextReport(const Profile& profile, const ReportArguments& arguments,
                                size_t width);

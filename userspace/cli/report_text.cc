@@ -25,22 +25,6 @@ std::string Share(int64_t part, int64_t whole) {
 
 std::string IdOrBlank(uint32_t id) { return id ? std::to_string(id) : ""; }
 
-std::string FilterText(const Filter& filter) {
-  std::string text;
-  const auto add = [&](std::string_view part) { text.append(text.empty() ? "" : "; ") += part; };
-  const auto add_names = [&](std::string part, const std::vector<std::string>& names) {
-    for (size_t at = 0; at < names.size(); ++at) part += (at ? " or " : " ") + names[at];
-    if (!names.empty()) add(part);
-  };
-  add_names("isolate", filter.isolates);
-  add_names("thread", filter.threads);
-  add_names("VM tag", filter.vm_tags);
-  add_names("user tag", filter.user_tags);
-  if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
-  if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
-  return text;
-}
-
 std::string Header(const Profile& profile, const Filter& filter, size_t width) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
@@ -189,6 +173,22 @@ Result<std::string> Table(const Profile& profile, const ReportArguments& argumen
 }
 
 }  // namespace
+
+std::string FilterText(const Filter& filter) {
+  std::string text;
+  const auto add = [&](std::string_view part) { text.append(text.empty() ? "" : "; ") += part; };
+  const auto add_names = [&](std::string part, const std::vector<std::string>& names) {
+    for (size_t at = 0; at < names.size(); ++at) part += (at ? " or " : " ") + names[at];
+    if (!names.empty()) add(part);
+  };
+  add_names("isolate", filter.isolates);
+  add_names("thread", filter.threads);
+  add_names("VM tag", filter.vm_tags);
+  add_names("user tag", filter.user_tags);
+  if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
+  if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
+  return text;
+}
 
 Result<std::string> TextReport(const Profile& profile, const ReportArguments& arguments,
                                size_t width) {

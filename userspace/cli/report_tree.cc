@@ -108,10 +108,8 @@ class Branches {
 }  // namespace
 
 std::string ShortPlace(const CodeName& code) {
-  if (const std::string_view name = BaseName(code.module); !name.empty()) {
-    const size_t version = name.find(".so.");
-    return std::string(version == name.npos ? name : name.substr(0, version + 3));
-  }
+  if (const std::string_view name = ModuleName(code.module); !name.empty())
+    return std::string(name);
   if (code.kind == FrameKind::kKernel) return "[kernel]";
   if (code.file.empty() || code.line == 0) return std::string(BaseName(code.file));
   return fmt::format("{}:{}", BaseName(code.file), code.line);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/flat_map.h"
+#include "base/text.h"
 
 namespace isoprof {
 namespace {
@@ -184,6 +185,12 @@ Result<Rows> Group(const Profile& profile, GroupBy by) {
 }
 
 }  // namespace
+
+std::string_view ModuleName(std::string_view path) {
+  const std::string_view name = BaseName(path);
+  const size_t version = name.find(".so.");
+  return version == name.npos ? name : name.substr(0, version + 3);
+}
 
 int64_t WholeTime(const Profile& profile) {
   return profile.totals().weight_ns + profile.totals().lost_weight_ns;

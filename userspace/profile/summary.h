@@ -58,6 +58,9 @@ struct TreeRow {
   Cost cost;
 };
 
+// Without its folders and version, as in libc.so.
+std::string_view ModuleName(std::string_view path);
+
 // What shares are shares of: the time of the samples, kept or lost.
 int64_t WholeTime(const Profile& profile);
 

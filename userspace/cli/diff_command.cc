@@ -1,0 +1,58 @@
+#include "cli/diff_command.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/load_profile.h"
+#include "cli/messages.h"
+#include "compat/terminal.h"
+
+namespace isoprof {
+namespace {
+
+// Of two files, an error has to say which.
+Result<std::unique_ptr<LoadedProfile>> LoadSide(const std::string& path, const Filter& filter) {
+  Result<std::unique_ptr<LoadedProfile>> loaded = LoadedProfile::Load(path, filter);
+  if (loaded.ok() || loaded.error().message.find(Printable(path)) != std::string::npos) {
+    return loaded;
+  }
+  return Error{Printable(path) + ": " + loaded.error().message};
+}
+
+struct DiffOutcome {
+  std::string text;
+  std::string excess;  // why --fail-above fails, if it does
+};
+
+Result<DiffOutcome> MakeDiff(const DiffArguments& arguments) {
+  ISOPROF_ASSIGN(const auto before, LoadSide(arguments.before, arguments.filter));
+  ISOPROF_ASSIGN(const auto after, LoadSide(arguments.after, arguments.filter));
+  const DiffOptions options{arguments.by.value_or(GroupBy::kIsolate), arguments.drift};
+  ISOPROF_ASSIGN(const auto diff, CompareProfiles(before->profile(), after->profile(), options));
+
+  const Comparison comparison{arguments, before->profile(), after->profile(), diff};
+  DiffOutcome outcome{arguments.json ? DiffJson(comparison)
+                                     : DiffText(comparison, TerminalColumns(stdout))};
+  if (comparison.Fails()) {
+    outcome.excess =
+        fmt::format("{} is {:.1f}% slower than {}, which is more than --fail-above {:g}%",
+                    Printable(arguments.after), 100 * diff.confirmed_change,
+                    Printable(arguments.before), 100 * *arguments.fail_above);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+int RunDiff(const DiffArguments& arguments) {
+  const Result<DiffOutcome> outcome = MakeDiff(arguments);
+  if (!outcome.ok()) return Fail(outcome.error(), kExitFailure);
+  if (const int code = PrintResult(outcome->text); code != 0) return code;
+  return outcome->excess.empty() ? 0 : Fail({outcome->excess}, kExitSlower);
+}
+
+}  // namespace isoprof

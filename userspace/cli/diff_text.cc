@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/units.h"
+#include "cli/argument_values.h"
+#include "cli/diff_command.h"
+#include "cli/report.h"
+#include "cli/report_table.h"
+
+namespace isoprof {
+namespace {
+
+constexpr size_t kNoiseRows = 10;
+
+bool IsFlagged(const DiffRow& row) { return row.judgement.verdict != Verdict::kNoise; }
+
+std::string RelativeChange(const DiffRow& row) {
+  if (row.before.self_ns == 0) return "new";
+  if (row.after.self_ns == 0) return "gone";
+  return fmt::format("{:+.1f}%", 100 * static_cast<double>(row.after.self_ns - row.before.self_ns) /
+                                     static_cast<double>(row.before.self_ns));
+}
+
+// With the part of the change that the other rows share, so that it compares with the change.
+std::string MarginText(const DiffRow& row) {
+  if (row.before.self_ns == 0 || row.after.self_ns == 0) return "";
+  const double shared_ns =
+      static_cast<double>(row.after.self_ns - row.before.self_ns) - row.judgement.excess_ns;
+  return fmt::format("±{:.0f}%", 100 * (std::abs(shared_ns) + row.judgement.margin_ns) /
+                                     static_cast<double>(row.before.self_ns));
+}
+
+std::string RunText(const std::string& path, const Profile& profile) {
+  const RunInfo& info = profile.info();
+  return fmt::format("{}: {}{}{} samples at {} Hz", path, info.command,
+                     info.command.empty() ? "" : "; ", FormatCount(profile.totals().samples),
+                     FormatCount(info.rate_hz));
+}
+
+std::string DiffHeader(const Comparison& comparison, size_t width) {
+  const auto& [arguments, before, after, diff] = comparison;
+  std::string out;
+  const auto add = [&](std::string_view label, std::string_view text) {
+    if (!text.empty()) out += Wrap(fmt::format("{:10}", label), text, width);
+  };
+  add("Before", RunText(arguments.before, before));
+  add("After", RunText(arguments.after, after));
+  add("Only", FilterText(arguments.filter));
+  const DiffRow& whole = diff.whole;
+  add(before.info().mode == Mode::kWall ? "Wall time" : "CPU time",
+      fmt::format("{} to {}, {}: {} noise of {}", FormatDuration(whole.before.self_ns),
+                  FormatDuration(whole.after.self_ns), RelativeChange(whole),
+                  IsFlagged(whole) ? "beyond" : "within", MarginText(whole)));
+  const auto flagged = [](const std::vector<DiffRow>& rows) {
+    return std::any_of(rows.begin(), rows.end(), IsFlagged);
+  };
+  if (IsFlagged(whole) || flagged(diff.functions)) {
+    add("Result", fmt::format("{:.1f}% {}, counting only changes beyond noise",
+                              100 * std::abs(diff.confirmed_change),
+                              diff.confirmed_change < 0 ? "faster" : "slower"));
+  } else {
+    add("Result", flagged(diff.groups) ? "no change beyond noise in the whole run or any function"
+                                       : "no change beyond noise");
+  }
+  for (const std::string& warning : diff.warnings) add("Note", warning);
+  return out;
+}
+
+std::string DiffTable(const std::vector<DiffRow>& rows, GroupBy by, std::optional<size_t> limit,
+                      size_t width) {
+  const auto flagged = static_cast<size_t>(std::count_if(rows.begin(), rows.end(), IsFlagged));
+  const size_t most = limit.value_or(flagged + kNoiseRows);
+  std::vector<Cells> cells;
+  size_t count = 0;
+  for (const DiffRow& row : rows) {
+    if (row.before.self_ns == 0 && row.after.self_ns == 0) continue;
+    if (++count > most && most != 0) continue;
+    cells.push_back({std::string(VerdictName(row.judgement.verdict)),
+                     FormatDuration(row.before.self_ns), FormatDuration(row.after.self_ns),
+                     RelativeChange(row), MarginText(row), row.name, row.place});
+  }
+  const size_t shown = cells.size();
+  const ColumnKind kind = by == GroupBy::kFunction ? ColumnKind::kFunction : ColumnKind::kText;
+  std::string out = "\n" + LayOutTable({{""},
+                                        {"before"},
+                                        {"after"},
+                                        {"change"},
+                                        {"noise"},
+                                        {std::string(GroupByName(by)), kind},
+                                        {"in", ColumnKind::kText}},
+                                       std::move(cells), width);
+  if (shown < count) {
+    out += fmt::format("\n{} of {} rows; --limit 0 shows all.\n", FormatCount(shown),
+                       FormatCount(count));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string DiffText(const Comparison& comparison, size_t width) {
+  const DiffArguments& arguments = comparison.arguments;
+  const ProfileDiff& diff = comparison.diff;
+  std::string out = DiffHeader(comparison, width);
+  if (arguments.by.value_or(GroupBy::kFunction) == GroupBy::kFunction) {
+    out += DiffTable(diff.functions, GroupBy::kFunction, arguments.limit, width);
+  }
+  // One isolate would only repeat the whole run.
+  if (diff.groups.size() > (arguments.by ? 0 : 1)) {
+    out += DiffTable(diff.groups, arguments.by.value_or(GroupBy::kIsolate), arguments.limit, width);
+  }
+  return out;
+}
+
+}  // namespace isoprof

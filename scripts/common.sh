@@ -158,3 +158,16 @@ tidy_macos() {
     tidy "$dir" <<<"$dir/unit.cc"
   done
 }
+
+# conda_package NAME SPEC VARIABLE [OPTION...]: prints the folder of a conda-forge package that has
+# bin/NAME, having installed it if need be. VARIABLE is how a user points to a copy of their own.
+conda_package() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/isoprof/$1
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    command -v micromamba >/dev/null ||
+      die "cannot install $2 without micromamba; install that, or point $3 to a copy"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:4}" "$2" >&2 ||
+      die "cannot install $2 from conda-forge"
+  fi
+  echo "$prefix"
+}

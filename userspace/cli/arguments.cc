@@ -89,8 +89,8 @@ Setter Onto(std::vector<std::string>& list) {
 }
 
 // An option takes one word each time that it is given, and `set` sees them in order.
-CLI::Option* AddOption(CLI::App& app, const std::string& names, const char* value, const char* help,
-                       const Setter& set) {
+CLI::Option* AddOption(CLI::App& app, const std::string& names, const char* value,
+                       const std::string& help, const Setter& set) {
   const CLI::callback_t take = [set, name = names.substr(names.find("--"))](const auto& texts) {
     for (const std::string& text : texts) {
       if (const Status status = set(text); !status.ok()) {
@@ -129,8 +129,7 @@ void AddFilters(CLI::App& app, Filter& filter) {
 
 void AddOutputs(CLI::App& app, std::vector<std::string>& outputs, ExportOptions& options) {
   AddOption(app, "-o,--output", "FILE",
-            "Write this file; repeatable. Its extension gives the format: .isoprof (the "
-            "recording), .json or .json.gz (Chrome trace), .folded (for flame graphs)",
+            "Write this file; repeatable. Its extension gives the format: " + DescribeFormats(),
             Onto(outputs));
   app.add_flag("--per-thread", options.per_thread,
                "In a trace, a track for each thread, not each isolate");

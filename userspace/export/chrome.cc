@@ -131,10 +131,10 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
                        "take totals from `isoprof report`, or record at a higher --rate");
   }
   if (out.size() > kMaxViewerBytes || out.events() > kMaxViewerEvents) {
-    warnings.push_back("the trace has " + FormatCount(out.events()) + " events in " +
-                       FormatSize(out.size()) +
-                       ", more than chrome://tracing can load; open it at ui.perfetto.dev, or "
-                       "export a part of it with --from and --to");
+    warnings.push_back(
+        "the trace has " + FormatCount(out.events()) + " events in " + FormatSize(out.size()) +
+        ", more than chrome://tracing can load; export a .pftrace for ui.perfetto.dev, or "
+        "a part of it with --from and --to");
   }
   return warnings;
 }

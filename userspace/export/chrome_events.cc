@@ -69,29 +69,20 @@ void ChromeEvents::AddCounter(const Track& track, const Event& event) {
   out += "}}";
 }
 
-// Work that an isolate began often ends on a thread that is in none, such as one for I/O.
-ChromeEvents::AsyncKey ChromeEvents::KeyOf(const Track& track, const Event& event) const {
-  const AsyncKey own{track.pid, event.async_id, event.stream, event.isolate};
-  if (event.isolate != 0 || event.kind == EventKind::kAsyncBegin) return own;
-  const auto open = open_async_.lower_bound(own);
-  if (open == open_async_.end()) return own;
-  const auto& [pid, id, stream, isolate] = open->first;
-  return pid == track.pid && id == event.async_id && stream == event.stream ? open->first : own;
-}
-
 void ChromeEvents::AddAsync(const Track& track, const Event& event) {
-  const AsyncKey key = KeyOf(track, event);
+  const AsyncKey key = AsyncKeyOf(open_async_, track.pid, event);
   const int64_t time_ns = out_.Rebase(event.time_ns);
   if (event.kind == EventKind::kAsyncInstant) {
-    return End(BeginAsync('n', key, Name(event), track, time_ns), event);
+    return End(BeginAsync('n', key, EventName(profile_, event), track, time_ns), event);
   }
   if (event.kind == EventKind::kAsyncBegin) {
-    open_async_[key].push_back({std::string(Name(event)), track.index});
-    return End(BeginAsync('b', key, Name(event), track, time_ns), event);
+    open_async_[key].push_back({std::string(EventName(profile_, event)), track.index});
+    return End(BeginAsync('b', key, EventName(profile_, event), track, time_ns), event);
   }
   const auto open = open_async_.find(key);
   if (open == open_async_.end()) {
-    return End(BeginAsync('n', key, Name(event), track, time_ns), event, R"("begin_missing":true)");
+    return End(BeginAsync('n', key, EventName(profile_, event), track, time_ns), event,
+               R"("begin_missing":true)");
   }
   // Viewers pair by name as well as by id.
   End(BeginAsync('e', key, open->second.back().name, track, time_ns), event);
@@ -111,23 +102,20 @@ std::vector<std::string> ChromeEvents::Finish(int64_t end_ns) {
         "spans cut short in the trace, because they outlast the span that they begin in: " +
         FormatCount(cut_spans_) + "; use async events for work that overlaps");
   }
-  if (skipped_counters_ != 0) {
-    warnings.push_back("counter values left out of the trace, because they are NaN or infinite: " +
-                       FormatCount(skipped_counters_));
-  }
+  if (skipped_counters_ != 0) warnings.push_back(SkippedCountersWarning(skipped_counters_));
   return warnings;
 }
 
 std::string& ChromeEvents::Begin(char phase, const Track& track, const Event& event) {
-  return out_.BeginEvent(phase, Category(event.stream), Name(event), track,
-                         out_.Rebase(event.time_ns));
+  return out_.BeginEvent(phase, StreamName(profile_, event.stream), EventName(profile_, event),
+                         track, out_.Rebase(event.time_ns));
 }
 
 std::string& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::string_view name,
                                       const Track& track, int64_t time_ns) {
   const auto& [pid, id, stream, isolate] = key;
   // Not every viewer honours `scope` or `id2`, so the id itself keeps isolates apart.
-  return out_.BeginEvent(phase, Category(stream), name, track, time_ns) +=
+  return out_.BeginEvent(phase, StreamName(profile_, stream), name, track, time_ns) +=
          fmt::format(R"(,"id":"0x{:x}{:08x}{:016x}")", pid, isolate, id);
 }
 
@@ -147,16 +135,6 @@ void ChromeEvents::End(std::string& out, const Event& event,
     }
   }
   out += "}}";
-}
-
-std::string_view ChromeEvents::Name(const Event& event) const {
-  const std::string_view name = event.name != 0 ? profile_.String(event.name) : event.text;
-  return name.empty() ? "[unnamed]" : name;
-}
-
-std::string_view ChromeEvents::Category(StringId stream) const {
-  const std::string_view name = profile_.String(stream);
-  return name.empty() ? "default" : name;
 }
 
 }  // namespace isoprof

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "export/chrome_output.h"
+#include "export/event_rules.h"
 #include "export/tracks.h"
 #include "profile/profile.h"
 
@@ -25,7 +25,6 @@ class ChromeEvents {
   std::vector<std::string> Finish(int64_t end_ns);
 
  private:
-  using AsyncKey = std::tuple<uint32_t, uint64_t, StringId, IsolateId>;  // pid, id, stream, isolate
   struct OpenAsync {
     std::string name;
     uint32_t track = 0;
@@ -33,14 +32,11 @@ class ChromeEvents {
 
   void AddSpan(const Track& track, const Event& event);
   void AddCounter(const Track& track, const Event& event);
-  AsyncKey KeyOf(const Track& track, const Event& event) const;
   void AddAsync(const Track& track, const Event& event);
   std::string& Begin(char phase, const Track& track, const Event& event);
   std::string& BeginAsync(char phase, const AsyncKey& key, std::string_view name,
                           const Track& track, int64_t time_ns);
   void End(std::string& out, const Event& event, std::string_view more_arguments = {}) const;
-  std::string_view Name(const Event& event) const;
-  std::string_view Category(StringId stream) const;
 
   const Profile& profile_;
   const Tracks& tracks_;

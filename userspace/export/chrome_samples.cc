@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "base/units.h"
 #include "export/json.h"
 
@@ -16,12 +13,6 @@ constexpr size_t kChunkBytes = size_t{8} << 10;
 // Viewers want each track's root to be node 1, and every other id to be unique in the file. The
 // tree's own node 1 is a root, so the other ids can be used as they are.
 constexpr FrameTree::NodeId kRootId = 1;
-
-std::vector<FrameTree::Label> FunctionIds(const Profile& profile) {
-  std::vector<FrameTree::Label> ids(profile.tables().functions.size());
-  std::iota(ids.begin(), ids.end(), 0);
-  return ids;
-}
 
 std::string& NextItem(std::string& list) { return list.empty() ? list : list += ','; }
 
@@ -40,32 +31,20 @@ void AppendCallFrame(std::string& out, std::string_view name, uint32_t script = 
 ChromeSamples::ChromeSamples(const Profile& profile, const Tracks& tracks, bool name_isolates,
                              ChromeOutput& out)
     : profile_(profile),
-      tracks_(tracks),
-      name_isolates_(name_isolates),
       out_(out),
-      tree_(profile.tables(), FunctionIds(profile)),
+      tree_(profile, tracks, name_isolates),
       next_unwritten_(tree_.next_id()) {}
 
 void ChromeSamples::Add(const Track& track, const Sample& sample) {
-  NodeId base = Root(track);
-  if (name_isolates_ && sample.isolate != 0) base = Child(base, Marker::kIsolate, sample.isolate);
-  if (sample.user_tag != 0) base = Child(base, Marker::kUserTag, sample.user_tag);
-  if (sample.vm_tag != 0) base = Child(base, Marker::kVmTag, sample.vm_tag);
-  NodeId leaf = tree_.Descend(base, sample.stack);
-  if (leaf == base) leaf = Child(base, Marker::kUnknown);
-
   const int64_t time_ns = out_.Rebase(sample.time_ns);
-  int64_t begin_ns = time_ns;
-  if (sample.state != ThreadState::kRunning) {
-    leaf = Child(leaf, Marker::kState, static_cast<uint32_t>(sample.state));
-    begin_ns -= sample.weight_ns;
-  }
-  Place(track, leaf, time_ns, begin_ns, sample.weight_ns);
+  const int64_t begin_ns =
+      sample.state == ThreadState::kRunning ? time_ns : time_ns - sample.weight_ns;
+  Place(track, tree_.Leaf(Root(track), sample), time_ns, begin_ns, sample.weight_ns);
 }
 
 void ChromeSamples::Add(const Track& track, const Loss& loss) {
   const int64_t time_ns = out_.Rebase(loss.time_ns);
-  Place(track, Child(Root(track), Marker::kLost), time_ns, time_ns - loss.weight_ns,
+  Place(track, tree_.Mark(Root(track), Marker::kLost), time_ns, time_ns - loss.weight_ns,
         loss.weight_ns);
 }
 
@@ -96,36 +75,6 @@ ChromeSamples::NodeId ChromeSamples::Root(const Track& track) {
   return lane.root;
 }
 
-ChromeSamples::NodeId ChromeSamples::Child(NodeId parent, Marker marker, uint32_t value) {
-  FrameTree::Label& label = marker_labels_[static_cast<uint64_t>(marker) << 32 | value];
-  if (label == 0) {
-    label = static_cast<uint32_t>(profile_.tables().functions.size() + marker_names_.size());
-    marker_names_.push_back(MarkerName(marker, value));
-  }
-  return tree_.Child(parent, label);
-}
-
-std::string ChromeSamples::MarkerName(Marker marker, uint32_t value) const {
-  switch (marker) {
-    case Marker::kIsolate:
-      return "[isolate: " + tracks_.IsolateName(value) + "]";
-    case Marker::kUserTag:
-      return "[user tag: " + profile_.String(value) + "]";
-    case Marker::kVmTag:
-      return "[VM tag: " + profile_.String(value) + "]";
-    case Marker::kState:
-      return static_cast<ThreadState>(value) == ThreadState::kBlocked ? "[blocked]"
-                                                                      : "[waiting for CPU]";
-    case Marker::kIdle:
-      return "(idle)";
-    case Marker::kLost:
-      return std::string(kLostFrame);
-    case Marker::kUnknown:
-      break;
-  }
-  return std::string(kUnknownFrame);
-}
-
 void ChromeSamples::Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns,
                           int64_t weight_ns) {
   Lane& lane = lanes_[track.index];
@@ -136,7 +85,8 @@ void ChromeSamples::Place(const Track& track, NodeId node, int64_t time_ns, int6
 
 void ChromeSamples::AppendPlaced(const Track& track) {
   for (const auto& [node, start_ns] : placed_) {
-    Append(track, node == ChromeLayout::kIdle ? Child(Root(track), Marker::kIdle) : node, start_ns);
+    Append(track, node == ChromeLayout::kIdle ? tree_.Mark(Root(track), Marker::kIdle) : node,
+           start_ns);
   }
   placed_.clear();
 }
@@ -173,8 +123,8 @@ void ChromeSamples::AppendNode(Lane& lane, NodeId id) {
   out += ',';
   if (id == lane.root) {
     AppendCallFrame(out, "(root)");
-  } else if (node.label >= tables.functions.size()) {
-    AppendCallFrame(out, marker_names_[node.label - tables.functions.size()]);
+  } else if (const std::string* marker = tree_.MarkerName(node.label)) {
+    AppendCallFrame(out, *marker);
   } else {
     const ProfileFunction& function = tables.functions[node.label];
     const StringId url = function.file != 0 ? function.file : tables.modules[function.module].path;

@@ -8,10 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "base/flat_map.h"
 #include "export/chrome_layout.h"
 #include "export/chrome_output.h"
-#include "export/frame_tree.h"
+#include "export/sample_tree.h"
 #include "export/tracks.h"
 #include "profile/profile.h"
 
@@ -35,7 +34,7 @@ class ChromeSamples {
 
  private:
   using NodeId = FrameTree::NodeId;
-  enum class Marker : uint8_t { kIsolate, kUserTag, kVmTag, kState, kIdle, kLost, kUnknown };
+  using Marker = SampleTree::Marker;
 
   // One track's profile, with the chunk that is being gathered.
   struct Lane {
@@ -49,8 +48,6 @@ class ChromeSamples {
 
   Lane& LaneOf(const Track& track);
   NodeId Root(const Track& track);
-  NodeId Child(NodeId parent, Marker marker, uint32_t value = 0);
-  std::string MarkerName(Marker marker, uint32_t value) const;
   void Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns, int64_t weight_ns);
   void AppendPlaced(const Track& track);
   void Append(const Track& track, NodeId node, int64_t time_ns);
@@ -60,13 +57,8 @@ class ChromeSamples {
   std::string& BeginEvent(std::string_view name, const Track& track, int64_t time_ns);
 
   const Profile& profile_;
-  const Tracks& tracks_;
-  const bool name_isolates_;
   ChromeOutput& out_;
-  // A label is a function's id, or past those an index into marker_names_.
-  FrameTree tree_;
-  FlatMap<FrameTree::Label> marker_labels_;
-  std::vector<std::string> marker_names_;
+  SampleTree tree_;
   NodeId next_unwritten_;
   std::vector<Lane> lanes_;
   std::vector<ChromeLayout::Placed> placed_;

@@ -4,6 +4,8 @@
 #include "export/chrome.h"
 #include "export/folded.h"
 #include "export/gzip_sink.h"
+#include "export/perfetto.h"
+#include "export/pprof.h"
 #include "recording/writer.h"
 
 namespace isoprof {
@@ -12,12 +14,16 @@ namespace {
 struct Extension {
   std::string_view text;
   Format format;
+  std::string_view purpose;  // empty if it is that of the next one
 };
 constexpr Extension kExtensions[] = {
-    {".isoprof", Format::kRecording},
+    {".isoprof", Format::kRecording, "the recording"},
     {".json", Format::kChrome},
-    {".json.gz", Format::kChromeGzip},
-    {".folded", Format::kFolded},
+    {".json.gz", Format::kChromeGzip, "Chrome trace"},
+    {".pftrace", Format::kPerfetto, "Perfetto trace"},
+    {".pb.gz", Format::kPprof},
+    {".pprof", Format::kPprof, "pprof"},
+    {".folded", Format::kFolded, "for flame graphs"},
 };
 
 Status WriteRecording(const Profile& profile, ByteSink& out) {
@@ -48,6 +54,15 @@ Result<Format> FormatOfPath(std::string_view path) {
                "' from its extension; use one of " + known};
 }
 
+std::string DescribeFormats() {
+  std::string text;
+  for (const Extension& extension : kExtensions) {
+    text.append(text.ends_with(')') ? ", " : "").append(extension.text);
+    text += extension.purpose.empty() ? " or " : " (" + std::string(extension.purpose) + ")";
+  }
+  return text;
+}
+
 std::string HowToOpen(Format format, std::string_view path) {
   switch (format) {
     case Format::kRecording:
@@ -55,6 +70,10 @@ std::string HowToOpen(Format format, std::string_view path) {
     case Format::kChrome:
     case Format::kChromeGzip:
       return "load it in the Performance panel of Chrome DevTools, or at ui.perfetto.dev";
+    case Format::kPerfetto:
+      return "load it at ui.perfetto.dev";
+    case Format::kPprof:
+      return "go tool pprof -http=localhost: " + Quoted(path);
     case Format::kFolded:
       break;
   }
@@ -77,6 +96,11 @@ Result<std::vector<std::string>> Export(const Profile& profile, Format format, B
       break;
     case Format::kChromeGzip:
       ISOPROF_TRY(WithGzip(out, write_chrome));
+      break;
+    case Format::kPerfetto:
+      return WritePerfettoTrace(profile, options.per_thread, out);
+    case Format::kPprof:
+      ISOPROF_TRY(WithGzip(out, [&](ByteSink& sink) { return WritePprof(profile, sink); }));
       break;
     case Format::kFolded:
       ISOPROF_TRY(WriteFolded(profile, out));

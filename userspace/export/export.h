@@ -11,10 +11,13 @@
 
 namespace isoprof {
 
-enum class Format { kRecording, kChrome, kChromeGzip, kFolded };
+enum class Format { kRecording, kChrome, kChromeGzip, kPerfetto, kPprof, kFolded };
 
 // By extension, in any letter case. The error lists the extensions that there are.
 Result<Format> FormatOfPath(std::string_view path);
+
+// Every extension with what it is for, in one sentence for a help text.
+std::string DescribeFormats();
 
 // How to look at the file, in one line for a summary.
 std::string HowToOpen(Format format, std::string_view path);

@@ -27,6 +27,9 @@ TEST(FormatOfPath, GoesByExtensionInAnyCase) {
   EXPECT_EQ(*FormatOfPath("a.folded/Trace.JSON"), Format::kChrome);
   EXPECT_EQ(*FormatOfPath("a.Json.GZ"), Format::kChromeGzip);
   EXPECT_EQ(*FormatOfPath("a.folded"), Format::kFolded);
+  EXPECT_EQ(*FormatOfPath("a.PFTrace"), Format::kPerfetto);
+  EXPECT_EQ(*FormatOfPath("a.pb.gz"), Format::kPprof);
+  EXPECT_EQ(*FormatOfPath("a.pprof"), Format::kPprof);
 }
 
 TEST(FormatOfPath, ListsTheExtensionsWhenItRefuses) {
@@ -106,8 +109,8 @@ TEST(Export, EveryFormatReportsAFailedWrite) {
   builder.AddSample({"main"});
   const Result<Profile> profile = Profile::Load(builder);
   ASSERT_TRUE(profile.ok());
-  for (const Format format :
-       {Format::kRecording, Format::kChrome, Format::kChromeGzip, Format::kFolded}) {
+  for (const Format format : {Format::kRecording, Format::kChrome, Format::kChromeGzip,
+                              Format::kPerfetto, Format::kPprof, Format::kFolded}) {
     EXPECT_EQ(Export(*profile, format, out).error().message, "the disk is full");
   }
 }

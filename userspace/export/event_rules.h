@@ -1,0 +1,43 @@
+// What every timeline format decides alike about events: their names, and which async ones pair.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "base/units.h"
+#include "profile/profile.h"
+
+namespace isoprof {
+
+inline std::string_view EventName(const Profile& profile, const Event& event) {
+  const std::string_view name = event.name != 0 ? profile.String(event.name) : event.text;
+  return name.empty() ? "[unnamed]" : name;
+}
+
+inline std::string_view StreamName(const Profile& profile, StringId stream) {
+  const std::string_view name = profile.String(stream);
+  return name.empty() ? "default" : name;
+}
+
+inline std::string SkippedCountersWarning(uint64_t count) {
+  return "counter values left out of the trace, because they are NaN or infinite: " +
+         FormatCount(count);
+}
+
+using AsyncKey = std::tuple<uint32_t, uint64_t, StringId, IsolateId>;  // pid, id, stream, isolate
+
+// Work that an isolate began often ends on a thread that is in none, such as one for I/O.
+template <typename Work>
+AsyncKey AsyncKeyOf(const std::map<AsyncKey, Work>& open, uint32_t pid, const Event& event) {
+  const AsyncKey own{pid, event.async_id, event.stream, event.isolate};
+  if (event.isolate != 0 || event.kind == EventKind::kAsyncBegin) return own;
+  const auto next = open.lower_bound(own);
+  if (next == open.end()) return own;
+  const auto& [open_pid, id, stream, isolate] = next->first;
+  return open_pid == pid && id == event.async_id && stream == event.stream ? next->first : own;
+}
+
+}  // namespace isoprof

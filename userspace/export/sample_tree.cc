@@ -1,0 +1,68 @@
+#include "export/sample_tree.h"
+
+#include <numeric>
+
+namespace isoprof {
+namespace {
+
+std::vector<FrameTree::Label> FunctionIds(const Profile& profile) {
+  std::vector<FrameTree::Label> ids(profile.tables().functions.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
+
+}  // namespace
+
+SampleTree::SampleTree(const Profile& profile, const Tracks& tracks, bool name_isolates)
+    : FrameTree(profile.tables(), FunctionIds(profile)),
+      profile_(profile),
+      tracks_(tracks),
+      name_isolates_(name_isolates) {}
+
+SampleTree::NodeId SampleTree::Leaf(NodeId root, const Sample& sample) {
+  NodeId base = root;
+  if (name_isolates_ && sample.isolate != 0) base = Mark(base, Marker::kIsolate, sample.isolate);
+  if (sample.user_tag != 0) base = Mark(base, Marker::kUserTag, sample.user_tag);
+  if (sample.vm_tag != 0) base = Mark(base, Marker::kVmTag, sample.vm_tag);
+  NodeId leaf = Descend(base, sample.stack);
+  if (leaf == base) leaf = Mark(base, Marker::kUnknown);
+  if (sample.state == ThreadState::kRunning) return leaf;
+  return Mark(leaf, Marker::kState, static_cast<uint32_t>(sample.state));
+}
+
+const std::string* SampleTree::MarkerName(Label label) const {
+  const size_t functions = profile_.tables().functions.size();
+  return label < functions ? nullptr : &marker_names_[label - functions];
+}
+
+SampleTree::NodeId SampleTree::Mark(NodeId parent, Marker marker, uint32_t value) {
+  Label& label = marker_labels_[static_cast<uint64_t>(marker) << 32 | value];
+  if (label == 0) {
+    label = static_cast<uint32_t>(profile_.tables().functions.size() + marker_names_.size());
+    marker_names_.push_back(Describe(marker, value));
+  }
+  return Child(parent, label);
+}
+
+std::string SampleTree::Describe(Marker marker, uint32_t value) const {
+  switch (marker) {
+    case Marker::kIsolate:
+      return "[isolate: " + tracks_.IsolateName(value) + "]";
+    case Marker::kUserTag:
+      return "[user tag: " + profile_.String(value) + "]";
+    case Marker::kVmTag:
+      return "[VM tag: " + profile_.String(value) + "]";
+    case Marker::kState:
+      return static_cast<ThreadState>(value) == ThreadState::kBlocked ? "[blocked]"
+                                                                      : "[waiting for CPU]";
+    case Marker::kIdle:
+      return "(idle)";
+    case Marker::kLost:
+      return std::string(kLostFrame);
+    case Marker::kUnknown:
+      break;
+  }
+  return std::string(kUnknownFrame);
+}
+
+}  // namespace isoprof

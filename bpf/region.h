@@ -235,6 +235,7 @@ struct isoprof_region_header {
   uint64_t blocks_opened;
   uint64_t blocks_closed;
   uint64_t tallies[32];
+  uint64_t snapshot_request;  // how many the VM has made << 32 | the name of the last one's reason
 };
 
 // The VM alone works out which streams are on, at its first event after `review_ticks`. To ask for

@@ -20,6 +20,9 @@ void CatchStopSignals();
 // The latest request since the last call.
 std::optional<StopRequest> TakeStopRequest();
 
+// Whether SIGUSR1 came since the last call. Windows has no such signal.
+bool TakeSnapshotSignal();
+
 // What a second Ctrl-C writes to stderr, byte for byte.
 void SetAbortMessage(std::string text);
 

@@ -21,6 +21,7 @@ constexpr int kKeyboardFlag = 1 << 16;
 std::atomic<int> pending{0};
 std::atomic<int64_t> first_interrupt_ns{0};
 std::atomic<bool> in_background{false};
+std::atomic<bool> wants_snapshot{false};
 std::atomic<const std::string*> abort_message{nullptr};
 
 void Abort() {
@@ -31,6 +32,7 @@ void Abort() {
 }
 
 void OnStopSignal(int number, siginfo_t* info, void*) {
+  if (number == SIGUSR1) return wants_snapshot.store(true);
   const bool from_keyboard =
       number == SIGINT && info->si_code != SI_USER && info->si_code != SI_QUEUE;
   if (from_keyboard && in_background) return;
@@ -63,7 +65,7 @@ void CatchStopSignals() {
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigset_t caught;
   sigemptyset(&caught);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
     if (number == SIGHUP && IsIgnored(number)) continue;  // nohup
     sigaction(number, &action, nullptr);
     sigaddset(&caught, number);
@@ -78,6 +80,8 @@ std::optional<StopRequest> TakeStopRequest() {
   if (request == 0) return std::nullopt;
   return StopRequest{request & ~kKeyboardFlag, (request & kKeyboardFlag) != 0};
 }
+
+bool TakeSnapshotSignal() { return wants_snapshot.exchange(false); }
 
 void SetAbortMessage(std::string text) {
   // Never freed, since a handler may be reading an earlier one, even during exit.

@@ -58,6 +58,8 @@ std::optional<StopRequest> TakeStopRequest() {
   return StopRequest{signal, signal == SIGINT};
 }
 
+bool TakeSnapshotSignal() { return false; }
+
 void SetAbortMessage(std::string text) {
   const std::lock_guard lock(TheAbortMessage().mutex);
   TheAbortMessage().text = std::move(text);

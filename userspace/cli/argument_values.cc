@@ -66,6 +66,13 @@ Result<int64_t> DurationValue(std::string_view text) {
   return duration_ns;
 }
 
+Result<int64_t> PeriodValue(std::string_view text) {
+  ISOPROF_ASSIGN(const int64_t period_ns, ParseDuration(text));
+  if (period_ns < 100 * kMillisecond || period_ns > 7 * 24 * 3600 * kSecond)
+    return Error{"'" + Printable(text) + "' is out of range: give 100ms to 168h"};
+  return period_ns;
+}
+
 Result<uint32_t> DepthValue(std::string_view text) {
   return Number(text, 1, kMaxDepthLimit,
                 fmt::format("is not a number of frames from 1 to {}", kMaxDepthLimit));

@@ -14,6 +14,7 @@ namespace isoprof {
 
 Result<uint32_t> RateValue(std::string_view text);
 Result<int64_t> DurationValue(std::string_view text);  // more than 0
+Result<int64_t> PeriodValue(std::string_view text);
 Result<uint32_t> DepthValue(std::string_view text);
 Result<size_t> BufferSizeValue(std::string_view text);
 Result<size_t> LimitValue(std::string_view text);

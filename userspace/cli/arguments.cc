@@ -145,6 +145,12 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
             "Stop recording after this long, as in 10s, 500ms or 2m; the target runs on",
             Into(record.duration_ns, DurationValue));
   AddOutputs(app, record.outputs, record.export_options);
+  AddOption(app, "--keep-last", "TIME",
+            "Keep only this much, in memory, and write it to numbered files on SIGUSR1, when a VM "
+            "asks, and at the end",
+            Into(record.keep_last_ns, PeriodValue));
+  AddOption(app, "--rotate", "TIME", "Write numbered files, one for each period of this length",
+            Into(record.rotate_ns, PeriodValue));
   AddOption(app, "--backend", "NAME", "auto (default), bpf or fallback",
             Into(sampling.backend, BackendValue));
   AddOption(app, "--mode", "MODE", "cpu (default), or wall to count time spent waiting too",

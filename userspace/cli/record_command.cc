@@ -5,30 +5,26 @@
 #include <memory>
 #include <thread>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "cli/messages.h"
-#include "cli/record_outputs.h"
+#include "cli/pace.h"
 #include "cli/record_summary.h"
 #include "cli/record_targets.h"
 #include "compat/child_process.h"
 #include "compat/stop_signals.h"
 #include "compat/user.h"
 #include "recorder/recorder.h"
-#include "recording/reader.h"
-#include "recording/writer.h"
 
 namespace isoprof {
 namespace {
 
-constexpr int64_t kFlushInterval = 500 * kMillisecond;
-constexpr int64_t kLiveLineInterval = 250 * kMillisecond;
 // How long a command that was asked to stop is still recorded.
 constexpr int64_t kTimeToStop = kSecond;
 
-int64_t Now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+int64_t HorizonOf(const RecordArguments& arguments) {
+  return arguments.keep_last_ns.value_or(arguments.rotate_ns.value_or(0));
 }
 
 Status CheckArguments(const RecordArguments& arguments) {
@@ -41,6 +37,15 @@ Status CheckArguments(const RecordArguments& arguments) {
   if (arguments.duration_ns && *arguments.duration_ns <= 0) {
     return Error{"the duration must be more than 0. Without -d there is no limit"};
   }
+  if (arguments.keep_last_ns && arguments.rotate_ns) {
+    return Error{
+        "cannot use both --keep-last, which writes when asked, and --rotate, which writes "
+        "everything. Give one of them"};
+  }
+  if (HorizonOf(arguments) != 0 && !arguments.traces.empty()) {
+    return Error{
+        "--merge-trace needs the whole run in one file. Leave out --keep-last and --rotate"};
+  }
   return {};
 }
 
@@ -48,12 +53,11 @@ Status CheckArguments(const RecordArguments& arguments) {
 class RecordRun {
  public:
   RecordRun(const RecordArguments& arguments, const std::optional<User>& caller, Targets& targets,
-            std::unique_ptr<RecordOutputs> outputs)
+            std::unique_ptr<Destination> destination)
       : arguments_(arguments),
         caller_(caller),
         targets_(targets),
-        outputs_(std::move(outputs)),
-        writer_(RecordingWriter::Create(outputs_->recording())) {}
+        destination_(std::move(destination)) {}
 
   int Run() {
     if (const Status started = StartSampling(); !started.ok()) {
@@ -65,20 +69,20 @@ class RecordRun {
     if (const std::optional<CommandFailure> failure = targets_.Release()) {
       return Fail(failure->error, failure->exit_code);
     }
-    SetAbortMessage("\nisoprof: aborted. " + WhereTheRecordingIs() + "\n");
+    SetAbortMessage("\nisoprof: aborted. " + destination_->WhereTheRecordingIs() + "\n");
     Status status = Sample();
-    if (status.ok()) status = WriteOutputs();
+    if (status.ok()) status = destination_->Finish(WhyItEnded());
     if (!status.ok()) {
-      outputs_->KeepRecording();
-      Say(status.error().message + "\n" + WhereTheRecordingIs());
+      destination_->Keep();
+      Say(status.error().message + "\n" + destination_->WhereTheRecordingIs());
     }
     SetAbortMessage("\nisoprof: no longer waiting for the command\n");
     // The command may run for days yet, and must not be sampled meanwhile.
     recorder_.reset();
-    writer_.reset();
-    outputs_.reset();
+    const bool has_failed = !status.ok() || destination_->has_failed();
+    destination_.reset();
     const int exit_code = WaitForCommand();
-    return status.ok() && reached_.ok() ? exit_code : kExitRecordFailure;
+    return has_failed ? kExitRecordFailure : exit_code;
   }
 
  private:
@@ -86,40 +90,43 @@ class RecordRun {
     ISOPROF_ASSIGN(recorder_, Recorder::Create({.sampling = arguments_.sampling,
                                                 .command = targets_.Describe(),
                                                 .streams = arguments_.streams,
-                                                .merges_traces = !arguments_.traces.empty()},
-                                               *writer_));
+                                                .merges_traces = !arguments_.traces.empty(),
+                                                .horizon_ns = HorizonOf(arguments_)},
+                                               destination_->sink()));
     if (!recorder_->why_not_bpf().empty()) Tell("using the fallback: " + recorder_->why_not_bpf());
     ISOPROF_TRY(targets_.AddTo(*recorder_));
     ISOPROF_TRY(recorder_->Start());
-    return writer_->Flush();  // finds a disk that is already full
+    return destination_->Tend(*recorder_);
   }
 
   Status Sample() {
-    const int64_t start = Now();
+    const int64_t start = MonotonicNow();
     int64_t limit = arguments_.duration_ns.value_or(INT64_MAX);
-    int64_t flushed = 0;
-    int64_t shown = 0;
-    for (int64_t elapsed = 0; elapsed < limit && !targets_.HaveEnded(); elapsed = Now() - start) {
+    Pace live_line(kLiveLineInterval, kLiveLineInterval);
+    for (int64_t elapsed = 0; elapsed < limit && !targets_.HaveEnded();
+         elapsed = MonotonicNow() - start) {
       if (const std::optional<StopRequest> request = TakeStopRequest()) {
         targets_.Forward(*request);
         if (targets_.ExitCode()) break;
         limit = std::min(limit, elapsed + kTimeToStop);
       }
       recorder_->Poll();
-      if (elapsed - flushed >= kFlushInterval) {
-        ISOPROF_TRY(writer_->Flush());
-        flushed = elapsed;
-      }
-      if (elapsed - shown >= kLiveLineInterval) {
-        Show(DescribeProgress(elapsed, recorder_->progress()));
-        shown = elapsed;
-      }
+      if (TakeSnapshotSignal()) destination_->AskForSnapshot("SIGUSR1");
+      if (const std::optional<uint32_t> pid = targets_.TakeEnded(); pid && arguments_.keep_last_ns)
+        destination_->AskForSnapshot("the end of process " + std::to_string(*pid));
+      ISOPROF_TRY(destination_->Tend(*recorder_));
+      if (live_line.IsDue()) Show(DescribeProgress(elapsed, recorder_->progress()));
     }
-    if (shown > 0) Show("isoprof: finishing (a second Ctrl-C aborts)");
+    if (MonotonicNow() - start >= kLiveLineInterval)
+      Show("isoprof: finishing (a second Ctrl-C aborts)");
     OpenTraces();
     recorder_->Finish(targets_.CpuTime());
+    if (arguments_.keep_last_ns) {
+      for (const std::string& why : recorder_->TakeSnapshotRequests())
+        destination_->AskForSnapshot(why);
+    }
     recorder_.reset();
-    return writer_->Finish();
+    return {};
   }
 
   // The target may write them only as it ends. One that is missing must not cost the recording.
@@ -134,24 +141,6 @@ class RecordRun {
     }
   }
 
-  Status WriteOutputs() {
-    const File& file = outputs_->recording();
-    ISOPROF_ASSIGN(const auto source, OpenRecording(file, file.path()));
-    ProfileOptions options;
-    options.scratch = MakeScratchFile;
-    options.progress = [this, shown = Now()](double share) mutable {
-      if (Now() - shown < kLiveLineInterval) return;
-      shown = Now();
-      Show("isoprof: writing, " + FormatShare(share, 1) + " (a second Ctrl-C aborts)");
-    };
-    ISOPROF_ASSIGN(const Profile profile, Profile::Load(*source, std::move(options)));
-    ISOPROF_ASSIGN(const auto warnings, outputs_->Commit(profile, arguments_.export_options));
-    Tell(Summarize(profile, arguments_.sampling.registered_only, warnings, outputs_->outputs()));
-    if (!arguments_.sampling.registered_only) reached_ = CheckSomethingWasSampled(profile);
-    if (!reached_.ok()) Say(reached_.error().message);
-    return {};
-  }
-
   int WaitForCommand() {
     if (!targets_.ExitCode()) Tell("the recording has ended; waiting for the command");
     while (!targets_.ExitCode()) {
@@ -161,9 +150,10 @@ class RecordRun {
     return *targets_.ExitCode();
   }
 
-  std::string WhereTheRecordingIs() const {
-    return "What was recorded is in " + Printable(outputs_->recording().path()) +
-           ", which `isoprof report` and `isoprof export` read.";
+  std::string WhyItEnded() {
+    if (!targets_.HaveEnded()) return "the end of the recording";
+    const int code = targets_.ExitCode().value_or(0);
+    return "the target's end" + (code == 0 ? "" : ", with exit code " + std::to_string(code));
   }
 
   void Show(const std::string& line) const {
@@ -176,11 +166,8 @@ class RecordRun {
   const RecordArguments& arguments_;
   const std::optional<User>& caller_;
   Targets& targets_;
-  Status reached_;
-  // Each of these writes to the one before it.
-  std::unique_ptr<RecordOutputs> outputs_;
-  std::unique_ptr<RecordingWriter> writer_;
-  std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<Destination> destination_;
+  std::unique_ptr<Recorder> recorder_;  // writes to it
 };
 
 // The exit code, or a refusal.
@@ -189,9 +176,8 @@ Result<int> CheckAndRecord(const RecordArguments& arguments) {
   CatchStopSignals();
   ISOPROF_TRY(CheckArguments(arguments));
   ISOPROF_ASSIGN(const std::optional<User> caller, SudoCaller());
-  std::vector<std::string> paths = arguments.outputs;
-  if (paths.empty()) paths.emplace_back("profile.isoprof");
-  ISOPROF_ASSIGN(std::unique_ptr<RecordOutputs> outputs, RecordOutputs::Create(paths, caller));
+  const auto make = arguments.keep_last_ns ? KeepLast : arguments.rotate_ns ? Rotation : WholeRun;
+  ISOPROF_ASSIGN(std::unique_ptr<Destination> destination, make(arguments, caller));
 
   std::unique_ptr<Targets> targets;
   if (arguments.command.empty()) {
@@ -209,12 +195,13 @@ Result<int> CheckAndRecord(const RecordArguments& arguments) {
     targets =
         Targets::ForCommand(std::move(launch), std::move(inheritance), !arguments.no_runtime_flags);
   }
-  return RecordRun(arguments, caller, *targets, std::move(outputs)).Run();
+  return RecordRun(arguments, caller, *targets, std::move(destination)).Run();
 }
 
 }  // namespace
 
-int RunRecord(const RecordArguments& arguments) {
+int RunRecord(RecordArguments arguments) {
+  if (arguments.outputs.empty()) arguments.outputs.emplace_back(kDefaultRecording);
   const Result<int> exit_code = CheckAndRecord(arguments);
   return exit_code.ok() ? *exit_code : Fail(exit_code.error(), kExitRecordFailure);
 }

@@ -18,6 +18,8 @@ struct RecordArguments {
   std::vector<uint32_t> pids;
   std::vector<std::string> outputs;  // profile.isoprof if empty
   std::optional<int64_t> duration_ns;
+  std::optional<int64_t> keep_last_ns;
+  std::optional<int64_t> rotate_ns;
   std::string streams;
   std::vector<std::string> traces;  // to merge
   bool no_runtime_flags = false;
@@ -25,7 +27,7 @@ struct RecordArguments {
   bool stay_root = false;  // under sudo, the command runs as root and not as the caller
   ExportOptions export_options;
 };
-int RunRecord(const RecordArguments& arguments);
+int RunRecord(RecordArguments arguments);
 
 int RunDoctor();
 

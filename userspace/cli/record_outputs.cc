@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "recording/reader.h"
 
 namespace isoprof {
 namespace {
@@ -58,21 +59,32 @@ Status RecordOutputs::Prepare() {
   if (!recording_) {
     ISOPROF_ASSIGN(recording_, OutputFile::Create(outputs_.front().path + ".isoprof"));
   }
+  writer_ = RecordingWriter::Create(recording_->file());
   return {};
 }
 
-Result<std::vector<std::string>> RecordOutputs::Commit(const Profile& profile,
-                                                       const ExportOptions& options) {
+std::string RecordOutputs::WhereTheRecordingIs() const {
+  return "What was recorded is in " + Printable(recording_->file().path()) +
+         ", which `isoprof report` and `isoprof export` read.";
+}
+
+Result<Written> RecordOutputs::Commit(const ExportOptions& options,
+                                      std::function<void(double)> progress) {
+  ISOPROF_TRY(writer_->Finish());
+  const File& file = recording_->file();
+  ISOPROF_ASSIGN(auto source, OpenRecording(file, file.path()));
+  ISOPROF_ASSIGN(Profile profile, Profile::Load(*source, {.scratch = MakeScratchFile,
+                                                          .progress = std::move(progress)}));
   std::vector<std::string> warnings;
   ISOPROF_TRY(WithFileRightsOf(owner_, [&] { return WriteAll(profile, options, warnings); }));
-  return warnings;
+  return Written{std::move(source), std::move(profile), std::move(warnings), outputs_};
 }
 
 Status RecordOutputs::WriteAll(const Profile& profile, const ExportOptions& options,
                                std::vector<std::string>& warnings) {
   std::vector<std::unique_ptr<OutputFile>> exports;
   for (Output& output : outputs_) {
-    File* file = &recording();
+    File* file = &recording_->file();
     if (&output != recording_output_) {
       ISOPROF_ASSIGN(exports.emplace_back(), OutputFile::Create(output.path));
       file = &exports.back()->file();

@@ -1,8 +1,10 @@
-// The files of one `record` run. A recording is always written as the run goes, and the other
-// formats are made from it at the end. No older file is replaced until all new ones are complete.
+// The files of one `record` run, or of one piece of it. A recording is always written as the run
+// goes, and the other formats are made from it at the end. No older file is replaced until all new
+// ones are complete.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +15,7 @@
 #include "compat/user.h"
 #include "export/export.h"
 #include "profile/profile.h"
+#include "recording/writer.h"
 
 namespace isoprof {
 
@@ -20,6 +23,14 @@ struct Output {
   std::string path;
   Format format = Format::kRecording;
   uint64_t size = 0;  // once it is written
+};
+
+// It reads from the RecordOutputs that gave it.
+struct Written {
+  std::unique_ptr<RecordSource> source;
+  Profile profile;
+  std::vector<std::string> warnings;
+  const std::vector<Output>& outputs;
 };
 
 class RecordOutputs {
@@ -33,15 +44,14 @@ class RecordOutputs {
   // Removes the recording, unless it has become an output or was kept.
   ~RecordOutputs();
 
-  // Under the name that it has until Commit().
-  File& recording() { return recording_->file(); }
+  RecordingWriter& writer() { return *writer_; }
+  // A sentence with the name that it has until Commit().
+  std::string WhereTheRecordingIs() const;
   // Leaves the recording for the user, after a failure.
   void KeepRecording() { recording_->KeepPartial(); }
 
-  // Writes the other formats from `profile`, and gives every file its name. Returns warnings.
-  Result<std::vector<std::string>> Commit(const Profile& profile, const ExportOptions& options);
-
-  const std::vector<Output>& outputs() const { return outputs_; }
+  // Ends the recording, writes the other formats from it, and gives every file its name.
+  Result<Written> Commit(const ExportOptions& options, std::function<void(double)> progress);
 
  private:
   Status Prepare();
@@ -51,6 +61,7 @@ class RecordOutputs {
   const std::optional<User> owner_;
   std::vector<Output> outputs_;
   std::unique_ptr<OutputFile> recording_;
+  std::unique_ptr<RecordingWriter> writer_;
   Output* recording_output_ = nullptr;  // null if the recording is only temporary
 };
 

@@ -87,9 +87,18 @@ Status CheckSomethingWasSampled(const Profile& profile) {
                "Run isoprof with sudo and the bpf backend"};
 }
 
-std::string Summarize(const Profile& profile, bool registered_only,
-                      const std::vector<std::string>& warnings,
-                      const std::vector<Output>& outputs) {
+std::string SummarizeBriefly(const Written& written, const std::string& why) {
+  const Profile& profile = written.profile;
+  std::string paths;
+  for (const Output& output : written.outputs) paths += (paths.empty() ? "" : ", ") + output.path;
+  return Printable(
+      "wrote " + paths + ": " + FormatDuration(profile.info().end_ns - profile.info().start_ns) +
+      ", " + Counted(profile.totals().samples, "sample") + ", " +
+      FormatCount(profile.totals().lost) + " lost" + (why.empty() ? "" : " (" + why + ")"));
+}
+
+std::string Summarize(const Written& written, bool registered_only) {
+  const Profile& profile = written.profile;
   RunInfo info = profile.info();
   // The time of the other threads would pass for missing samples.
   if (registered_only) info.cpu_time_ns = 0;
@@ -118,8 +127,8 @@ std::string Summarize(const Profile& profile, bool registered_only,
   for (const std::string& line : DescribeTallies(profile))
     text += Row(std::exchange(label, ""), line);
   for (const std::string& note : profile.notes()) text += Row("note", note);
-  for (const std::string& warning : warnings) text += Row("note", warning);
-  for (const Output& output : outputs) {
+  for (const std::string& warning : written.warnings) text += Row("note", warning);
+  for (const Output& output : written.outputs) {
     text += Row("wrote", output.path + " (" + FormatSize(output.size) + ")");
     text += Row("", HowToOpen(output.format, output.path));
   }

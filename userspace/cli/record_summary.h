@@ -17,7 +17,8 @@ std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progres
 Status CheckSomethingWasSampled(const Profile& profile);
 
 // A few lines: how far the profile can be trusted, and where it is.
-std::string Summarize(const Profile& profile, bool registered_only,
-                      const std::vector<std::string>& warnings, const std::vector<Output>& outputs);
+std::string Summarize(const Written& written, bool registered_only);
+// One line, for a piece of a long run. `why` may be empty.
+std::string SummarizeBriefly(const Written& written, const std::string& why);
 
 }  // namespace isoprof

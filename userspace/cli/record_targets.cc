@@ -1,6 +1,7 @@
 #include "cli/record_targets.h"
 
 #include <set>
+#include <utility>
 
 #include "compat/process_watch.h"
 
@@ -81,10 +82,14 @@ class RunningProcesses final : public Targets {
   }
 
   bool HaveEnded() override {
-    bool all = true;
-    for (const auto& watch : watches_) all &= watch->HasEnded();  // each notes its CPU time
-    return all;
+    for (const auto& watch : watches_) {
+      // Each also notes its CPU time.
+      if (watch->HasEnded() && ended_.insert(watch->pid()).second) just_ended_ = watch->pid();
+    }
+    return ended_.size() == watches_.size();
   }
+
+  std::optional<uint32_t> TakeEnded() override { return std::exchange(just_ended_, std::nullopt); }
 
   void Forward(const StopRequest&) override {}
 
@@ -102,6 +107,8 @@ class RunningProcesses final : public Targets {
 
  private:
   const std::vector<std::unique_ptr<ProcessWatch>> watches_;
+  std::set<uint32_t> ended_;
+  std::optional<uint32_t> just_ended_;
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ class Targets {
   virtual std::optional<CommandFailure> Release() = 0;
 
   virtual bool HaveEnded() = 0;
+  // One of several processes that HaveEnded() has found to have ended, each once.
+  virtual std::optional<uint32_t> TakeEnded() { return std::nullopt; }
   // Only a launched command hears of it.
   virtual void Forward(const StopRequest& request) = 0;
   // Since Release(), as the system counts it; 0 if unknown.

@@ -23,6 +23,7 @@ namespace {
 constexpr size_t kDefaultRingSize = size_t{32} << 20;
 
 constexpr int64_t kSweepInterval = 500 * kMillisecond;
+constexpr int64_t kCountInterval = 250 * kMillisecond;
 
 class BpfBackend final : public Backend {
  public:
@@ -74,7 +75,7 @@ class BpfBackend final : public Backend {
   void Stop() override {
     for (CpuTimer& timer : timers_) timer.Disable();
     Sweep(0);
-    taken_ = programs_.Taken();
+    next_count_ns_ = 0;
   }
 
   void Wait(int64_t timeout_ns) override {
@@ -142,7 +143,11 @@ class BpfBackend final : public Backend {
       sink.OnNote(
           "waits that began before the recording or outlast it are missing; they take Linux 5.18");
     reported_ = now;
-    if (taken_ != 0) sink.OnTally("samples.taken", std::exchange(taken_, 0));
+    if (MonotonicNow() >= next_count_ns_) {
+      next_count_ns_ = MonotonicNow() + kCountInterval;
+      const uint64_t before = std::exchange(taken_, programs_.Taken());
+      if (taken_ != before) sink.OnTally("samples.taken", taken_ - before);
+    }
     if (std::exchange(clamped_, false)) {
       sink.OnNote(
           fmt::format("the rate is clamped to {} Hz, half of kernel.perf_event_max_sample_rate, to "
@@ -163,6 +168,7 @@ class BpfBackend final : public Backend {
   std::pair<uint32_t, uint64_t> last_region_;
   isoprof_losses reported_{};
   uint64_t taken_ = 0;
+  int64_t next_count_ns_ = 0;
 };
 
 }  // namespace

@@ -7,9 +7,10 @@
 
 namespace isoprof {
 
-class TeeSink final : public RecordSink {
+class TeeSink : public RecordSink {
  public:
   void Add(RecordSink& sink) { sinks_.push_back(&sink); }
+  void Remove(RecordSink& sink) { std::erase(sinks_, &sink); }
 
   void OnInfo(const RunInfo& info) override { Send(&RecordSink::OnInfo, info); }
   void OnString(StringId id, std::string_view text) override {

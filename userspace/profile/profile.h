@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
@@ -30,6 +31,8 @@ struct Filter {
   std::optional<int64_t> from_ns;
   std::optional<int64_t> to_ns;
   uint64_t isolate_handle = 0;  // as well as, or instead of, a name
+  // A range on the recorder's clock, in place of the two times. It may be empty.
+  std::optional<std::pair<int64_t, int64_t>> window_ns;
 };
 
 struct ProfileOptions {

@@ -122,6 +122,10 @@ Result<Selection> Select(const Filter& filter, const Catalog& catalog) {
   if (selection.to_ns <= selection.from_ns) {
     return Error{"the time range matches nothing, as --to is not after --from; " + Length(info)};
   }
+  if (filter.window_ns) {
+    selection.from_ns = filter.window_ns->first;
+    selection.to_ns = filter.window_ns->second;
+  }
   return selection;
 }
 

@@ -98,7 +98,8 @@ LocationId JitLogs::LocationOf(uint64_t address, int64_t time_ns) {
 void JitLogs::Settle(int64_t now_ns, bool all) {
   for (; !unsettled_.empty(); unsettled_.pop_front()) {
     const Site& site = *unsettled_.front();
-    const bool must = all || unsettled_.size() > kMaxSites;
+    const bool must =
+        all || unsettled_.size() > kMaxSites || site.last_ns + kTimeToSettle < given_up_ns_;
     if (jitdump_ && !jitdump_->is_empty()) {
       if (!must && site.first_ns + kSiteLife > (jitdump_lags_ ? jitdump_ns_ : now_ns - kSiteLife))
         return;

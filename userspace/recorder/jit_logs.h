@@ -14,6 +14,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/units.h"
 #include "compat/process.h"
 #include "recorder/growing_file.h"
 #include "recorder/jit_code.h"
@@ -30,6 +31,8 @@ class JitLogs {
     int64_t started_unix_ns = 0;
     int64_t clock_offset_ns = 0;
   };
+  // After so long, a log that is written promptly has named a sample.
+  static constexpr int64_t kTimeToSettle = 550 * kMillisecond;
   using Namer = std::function<NamedFrame(std::string_view)>;
 
   JitLogs(Tables& tables, Source source, Namer namer)
@@ -38,6 +41,9 @@ class JitLogs {
   void OpenJitdump(const std::string& path);
   // Before the captures of a round.
   void Read(int64_t now_ns);
+  // Samples before this time wait no longer for a better name.
+  void GiveUpBefore(int64_t time_ns) { given_up_ns_ = time_ns; }
+  void Forget() { sites_.clear(); }
   // Reads to the end, and settles every name.
   void Finish(int64_t now_ns);
 
@@ -73,6 +79,7 @@ class JitLogs {
   std::optional<GrowingFile<PerfMapReader>> map_;
   int64_t read_ns_ = 0;  // when the logs were last read
   int64_t next_look_ns_ = 0;
+  int64_t given_up_ns_ = 0;
   int64_t jitdump_ns_ = 0;  // it is complete up to this time
   bool jitdump_lags_ = false;
   bool has_map_entries_ = false;

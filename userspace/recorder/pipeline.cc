@@ -19,20 +19,17 @@ Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options)
       runtimes_(tables_, processes_, options.merges_traces),
       vms_(tables_, processes_, options.streams),
       follow_children_(options.sampling.follow_children),
+      horizon_ns_(options.horizon_ns),
       on_sample_(options.on_sample) {
   SetMaxDepth(options.sampling.max_depth);
   processes_.SetObserver(runtimes_);
 }
 
-Status Pipeline::Attach(uint32_t pid) {
-  if (Follows(pid)) return {};
-  ISOPROF_TRY(ListMappings(pid));
-  processes_.Get(pid);
-  return {};
-}
+Status Pipeline::Attach(uint32_t pid) { return Follows(pid) ? Status() : processes_.Attach(pid); }
 
 void Pipeline::AdaptLaunch(Launch& launch) {
   if (!FileView::Of(CurrentPid(), nullptr)->has_logs()) return;
+  if (horizon_ns_ != 0) launch.ForgoTraces();
   for (const auto& runtime : modules_.runtimes()) runtime->Prepare(launch);
   runtimes_.SetLaunched();
 }
@@ -46,7 +43,7 @@ void Pipeline::BeginRound(int64_t now_ns) {
 bool Pipeline::EndRound(bool all) {
   if (std::exchange(changes_lost_, false)) processes_.ReadAllAgain();
   const bool done = vms_.EndRound(now_ns_, all);
-  all ? symbolizer_.DeliverAll() : symbolizer_.Deliver();
+  symbolizer_.Deliver();
   if (tables_.size() > kMaxTableEntries) Forget();
   if (all || now_ns_ >= next_sweep_ns_) {
     next_sweep_ns_ = now_ns_ + kSweepInterval;
@@ -57,15 +54,24 @@ bool Pipeline::EndRound(bool all) {
   return done;
 }
 
+std::function<bool()> Pipeline::Checkpoint() {
+  const int64_t settled_ns = runtimes_.Checkpoint(now_ns_ - horizon_ns_);
+  return [this, settled_ns, asked = symbolizer_.asked()] {
+    return now_ns_ >= settled_ns && symbolizer_.delivered() >= asked;
+  };
+}
+
 void Pipeline::Finish(const std::vector<File>& traces) {
   vms_.EndAll(now_ns_);
   runtimes_.Finish(traces);
   EndRound(true);
+  WaitForNames();
 }
 
 void Pipeline::Forget() {
   stacks_.Forget();
   vms_.Forget();
+  runtimes_.Forget();
   processes_.ForgetSites();
   modules_.ForgetSites();
   tables_.Forget();

@@ -26,8 +26,10 @@ class Pipeline final : public CaptureSink {
   Status Attach(uint32_t pid);
   // Brackets one Backend::Drain().
   void BeginRound(int64_t now_ns);
-  // Returns false if events remain. With `all`, none do, and every name has been sent.
+  // Returns false if events remain. With `all`, none do.
   bool EndRound(bool all);
+  // See Recorder::Checkpoint.
+  std::function<bool()> Checkpoint();
   void Finish(const std::vector<File>& traces);
 
   Vms& vms() { return vms_; }
@@ -69,6 +71,7 @@ class Pipeline final : public CaptureSink {
   StackBuilder stacks_{tables_, symbolizer_, runtimes_};
   Vms vms_;
   const bool follow_children_;
+  const int64_t horizon_ns_;
   std::set<uint32_t> advertised_;
   std::function<void(const Capture&, const Sample&)> on_sample_;
   RecorderProgress progress_;

@@ -26,6 +26,14 @@ TargetProcess& Processes::Get(uint32_t pid) {
   return process;
 }
 
+Status Processes::Attach(uint32_t pid) {
+  TargetProcess& process = Add(pid);
+  Status read = Read(process);
+  if (read.ok() && process.threads.empty()) read = Error{"it has ended"};
+  if (!read.ok()) Remove(pid);
+  return read;
+}
+
 TargetProcess& Processes::Add(uint32_t pid) {
   TargetProcess& process = processes_.try_emplace(pid, pid, modules_).first->second;
   if (looks_for_code_)

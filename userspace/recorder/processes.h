@@ -52,6 +52,8 @@ class Processes {
   void SetObserver(ProcessObserver& observer) { observer_ = &observer; }
 
   TargetProcess* Find(uint32_t pid);
+  // Fails, and knows nothing of the process, if it may not be read.
+  Status Attach(uint32_t pid);
   // Reads from the system what is not known yet.
   TargetProcess& Get(uint32_t pid);
   // A name that the VM gives a thread takes the place of the system's.

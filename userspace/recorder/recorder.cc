@@ -86,8 +86,23 @@ class RecorderImpl final : public Recorder {
     SendInfo(now_ns);
   }
 
-  void Sync() override { SendInfo(Round(true)); }
-  void SendOpenSpans(RecordSink& to) override { pipeline_.vms().SendOpenSpans(to); }
+  void Sync() override {
+    SendInfo(Round(true));
+    WaitForNames();
+  }
+
+  std::function<bool()> Checkpoint(RecordSink& open_spans) override {
+    const int64_t now_ns = Round(true);
+    pipeline_.vms().SendOpenSpans(open_spans, now_ns);
+    SendInfo(now_ns);
+    return pipeline_.Checkpoint();
+  }
+
+  std::set<std::string> TakeSnapshotRequests() override {
+    return pipeline_.vms().TakeSnapshotRequests();
+  }
+
+  void SendOpenSpans(RecordSink& to) override { pipeline_.vms().SendOpenSpans(to, std::nullopt); }
   void WaitForNames() override { pipeline_.WaitForNames(); }
   void Forget() override { pipeline_.Forget(); }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct RecorderOptions {
   std::string streams;  // see region/stream_list.h
   bool timeline_only = false;
   bool merges_traces = false;  // whether AddTrace() may be called
+  // For a run without end that is stored in pieces: how long after a sample its piece is written.
+  int64_t horizon_ns = 0;
   // Called just after the sink got the sample.
   std::function<void(const Capture&, const Sample&)> on_sample;
 };
@@ -63,6 +66,12 @@ class Recorder {
 
   // Sends all that has happened until now, with its names, and goes on.
   virtual void Sync() = 0;
+  // Ends a piece of a long run without waiting: sends all that has happened until now, and the open
+  // spans to `open_spans`. The result tells, while the recorder lives, whether the names are in
+  // too.
+  virtual std::function<bool()> Checkpoint(RecordSink& open_spans) = 0;
+  // What VMs have given as their reasons since the last call.
+  virtual std::set<std::string> TakeSnapshotRequests() = 0;
   // Sends the names of all that it has sent.
   virtual void WaitForNames() = 0;
   // Sends the spans that are open now to `to`, and their definitions to the recorder's own sink.

@@ -34,6 +34,21 @@ void RuntimeTarget::OnJitdump(const std::string& path) {
   if (adapter_) adapter_->OnJitdump(path);
 }
 
+void RuntimeTarget::OnThreadGone(uint32_t local_tid) {
+  if (adapter_) adapter_->OnThreadGone(local_tid);
+}
+
+void RuntimeTarget::Checkpoint(int64_t now_ns, int64_t horizon_ns) {
+  end_ns_ = now_ns;
+  logs_.GiveUpBefore(horizon_ns);
+  if (adapter_) adapter_->Checkpoint();
+}
+
+void RuntimeTarget::Forget() {
+  isolates_.clear();
+  logs_.Forget();
+}
+
 void RuntimeTarget::End(int64_t end_ns) {
   end_ns_ = end_ns;
   logs_.Finish(end_ns);

@@ -26,6 +26,10 @@ class RuntimeTarget final : private RuntimeHost {
   void OnThreadInGeneratedCode(uint32_t tid);
   uint32_t LocalTid(uint32_t tid) const;
 
+  void OnThreadGone(uint32_t local_tid);
+  void Checkpoint(int64_t now_ns, int64_t horizon_ns);
+  void Forget();
+
   // The process has exited or exec'd, or the recording has ended.
   void End(int64_t end_ns);
   // After End(), once nothing waits to be drained.

@@ -56,6 +56,22 @@ void RuntimeTargets::End(uint32_t pid) {
   if (entry.mapped()->has_adapter()) ended_.push_back(std::move(entry.mapped()));
 }
 
+int64_t RuntimeTargets::Checkpoint(int64_t horizon_ns) {
+  for (auto& [pid, target] : live_) target->Checkpoint(now_ns_, horizon_ns);
+  for (const auto& target : std::exchange(ended_, {})) target->Finish();
+  threads_.DropIf([&](uint32_t pid, uint32_t local_tid, uint32_t tid) {
+    const TargetProcess* process = processes_.Find(pid);
+    if (process && process->threads.contains(tid)) return false;
+    if (RuntimeTarget* target = Find(pid)) target->OnThreadGone(local_tid);
+    return true;
+  });
+  return now_ns_ + (live_.empty() ? 0 : JitLogs::kTimeToSettle);
+}
+
+void RuntimeTargets::Forget() {
+  for (auto& [pid, target] : live_) target->Forget();
+}
+
 void RuntimeTargets::Finish(const std::vector<File>& traces) {
   while (!live_.empty()) End(live_.begin()->first);
   for (const auto& target : std::exchange(ended_, {})) target->Finish();

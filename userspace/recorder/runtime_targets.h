@@ -26,6 +26,10 @@ class RuntimeTargets final : public ProcessObserver {
   void BeginRound(int64_t now_ns);
   void EndRound();
   void End(uint32_t pid);
+  // Sends what is known so far, and gives up on names for samples before `horizon_ns`. Returns the
+  // time by which the logs will have named what was sampled until now.
+  int64_t Checkpoint(int64_t horizon_ns);
+  void Forget();
   // `traces` are the user's.
   void Finish(const std::vector<File>& traces);
 

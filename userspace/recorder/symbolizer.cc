@@ -43,6 +43,7 @@ void Symbolizer::Deliver() {
   if (!new_jobs_.empty()) changed_.notify_all();
   outstanding_ += new_jobs_.size() - done.size();
   new_jobs_.clear();
+  delivered_ += done.size();
   for (const Job& job : done) Define(job);
 }
 

@@ -28,6 +28,9 @@ class Symbolizer {
   // Hands over the new addresses and delivers the names that are ready.
   void Deliver();
   void DeliverAll();
+  // Running counts. Names are delivered in the order in which they were asked for.
+  uint64_t asked() const { return delivered_ + outstanding_ + new_jobs_.size(); }
+  uint64_t delivered() const { return delivered_; }
 
  private:
   struct Job {
@@ -44,6 +47,7 @@ class Symbolizer {
   Tables& tables_;
   std::vector<Job> new_jobs_;
   size_t outstanding_ = 0;
+  uint64_t delivered_ = 0;
   std::optional<KernelSymbols> kernel_symbols_;  // the worker's
 
   std::mutex mutex_;

@@ -50,6 +50,14 @@ class ThreadBook {
     return entry.id.id;
   }
 
+  // `is_gone` takes a pid, a local tid and a tid.
+  template <typename Test>
+  void DropIf(Test is_gone) {
+    std::erase_if(entries_, [&](const auto& entry) {
+      return is_gone(entry.first.first, entry.first.second, entry.second.tid);
+    });
+  }
+
  private:
   Tables& tables_;
   std::map<std::pair<uint32_t, uint32_t>, Entry> entries_;

@@ -32,6 +32,7 @@ Vm::Vm(const Context& context, uint32_t pid, RegionView region, Start start)
   // What happened before now is no part of this recording.
   idle_.Read(region_, [](uint64_t, uint64_t) {});
   ReadTallies(false);
+  TakeSnapshotRequest();
 }
 
 int64_t Vm::TimeOf(uint64_t ticks) const {
@@ -106,6 +107,13 @@ void Vm::ReadIdleTimes(int64_t now_ns, bool even_if_not_due) {
   idle_read_ns_ = std::max(idle_read_ns_, now_ns);
   // Thousands of idle isolates must not flood the recording.
   idle_due_ns_ = now_ns + std::clamp(count * kMillisecond, 100 * kMillisecond, 5 * kSecond);
+}
+
+std::optional<std::string> Vm::TakeSnapshotRequest() {
+  const uint64_t request = Acquire(region_->header.snapshot_request);
+  if (std::exchange(snapshot_request_, request) == request) return std::nullopt;
+  const auto reason = static_cast<uint32_t>(request);
+  return reason == 0 ? "the VM's request" : region_.NameOf(reason).text;
 }
 
 void Vm::SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns) {

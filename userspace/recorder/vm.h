@@ -38,6 +38,8 @@ class Vm final : private RawEventSink {
   // After them. Returns false if events remain; with `all`, none do.
   bool ReadEvents(bool all);
   void ReadIdleTimes(int64_t now_ns, bool even_if_not_due);
+  // Its reason, if the VM has asked since the last call.
+  std::optional<std::string> TakeSnapshotRequest();
   // Reads all events, and sends the spans that remain open to `to`, as ending at `end_ns`.
   void SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns);
 
@@ -67,6 +69,7 @@ class Vm final : private RawEventSink {
   std::unordered_map<uint32_t, uint32_t> tids_;
   std::array<uint64_t, ISOPROF_TALLY_COUNT> tallies_{};
   uint64_t blocks_lost_ = 0;
+  uint64_t snapshot_request_ = 0;
 
   // Of the events that are being read.
   int64_t read_ns_ = 0;

@@ -34,6 +34,7 @@ void Vms::End(uint32_t pid, int64_t end_ns) {
   clock_.Calibrate();
   vm->SendOpenSpans(context_.tables.sink(), end_ns);
   vm->ReadIdleTimes(end_ns, true);
+  ReadSnapshotRequest(*vm);
   const RegionView& region = vm->region();
   for (size_t i = 1; i < UsedOf(region->streams, region->header.stream_count) &&
                      streams_seen_.size() < kMaxStreamsSeen;
@@ -86,12 +87,20 @@ bool Vms::EndRound(int64_t now_ns, bool all) {
     }
     done &= vm.ReadEvents(all);
     vm.ReadIdleTimes(now_ns, all);
+    ReadSnapshotRequest(vm);
   }
   return done;
 }
 
-void Vms::SendOpenSpans(RecordSink& to) {
-  for (auto& [pid, vm] : vms_) vm.SendOpenSpans(to, std::nullopt);
+void Vms::SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns) {
+  for (auto& [pid, vm] : vms_) vm.SendOpenSpans(to, end_ns);
+}
+
+void Vms::ReadSnapshotRequest(Vm& vm) {
+  // Unless a flight recorder runs, nobody takes them.
+  constexpr size_t kMostRequests = 16;
+  const std::optional<std::string> reason = vm.TakeSnapshotRequest();
+  if (reason && snapshot_requests_.size() < kMostRequests) snapshot_requests_.insert(*reason);
 }
 
 void Vms::Forget() {

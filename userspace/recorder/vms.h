@@ -29,16 +29,19 @@ class Vms {
   void BeginRound();
   // Returns false if events remain. With `all`, it reads all there is, idle times too.
   bool EndRound(int64_t now_ns, bool all);
-  void SendOpenSpans(RecordSink& to);
+  void SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns);
+  std::set<std::string> TakeSnapshotRequests() { return std::exchange(snapshot_requests_, {}); }
   void Forget();
 
  private:
   void NoteUnknownStreams();
+  void ReadSnapshotRequest(Vm& vm);
 
   TickClock clock_;
   Vm::Context context_;
   std::map<uint32_t, Vm> vms_;
   std::set<std::string> streams_seen_;  // in lower case
+  std::set<std::string> snapshot_requests_;
 };
 
 }  // namespace isoprof

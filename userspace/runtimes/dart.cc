@@ -89,7 +89,7 @@ class DartProcess final : public RuntimeProcess {
     if (isolates_.empty() && (!host_.is_new() || host_.end_ns() - host_.begin_ns() > kSecond)) {
       host_.Note(
           "Dart: isolates and the timeline are known only for one VM or executable, which isoprof "
-          "launches and which leaves the timeline flags to it");
+          "launches and records into one file, and which leaves the timeline flags to it");
     }
     if (added_.map && host_.is_new() && is_vm) host_.files().Remove(PerfMapPath(host_.local_pid()));
   }
@@ -137,7 +137,7 @@ class DartRuntime final : public Runtime {
   void Prepare(Launch& launch) override {
     const auto lacks = [&](std::string_view flag) { return !launch.Mentions(kDartVariable, flag); };
     std::vector<std::string> flags = {kLenientFlag};
-    if (lacks("--timeline") && !launch.Folder().empty()) {
+    if (lacks("--timeline") && launch.wants_traces() && !launch.Folder().empty()) {
       added_.trace = launch.Folder() + "/dart.json";
       flags.insert(flags.end(), {kStreamsFlag, "--timeline_recorder=file:" + added_.trace});
       added_.said = std::string(kStreamsFlag) + " --timeline_recorder=file";

@@ -32,6 +32,9 @@ class Launch {
   const std::string& Folder();
 
   bool CanWriteWorkingFolder() const;
+  // A runtime's own trace is read at its end, and in a run of days would only fill the disk.
+  void ForgoTraces() { wants_traces_ = false; }
+  bool wants_traces() const { return wants_traces_; }
 
   // The command's own program if it has this name, else the one on PATH; empty if there is none.
   std::string FindRuntime(const std::string& name) const;
@@ -44,6 +47,7 @@ class Launch {
   LaunchOptions& options_;
   const Inheritance& inheritance_;
   std::string folder_;
+  bool wants_traces_ = true;
 };
 
 }  // namespace isoprof

@@ -106,15 +106,19 @@ class NodeProcess final : public RuntimeProcess {
     return true;
   }
 
-  void Finish() override {
+  void Checkpoint() override {
     isolates_[host_.local_pid()] = "main";
-    bool has_unnamed = false;
-    for (auto& [tid, name] : isolates_) {
-      has_unnamed = has_unnamed || name.empty();
-      if (name.empty()) name = "worker on thread " + std::to_string(tid);
-      host_.AddRun({tid, name}, tid, Role::kMutator, host_.begin_ns(), host_.end_ns());
+    for (const auto& [tid, name] : isolates_) {
+      host_.AddRun({tid, name.empty() ? "worker on thread " + std::to_string(tid) : name}, tid,
+                   Role::kMutator, host_.begin_ns(), host_.end_ns());
     }
-    Explain(has_unnamed);
+  }
+  void OnThreadGone(uint32_t tid) override { isolates_.erase(tid); }
+
+  void Finish() override {
+    Checkpoint();
+    Explain(std::any_of(isolates_.begin(), isolates_.end(),
+                        [](const auto& isolate) { return isolate.second.empty(); }));
     if (host_.is_new()) RemoveFiles();
   }
 
@@ -136,7 +140,7 @@ class NodeProcess final : public RuntimeProcess {
     if (has_unnamed) {
       host_.Note(
           "Node: workers' names and the timeline are known only for a launched command that exits "
-          "by itself, and leaves trace events to isoprof");
+          "by itself, leaves trace events to isoprof, and is recorded into one file");
     }
   }
 
@@ -185,7 +189,7 @@ class NodeRuntime final : public Runtime {
     if (added.map) added.flags.append(" ").append(kMapFlag);
     if (lacks(kFramesFlag)) added.flags.append(" ").append(kFramesFlag);
     std::string hidden;
-    if (lacks("--trace-event") && !launch.Folder().empty()) {
+    if (lacks("--trace-event") && launch.wants_traces() && !launch.Folder().empty()) {
       added.trace_folder = launch.Folder();
       added.flags.append(" ").append(kTraceFlag);
       hidden =

@@ -34,7 +34,8 @@ class RuntimeHost {
   virtual bool is_new() const = 0;
   // Whether a jitdump or perf map has named any code.
   virtual bool has_code_names() const = 0;
-  // The part of the recording in which the process lived. The end is known in Finish().
+  // The part of the recording in which the process lived. The end is known in Checkpoint() and
+  // Finish().
   virtual int64_t begin_ns() const = 0;
   virtual int64_t end_ns() const = 0;
 
@@ -58,6 +59,11 @@ class RuntimeProcess {
   virtual void OnJitdump(const std::string& /*path*/) {}
   // At least once for each thread that is sampled in generated code.
   virtual void OnThreadInGeneratedCode(uint32_t /*tid*/) {}
+
+  // In a long run that is stored in pieces: add the runs that are known so far, and keep nothing
+  // of threads that have gone.
+  virtual void Checkpoint() {}
+  virtual void OnThreadGone(uint32_t /*tid*/) {}
 
   // These three are called in turn once the recording ends.
   // The process's own Chrome traces, as it names them. Those that are missing are passed over.

@@ -11,7 +11,8 @@ static const struct {
 } kScenarios[] = {{"hop", Hop},         {"interpret", Interpret}, {"compile", Compile},
                   {"pause", Pause},     {"serve", Serve},         {"die", Die},
                   {"blink", Blink},     {"fork", Fork},           {"churn", Churn},
-                  {"confine", Confine}, {"misuse", Misuse},       {"scribble", Scribble}};
+                  {"confine", Confine}, {"misuse", Misuse},       {"scribble", Scribble},
+                  {"stumble", Stumble}, {"storm", Storm}};
 
 void Need(bool condition, const char* what) {
   if (condition) return;

@@ -7,9 +7,6 @@
 
 #include "tests/programs/vm/vm.h"
 
-#define SPINNER(name) \
-  FRAME double name(double seconds) { return SpinFor(seconds); }
-
 // ---- Two isolates change threads each round, and alpha works three times as long as beta ----
 
 SPINNER(InAlpha)
@@ -126,9 +123,9 @@ __attribute__((section("jit_template"), used)) void Template(void (*runtime)(voi
   KEEP_FRAME();
 }
 
-static size_t CodeSize(void) { return (size_t)(kTemplateEnd - kTemplateStart); }
+size_t CodeSize(void) { return (size_t)(kTemplateEnd - kTemplateStart); }
 
-static char* Generate(void) {
+char* Generate(void) {
   char* code = mmap(NULL, CodeSize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   Need(code != MAP_FAILED, "map code");
   memcpy(code, kTemplateStart, CodeSize());

@@ -7,6 +7,9 @@
 #include "bpf/region.h"
 #include "tests/programs/work.h"
 
+#define SPINNER(name) \
+  FRAME double name(double seconds) { return SpinFor(seconds); }
+
 // running.c: what a VM does all day.
 void Hop(const char* rounds);
 void Interpret(const char* unused);
@@ -22,6 +25,15 @@ void Churn(const char* count);
 void Confine(const char* then);
 void Misuse(const char* unused);
 void Scribble(const char* seed);
+
+// enduring.c: what a recorder of long runs must keep up with.
+void Stumble(const char* unused);
+void Storm(const char* seconds);
+
+// Code in memory of its own, which CallAdded runs, and which calls Runtime.
+char* Generate(void);
+size_t CodeSize(void);
+void CallAdded(char* code);
 
 void Need(bool condition, const char* what);
 // An instant in the stream "vm", with the argument "n".

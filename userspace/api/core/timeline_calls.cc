@@ -182,3 +182,10 @@ void isoprof_async_end(isoprof_stream stream, isoprof_name name, uint64_t id,
                        const isoprof_arg* args, size_t count) {
   Emit(stream, RecordOf(EventKind::kAsyncEnd, name, id), args, count);
 }
+
+void isoprof_request_snapshot(isoprof_name reason) {
+  isoprof::WithTables([&](isoprof::VmTables& tables) {
+    uint64_t& request = tables.region->header.snapshot_request;
+    isoprof::Publish(request, ((isoprof::Acquire(request) >> 32) + 1) << 32 | reason);
+  });
+}

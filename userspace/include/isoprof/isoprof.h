@@ -205,6 +205,11 @@ ISOPROF_API void isoprof_async_instant(isoprof_stream stream, isoprof_name name,
 ISOPROF_API void isoprof_async_end(isoprof_stream stream, isoprof_name name, uint64_t id,
                                    const isoprof_arg* args, size_t count);
 
+/* Asks each `isoprof record --keep-last` that records this process to write what it holds, as after
+ * a slow frame or request. `reason` goes into the snapshot, and may be 0. Requests that come close
+ * together share one. In-process, use isoprof_write. Cost: lock. */
+ISOPROF_API void isoprof_request_snapshot(isoprof_name reason);
+
 /* ---- Recording in-process. In libisoprof-core these give ISOPROF_ERROR_UNAVAILABLE, or 0 ---- */
 
 typedef enum isoprof_backend {

@@ -211,6 +211,11 @@ inline isoprof_name Intern(const char* text, const char* file = nullptr,
 // isoprof_async_id. Cost: one atomic update.
 inline uint64_t NewAsyncId() noexcept { return ISOPROF_CALL_(isoprof_async_id()); }
 
+// For `isoprof record --keep-last`.
+inline void RequestSnapshot([[maybe_unused]] const char* reason) noexcept {
+  ISOPROF_CALL_(isoprof_request_snapshot(isoprof_intern(reason)));
+}
+
 namespace internal {
 
 // A name or stream, looked up at its first use after isoprof_init. As a static it needs no guard,

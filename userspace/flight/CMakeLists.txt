@@ -1,0 +1,1 @@
+isoprof_part(flight USES isoprof_buffer isoprof_recording)

@@ -6,3 +6,6 @@ endif()
 
 add_executable(api_benchmark api_benchmark.cc)
 target_link_libraries(api_benchmark PRIVATE isoprof::isoprof isoprof_compat benchmark::benchmark)
+
+add_executable(large_recording large_recording.cc)
+target_link_libraries(large_recording PRIVATE isoprof_recording isoprof_compat)

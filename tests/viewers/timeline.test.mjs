@@ -1,19 +1,17 @@
-// Isolates, events and losses as the viewers read them. timeline_trace.cc makes the trace.
+// Isolates, events and losses as the viewers read them.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, it } from 'node:test';
 import { loadInCatapult } from './catapult.mjs';
 import { loadInDevTools } from './devtools.mjs';
-import { program } from './isoprof.mjs';
+import { exported, madeUp } from './isoprof.mjs';
 import { totalOf } from './view.mjs';
 
 const folder = mkdtempSync(join(tmpdir(), 'isoprof-viewers-'));
 after(() => rmSync(folder, { recursive: true }));
-const trace = join(folder, 'trace.json');
-writeFileSync(trace, execFileSync(program('timeline_trace')));
+const trace = exported(madeUp(folder, 'timeline'), '.json');
 
 for (const [viewer, load] of Object.entries({
   DevTools: loadInDevTools,

@@ -72,6 +72,7 @@ class PprofWriter {
       AddStack(sample, std::get<0>(key));
       sample.add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
       AddLabels(sample, key);
+      process_times_ns_[tables_.threads[std::get<1>(key)].process_name] += values[1];
     }
     sums_.clear();
   }
@@ -100,7 +101,7 @@ class PprofWriter {
     };
     const auto& [stack, thread_id, isolate, vm_tag, user_tag, role, state] = key;
     const Thread& thread = tables_.threads[thread_id];
-    if (program_.empty()) program_ = profile_.String(thread.process_name);
+
     if (isolate != 0) add_text("isolate", tracks_.IsolateName(isolate));
     add_text("role", kRoles[static_cast<size_t>(role)]);
     add_text("process", profile_.String(thread.process_name));
@@ -168,11 +169,15 @@ class PprofWriter {
   }
 
   void WriteMappings() {
+    const auto busiest =
+        std::max_element(process_times_ns_.begin(), process_times_ns_.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
     // Readers take the first for the program. A process's name may be cut short.
     std::vector<std::pair<ModuleId, bool>> modules(module_has_lines_.begin(),
                                                    module_has_lines_.end());
     std::stable_partition(modules.begin(), modules.end(), [&](const auto& module) {
-      return BaseName(profile_.String(tables_.modules[module.first].path)).starts_with(program_);
+      return BaseName(profile_.String(tables_.modules[module.first].path))
+          .starts_with(profile_.String(busiest->first));
     });
     for (const auto& [id, has_lines] : modules) {
       auto top = Top();
@@ -221,8 +226,8 @@ class PprofWriter {
   std::map<Key, Values> sums_;
   std::vector<bool> used_locations_ = std::vector<bool>(tables_.locations.size() + 2);
   std::vector<bool> used_functions_ = std::vector<bool>(tables_.functions.size() + 2);
-  std::map<ModuleId, bool> module_has_lines_;  // of those that are used
-  std::string_view program_;
+  std::map<ModuleId, bool> module_has_lines_;     // of those that are used
+  std::map<StringId, int64_t> process_times_ns_;  // by name
   std::deque<std::string> strings_;
   std::unordered_map<std::string_view, int64_t> indices_;
 };

@@ -1,6 +1,10 @@
 # The libraries that isoprof is built on. scripts/setup installs them on Debian and Ubuntu.
 
 find_package(Threads REQUIRED)
+if(ISOPROF_CORE_ONLY)
+  return()
+endif()
+
 find_package(ZLIB REQUIRED)
 find_path(ISOPROF_HEADER_LIBRARIES NAMES protozero/pbf_reader.hpp REQUIRED
   DOC "Folder with the headers of protozero, CLI11, nlohmann-json and fmt")

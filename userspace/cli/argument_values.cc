@@ -112,6 +112,13 @@ Status AddPids(std::string_view text, std::vector<uint32_t>& pids) {
   return {};
 }
 
+std::span<const std::string_view> ChoicesOf(std::string_view option) {
+  if (option == "--backend") return kBackends;
+  if (option == "--mode") return kModes;
+  if (option == "--by") return kGroupings;
+  return {};
+}
+
 std::string_view GroupByName(GroupBy by) { return kGroupings[static_cast<size_t>(by)]; }
 
 }  // namespace isoprof

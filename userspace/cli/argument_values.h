@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +24,9 @@ Result<Mode> ModeValue(std::string_view text);
 Result<GroupBy> GroupByValue(std::string_view text);
 // Adds those of a list, parted by commas or spaces, that `pids` does not hold yet.
 Status AddPids(std::string_view text, std::vector<uint32_t>& pids);
+
+// The words that an option such as --by chooses from; none for most.
+std::span<const std::string_view> ChoicesOf(std::string_view option);
 
 // As --by takes it.
 std::string_view GroupByName(GroupBy by);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/argument_values.h"
+#include "cli/command_line.h"
 #include "cli/option.h"
 #include "recorder/recorder.h"
 
@@ -45,11 +46,16 @@ constexpr const char* kDoctorExamples = R"(Examples:
   isoprof doctor        what works for this user
   sudo isoprof doctor   what works for root)";
 
+constexpr const char* kGenerateExamples = R"(Examples:
+  isoprof generate man | man -l -
+  source <(isoprof generate bash))";
+
 // CLI11's help, with our own usage line, and descriptions that wrap at 80 columns.
 class HelpFormatter : public CLI::Formatter {
  public:
   explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(kIndent); }
 
+  const std::string& usage() const { return usage_; }
   std::string make_usage(const CLI::App*, std::string) const override {
     return "\nUsage: " + usage_ + "\n";
   }
@@ -102,12 +108,12 @@ CLI::Option* AddOption(CLI::App& app, const std::string& names, const char* valu
   return app.add_option(names, take, help)->type_name(value)->take_all();
 }
 
-CLI::Option* AddInput(CLI::App& app, std::string& input, const char* name = "FILE") {
+void AddInput(CLI::App& app, std::string& input, const char* name = "FILE") {
   const CLI::callback_t take = [&input](const auto& texts) {
     input = texts.front();
     return true;
   };
-  return app.add_option(name, take, "")->group("");
+  app.add_option(name, take, "")->group("");
 }
 
 void AddFilters(CLI::App& app, Filter& filter) {
@@ -193,8 +199,8 @@ void AddReportOptions(CLI::App& app, ReportArguments& report) {
 }
 
 void AddDiffOptions(CLI::App& app, DiffArguments& diff) {
-  AddInput(app, diff.before, "BEFORE")->required();
-  AddInput(app, diff.after, "AFTER")->required();
+  AddInput(app, diff.before, "BEFORE");
+  AddInput(app, diff.after, "AFTER");
   for (const ValueOption& option : DiffValueOptions(diff)) {
     AddOption(app, option.names, option.value, option.help, option.set);
   }
@@ -206,6 +212,19 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* job, const cha
                      const char* examples) {
   CLI::App& command = *app.add_subcommand(name, job)->group("Commands")->footer(examples);
   command.formatter(std::make_shared<HelpFormatter>(usage));
+  return command;
+}
+
+CommandHelp Describe(const CLI::App& app) {
+  CommandHelp command{app.get_name(), app.get_description(),
+                      static_cast<const HelpFormatter&>(*app.get_formatter()).usage(),
+                      app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->nonpositional()) continue;
+    command.options.push_back({CLI::detail::split(option->get_name(false, true), ','),
+                               option->get_items_expected_min() > 0 ? option->get_type_name() : "",
+                               option->get_description(), option->get_group()});
+  }
   return command;
 }
 
@@ -277,6 +296,11 @@ Invocation ParseArguments(std::vector<std::string> words) {
   AddCommand(app, "doctor", "Say which backend runs here, and what stops the others",
              "isoprof doctor", kDoctorExamples);
 
+  std::string generated;
+  AddInput(AddCommand(app, "generate", "Print the man page, or completion for a shell",
+                      "isoprof generate man|bash|zsh|fish", kGenerateExamples),
+           generated, "WHAT");
+
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");
@@ -286,8 +310,9 @@ Invocation ParseArguments(std::vector<std::string> words) {
     command = words.empty() ? "" : AsciiLower(words[0]);
     const auto is_it = [&](CLI::App* other) { return other->get_name() == command; };
     if (app.get_subcommands(is_it).empty()) {
-      return Misuse{{(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
-                     ": give record, report, export, diff or doctor (see 'isoprof --help')"}};
+      return Misuse{
+          {(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
+           ": give record, report, export, diff, doctor or generate (see 'isoprof --help')"}};
     }
     words[0] = command;
   }
@@ -310,7 +335,16 @@ Invocation ParseArguments(std::vector<std::string> words) {
   if (command == "record") return record;
   if (command == "report") return report;
   if (command == "export") return exported;
+  if (command == "diff" && diff.after.empty()) {
+    return Misuse{{"diff needs two recordings, BEFORE and AFTER (see 'isoprof diff --help')"}};
+  }
   if (command == "diff") return diff;
+  if (command == "generate") {
+    CommandLine line{ISOPROF_VERSION, Describe(app)};
+    for (const CLI::App* each : app.get_subcommands({})) line.commands.push_back(Describe(*each));
+    const Result<std::string> text = GenerateFile(generated, line);
+    return text.ok() ? Invocation(Answer{*text}) : Misuse{text.error()};
+  }
   if (command == "doctor") return DoctorArguments();
   return Misuse{{"the command comes first (see 'isoprof --help')"}};
 }

@@ -1,1 +1,1 @@
-isoprof_test(report_test SOURCES arguments_test.cc report_test.cc USES isoprof_cli)
+isoprof_test(report_test SOURCES arguments_test.cc diff_test.cc report_test.cc USES isoprof_cli)

@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "cli/command_line.h"
+
+namespace isoprof {
+namespace {
+
+constexpr const char* kManEnding = R"(.SH EXIT STATUS
+0 for success, 1 for a failure and 2 for misuse, unless a command above says otherwise.
+.SH SEE ALSO
+.BR perf (1)
+)";
+
+// A line of text, in which nothing is a request or an escape, and a dash can be pasted.
+std::string RoffLine(std::string_view text) {
+  std::string out = "\\&";
+  for (const char c : text) {
+    out += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '\'' ? "\\(aq" : std::string(1, c);
+  }
+  return out + "\n";
+}
+
+std::string RoffLines(std::string_view text) {
+  std::string out;
+  for (const std::string_view line : Split(text, "\n")) out += RoffLine(line);
+  return out;
+}
+
+// The lines up to the first blank one as they are, and the rest as a paragraph.
+std::string RoffBlock(std::string_view text) {
+  const size_t blank = text.find("\n\n");
+  const std::string lines = ".PP\n.EX\n" + RoffLines(text.substr(0, blank)) + ".EE\n";
+  return blank == text.npos ? lines : lines + ".PP\n" + RoffLines(text.substr(blank));
+}
+
+std::string RoffExamples(std::string_view examples) {
+  return RoffBlock(examples.substr(examples.find('\n') + 1));
+}
+
+std::string RoffOptions(const CommandHelp& command) {
+  std::string out;
+  std::string group = command.options.front().group;
+  for (const OptionHelp& option : command.options) {
+    if (std::exchange(group, option.group) != option.group) out += ".PP\n" + RoffLine(group + ":");
+    std::string title;
+    for (const std::string& name : option.names) title += (title.empty() ? "" : ", ") + name;
+    out += ".TP\n.B\n" + RoffLine(Trim(title + " " + option.value)) + RoffLine(option.text + ".");
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string ManPage(const CommandLine& line) {
+  const CommandHelp& program = line.program;
+  std::string out = fmt::format(
+      ".TH ISOPROF 1 \"\" \"isoprof {}\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\nisoprof \\- {}\n",
+      line.version, program.job);
+  out += ".SH SYNOPSIS\n" + RoffBlock(program.usage) + ".SH OPTIONS\n" + RoffOptions(program);
+  out += ".SH COMMANDS\n";
+  for (const CommandHelp& command : line.commands) {
+    out += ".SS isoprof " + command.name + "\n" + RoffLine(command.job + ".") +
+           RoffBlock(command.usage) + RoffOptions(command) + ".PP\nExamples:\n" +
+           RoffExamples(command.examples);
+  }
+  return out + ".SH EXAMPLES\n" + RoffExamples(program.examples) + kManEnding;
+}
+
+}  // namespace isoprof

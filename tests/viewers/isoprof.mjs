@@ -26,7 +26,7 @@ export function program(name) {
 
 /** @param {string[]} args */
 export function isoprof(...args) {
-  return execFileSync(program('isoprof'), args, { encoding: 'utf8', stdio: 'pipe' });
+  return execFileSync(program('isoprof'), args, { encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 });
 }
 
 /**

@@ -1,6 +1,8 @@
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/argument_values.h"
 #include "cli/diff_command.h"
+#include "export/export.h"
 
 namespace isoprof {
 namespace {
@@ -9,6 +11,13 @@ Result<GroupBy> DiffGroupByValue(std::string_view text) {
   ISOPROF_ASSIGN(const GroupBy by, GroupByValue(text));
   if (by == GroupBy::kLine) return Error{"lines move from build to build; compare by function"};
   return by;
+}
+
+Result<std::string> DiffPageValue(std::string_view path) {
+  const Result<Format> format = FormatOfPath(path);
+  if (format.ok() && *format == Format::kHtml) return std::string(path);
+  return Error{"'" + Printable(path) +
+               "' does not end in .html; for text or JSON, redirect the output"};
 }
 
 }  // namespace
@@ -20,6 +29,7 @@ BEFORE and AFTER are recordings of the same work.)";
 const char* const kDiffExamples = R"(Examples:
   isoprof diff old.isoprof new.isoprof
   isoprof diff old.isoprof new.isoprof --by thread --from 2s
+  isoprof diff old.isoprof new.isoprof -o diff.html
   isoprof diff old.isoprof new.isoprof --fail-above 5% --json
 
 The exit code is 3 if --fail-above is exceeded; 1 if isoprof failed; 2 if it was
@@ -35,6 +45,8 @@ std::vector<ValueOption> DiffValueOptions(DiffArguments& diff) {
        "Show the first N rows; 0 shows all (default: every change and 10 rows of noise, and all in "
        "JSON)",
        Into(diff.limit, LimitValue)},
+      {"-o,--output", "FILE", "Also write a differential flame graph, to a file that ends in .html",
+       Into(diff.page, DiffPageValue)},
       {"--fail-above", "PERCENT",
        "Exit with 3 if the changes beyond noise make the run slower by more than this, as in 5%",
        Into(diff.fail_above, ParsePercent)},

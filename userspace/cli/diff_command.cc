@@ -9,7 +9,9 @@
 #include "cli/commands.h"
 #include "cli/load_profile.h"
 #include "cli/messages.h"
+#include "compat/output_file.h"
 #include "compat/terminal.h"
+#include "export/html.h"
 
 namespace isoprof {
 namespace {
@@ -21,6 +23,15 @@ Result<std::unique_ptr<LoadedProfile>> LoadSide(const std::string& path, const F
     return loaded;
   }
   return Error{Printable(path) + ": " + loaded.error().message};
+}
+
+Status SaveDiffPage(const Comparison& comparison) {
+  const std::string& path = comparison.arguments.page;
+  ISOPROF_ASSIGN(const auto output, OutputFile::Create(path));
+  ISOPROF_TRY(WriteDiffPage(comparison.before, comparison.after, comparison.diff, output->file()));
+  ISOPROF_TRY(output->Commit());
+  Say(fmt::format("wrote {}: {}", Printable(path), HowToOpen(Format::kHtml, path)));
+  return {};
 }
 
 struct DiffOutcome {
@@ -35,6 +46,7 @@ Result<DiffOutcome> MakeDiff(const DiffArguments& arguments) {
   ISOPROF_ASSIGN(const auto diff, CompareProfiles(before->profile(), after->profile(), options));
 
   const Comparison comparison{arguments, before->profile(), after->profile(), diff};
+  if (!arguments.page.empty()) ISOPROF_TRY(SaveDiffPage(comparison));
   DiffOutcome outcome{arguments.json ? DiffJson(comparison)
                                      : DiffText(comparison, TerminalColumns(stdout))};
   if (comparison.Fails()) {

@@ -20,6 +20,7 @@ struct DiffArguments {
   std::optional<GroupBy> by;  // without it, functions, and isolates if there are any
   double drift = kDefaultDrift;
   std::optional<double> fail_above;  // a share
+  std::string page;                  // the path of an HTML page to write as well
   bool json = false;
   std::optional<size_t> limit;  // rows; 0 for all
   Filter filter;

@@ -4,6 +4,7 @@
 #include "export/chrome.h"
 #include "export/folded.h"
 #include "export/gzip_sink.h"
+#include "export/html.h"
 #include "export/perfetto.h"
 #include "export/pprof.h"
 #include "recording/writer.h"
@@ -24,6 +25,7 @@ constexpr Extension kExtensions[] = {
     {".pb.gz", Format::kPprof},
     {".pprof", Format::kPprof, "pprof"},
     {".folded", Format::kFolded, "for flame graphs"},
+    {".html", Format::kHtml, "a page for a browser"},
 };
 
 Status WriteRecording(const Profile& profile, ByteSink& out) {
@@ -74,6 +76,8 @@ std::string HowToOpen(Format format, std::string_view path) {
       return "load it at ui.perfetto.dev";
     case Format::kPprof:
       return "go tool pprof -http=localhost: " + Quoted(path);
+    case Format::kHtml:
+      return "open it in a browser";
     case Format::kFolded:
       break;
   }
@@ -104,6 +108,9 @@ Result<std::vector<std::string>> Export(const Profile& profile, Format format, B
       break;
     case Format::kFolded:
       ISOPROF_TRY(WriteFolded(profile, out));
+      break;
+    case Format::kHtml:
+      ISOPROF_TRY(WritePage(profile, out));
       break;
   }
   return warnings;

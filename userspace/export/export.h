@@ -11,7 +11,7 @@
 
 namespace isoprof {
 
-enum class Format { kRecording, kChrome, kChromeGzip, kPerfetto, kPprof, kFolded };
+enum class Format { kRecording, kChrome, kChromeGzip, kPerfetto, kPprof, kFolded, kHtml };
 
 // By extension, in any letter case. The error lists the extensions that there are.
 Result<Format> FormatOfPath(std::string_view path);

@@ -14,16 +14,6 @@ using Rows = std::vector<SummaryRow>;
 
 FrameKey FunctionKey(const ProfileFrame& frame) { return frame.function; }
 
-CodeName NameOfFunction(const Profile& profile, FunctionId id) {
-  if (id == kNoStackKey) return {.function = "[no stack]"};
-  const ProfileFunction& function = profile.tables().functions[id];
-  return {.function = profile.String(function.name),
-          .module = profile.String(profile.tables().modules[function.module].path),
-          .file = profile.String(function.file),
-          .line = function.line,
-          .kind = function.kind};
-}
-
 std::string NameOr(const Profile& profile, StringId id, const char* otherwise) {
   return profile.String(id).empty() ? otherwise : profile.String(id);
 }
@@ -190,6 +180,16 @@ std::string_view ModuleName(std::string_view path) {
   const std::string_view name = BaseName(path);
   const size_t version = name.find(".so.");
   return version == name.npos ? name : name.substr(0, version + 3);
+}
+
+CodeName NameOfFunction(const Profile& profile, FunctionId id) {
+  if (id == kNoStackKey) return {.function = "[no stack]"};
+  const ProfileFunction& function = profile.tables().functions[id];
+  return {.function = profile.String(function.name),
+          .module = profile.String(profile.tables().modules[function.module].path),
+          .file = profile.String(function.file),
+          .line = function.line,
+          .kind = function.kind};
 }
 
 int64_t WholeTime(const Profile& profile) {

@@ -61,6 +61,9 @@ struct TreeRow {
 // Without its folders and version, as in libc.so.
 std::string_view ModuleName(std::string_view path);
 
+// kNoStackKey gives [no stack].
+CodeName NameOfFunction(const Profile& profile, FunctionId id);
+
 // What shares are shares of: the time of the samples, kept or lost.
 int64_t WholeTime(const Profile& profile);
 

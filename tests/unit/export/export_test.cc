@@ -110,7 +110,7 @@ TEST(Export, EveryFormatReportsAFailedWrite) {
   const Result<Profile> profile = Profile::Load(builder);
   ASSERT_TRUE(profile.ok());
   for (const Format format : {Format::kRecording, Format::kChrome, Format::kChromeGzip,
-                              Format::kPerfetto, Format::kPprof, Format::kFolded}) {
+                              Format::kPerfetto, Format::kPprof, Format::kFolded, Format::kHtml}) {
     EXPECT_EQ(Export(*profile, format, out).error().message, "the disk is full");
   }
 }

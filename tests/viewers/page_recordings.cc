@@ -1,0 +1,138 @@
+// Writes made-up recordings with known answers, for page.test.mjs and the page's benchmark.
+#include <cstdio>
+#include <fstream>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "export/export.h"
+#include "tests/support/profile_builder.h"
+
+namespace isoprof {
+namespace {
+
+constexpr int64_t kPeriodNs = ProfileBuilder::kPeriodNs;
+
+// One second: 600 samples of the isolate "left", 300 of "right", 90 of none, and 10 lost.
+void AddKnown(ProfileBuilder& builder) {
+  const ModuleId module = builder.AddModule("/opt/vm");
+  const auto with_kind = [&](FrameKind kind, const char* name) {
+    return builder.AddLocation({.kind = kind, .module = module, .has_symbol = true},
+                               {{builder.String(name), builder.String("/src/app.js"), 12, 7}});
+  };
+  const StackId run = builder.AddStack({"main", "Run"});
+  const StackId script = builder.AddStack(run, with_kind(FrameKind::kInterpreted, "script"));
+  const StackId hot = builder.AddStack(script, with_kind(FrameKind::kJit, "hot"));
+  const IsolateId left = builder.AddIsolate("left");
+  const IsolateId right = builder.AddIsolate("right");
+  const ThreadId worker = builder.AddThread("worker", 2);
+  for (int i = 0; i < 600; ++i) {
+    Sample& sample = builder.AddSample({});
+    sample.stack = i % 6 ? hot : script;
+    sample.isolate = left;
+    if (i < 50) sample.user_tag = builder.String("checkout");
+  }
+  for (int i = 0; i < 300; ++i) {
+    Sample& sample = i % 3 ? builder.AddSample({"main", "Mark", "Visit", "Mark", "copy"})
+                           : builder.AddSample({"main", "Run", "copy"});
+    sample.isolate = right;
+    sample.thread = worker;
+    if (i % 3) sample.vm_tag = builder.String("GC");
+  }
+  for (int i = 0; i < 70; ++i) builder.AddSample({"main", "read", "sys_read_[k]"});
+  for (int i = 0; i < 15; ++i) builder.AddSample({"[truncated]", "copy"});
+  for (int i = 0; i < 5; ++i) builder.AddSample({});
+  builder.AddLoss({1000 * kPeriodNs, 10, 10 * kPeriodNs});
+  builder.Add([](RecordSink& sink) { sink.OnNote("a note"); });
+}
+
+void AddOddNames(ProfileBuilder& builder) {
+  for (const char* name : {"\"quoted\" 'twice';", "two\nlines", "</script><i id=made>",
+                           "<!--<script>", "\x1b[31mred", "@DATA@", "__proto__", "bad\xff"}) {
+    builder.info.command += name;
+    Sample& sample = builder.AddSample({name});
+    sample.isolate = builder.AddIsolate(name);
+    sample.user_tag = builder.String(name);
+    builder.Add([name](RecordSink& sink) { sink.OnNote(name); });
+  }
+}
+
+void AddDeep(ProfileBuilder& builder) {
+  std::vector<std::string> stack;
+  for (int depth = 1; depth <= 4000; ++depth) stack.push_back("f" + std::to_string(depth));
+  builder.AddSample(stack);
+}
+
+// A million samples of eight isolates, on 100,000 stacks of 20,000 functions. A few stacks are hot.
+void AddLarge(ProfileBuilder& builder) {
+  std::minstd_rand random;
+  std::vector<StackId> inner = {builder.AddStack({"main"})};
+  std::vector<StackId> leaves;
+  while (leaves.size() < 100'000) {
+    StackId stack = inner[random() % inner.size()];
+    for (int more = 0; more < 5; ++more) {
+      stack = builder.AddStack(stack, builder.Function("f" + std::to_string(random() % 20'000)));
+      inner.push_back(stack);
+    }
+    leaves.push_back(stack);
+  }
+  std::vector<Sample> owners;
+  for (uint32_t at = 0; at < 8; ++at) {
+    const std::string number = std::to_string(at);
+    owners.push_back({.thread = builder.AddThread("thread " + number, at + 1),
+                      .isolate = builder.AddIsolate("isolate " + number)});
+  }
+  builder.Add([=](RecordSink& sink) {
+    std::minstd_rand pick;
+    for (size_t at = 0; at < 1'000'000; ++at) {
+      Sample sample = owners[pick() % owners.size()];
+      sample.time_ns = static_cast<int64_t>(at * kPeriodNs / 8 + pick() % 100'000);
+      sample.weight_ns = kPeriodNs;
+      const size_t among = leaves.size() >> pick() % 12;
+      sample.stack = leaves[at % 10 == 0 ? at / 10 : pick() % among];
+      sink.OnSample(sample);
+    }
+  });
+}
+
+// From before to after, one function grows, one vanishes, one appears, and one changes by noise.
+void AddCompared(ProfileBuilder& builder, bool after) {
+  for (int i = 0; i < 1000; ++i) {
+    builder.AddSample({"main", "Parse", "grows"});
+    if (after) builder.AddSample({"main", "Parse", "grows"});
+    if (i % 2 == 0) builder.AddSample({"main", after ? "appears" : "vanishes"});
+    if (i >= 10 || after) builder.AddSample({"main", "steady"});
+  }
+}
+
+Status WriteMadeUp(const std::string& name, const std::string& path) {
+  ProfileBuilder builder;
+  if (name == "known") {
+    AddKnown(builder);
+  } else if (name == "names") {
+    AddOddNames(builder);
+  } else if (name == "deep") {
+    AddDeep(builder);
+  } else if (name == "large") {
+    AddLarge(builder);
+  } else if (name == "before" || name == "after") {
+    AddCompared(builder, name == "after");
+  } else if (name != "empty") {
+    return Error{"there is no recording called " + name};
+  }
+  ISOPROF_ASSIGN(const Profile profile, Profile::Load(builder));
+  MemoryBytes out;
+  ISOPROF_TRY(Export(profile, Format::kRecording, out));
+  std::ofstream file(path, std::ios::binary);
+  return file << out.bytes() << std::flush ? Status{} : Error{"cannot write " + path};
+}
+
+}  // namespace
+}  // namespace isoprof
+
+int main(int argc, char** argv) {
+  const isoprof::Status status = argc == 3 ? isoprof::WriteMadeUp(argv[1], argv[2])
+                                           : isoprof::Error{"usage: page_recordings NAME FILE"};
+  if (!status.ok()) std::fprintf(stderr, "%s\n", status.error().message.c_str());
+  return status.ok() ? 0 : 1;
+}

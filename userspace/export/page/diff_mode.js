@@ -1,0 +1,137 @@
+// What the graph and the table say of two recordings. `isoprof diff` judges each function's own
+// time; a frame's colour shows how much of what it found beyond noise lies in or under that frame.
+import { find, make } from './dom.js';
+import { formatChange, formatDuration, formatGrowth } from './format.js';
+import { CHANGE_NAMES, colour, colourOfChange } from './palette.js';
+
+// A caller counts as changed if the changes under it come to this share of its time.
+const LEAST_SHARE = 0.01;
+
+/** @type {(before: number, after: number) => string} */
+const changeText = (before, after) =>
+  before === after
+    ? 'no change'
+    : `${formatChange(after - before)} (${formatGrowth(before, after)})`;
+
+/** @type {(before: number, after: number) => string} */
+const fromTo = (before, after) => `${formatDuration(before)} → ${formatDuration(after)}`;
+
+/** @param {import('./data.js').Verdicts['groups']} groups */
+export function showGroupChanges(groups) {
+  find('#groups').hidden = false;
+  for (const { name, before, after, verdict } of groups) {
+    find('#groups').append(
+      make(
+        'div',
+        {},
+        make('b', { title: name }, name),
+        make('span', { class: 'muted' }, fromTo(before, after)),
+        make(
+          'span',
+          { class: verdict },
+          `${changeText(before, after)}, ${CHANGE_NAMES[verdict].toLowerCase()}`,
+        ),
+      ),
+    );
+  }
+}
+
+/**
+ * Shares each function's excess out among its nodes, as what each took beyond what noise explains.
+ * @param {Map<number, number>} excesses by function
+ * @param {import('./calls.js').Calls} calls
+ * @param {import('./calls.js').Weights[]} weights
+ */
+function placeExcesses(excesses, calls, [before, after]) {
+  const self = after.nodes.self.map((ns, node) => {
+    const code = calls.data.code[node];
+    const excess = excesses.get(code);
+    if (excess === undefined) return 0;
+    const explained = after.functions.self[code] - excess;
+    return (
+      ns -
+      (before.nodes.self[node] &&
+        explained * (before.nodes.self[node] / before.functions.self[code]))
+    );
+  });
+  return calls.sumUp(self);
+}
+
+/**
+ * @param {import('./data.js').Verdicts} verdicts
+ * @param {import('./calls.js').Calls} calls
+ * @param {import('./calls.js').Weights[]} weights before and after
+ * @returns {import('./single_mode.js').Mode}
+ */
+export function diffMode(verdicts, calls, weights) {
+  const excesses = new Map(verdicts.excesses);
+  const placed = placeExcesses(excesses, calls, weights);
+  /** @type {(excess: number, times: number[]) => number} */
+  const shareOf = (excess, times) => {
+    const share = excess / Math.max(...times);
+    return Math.abs(share) >= LEAST_SHARE ? share : 0;
+  };
+  /** @param {import('./frames.js').Frame} frame */
+  const changeOf = (frame) => shareOf(frame.partOf(placed.nodes), [frame.total(0), frame.total(1)]);
+  /** @type {(cost: 'self' | 'total', code: number) => number[]} */
+  const times = (cost, code) => weights.map(({ functions }) => functions[cost][code]);
+  const excessOf = {
+    self: (/** @type {number} */ code) => excesses.get(code) ?? 0,
+    total(/** @type {number} */ code) {
+      const excess = placed.functions.total[code];
+      return shareOf(excess, times('total', code)) && excess;
+    },
+  };
+
+  /** @type {(title: string, cost: 'self' | 'total') => import('./table.js').Column} */
+  const changeColumn = (title, cost) => ({
+    title,
+    // The slower, then the faster, then those within noise; in each, the largest change first.
+    key(code) {
+      const [before, after] = times(cost, code);
+      const excess = excessOf[cost](code);
+      return excess > 0
+        ? 1 + excess
+        : excess < 0
+          ? excess / (excess - 1e9)
+          : -1 / Math.abs(after - before);
+    },
+    cell(code) {
+      const [before, after] = times(cost, code);
+      const excess = excessOf[cost](code);
+      return {
+        text: formatChange(after - before),
+        aside: excess || before === after ? formatGrowth(before, after) : 'noise',
+        tone: excess > 0 ? 'slower' : excess < 0 ? 'faster' : 'noise',
+      };
+    },
+  });
+  /** @type {(title: string, run: number) => import('./table.js').Column} */
+  const selfColumn = (title, run) => ({
+    title,
+    extra: true,
+    key: (code) => times('self', code)[run],
+    cell: (code) => ({ text: formatDuration(times('self', code)[run]) }),
+  });
+
+  return {
+    legend: CHANGE_NAMES,
+    columns: [
+      changeColumn('Self change', 'self'),
+      changeColumn('Total change', 'total'),
+      selfColumn('Self before', 0),
+      selfColumn('Self after', 1),
+    ],
+    fill: (frame) => (changeOf(frame) ? colourOfChange(changeOf(frame)) : colour('noise')),
+    note: (frame) => (changeOf(frame) ? formatGrowth(frame.total(0), frame.total(1)) : ''),
+    costs(frame) {
+      const [before, after] = [frame.total(0), frame.total(1)];
+      return [
+        ['Change', changeText(before, after)],
+        ['Beyond noise', changeOf(frame) ? formatChange(frame.partOf(placed.nodes)) : 'none'],
+        ['Total', fromTo(before, after)],
+        ['Self', fromTo(frame.self(0), frame.self(1))],
+      ];
+    },
+  };
+}

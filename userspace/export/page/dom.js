@@ -1,0 +1,86 @@
+// Small helpers over the document. Text goes in as text nodes only, never as markup.
+
+/** @param {string} selector of something that index.html has */
+export function find(selector) {
+  return /** @type {HTMLElement} */ (document.querySelector(selector));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+/** @param {string} name of a custom property in theme.css */
+export function themed(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/**
+ * Clears the canvas in `holder`, and makes it sharp at a size given in CSS pixels.
+ * @param {HTMLElement} holder
+ * @param {number} width
+ * @param {number} height
+ */
+export function freshCanvas(holder, width, height) {
+  const canvas = /** @type {HTMLCanvasElement} */ (holder.querySelector('canvas'));
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.textBaseline = 'middle';
+  return pen;
+}
+
+/**
+ * Returns a function that asks for `work` before the next frame, once however often it is called.
+ * @param {() => void} work
+ */
+export function oncePerFrame(work) {
+  let asked = false;
+  return () => {
+    if (asked) return;
+    asked = true;
+    requestAnimationFrame(() => {
+      asked = false;
+      work();
+    });
+  };
+}
+
+/**
+ * Binds keys by their names. Those with Ctrl, Alt or Meta stay the browser's.
+ * @param {HTMLElement} element
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions
+ * @param {(target: EventTarget | null) => boolean} applies
+ */
+export function bindKeys(element, actions, applies = (target) => target === element) {
+  element.addEventListener('keydown', (event) => {
+    if (event.ctrlKey || event.altKey || event.metaKey || !applies(event.target)) return;
+    if (!Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key](event);
+  });
+}
+
+/**
+ * Scrolls as little as brings a row into view.
+ * @param {HTMLElement} scroller
+ * @param {number} top
+ * @param {number} height
+ */
+export function reveal(scroller, top, height) {
+  scroller.scrollTop = clamp(scroller.scrollTop, top + height - scroller.clientHeight, top);
+}
+
+/** @type {(value: number, low: number, high: number) => number} */
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

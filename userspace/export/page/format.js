@@ -1,0 +1,71 @@
+// Quantities and places, worded as `isoprof report` words them.
+
+/** @param {number} ns */
+export function formatDuration(ns) {
+  if (ns === 0) return '0';
+  const size = Math.abs(ns);
+  const [scale, unit] = size < 999.5e3 ? [1e3, 'µs'] : size < 999.5e6 ? [1e6, 'ms'] : [1e9, 's'];
+  const digits = size / scale < 9.995 ? 2 : size / scale < 99.95 ? 1 : 0;
+  return `${(ns / scale).toFixed(digits)} ${unit}`;
+}
+
+/** @param {number} count */
+export function formatCount(count) {
+  return count.toLocaleString('en-US');
+}
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/**
+ * Rounds to 100% or 0% only what is exactly that.
+ * @param {number} part
+ * @param {number} whole
+ */
+export function formatShare(part, whole) {
+  if (part <= 0 || whole <= 0) return '0%';
+  if (part === whole) return '100%';
+  const percent = (100 * part) / whole;
+  return percent < 0.05 ? '<0.1%' : `${Math.min(percent, 99.9).toFixed(1)}%`;
+}
+
+/** @param {number} ns */
+export function formatChange(ns) {
+  return (ns > 0 ? '+' : ns < 0 ? '−' : '') + formatDuration(Math.abs(ns));
+}
+
+/**
+ * @param {number} before
+ * @param {number} after
+ */
+export function formatGrowth(before, after) {
+  if (before === after) return '';
+  if (before === 0) return 'new';
+  if (after === 0) return 'gone';
+  if (after >= 10 * before) return `×${Math.round(after / before)}`;
+  const percent = (100 * Math.abs(after - before)) / before;
+  return `${after > before ? '+' : '−'}${percent.toFixed(percent < 9.95 ? 1 : 0)}%`;
+}
+
+/**
+ * A moment of the recording, with the digits that tell it from one `step` away.
+ * @param {number} us
+ * @param {number} step
+ */
+export function formatMoment(us, step) {
+  const digits = Math.min(6, Math.max(0, Math.ceil(6 - Math.log10(step) - 1e-9)));
+  return `${(us / 1e6).toFixed(digits)} s`;
+}
+
+/** @param {import('./data.js').Code} code */
+export function sourceOf({ file, line }) {
+  return file && line ? `${file}:${line}` : file;
+}
+
+/** @param {import('./data.js').Code} code */
+export function shortPlace(code) {
+  return [code.module, sourceOf(code)]
+    .filter(Boolean)
+    .map((path) => path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1))
+    .join(' · ');
+}

@@ -1,0 +1,45 @@
+// What was recorded, and what the recording lacks.
+import { find, make } from './dom.js';
+import { counted, formatCount, formatDuration } from './format.js';
+
+export const RUN_NAMES = ['Before', 'After'];
+
+/** @param {import('./data.js').Tables} tables */
+export function showHeader({ runs, verdicts }) {
+  document.title = `${runs[0].command || 'profile'} – isoprof${runs.length > 1 ? ' diff' : ''}`;
+  /** @type {(count: number, what: string) => Node} */
+  const lack = (count, what) =>
+    make('span', { class: count ? 'warning' : '' }, `${formatCount(count)} ${what}`);
+  runs.forEach((run, at) => {
+    const facts = [formatDuration(run.length_us * 1e3), run.method, counted(run.samples, 'sample')];
+    find('#runs').append(
+      make(
+        'div',
+        {},
+        runs.length > 1 ? make('b', {}, RUN_NAMES[at]) : '',
+        make('code', { title: run.command }, run.command),
+        make(
+          'p',
+          {},
+          facts.filter(Boolean).join(' · '),
+          ', ',
+          lack(run.lost, 'lost'),
+          ', ',
+          lack(run.truncated, 'truncated'),
+        ),
+      ),
+    );
+  });
+
+  const notes = runs.flatMap((run, at) =>
+    run.notes.map((note) => (runs.length > 1 ? `${RUN_NAMES[at]}: ${note}` : note)),
+  );
+  notes.push(...(verdicts?.warnings ?? []));
+  find('#notes').hidden = notes.length === 0;
+
+  find('#notes summary').append(
+    make('b', {}, counted(notes.length, 'note')),
+    make('span', {}, notes.join(' · ')),
+  );
+  for (const note of notes) find('#notes ul').append(make('li', {}, note));
+}

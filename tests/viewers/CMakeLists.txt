@@ -2,10 +2,6 @@ add_executable(made_up_recording made_up_recording.cc)
 target_link_libraries(made_up_recording PRIVATE isoprof_recording)
 target_compile_options(made_up_recording PRIVATE -O0)
 
-add_executable(timeline_trace timeline_trace.cc)
-target_link_libraries(timeline_trace PRIVATE isoprof_export)
-target_compile_options(timeline_trace PRIVATE -O0)
-
 add_executable(page_recordings page_recordings.cc)
 target_link_libraries(page_recordings PRIVATE isoprof_export)
 target_compile_options(page_recordings PRIVATE -O0)

@@ -6,8 +6,7 @@ import { madeUp, open, pageOf, pointOf, settle } from './page.mjs';
 
 const ROUNDS = 9;
 const folder = process.argv[2];
-const recording = madeUp(folder, 'large');
-const [large, deep] = [pageOf(recording), pageOf(madeUp(folder, 'deep'))];
+const [large, deep] = [pageOf(madeUp(folder, 'large')), pageOf(madeUp(folder, 'deep'))];
 console.log(`page: ${(statSync(large).size / 2 ** 20).toFixed(1)} MB`);
 
 await withPage(async (page) => {
@@ -31,7 +30,6 @@ await withPage(async (page) => {
 
   await open(page, large);
   await time('a key that does nothing', pressing('q'));
-  await time('export', () => pageOf(recording));
   await time('load', () => open(page, large));
   const [x, y] = await pointOf(page, '#flame', 0.05, 2);
   await time('hover', (round) => page.mouse.move(x + 40 * round, y));

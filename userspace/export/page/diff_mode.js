@@ -69,7 +69,9 @@ export function diffMode(verdicts, calls, weights) {
   /** @type {(excess: number, times: number[]) => number} */
   const shareOf = (excess, times) => {
     const share = excess / Math.max(...times);
-    return Math.abs(share) >= LEAST_SHARE ? share : 0;
+    // A colour must not contradict the times beside it.
+    const agrees = Math.sign(share) === Math.sign(times[1] - times[0]);
+    return agrees && Math.abs(share) >= LEAST_SHARE ? share : 0;
   };
   /** @param {import('./frames.js').Frame} frame */
   const changeOf = (frame) => shareOf(frame.partOf(placed.nodes), [frame.total(0), frame.total(1)]);

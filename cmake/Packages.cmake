@@ -15,8 +15,8 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/triggers)
+file(CONFIGURE OUTPUT ${CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA} CONTENT "activate-noawait ldconfig\n")
 if(NOT ISOPROF_CORE_ONLY)
   # pkg-config answers for isoprof only if it also finds what the static library needs.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw-dev, libelf-dev, libfmt-dev, liblzma-dev, zlib1g-dev")

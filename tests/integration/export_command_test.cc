@@ -21,5 +21,21 @@ TEST(ExportCommand, StopSignalLeavesTheFolderAsItWas) {
   EXPECT_EQ(ReadFile(dir / "a.json"), "older");
 }
 
+TEST(ExportCommand, AFilterThatMatchesNothingListsWhatThereIsAndWritesNoFile) {
+  REQUIRE_BPF();
+  const Recorded recorded({Program("split"), "0.1"});
+  const TempDir dir;
+  for (const char* name :
+       {"a.isoprof", "a.json", "a.json.gz", "a.pftrace", "a.pb.gz", "a.pprof", "a.folded", "a.html"}) {
+    const Outcome outcome = RunCommand(
+        {Isoprof(), "export", recorded.recording, "-o", dir / name, "--thread", "nobody"});
+    EXPECT_EQ(outcome.code, 1) << name;
+    EXPECT_NE(outcome.err.find("--thread 'nobody' matches nothing; there are: split_program ("),
+              std::string::npos)
+        << outcome.err;
+  }
+  EXPECT_EQ(dir.List(), Words{});
+}
+
 }  // namespace
 }  // namespace isoprof::test

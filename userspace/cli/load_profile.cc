@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/text.h"
 #include "cli/messages.h"
 #include "export/export.h"
@@ -25,10 +27,11 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& pa
                              file.error().message, Printable(partial))};
   }
   auto loaded = std::make_unique<LoadedProfile>(std::move(*file));
-  loaded->activity_ = "reading " + path;
+  loaded->activity_ = "indexing " + path;
+  ISOPROF_ASSIGN(loaded->bytes_to_index_, loaded->file_.Size());
   loaded->next_progress_ = std::chrono::steady_clock::now() + kProgressInterval;
 
-  Result<std::unique_ptr<RecordSource>> source = OpenRecording(loaded->file_, path);
+  Result<std::unique_ptr<RecordSource>> source = OpenRecording(*loaded, path);
   if (!source.ok()) {
     const Result<Format> format = FormatOfPath(path);
     if (!format.ok() || *format == Format::kRecording) return source.error();
@@ -39,7 +42,11 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& pa
   }
   loaded->source_ = std::move(*source);
 
-  const auto progress = [self = loaded.get()](double done) { self->ShowProgress(done); };
+  const auto progress = [self = loaded.get()](double done) {
+    if (std::exchange(self->bytes_to_index_, 0) != 0)
+      self->activity_ = "reading " + self->file_.path();
+    self->ShowProgress(done);
+  };
   ISOPROF_ASSIGN(loaded->profile_,
                  Profile::Load(*loaded->source_, {filter, MakeScratchFile, progress}));
   return loaded;
@@ -47,7 +54,13 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& pa
 
 LoadedProfile::~LoadedProfile() { ShowLiveLine(""); }
 
-void LoadedProfile::ShowProgress(double done) {
+Result<size_t> LoadedProfile::ReadAt(uint64_t offset, std::span<char> into) const {
+  if (offset < bytes_to_index_)
+    ShowProgress(static_cast<double>(offset) / static_cast<double>(bytes_to_index_));
+  return file_.ReadAt(offset, into);
+}
+
+void LoadedProfile::ShowProgress(double done) const {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_progress_) return;
   next_progress_ = now + kProgressInterval;

@@ -13,7 +13,7 @@
 namespace isoprof {
 
 // A profile, with the file that it streams from.
-class LoadedProfile {
+class LoadedProfile : private ByteSource {
  public:
   static Result<std::unique_ptr<LoadedProfile>> Load(const std::string& path, const Filter& filter);
 
@@ -21,20 +21,23 @@ class LoadedProfile {
   LoadedProfile(const LoadedProfile&) = delete;
   LoadedProfile& operator=(const LoadedProfile&) = delete;
   // Clears the progress line.
-  ~LoadedProfile();
+  ~LoadedProfile() override;
 
   const Profile& profile() const { return *profile_; }
   // What the progress line calls the walks that follow.
   void SetActivity(std::string activity) { activity_ = std::move(activity); }
 
  private:
-  void ShowProgress(double done);
+  Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const override;
+  void ShowProgress(double done) const;
 
   File file_;
   std::unique_ptr<RecordSource> source_;
   std::optional<Profile> profile_;
   std::string activity_;
-  std::chrono::steady_clock::time_point next_progress_;
+  // Until the profile has counted its records, progress is the place in a file of this size.
+  uint64_t bytes_to_index_ = 0;
+  mutable std::chrono::steady_clock::time_point next_progress_;
 };
 
 }  // namespace isoprof

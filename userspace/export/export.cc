@@ -87,6 +87,12 @@ std::string HowToOpen(Format format, std::string_view path) {
 Result<std::vector<std::string>> Export(const Profile& profile, Format format, ByteSink& out,
                                         const ExportOptions& options) {
   std::vector<std::string> warnings;
+  const bool has_only_events = profile.totals().samples == 0 && profile.totals().events != 0;
+  if (has_only_events && (format == Format::kPprof || format == Format::kFolded)) {
+    warnings.emplace_back(
+        "there are events and no samples, and pprof and folded files hold only samples; export a "
+        ".pftrace to see the events");
+  }
   const auto write_chrome = [&](ByteSink& sink) -> Status {
     ISOPROF_ASSIGN(warnings, WriteChromeTrace(profile, options.per_thread, sink));
     return {};

@@ -3,9 +3,13 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
+#include <protozero/pbf_reader.hpp>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "export/perfetto_samples.h"
 #include "recording/reader.h"
 #include "tests/support/profile_builder.h"
 #include "tests/unit/export/exported.h"
@@ -20,6 +24,31 @@ Lines Folded(const RecordSource& source) {
   Lines lines;
   for (const std::string_view line : Split(text, "\n")) lines.emplace(line);
   return lines;
+}
+
+std::string Gunzip(std::string packed) {
+  std::string unpacked(size_t{4} << 20, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size()),
+                  .next_out = reinterpret_cast<Bytef*>(unpacked.data()),
+                  .avail_out = static_cast<uInt>(unpacked.size())};
+  EXPECT_EQ(inflateInit2(&stream, 15 + 16), Z_OK);
+  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
+  unpacked.resize(stream.total_out);
+  inflateEnd(&stream);
+  return unpacked;
+}
+
+// The messages or strings at a path of field numbers, as views into `bytes`.
+std::vector<protozero::pbf_reader> Fields(const std::string& bytes,
+                                          const std::vector<uint32_t>& path) {
+  std::vector<protozero::pbf_reader> found{protozero::pbf_reader(bytes)};
+  for (const uint32_t number : path) {
+    for (protozero::pbf_reader parent : std::exchange(found, {})) {
+      while (parent.next(number)) found.push_back(parent.get_message());
+    }
+  }
+  return found;
 }
 
 TEST(FormatOfPath, GoesByExtensionInAnyCase) {
@@ -38,6 +67,10 @@ TEST(FormatOfPath, ListsTheExtensionsWhenItRefuses) {
     ASSERT_FALSE(format.ok()) << path;
     EXPECT_NE(format.error().message.find(".json.gz"), std::string::npos);
   }
+}
+
+TEST(DescribeFormats, JoinsExtensionsOfOnePurpose) {
+  EXPECT_NE(DescribeFormats().find("), .pb.gz or .pprof (pprof), "), std::string::npos);
 }
 
 TEST(HowToOpen, QuotesThePathForAShell) {
@@ -88,17 +121,80 @@ TEST(Export, GzipHoldsTheSameTrace) {
   ProfileBuilder builder;
   for (int i = 0; i < 5000; ++i) builder.AddSample({"main", "f" + std::to_string(i)});
   const std::string plain = ExportOf(builder, Format::kChrome).bytes;
-  std::string packed = ExportOf(builder, Format::kChromeGzip).bytes;
+  EXPECT_TRUE(Gunzip(ExportOf(builder, Format::kChromeGzip).bytes) == plain);
+}
 
-  std::string unpacked(plain.size(), '\0');
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size()),
-                  .next_out = reinterpret_cast<Bytef*>(unpacked.data()),
-                  .avail_out = static_cast<uInt>(unpacked.size())};
-  ASSERT_EQ(inflateInit2(&stream, 15 + 16), Z_OK);
-  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
-  inflateEnd(&stream);
-  EXPECT_TRUE(unpacked == plain);
+TEST(Export, WarnsOfAFormatThatCanHoldNothingOfTheProfile) {
+  ProfileBuilder builder;
+  builder.AddSpan("task", 0, 1000);
+  EXPECT_EQ(ExportOf(builder, Format::kPprof).warnings.size(), 1U);
+  EXPECT_EQ(ExportOf(builder, Format::kFolded).warnings.size(), 1U);
+  EXPECT_EQ(ExportOf(builder, Format::kPerfetto).warnings.size(), 0U);
+}
+
+TEST(Export, AFilterLeavesNoNameOfWhatItLeftOut) {
+  ProfileBuilder builder;
+  builder.AddSample({"Shown"}).isolate = builder.AddIsolate("chosen");
+  const IsolateId other = builder.AddIsolate("secret isolate");
+  builder.AddSample({"secret function"}).isolate = other;
+  builder.AddSpan("secret span", 0, 1000).isolate = other;
+  const Result<Profile> profile = Profile::Load(builder, {.filter = {.isolates = {"chosen"}}});
+  ASSERT_TRUE(profile.ok());
+  for (const Format format :
+       {Format::kChrome, Format::kPerfetto, Format::kPprof, Format::kFolded}) {
+    MemoryBytes out;
+    ASSERT_TRUE(Export(*profile, format, out).ok());
+    const std::string bytes = format == Format::kPprof ? Gunzip(out.bytes()) : out.bytes();
+    EXPECT_NE(bytes.find("Shown"), std::string::npos);
+    EXPECT_EQ(bytes.find("secret"), std::string::npos);
+  }
+}
+
+TEST(Pprof, SumsSamplesThatAreAlike) {
+  ProfileBuilder builder;
+  builder.AddSample({"main", "work"}, 100);
+  builder.AddSample({"main", "work"}, 20).vm_tag = builder.String("GC");
+  builder.AddSample({"main", "work"}, 3);
+  const std::string bytes = Gunzip(ExportOf(builder, Format::kPprof).bytes);
+  std::multiset<std::vector<int64_t>> values;
+  for (protozero::pbf_reader sample : Fields(bytes, {2})) {
+    ASSERT_TRUE(sample.next(2));
+    const auto packed = sample.get_packed_int64();
+    values.emplace(packed.begin(), packed.end());
+  }
+  EXPECT_EQ(values, (std::multiset<std::vector<int64_t>>{{2, 103}, {1, 20}}));
+  EXPECT_EQ(Fields(bytes, {6}).at(0).length(), 0U) << "the first string must be empty";
+}
+
+TEST(Perfetto, InternsAStackOnce) {
+  ProfileBuilder builder;
+  for (int i = 0; i < 100; ++i) builder.AddSample({"main", i % 2 == 0 ? "even" : "odd"});
+  const std::string bytes = ExportOf(builder, Format::kPerfetto).bytes;
+  EXPECT_EQ(Fields(bytes, {1, 66}).size(), 100U);   // samples
+  EXPECT_EQ(Fields(bytes, {1, 12, 7}).size(), 2U);  // stacks
+  EXPECT_EQ(Fields(bytes, {1, 12, 6}).size(), 3U);  // frames
+}
+
+TEST(Perfetto, UsesSideTracksAgain) {
+  ProfileBuilder builder;
+  for (uint64_t id = 0; id < 100; ++id) {
+    const auto begin_ns = static_cast<int64_t>(1000 * id);
+    builder.AddEvent(EventKind::kAsyncBegin, "fetch", begin_ns).async_id = id;
+    builder.AddEvent(EventKind::kAsyncEnd, "fetch", begin_ns + 1500).async_id = id;
+    builder.AddSpan("crossing", begin_ns, 1500);
+  }
+  // The recording's, one for the spans that cross, and two for the async work.
+  EXPECT_EQ(Fields(ExportOf(builder, Format::kPerfetto).bytes, {1, 60, 2}).size(), 4U);
+}
+
+TEST(Perfetto, CountsLongWaitsInLongerPeriods) {
+  ProfileBuilder builder;
+  builder.info.mode = Mode::kWall;
+  Sample& wait = builder.AddSample({"Sleep"}, 2000 * kSecond);
+  wait.state = ThreadState::kBlocked;
+  EXPECT_EQ(PerfettoPeriod(*Profile::Load(builder)), kMillisecond);
+  wait.weight_ns *= 1000;
+  EXPECT_EQ(PerfettoPeriod(*Profile::Load(builder)), kSecond);
 }
 
 TEST(Export, EveryFormatReportsAFailedWrite) {

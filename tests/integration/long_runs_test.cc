@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "tests/integration/timeline.h"
 
@@ -109,6 +110,32 @@ TEST_P(LongRun, RotationHasNoGapAndNothingTwice) {
   EXPECT_GT(sampled_s, 0);
   // The fallback does not see the first and last moments of a brief thread.
   if (GetParam() == "bpf") ExpectWithin5Percent("all", sampled_s, Printed(outcome.out, "cpu"));
+}
+
+TEST_P(LongRun, EachPieceHasTheWaitsOfItsOwnTime) {
+  MustRun(Record({"--mode", "wall", "--rotate", "700ms", "sleep", "2"}));
+  MustRun(Record({"--mode", "wall", "--keep-last", "700ms", "sleep", "2"}));
+  const Words files = dir_.List();
+  for (const std::string& file : {files.at(1), files.back()}) {
+    const Report report = ReadReport(dir_ / file);
+    EXPECT_NEAR(report.Sum("*").self_s, report.duration_s, 0.15) << file;
+  }
+}
+
+TEST_P(LongRun, RotationOutlivesItsFolderAndKeepsClearOfOtherRuns) {
+  const std::string folder = dir_ / "out";
+  std::filesystem::create_directory(folder);
+  WriteFile(folder + "/a.0007.isoprof.partial", "of another run");
+  Process recorder({Isoprof(), "record", "--backend", GetParam(), "--rotate", "100ms", "-o",
+                    folder + "/a.isoprof", "sleep", "600"});
+  ASSERT_TRUE(WaitUntil([&] { return Exists(folder + "/a.0008.isoprof"); })) << recorder.err();
+  EXPECT_FALSE(Exists(folder + "/a.0001.isoprof"));
+  std::filesystem::rename(folder, dir_ / "moved");
+  ASSERT_TRUE(WaitUntil([&] { return recorder.err().find("goes on") != std::string::npos; }));
+  std::filesystem::create_directory(folder);
+  EXPECT_TRUE(WaitUntil([&] { return !std::filesystem::is_empty(folder); }));
+  recorder.Signal(SIGTERM);
+  EXPECT_EQ(recorder.Wait().code, 125);
 }
 
 TEST(LongRunMisuse, IsRefusedBeforeAnythingStarts) {

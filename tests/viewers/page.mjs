@@ -45,6 +45,7 @@ export async function open(page, path) {
  * @param {string[]} keys
  */
 export async function press(page, ...keys) {
+  await settle(page);
   for (const key of keys) await page.keyboard.press(key);
   await settle(page);
 }

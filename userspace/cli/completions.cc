@@ -39,7 +39,7 @@ std::string Joined(const std::vector<std::string>& words, std::string_view separ
 
 // The first clause of a description, without what any of the shells would have to escape.
 std::string Brief(std::string_view text) {
-  std::string brief(Trim(text.substr(0, text.find_first_of(";:["))));
+  std::string brief(Trim(text.substr(0, text.find_first_of(";:[("))));
   std::erase_if(brief, [](char c) { return c == '\'' || c == '\\' || c == ']'; });
   return brief;
 }

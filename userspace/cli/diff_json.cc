@@ -23,11 +23,12 @@ std::string ChangeJson(const DiffRow& change, bool is_function) {
   row.AddText("name", change.name);
   row.AddText("in", change.place);
   row.AddText("verdict", VerdictName(change.judgement.verdict));
-  row.AddSeconds("before_s", change.before.self_ns);
-  row.AddSeconds("after_s", change.after.self_ns);
+  row.AddSeconds("before_self_s", change.before.self_ns);
+  row.AddSeconds("after_self_s", change.after.self_ns);
   row.Add("excess_s", fmt::format("{:.9f}", change.judgement.excess_ns / 1e9));
   row.Add("noise_s", fmt::format("{:.9f}", change.judgement.margin_ns / 1e9));
   if (is_function) {
+    row.AddText("kind", KindName(change.kind));
     row.AddSeconds("before_total_s", change.before.total_ns);
     row.AddSeconds("after_total_s", change.after.total_ns);
   }
@@ -52,7 +53,9 @@ std::string DiffJson(const Comparison& comparison) {
   out.AddText("mode", before.info().mode == Mode::kWall ? "wall" : "cpu");
   out.Add("whole", ChangeJson(diff.whole, false));
   out.Add("confirmed_change", fmt::format("{:.6f}", diff.confirmed_change));
-  out.Add("failed", comparison.Fails() ? "true" : "false");
+  out.Add("drift", fmt::format("{}", arguments.drift));
+  if (arguments.fail_above) out.Add("limit", fmt::format("{}", *arguments.fail_above));
+  out.Add("above_limit", comparison.Fails() ? "true" : "false");
   JsonMembers notes;
   for (const std::string& warning : diff.warnings) notes.Add(JsonQuote(warning));
   out.Add("notes", notes.Within("[", "]"));

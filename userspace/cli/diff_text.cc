@@ -53,17 +53,7 @@ std::string DiffHeader(const Comparison& comparison, size_t width) {
       fmt::format("{} to {}, {}: {} noise of {}", FormatDuration(whole.before.self_ns),
                   FormatDuration(whole.after.self_ns), RelativeChange(whole),
                   IsFlagged(whole) ? "beyond" : "within", MarginText(whole)));
-  const auto flagged = [](const std::vector<DiffRow>& rows) {
-    return std::any_of(rows.begin(), rows.end(), IsFlagged);
-  };
-  if (IsFlagged(whole) || flagged(diff.functions)) {
-    add("Result", fmt::format("{:.1f}% {}, counting only changes beyond noise",
-                              100 * std::abs(diff.confirmed_change),
-                              diff.confirmed_change < 0 ? "faster" : "slower"));
-  } else {
-    add("Result", flagged(diff.groups) ? "no change beyond noise in the whole run or any function"
-                                       : "no change beyond noise");
-  }
+  add("Result", DescribeResult(diff));
   for (const std::string& warning : diff.warnings) add("Note", warning);
   return out;
 }

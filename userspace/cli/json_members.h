@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "export/json.h"
+#include "model/records.h"
 
 namespace isoprof {
 
@@ -15,6 +16,11 @@ inline std::string JsonQuote(std::string_view text) {
   std::string out;
   AppendJsonString(out, text);
   return out;
+}
+
+inline std::string_view KindName(FrameKind kind) {
+  constexpr std::string_view kNames[] = {"native", "kernel", "jit", "interpreted", "marker"};
+  return kNames[static_cast<size_t>(kind)];
 }
 
 // Gathers the members of an object, or the items of a list.

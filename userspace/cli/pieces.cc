@@ -3,34 +3,61 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
+#include <filesystem>
 
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/record_summary.h"
 
 namespace isoprof {
+namespace {
 
-std::string NumberedPath(const std::string& path, uint64_t number) {
+size_t ExtensionOf(const std::string& path) {
   const size_t last = path.rfind('.');
-  const size_t dot = AsciiLower(path).ends_with(".gz") ? path.rfind('.', last - 1) : last;
-  return fmt::format("{}.{:04}{}", path.substr(0, dot), number, path.substr(dot));
+  return AsciiLower(path).ends_with(".gz") ? path.rfind('.', last - 1) : last;
 }
 
+// Of the files NAME.NUMBER.EXTENSION, and of those that are still being written.
+uint64_t HighestNumber(const std::string& path) {
+  const std::filesystem::path whole(std::u8string(path.begin(), path.end()));
+  const std::string_view name = BaseName(path);
+  const std::string_view extension = std::string_view(path).substr(ExtensionOf(path));
+  const std::string_view start = name.substr(0, name.size() - extension.size() + 1);
+  uint64_t highest = 0;
+  std::error_code failure;
+  std::filesystem::directory_iterator entry("." / whole.parent_path(), failure);
+  for (; !failure && entry != std::filesystem::directory_iterator(); entry.increment(failure)) {
+    const std::u8string bytes = entry->path().filename().u8string();
+    const std::string other(bytes.begin(), bytes.end());
+    if (!other.starts_with(start)) continue;
+    uint32_t number = 0;
+    const char* rest = std::from_chars(&other[start.size()], &other.back() + 1, number).ptr;
+    if (std::string_view(rest).starts_with(extension))
+      highest = std::max<uint64_t>(highest, number);
+  }
+  return highest;
+}
+
+}  // namespace
+
 Result<std::unique_ptr<RecordOutputs>> Pieces::CreateOutputs() {
+  uint64_t number = number_;
   for (const std::string& path : arguments_.outputs) ISOPROF_TRY(FormatOfPath(path));
-  std::vector<std::string> paths;
-  const auto is_taken = [](const std::string& path) { return File::Open(path).ok(); };
   ISOPROF_TRY(WithFileRightsOf(owner_, [&] {
-    do {
-      ++number_;
-      paths.clear();
-      for (const std::string& path : arguments_.outputs)
-        paths.push_back(NumberedPath(path, number_));
-    } while (std::any_of(paths.begin(), paths.end(), is_taken));
+    for (const std::string& path : arguments_.outputs)
+      number = std::max(number, HighestNumber(path));
     return Status();
   }));
-  return RecordOutputs::Create(paths, owner_);
+  std::vector<std::string> paths;
+  for (const std::string& path : arguments_.outputs) {
+    const size_t dot = ExtensionOf(path);
+    paths.push_back(fmt::format("{}.{:04}{}", path.substr(0, dot), number + 1, path.substr(dot)));
+  }
+  ISOPROF_ASSIGN(auto outputs, RecordOutputs::Create(paths, owner_));
+  number_ = number + 1;
+  return outputs;
 }
 
 void Pieces::Add(std::unique_ptr<RecordOutputs> outputs, std::unique_ptr<WindowCopy> window,

@@ -16,9 +16,6 @@
 
 namespace isoprof {
 
-// NAME.0007.EXTENSION
-std::string NumberedPath(const std::string& path, uint64_t number);
-
 class Pieces {
  public:
   Pieces(const RecordArguments& arguments, const std::optional<User>& owner, Splitter& records)
@@ -26,7 +23,8 @@ class Pieces {
   // Completes those that were added.
   ~Pieces() { Finish(); }
 
-  // Under the next number that no file has, so that an earlier run's are never replaced.
+  // As NAME.0007.EXTENSION, past the highest number in the folder, so that no other run's files are
+  // replaced.
   Result<std::unique_ptr<RecordOutputs>> CreateOutputs();
 
   // The records are those of `window` if there is one, and else those in `outputs`. Without

@@ -76,10 +76,11 @@ class RecordRun {
       destination_->Keep();
       Say(status.error().message + "\n" + destination_->WhereTheRecordingIs());
     }
+    if (!reached_.ok()) Say(reached_.error().message);
     SetAbortMessage("\nisoprof: no longer waiting for the command\n");
     // The command may run for days yet, and must not be sampled meanwhile.
     recorder_.reset();
-    const bool has_failed = !status.ok() || destination_->has_failed();
+    const bool has_failed = !status.ok() || !reached_.ok() || destination_->has_failed();
     destination_.reset();
     const int exit_code = WaitForCommand();
     return has_failed ? kExitRecordFailure : exit_code;
@@ -121,6 +122,8 @@ class RecordRun {
       Show("isoprof: finishing (a second Ctrl-C aborts)");
     OpenTraces();
     recorder_->Finish(targets_.CpuTime());
+    if (!arguments_.sampling.registered_only)
+      reached_ = CheckSomethingWasSampled(recorder_->info(), recorder_->progress());
     if (arguments_.keep_last_ns) {
       for (const std::string& why : recorder_->TakeSnapshotRequests())
         destination_->AskForSnapshot(why);
@@ -166,6 +169,7 @@ class RecordRun {
   const RecordArguments& arguments_;
   const std::optional<User>& caller_;
   Targets& targets_;
+  Status reached_;
   std::unique_ptr<Destination> destination_;
   std::unique_ptr<Recorder> recorder_;  // writes to it
 };

@@ -64,6 +64,8 @@ Status RecordOutputs::Prepare() {
 }
 
 std::string RecordOutputs::WhereTheRecordingIs() const {
+  if (!File::Open(recording_->file().path()).ok())
+    return "What was recorded was removed meanwhile.";
   return "What was recorded is in " + Printable(recording_->file().path()) +
          ", which `isoprof report` and `isoprof export` read.";
 }

@@ -75,9 +75,8 @@ std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progres
   return text + " (Ctrl-C ends it)";
 }
 
-Status CheckSomethingWasSampled(const Profile& profile) {
-  const RunInfo& info = profile.info();
-  if (info.backend != "fallback" || profile.totals().samples + profile.totals().lost > 0 ||
+Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& progress) {
+  if (info.backend != "fallback" || progress.samples + progress.lost > 0 ||
       info.cpu_time_ns < kStartUpTime + 10 * kSecond / info.rate_hz) {
     return {};
   }

@@ -14,7 +14,7 @@ namespace isoprof {
 std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progress);
 
 // Fails for an empty profile of a target that the fallback evidently did not reach.
-Status CheckSomethingWasSampled(const Profile& profile);
+Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& progress);
 
 // A few lines: how far the profile can be trusted, and where it is.
 std::string Summarize(const Written& written, bool registered_only);

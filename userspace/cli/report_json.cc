@@ -8,7 +8,6 @@ namespace isoprof {
 namespace {
 
 // In the order of FrameKind.
-constexpr std::string_view kKindNames[] = {"native", "kernel", "jit", "interpreted", "marker"};
 
 JsonMembers RowStart(std::string_view name, const Cost& cost) {
   JsonMembers row;
@@ -20,7 +19,7 @@ JsonMembers RowStart(std::string_view name, const Cost& cost) {
 }
 
 void AddCode(JsonMembers& row, const CodeName& code) {
-  row.AddText("kind", kKindNames[static_cast<size_t>(code.kind)]);
+  row.AddText("kind", KindName(code.kind));
   row.AddText("module", code.module);
   row.AddText("file", code.file);
   row.AddId("line", code.line);

@@ -29,12 +29,20 @@ class RotatingFiles final : public Destination {
     if (due_ns_ == 0) due_ns_ = now_ns + period_ns_;
     if ((now_ns >= due_ns_ || !why_.empty()) && pieces_.unwritten() < kMostUnwritten) {
       while (due_ns_ <= now_ns) due_ns_ += period_ns_;
-      ISOPROF_TRY(Rotate(recorder));
+      if (const Status rotated = Rotate(recorder); !rotated.ok()) {
+        why_.clear();
+        pieces_.Fail(rotated.error().message + "; this period goes on");
+      }
     }
     if (!flush_.IsDue()) return {};
     // So that what a crash leaves knows when it was recorded.
     records_.SendFacts(start_, outputs_->writer());
-    return outputs_->writer().Flush();
+    const Status flushed = outputs_->writer().Flush();
+    if (!std::exchange(has_begun_, true)) return flushed;
+    // The disk may have room for the next period.
+    if (!flushed.ok() && !std::exchange(is_broken_, true))
+      pieces_.Fail(flushed.error().message + "; the rest of this period is lost");
+    return {};
   }
 
   void AskForSnapshot(const std::string& why) override { why_ = why; }
@@ -55,6 +63,7 @@ class RotatingFiles final : public Destination {
     std::function<bool()> has_names = recorder.Checkpoint(records_);
     EndPeriod(std::move(next), std::move(has_names));
     start_ = records_.Here();
+    is_broken_ = false;
     records_.CutSpansAt(start_.time_ns);
     records_.Add(outputs_->writer());
     recorder.Forget();
@@ -76,6 +85,8 @@ class RotatingFiles final : public Destination {
   PieceStart start_;
   Pace flush_{kFlushInterval};
   int64_t due_ns_ = 0;
+  bool has_begun_ = false;
+  bool is_broken_ = false;
   std::string why_;  // the period ends early
 };
 

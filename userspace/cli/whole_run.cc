@@ -28,23 +28,18 @@ class WholeRunFiles final : public Destination {
       ShowLiveLine("isoprof: writing, " + FormatShare(share, 1) + " (a second Ctrl-C aborts)");
     };
     ISOPROF_ASSIGN(const Written written, outputs_->Commit(arguments_.export_options, progress));
-    const bool registered_only = arguments_.sampling.registered_only;
-    if (!arguments_.quiet) Say(Summarize(written, registered_only));
-    const Status reached = registered_only ? Status() : CheckSomethingWasSampled(written.profile);
-    has_failed_ = !reached.ok();
-    if (has_failed_) Say(reached.error().message);
+    if (!arguments_.quiet) Say(Summarize(written, arguments_.sampling.registered_only));
     return {};
   }
 
   void Keep() override { outputs_->KeepRecording(); }
   std::string WhereTheRecordingIs() const override { return outputs_->WhereTheRecordingIs(); }
-  bool has_failed() const override { return has_failed_; }
+  bool has_failed() const override { return false; }
 
  private:
   const RecordArguments& arguments_;
   const std::unique_ptr<RecordOutputs> outputs_;
   Pace flush_{kFlushInterval};
-  bool has_failed_ = false;
 };
 
 }  // namespace

@@ -78,6 +78,8 @@ class BpfBackend final : public Backend {
     next_count_ns_ = 0;
   }
 
+  void CatchUp() override { Sweep(0); }
+
   void Wait(int64_t timeout_ns) override {
     if (MonotonicNow() >= next_sweep_ns_) Sweep(kSweepInterval / 2);
     epoll_event events[16];

@@ -79,8 +79,10 @@ std::string VerdictsJson(const ProfileDiff& diff) {
   if (diff.groups.size() > 1) {
     for (const DiffRow& row : diff.groups) groups += "," + GroupJson(row.name, row);
   }
+  std::vector<std::string> said = diff.warnings;
+  said.insert(said.begin(), "Result: " + DescribeResult(diff) + ".");
   return fmt::format(R"({{"excesses":[{}],"groups":[{}],"warnings":[{}]}})", excesses, groups,
-                     PageTexts(diff.warnings));
+                     PageTexts(said));
 }
 
 }  // namespace
@@ -193,7 +195,8 @@ Status PageData::WriteTables(ByteSink& sink) const {
     const CodeName& code = functions_[at];
     out.Next() +=
         fmt::format(R"({}{{"name":{},"module":{},"file":{},"line":{},"kind":"{}"}})", at ? "," : "",
-                    PageText(code.function, kUnknownFrame), PageText(code.module),
+                    PageText(code.function, kUnknownFrame),
+                    PageText(code.kind == FrameKind::kKernel ? "[kernel]" : code.module),
                     PageText(code.file), code.line, kPageKinds[static_cast<size_t>(code.kind)]);
   }
   out.Next() += diff_ ? R"(],"verdicts":)" + VerdictsJson(*diff_) + "}" : "]}";

@@ -71,6 +71,8 @@ class Backend {
   virtual Status Start() = 0;
   virtual void Stop() = 0;
 
+  // Takes the captures that it has put off, such as those of threads that are still waiting.
+  virtual void CatchUp() {}
   // Returns when a ring needs draining, or after the timeout.
   virtual void Wait(int64_t timeout_ns) = 0;
   // Sends all that happened before `until_ns`, which is in the past.

@@ -154,15 +154,23 @@ std::vector<std::string> DiffWarnings(const Profile& before, const Profile& afte
   return warnings;
 }
 
+double ChangeOf(const DiffRow& row) {
+  return static_cast<double>(row.after.self_ns - row.before.self_ns);
+}
+
 double ConfirmedChange(const ProfileDiff& diff) {
-  double change_ns = diff.whole.judgement.excess_ns;
-  if (diff.whole.judgement.verdict == Verdict::kNoise) {
-    change_ns = 0;
-    for (const DiffRow& row : diff.functions) {
-      if (row.judgement.verdict != Verdict::kNoise) change_ns += row.judgement.excess_ns;
-    }
+  const Judgement& whole = diff.whole.judgement;
+  const auto before_ns = static_cast<double>(diff.whole.before.self_ns);
+  if (whole.verdict != Verdict::kNoise) return whole.excess_ns / before_ns;
+  double flagged_ns = 0;
+  double rest_ns = ChangeOf(diff.whole);
+  for (const DiffRow& row : diff.functions) {
+    if (row.judgement.verdict == Verdict::kNoise) continue;
+    flagged_ns += row.judgement.excess_ns;
+    rest_ns -= ChangeOf(row);
   }
-  return change_ns / static_cast<double>(diff.whole.before.self_ns);
+  // Time may have moved between one large function and many that are each too small to be flagged.
+  return std::abs(rest_ns) > whole.margin_ns ? 0 : flagged_ns / before_ns;
 }
 
 }  // namespace
@@ -209,6 +217,22 @@ Result<ProfileDiff> CompareProfiles(const Profile& before, const Profile& after,
       .judgement = JudgeWhole({old_run.whole.measured(), new_run.whole.measured()}, diff.noise)};
   diff.confirmed_change = ConfirmedChange(diff);
   return diff;
+}
+
+std::string DescribeResult(const ProfileDiff& diff) {
+  if (diff.confirmed_change != 0) {
+    return fmt::format("{:.1f}% {}, counting only changes beyond noise",
+                       100 * std::abs(diff.confirmed_change),
+                       diff.confirmed_change < 0 ? "faster" : "slower");
+  }
+  const auto has_change = [](const std::vector<DiffRow>& rows) {
+    return std::any_of(rows.begin(), rows.end(),
+                       [](const DiffRow& row) { return row.judgement.verdict != Verdict::kNoise; });
+  };
+  if (has_change(diff.functions))
+    return "time moved between functions; in all, no change beyond noise";
+  return has_change(diff.groups) ? "no change beyond noise in the whole run or any function"
+                                 : "no change beyond noise";
 }
 
 }  // namespace isoprof

@@ -38,7 +38,8 @@ struct ProfileDiff {
   std::vector<uint32_t> row_of_after;
   RunNoise noise;
   // As a share of BEFORE's time: the whole run's change if that is beyond noise, and else the sum
-  // of the excesses of the functions that are. Negative if faster.
+  // of the excesses of the functions that are, unless the others make up for it. Negative if
+  // faster.
   double confirmed_change = 0;
   std::vector<std::string> warnings;
 };
@@ -48,5 +49,8 @@ constexpr uint32_t kNoDiffRow = ~uint32_t{0};
 // Fails if the modes differ, if either has no samples, or for GroupBy::kLine.
 Result<ProfileDiff> CompareProfiles(const Profile& before, const Profile& after,
                                     const DiffOptions& options = {});
+
+// In a few words.
+std::string DescribeResult(const ProfileDiff& diff);
 
 }  // namespace isoprof

@@ -22,6 +22,8 @@ class Walker final : public RecordSink {
     Sample sample = recorded;
     sample.weight_ns = weight_.Take(sample.weight_ns);
     if (!Attribute(sample) || !selection_.HasTime(sample.time_ns)) return;
+    if (selection_.cuts_waits && sample.state != ThreadState::kRunning)
+      sample.weight_ns = std::min(sample.weight_ns, sample.time_ns - selection_.from_ns);
     const StackFacts stack = catalog_.stacks.Get(sample.stack);
     sample.stack = stack.id;
     sample.user_tag = catalog_.strings.Get(sample.user_tag);

@@ -117,6 +117,7 @@ class RecorderImpl final : public Recorder {
   std::string_view backend_name() const override { return backend_->name(); }
   const std::string& why_not_bpf() const override { return why_not_bpf_; }
   RecorderProgress progress() const override { return pipeline_.progress(); }
+  const RunInfo& info() const override { return info_; }
 
  private:
   Status Attach(uint32_t pid, TargetStart start) {
@@ -164,6 +165,7 @@ class RecorderImpl final : public Recorder {
   }
 
   int64_t Round(bool all) {
+    if (all) backend_->CatchUp();
     // Taken first, so that the drain brings the fork and exec of each sender.
     std::vector<HandoverServer::Offer> offers;
     if (handover_) offers = handover_->Take();

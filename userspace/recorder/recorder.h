@@ -87,6 +87,8 @@ class Recorder {
   // With its cure. Empty unless the choice was left open, and fell on the fallback.
   virtual const std::string& why_not_bpf() const = 0;
   virtual RecorderProgress progress() const = 0;
+  // The last that was sent.
+  virtual const RunInfo& info() const = 0;
 };
 
 }  // namespace isoprof

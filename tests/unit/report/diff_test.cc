@@ -110,6 +110,14 @@ TEST_F(DiffTest, AQuietMachineMayAskForLessDrift) {
   EXPECT_THAT(Flagged(Compare().functions), ElementsAre("hot slower"));
 }
 
+TEST_F(DiffTest, ManySmallFunctionsThatBecomeOneCostNothing) {
+  Times small{{"same", 200}};
+  for (int i = 0; i < 200; ++i) small["small" + std::to_string(i)] = 5;
+  Compare(small, {{"same", 200}, {"merged", 950}});
+  EXPECT_THAT(Flagged(diff_.functions), ElementsAre("merged slower"));
+  EXPECT_EQ(diff_.confirmed_change, 0);
+}
+
 TEST_F(DiffTest, ARenamedFunctionCostsNothing) {
   Compare({{"old", 500}, {"same", 500}}, {{"new", 500}, {"same", 500}});
   EXPECT_THAT(Flagged(diff_.functions), ElementsAre("new slower", "old faster"));
@@ -217,8 +225,8 @@ TEST_F(DiffTest, PrintsTextAndJson) {
   EXPECT_FALSE(Compared().Fails());
   arguments_.fail_above = 0.24;
   const std::string json = DiffJson(Compared());
-  EXPECT_THAT(json, HasSubstr(R"("failed": true)"));
-  EXPECT_THAT(json, HasSubstr(R"("verdict": "slower", "before_s": 2, "after_s": 3)"));
+  EXPECT_THAT(json, HasSubstr(R"("above_limit": true)"));
+  EXPECT_THAT(json, HasSubstr(R"("verdict": "slower", "before_self_s": 2, "after_self_s": 3)"));
   EXPECT_THAT(json, Not(HasSubstr("\x1b")));
 }
 

@@ -159,15 +159,24 @@ tidy_macos() {
   done
 }
 
-# conda_package NAME SPEC VARIABLE [OPTION...]: prints the folder of a conda-forge package that has
-# bin/NAME, having installed it if need be. VARIABLE is how a user points to a copy of their own.
+# conda_package NAME SPEC VARIABLE [OPTION...]: prints the folder of a conda-forge package,
+# having installed it if need be. VARIABLE is how a user points to a copy of their own.
 conda_package() {
   local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/isoprof/$1
-  if [[ ! -x $prefix/bin/$1 ]]; then
+  if [[ ! -e $prefix/.installed ]]; then
     command -v micromamba >/dev/null ||
       die "cannot install $2 without micromamba; install that, or point $3 to a copy"
     micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:4}" "$2" >&2 ||
       die "cannot install $2 from conda-forge"
+    : >"$prefix/.installed"
   fi
   echo "$prefix"
+}
+
+build_peer_benchmarks() {
+  "$root/scripts/setup" --packages libunwind-dev liblttng-ust-dev
+  local tracy=${ISOPROF_TRACY:-}
+  [[ -n $tracy ]] || tracy=$(conda_package tracy tracy-profiler-client=0.13 ISOPROF_TRACY)
+  configure_in "$build" -DBUILD_TESTING=ON -DISOPROF_TRACY="$tracy"
+  compile_in "$build" peer_benchmarks >&2
 }

@@ -9,3 +9,4 @@ target_link_libraries(api_benchmark PRIVATE isoprof::isoprof isoprof_compat benc
 
 add_executable(large_recording large_recording.cc)
 target_link_libraries(large_recording PRIVATE isoprof_recording isoprof_compat)
+add_subdirectory(peers)

@@ -1,0 +1,48 @@
+"""Measures isoprof beside its peers, and prints a table. scripts/bench runs it."""
+
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import growth
+import recorder
+import target
+from measure import Bench
+
+GROUPS = {group.__name__.replace("_", "-"): group for group in (
+    target.pauses, target.fallback, target.bystander, target.ping_pong, target.spans,
+    recorder.unwinding, recorder.replay, recorder.native, recorder.node, recorder.chromium,
+    recorder.start_up, recorder.attach, growth.growth)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=5, help="of each measurement (default 5)")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", type=str.lower,
+                        help="of " + ", ".join(GROUPS) + " (default: all)")
+    arguments = parser.parse_args()
+    for name in set(arguments.groups) - set(GROUPS):
+        parser.error(f"there is no group '{name}'; there are: " + ", ".join(GROUPS))
+    if arguments.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+
+    build, root = arguments.build.resolve(), Path(__file__).resolve().parents[3]
+    # Else isoprof alone would run its commands as the caller of sudo.
+    os.environ.pop("SUDO_UID", None)
+    os.environ["LC_ALL"] = "C.UTF-8"
+    print(f"{os.cpu_count()} {platform.machine()} CPUs, Linux {platform.release()}; "
+          "medians, with the least and the most\n")
+    print("| what | isoprof | beside | ratio | aim |\n|---|---|---|---|---|", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        bench = Bench(build, root, Path(scratch), arguments.rounds)
+        for name in arguments.groups or GROUPS:
+            GROUPS[name](bench)
+    print(f"\nAims missed: {bench.missed}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""What sampling costs the program that is sampled."""
+
+from functools import partial
+
+from measure import Bench, Command, Figures, nanoseconds, printed, running
+
+# With the frames below them, 8 KB of stack.
+SHALLOW = 35
+
+
+def pause(bench: Bench, frames: int, recorder: Command = (), own: str = "none") -> Figures:
+    """The recorder keeps to the first CPU, and the thread moves to the last."""
+    return printed(["taskset", "-c", 0, *recorder, bench.program("pause_benchmark"),
+                    frames, 1, own])
+
+
+def pauses(bench: Bench) -> None:
+    got = bench.in_turns({
+        "shallow": partial(pause, bench, SHALLOW, bench.isoprof()),
+        "deep": partial(pause, bench, 1000, bench.isoprof()),
+        "empty": partial(pause, bench, SHALLOW, own="empty-program"),
+        "perf": partial(pause, bench, SHALLOW, bench.perf("-g"))})
+    what = "pause of a sample, 8 KB stack, µs"
+    bench.compare(what, got["shallow"], "empty BPF program", got["empty"], 1.05)
+    bench.compare("the same", got["shallow"], "`perf record -g`", got["perf"], 1)
+    bench.compare("the same at 1,000 frames", got["deep"], "empty BPF program", got["empty"], 2)
+
+
+def fallback(bench: Bench) -> None:
+    got = bench.in_turns({
+        "isoprof": partial(pause, bench, SHALLOW, bench.isoprof(backend="fallback")),
+        "empty": partial(pause, bench, SHALLOW, own="empty-handler")})
+    bench.compare("the fallback's pause, µs", got["isoprof"], "empty handler", got["empty"], 1.25)
+
+
+def bystander(bench: Bench) -> None:
+    def beside_a_recording() -> Figures:
+        with running(["taskset", "-c", 0, *bench.isoprof(), "sleep", 60]):
+            return pause(bench, SHALLOW)
+    got = bench.in_turns({"isoprof": beside_a_recording,
+                          "empty": partial(pause, bench, SHALLOW, own="empty-program")})
+    bench.compare("pause of a bystander, each tick, µs", got["isoprof"], "empty BPF program",
+                  got["empty"], None)
+
+
+def ping_pong(bench: Bench) -> None:
+    recorders: dict[str, Command] = {
+        "alone": [], "cpu": bench.isoprof(), "wall": bench.isoprof("--mode", "wall"),
+        "perf": bench.perf("-g")}
+    got = bench.in_turns({
+        name: partial(printed, [*recorder, bench.program("ping_pong_program"), 20_000])
+        for name, recorder in recorders.items()}, 2 * bench.rounds + 1)
+    bench.compare("cross-core pipe round trip, µs", got["cpu"], "no profiler", got["alone"], 1.05)
+    bench.compare("the same", got["cpu"], "`perf record -g`", got["perf"], None)
+    bench.compare("the same in wall mode", got["wall"], "no profiler", got["alone"], 1.1)
+
+
+def spans(bench: Bench) -> None:
+    # As root, Tracy would trace the whole machine; and it broadcasts.
+    confined: Command = ["unshare", "-n", "setpriv", "--reuid=65534", "--regid=65534",
+                         "--clear-groups", "--inh-caps=+dac_read_search",
+                         "--ambient-caps=+dac_read_search", "env", "TRACY_NO_SYS_TRACE=1"]
+    got = bench.in_turns({
+        "api": partial(nanoseconds, [bench.program("api_benchmark")]),
+        "tracy": partial(nanoseconds, [*confined, bench.program("tracy_benchmark")]),
+        "lttng": partial(nanoseconds, [*confined, bench.program("lttng_benchmark")])})
+    for threads, what in (1, "a recorded span, ns"), (2, "a recorded span on two threads"):
+        ours = got[f"api.Spans/recorded/threads:{threads}"]
+        bench.compare(what, ours, "Tracy", got[f"tracy.Zones/threads:{threads}"], 1)
+        bench.compare("the same", ours, "two cycle-counter reads",
+                      got[f"api.TwoCycleCounterReads/threads:{threads}"], 1.3)
+    bench.compare("a disabled span, ns", got["api.Spans/disabled"], "lttng-ust",
+                  got["lttng.Tracepoints"], 1.5)
+    for name, what in (("VmTagChange", "a change of VM tag"),
+                       ("UserTagChange", "a change of user tag"),
+                       ("FramePushAndRestore", "a frame pushed and restored")):
+        series = got[f"api.{name}"]
+        bench.state(f"{what}, ns", series, "under 5", series.median < 5)
+    bench.state("an isolate entered and left, ns", got["api.IsolateEnterAndExit"])

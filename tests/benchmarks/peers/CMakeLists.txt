@@ -1,0 +1,26 @@
+# What scripts/bench runs. It needs the peers, so `all` leaves it out.
+find_package(PkgConfig)
+pkg_check_modules(unwind QUIET IMPORTED_TARGET libunwind)
+pkg_check_modules(lttng QUIET IMPORTED_TARGET lttng-ust)
+if(NOT ISOPROF_BPF OR NOT unwind_FOUND OR NOT lttng_FOUND OR NOT ISOPROF_TRACY)
+  return()
+endif()
+
+add_custom_target(peer_benchmarks)
+add_dependencies(peer_benchmarks isoprof api_benchmark ping_pong_program)
+function(peer_benchmark name)
+  add_executable(${name}_benchmark EXCLUDE_FROM_ALL ${name}.cc)
+  target_link_libraries(${name}_benchmark PRIVATE isoprof_settings ${ARGN})
+  add_dependencies(peer_benchmarks ${name}_benchmark)
+endfunction()
+
+peer_benchmark(pause isoprof::core isoprof_ebpf)
+# So that `perf record -g` has a stack to walk.
+target_compile_options(pause_benchmark PRIVATE -fno-omit-frame-pointer)
+peer_benchmark(crowd Threads::Threads)
+peer_benchmark(unwind isoprof_recorder PkgConfig::unwind benchmark::benchmark_main)
+peer_benchmark(replay isoprof_recorder isoprof_recording)
+peer_benchmark(lttng PkgConfig::lttng benchmark::benchmark_main ${CMAKE_DL_LIBS})
+peer_benchmark(tracy ${ISOPROF_TRACY}/lib/libTracyClient.so benchmark::benchmark_main)
+target_include_directories(tracy_benchmark SYSTEM PRIVATE ${ISOPROF_TRACY}/include/tracy)
+target_compile_definitions(tracy_benchmark PRIVATE TRACY_ENABLE)

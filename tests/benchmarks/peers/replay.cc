@@ -1,0 +1,78 @@
+// Takes 10,000 captures of a running process, and then feeds them again and again through the
+// recorder into a recording. Prints the samples a second of that one thread's CPU time.
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+#include "base/units.h"
+#include "compat/own_threads.h"
+#include "compat/this_process.h"
+#include "ebpf/bpf_backend.h"
+#include "recorder/pipeline.h"
+#include "recording/writer.h"
+
+namespace isoprof {
+namespace {
+
+constexpr size_t kCaptures = 10'000;
+constexpr int kPasses = 40;
+
+// Together they are far larger than the CPU's caches, as a ring is.
+std::vector<char> RecordOf(const Capture& capture) {
+  isoprof_capture header = capture.header;
+  header.interpreter_count = 0;
+  header.kernel_offset = sizeof header;
+  header.stack_offset = sizeof header + capture.kernel_frames.size_bytes();
+  std::vector<char> record(header.stack_offset + capture.stack.size());
+  std::memcpy(record.data(), &header, sizeof header);
+  std::ranges::copy(capture.kernel_frames, reinterpret_cast<uint64_t*>(&record[sizeof header]));
+  std::ranges::copy(capture.stack, record.begin() + header.stack_offset);
+  return record;
+}
+
+Status Run(uint32_t pid) {
+  ISOPROF_ASSIGN(File file, File::CreateTemporary());
+  const auto writer = RecordingWriter::Create(file);
+  std::vector<std::vector<char>> records;
+  const RecorderOptions options{
+      .sampling = {.rate_hz = 10'000}, .on_sample = [&](const Capture& capture, const Sample&) {
+        if (records.size() < kCaptures) records.push_back(RecordOf(capture));
+      }};
+  Pipeline pipeline(*writer, options);
+  ISOPROF_ASSIGN(auto backend, CreateBpfBackend(options.sampling));
+  ISOPROF_TRY(backend->Start());
+  ISOPROF_TRY(pipeline.Attach(pid));
+  ISOPROF_TRY(backend->AddTarget(pid, TargetStart::kNow));
+  for (const int64_t end_ns = MonotonicNow() + 30 * kSecond; records.size() < kCaptures;) {
+    if (MonotonicNow() > end_ns) return Error{"the process is not busy"};
+    backend->Wait(10 * kMillisecond);
+    backend->Drain(MonotonicNow(), pipeline);
+  }
+  backend->Stop();
+  pipeline.WaitForNames();
+
+  const int64_t start_ns = OwnThreadCpuTime(CurrentTid()).value_or(0);
+  for (int pass = 1; pass <= kPasses; ++pass) {
+    for (const std::vector<char>& record : records) {
+      std::optional<Capture> capture = Capture::Parse(record);
+      capture->header.time_ns += pass * kSecond;
+      pipeline.OnCapture(*capture);
+    }
+    ISOPROF_TRY(writer->Flush());
+  }
+  const int64_t spent_ns = OwnThreadCpuTime(CurrentTid()).value_or(0) - start_ns;
+  if (pipeline.progress().truncated > pipeline.progress().samples / 100)
+    return Error{"too many stacks were cut short"};
+  std::printf("%f\n", 1e9 * kCaptures * kPasses / static_cast<double>(spent_ns));
+  return {};
+}
+
+}  // namespace
+}  // namespace isoprof
+
+int main(int argc, char** argv) {
+  const isoprof::Status status = argc == 2 ? isoprof::Run(std::atoi(argv[1]))
+                                           : isoprof::Error{"usage: replay_benchmark PID"};
+  if (!status.ok()) std::fprintf(stderr, "%s\n", status.error().message.c_str());
+  return status.ok() ? 0 : 1;
+}

@@ -1,6 +1,7 @@
 // Takes a capture of a target's thread at each tick of a CPU's timer, and in wall mode for the time
 // that it was off the CPU.
 #include "bpf/capture.bpf.h"
+#include "bpf/names.bpf.h"
 #include "bpf/sweep.bpf.h"
 #include "bpf/wall.bpf.h"
 

@@ -44,20 +44,43 @@ __noinline int distance_to_gap(uint64_t from) {
   return distance;
 }
 
+struct pages {
+  char bytes[16 * PAGE];
+};
+
+// A failed read leaves zeros.
+static __always_inline void copy_each_page(char* to, uint64_t from, uint64_t size, uint64_t room) {
+  for (uint64_t done = 0; done < room; done += PAGE) {
+    OPAQUE(done);
+    if (done >= size) break;
+    bpf_probe_read_user(to + done, PAGE, (void*)(from + done));
+  }
+}
+
+// The verifier follows every turn of a loop. This spares it most of them, and start-up 50 ms.
+__noinline int copy_pages(struct pages* to, uint64_t from, uint64_t size) {
+  if (to) copy_each_page(to->bytes, from, size, sizeof *to);
+  return 0;
+}
+
 // `to` has room for `room` + PAGE bytes, and `size` is at most `room`. Returns capture flags.
 static __always_inline uint32_t copy_stack(char* to, uint64_t from, uint64_t size, uint64_t room) {
   if (bpf_probe_read_user(to, size, (void*)from) == 0) return 0;
-  // One page that is not resident fails the whole read. A failed read leaves zeros.
+  // One page that is not resident fails the whole read.
   uint64_t first = from % PAGE;
   OPAQUE(first);
   first = PAGE - (first & (PAGE - 1));
   bpf_probe_read_user(to, first, (void*)from);
   uint64_t rest = size > first ? size - first : 0;
   OPAQUE(rest);
-  for (uint64_t done = 0; done < room; done += PAGE) {
+  if (room < sizeof(struct pages)) {
+    copy_each_page(to + first, from + first, rest, room);
+    return ISOPROF_CAPTURE_HOLES;
+  }
+  for (uint64_t done = 0; done < room; done += sizeof(struct pages)) {
     OPAQUE(done);
     if (done >= rest) break;
-    bpf_probe_read_user(to + first + done, PAGE, (void*)(from + first + done));
+    copy_pages((struct pages*)(to + first + done), from + first + done, rest - done);
   }
   return ISOPROF_CAPTURE_HOLES;
 }

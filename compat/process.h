@@ -23,9 +23,9 @@ int64_t ClockOffsetOf(uint32_t pid);
 // Its executable memory.
 Result<std::vector<Mapping>> ListMappings(uint32_t pid);
 
-// The image that the kernel maps as kVdsoPath, and the text of its symbol list; empty if none.
+// The image that the kernel maps as kVdsoPath; empty if none.
 std::string VdsoImage();
-std::string KernelSymbolList();
+
 
 struct MappedFile {
   File file;

@@ -33,6 +33,9 @@ uint64_t GuessStackTop(uint64_t address);
 // Copies up to the first byte that cannot be read, and returns how many it copied.
 size_t CopyOrStop(void* to, uint64_t from, size_t size);
 
+// The same, and quicker, for a few bytes around the calling thread's interrupted pc.
+size_t CopyCode(void* to, uint64_t from, size_t size);
+
 // For memory that is known to be there. All three are multiples of 8.
 void CopyWords(void* to, uint64_t from, size_t size);
 

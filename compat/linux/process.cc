@@ -79,9 +79,4 @@ std::string VdsoImage() {
           header->e_shoff + size_t{header->e_shnum} * header->e_shentsize};
 }
 
-std::string KernelSymbolList() {
-  auto text = ReadWholeFile("/proc/kallsyms");
-  return text.ok() ? std::move(*text) : "";
-}
-
 }  // namespace isoprof

@@ -58,7 +58,9 @@ class Server final : public HandoverServer {
 
   std::vector<Offer> Take() override {
     constexpr size_t kMaxPending = 64;
-    while (pending_.size() < kMaxPending) {
+    // Even an accept that finds nothing makes and drops a socket, which costs far more than asking.
+    pollfd waiting{listener_.get(), POLLIN, 0};
+    while (pending_.size() < kMaxPending && poll(&waiting, 1, 0) != 0) {
       UniqueFd fd = AcceptHandover(listener_.get());
       if (!fd.valid()) break;
       pending_.push_back({std::move(fd), MonotonicNow() + kSecond});

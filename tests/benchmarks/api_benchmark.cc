@@ -32,6 +32,11 @@ void Spans(benchmark::State& state, bool on, int burst) {
   }
 }
 
+// What no call into a shared library can undercut.
+void EmptyCall(benchmark::State& state) {
+  for (auto _ : state) benchmark::DoNotOptimize(isoprof_version());
+}
+
 void VmTagChange(benchmark::State& state) {
   isoprof_name tag = isoprof_intern("GC");
   for (auto _ : state) tag = isoprof_set_vm_tag(tag);
@@ -58,6 +63,7 @@ void IsolateEnterAndExit(benchmark::State& state) {
 BENCHMARK(TwoCycleCounterReads)->Threads(1)->Threads(2);
 BENCHMARK_CAPTURE(Spans, recorded, true, 100'000)->Threads(1)->Threads(2);
 BENCHMARK_CAPTURE(Spans, disabled, false, 100'000);
+BENCHMARK(EmptyCall);
 BENCHMARK(VmTagChange);
 BENCHMARK(UserTagChange);
 BENCHMARK(FramePushAndRestore);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <future>
 #include <numeric>
 #include <string>
 
@@ -51,6 +52,14 @@ class LibbpfLog {
   libbpf_print_fn_t previous_;
 };
 
+Result<std::vector<CaptureRing>> CreateRings(uint32_t count, size_t size) {
+  std::vector<CaptureRing> rings(count);
+  for (CaptureRing& ring : rings) {
+    ISOPROF_ASSIGN(ring, CaptureRing::Create(size));
+  }
+  return rings;
+}
+
 }  // namespace
 
 Result<Programs> Programs::Load(const isoprof_settings& settings) {
@@ -58,17 +67,19 @@ Result<Programs> Programs::Load(const isoprof_settings& settings) {
   Programs programs;
   const uint32_t ring_count =
       (std::max(libbpf_num_possible_cpus(), 1) - 1) / ISOPROF_CPUS_PER_RING + 1;
+  // The kernel clears their pages while it verifies the programs.
+  auto rings = std::async(std::launch::async, CreateRings, ring_count, settings.ring_size);
   // The sweep takes Linux 5.18.
   if (!settings.wall || !programs.LoadSkeleton(settings, ring_count, true).ok())
     ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count, false));
   sampler_bpf* skeleton = programs.skeleton_.get();
+  ISOPROF_ASSIGN(programs.rings_, rings.get());
   for (uint32_t index = 0; index < ring_count; ++index) {
-    ISOPROF_ASSIGN(CaptureRing ring, CaptureRing::Create(settings.ring_size));
-    const int fd = ring.fd();
+    const int fd = programs.rings_[index].fd();
     if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &index, &fd, BPF_ANY) != 0) {
       return LibbpfLog::Explain("cannot install a BPF ring", errno);
     }
-    programs.rings_.push_back(std::move(ring));
+    
   }
   ISOPROF_TRY(programs.Introduce());
   if (sampler_bpf__attach(skeleton) != 0) {
@@ -92,7 +103,7 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   for (bpf_program* program :
        {progs.on_switch, progs.on_wakeup, progs.on_thread_exit, progs.on_resume})
     bpf_program__set_autoload(program, settings.wall);
-  for (bpf_program* program : {progs.introduce, progs.on_resume})
+  for (bpf_program* program : {progs.introduce, progs.name_in_kernel, progs.on_resume})
     bpf_program__set_autoattach(program, false);
   if (sampler_bpf__load(skeleton_.get()) == 0) return {};
   return LibbpfLog::Explain("the kernel refused the BPF programs", errno);
@@ -166,6 +177,16 @@ isoprof_losses Programs::Losses() const {
           __atomic_load_n(&losses.weight_ns, __ATOMIC_RELAXED),
           __atomic_load_n(&losses.targets, __ATOMIC_RELAXED),
           __atomic_load_n(&losses.waits, __ATOMIC_RELAXED)};
+}
+
+std::string Programs::KernelFunctionAt(uint64_t address) const {
+  bpf_test_run_opts options{};
+  options.sz = sizeof options;
+  options.ctx_in = &address;
+  options.ctx_size_in = sizeof address;
+  if (bpf_prog_test_run_opts(bpf_program__fd(skeleton_->progs.name_in_kernel), &options) != 0) return {};
+  const std::string_view name = skeleton_->bss->kernel_name;
+  return std::string(name.starts_with("0x") ? "" : name.substr(0, name.find(' ')));
 }
 
 uint64_t Programs::Taken() const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "base/result.h"
@@ -31,6 +32,8 @@ class Programs {
   Status SetRegion(uint32_t pid, uint64_t address);
   isoprof_losses Losses() const;
   uint64_t Taken() const;
+  // For one thread, which may be another than that of the other calls.
+  std::string KernelFunctionAt(uint64_t address) const;
 
  private:
   Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count, bool with_sweep);

@@ -51,8 +51,8 @@ uint32_t ReadCode(isoprof_capture& capture) {
     uint8_t code[sizeof isoprof_capture::code];
   } bytes{};
   if (capture.pc == 0) return 0;
-  if (signal_safe::CopyOrStop(&bytes, capture.pc - sizeof bytes.before, sizeof bytes) == 0) {
-    signal_safe::CopyOrStop(bytes.code, capture.pc, sizeof bytes.code);
+  if (signal_safe::CopyCode(&bytes, capture.pc - sizeof bytes.before, sizeof bytes) == 0) {
+    signal_safe::CopyCode(bytes.code, capture.pc, sizeof bytes.code);
   }
   __builtin_memcpy(capture.code, bytes.code, sizeof bytes.code);
   return bytes.before;

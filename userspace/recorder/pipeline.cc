@@ -14,8 +14,7 @@ constexpr int64_t kSweepInterval = 500 * kMillisecond;
 
 }  // namespace
 
-Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options)
-    : tables_(sink),
+Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend) : tables_(sink), symbolizer_(tables_, [&backend](uint64_t address) { return backend.KernelFunctionAt(address); }),
       runtimes_(tables_, processes_, options.merges_traces),
       vms_(tables_, processes_, options.streams),
       follow_children_(options.sampling.follow_children),
@@ -23,6 +22,7 @@ Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options)
       on_sample_(options.on_sample) {
   SetMaxDepth(options.sampling.max_depth);
   processes_.SetObserver(runtimes_);
+  if (!backend.sees_every_change()) processes_.LookForUnknownCode();
 }
 
 Status Pipeline::Attach(uint32_t pid) { return Follows(pid) ? Status() : processes_.Attach(pid); }
@@ -43,7 +43,7 @@ void Pipeline::BeginRound(int64_t now_ns) {
 bool Pipeline::EndRound(bool all) {
   if (std::exchange(changes_lost_, false)) processes_.ReadAllAgain();
   const bool done = vms_.EndRound(now_ns_, all);
-  symbolizer_.Deliver();
+  symbolizer_.Deliver(now_ns_);
   if (tables_.size() > kMaxTableEntries) Forget();
   if (all || now_ns_ >= next_sweep_ns_) {
     next_sweep_ns_ = now_ns_ + kSweepInterval;

@@ -20,7 +20,8 @@ namespace isoprof {
 
 class Pipeline final : public CaptureSink {
  public:
-  Pipeline(RecordSink& sink, const RecorderOptions& options);
+  // `backend` must outlive it.
+  Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend);
 
   // Reads the process as it is now. Changes must already be reported, or some would be missed.
   Status Attach(uint32_t pid);
@@ -36,8 +37,7 @@ class Pipeline final : public CaptureSink {
   void AdaptLaunch(Launch& launch);
   // The processes that have shown since the last call that they have a region.
   std::set<uint32_t> TakeAdvertised() { return std::exchange(advertised_, {}); }
-  // For a backend that does not report every mapping.
-  void LookForUnknownCode() { processes_.LookForUnknownCode(); }
+  
   void SetMaxDepth(uint32_t max_depth) { stacks_.SetMaxDepth(max_depth); }
   void WaitForNames() { symbolizer_.DeliverAll(); }
   void Forget();
@@ -64,7 +64,7 @@ class Pipeline final : public CaptureSink {
   void EndImage(uint32_t pid);
 
   Tables tables_;
-  Symbolizer symbolizer_{tables_};
+  Symbolizer symbolizer_;
   Modules modules_{tables_, symbolizer_};
   Processes processes_{tables_, modules_};
   RuntimeTargets runtimes_;

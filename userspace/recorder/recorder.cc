@@ -26,12 +26,10 @@ class RecorderImpl final : public Recorder {
         streams_(options.streams),
         backend_(std::move(chosen.backend)),
         why_not_bpf_(std::move(chosen.why_not_bpf)),
-        pipeline_(sink, options),
+        pipeline_(sink, options, *backend_),
         info_{.backend = std::string(backend_->name()),
               .command = options.command,
-              .mode = options.sampling.mode} {
-    if (!backend_->sees_every_change()) pipeline_.LookForUnknownCode();
-  }
+              .mode = options.sampling.mode} {}
 
   Status AddTarget(uint32_t pid, TargetStart start) override {
     if (started_) return Attach(pid, start);

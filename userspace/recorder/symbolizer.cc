@@ -3,12 +3,13 @@
 #include <iterator>
 #include <utility>
 
-#include "compat/process.h"
+#include "base/units.h"
 #include "compat/this_process.h"
+#include "symbols/demangle.h"
 
 namespace isoprof {
 
-Symbolizer::Symbolizer(Tables& tables) : tables_(tables), worker_([this] { Work(); }) {}
+Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer) : tables_(tables), kernel_namer_(std::move(kernel_namer)), worker_([this] { Work(); }) {}
 
 Symbolizer::~Symbolizer() {
   {
@@ -32,7 +33,15 @@ LocationId Symbolizer::AddKernel(uint64_t address) {
   return id;
 }
 
-void Symbolizer::Deliver() {
+void Symbolizer::Deliver(int64_t now_ns) {
+  // Waking the worker costs more than a few names do.
+  constexpr int64_t kBatchInterval = 50 * kMillisecond;
+  if (now_ns - handed_over_ns_ < kBatchInterval) return;
+  handed_over_ns_ = now_ns;
+  Exchange();
+}
+
+void Symbolizer::Exchange() {
   if (outstanding_ == 0 && new_jobs_.empty()) return;
   std::vector<Job> done;
   {
@@ -48,12 +57,12 @@ void Symbolizer::Deliver() {
 }
 
 void Symbolizer::DeliverAll() {
-  Deliver();
+  Exchange();
   {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return done_.size() == outstanding_; });
   }
-  Deliver();
+  Exchange();
 }
 
 void Symbolizer::Work() {
@@ -73,9 +82,8 @@ void Symbolizer::Work() {
 }
 
 AddressName Symbolizer::NameInKernel(uint64_t address) {
-  if (!kernel_symbols_) kernel_symbols_ = KernelSymbols::Parse(KernelSymbolList());
-  const std::optional<std::string_view> name = kernel_symbols_->Find(address);
-  return {{{std::string(name.value_or("[kernel]"))}}, name.has_value()};
+  const std::string name = kernel_namer_ ? kernel_namer_(address) : "";
+  return {{{std::string(name.empty() ? "[kernel]" : WithoutCloneSuffix(name))}}, !name.empty()};
 }
 
 void Symbolizer::Define(const Job& job) {

@@ -4,29 +4,32 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "recorder/loaded_module.h"
 #include "recorder/tables.h"
-#include "symbols/kernel_symbols.h"
+
 
 namespace isoprof {
 
 class Symbolizer {
  public:
-  explicit Symbolizer(Tables& tables);
+  using KernelNamer = std::function<std::string(uint64_t address)>;
+
+  explicit Symbolizer(Tables& tables, KernelNamer kernel_namer = {});
   ~Symbolizer();
 
   // Each defines a location now, and again from Deliver() when its name is known.
   LocationId AddNative(std::shared_ptr<LoadedModule> module, uint64_t address);
   LocationId AddKernel(uint64_t address);
 
-  // Hands over the new addresses and delivers the names that are ready.
-  void Deliver();
+  // Now and then, hands over the new addresses and delivers the names that are ready.
+  void Deliver(int64_t now_ns);
   void DeliverAll();
   // Running counts. Names are delivered in the order in which they were asked for.
   uint64_t asked() const { return delivered_ + outstanding_ + new_jobs_.size(); }
@@ -40,6 +43,7 @@ class Symbolizer {
     AddressName name;
   };
 
+  void Exchange();
   void Work();
   AddressName NameInKernel(uint64_t address);
   void Define(const Job& job);
@@ -48,7 +52,8 @@ class Symbolizer {
   std::vector<Job> new_jobs_;
   size_t outstanding_ = 0;
   uint64_t delivered_ = 0;
-  std::optional<KernelSymbols> kernel_symbols_;  // the worker's
+  KernelNamer kernel_namer_;  // called by the worker
+  int64_t handed_over_ns_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -28,6 +28,11 @@ uint64_t ReadableEnd(uint64_t from, uint64_t end) {
   return from < end ? from : end;
 }
 
+void CopyBytes(void* to, uint64_t from, size_t begin, size_t end) {
+  for (size_t i = begin; i < end; ++i)
+    static_cast<char*>(to)[i] = *reinterpret_cast<const volatile char*>(from + i);
+}
+
 // For qemu-user and sandboxes, which refuse process_vm_readv. Another thread could unmap a page
 // between the probe and the copy, so this keeps to what the calling thread is using: its own
 // stack, or the page at its pc or stack pointer.
@@ -40,8 +45,7 @@ size_t ProbeAndCopy(void* to, uint64_t from, size_t size) {
     size = ReadableEnd(from, end < page_end ? end : page_end) - from;
   const size_t words = from % 8 == 0 ? size & ~size_t{7} : 0;
   CopyWords(to, from, words);
-  for (size_t i = words; i < size; ++i)
-    static_cast<char*>(to)[i] = *reinterpret_cast<const volatile char*>(from + i);
+  CopyBytes(to, from, words, size);
   return size;
 }
 
@@ -73,6 +77,15 @@ uint64_t GuessStackTop(uint64_t address) {
     nearest = top;
   }
   return nearest;
+}
+
+size_t CopyCode(void* to, uint64_t from, size_t size) {
+  // The page that the thread runs in stays mapped, though it may be for running only.
+  const bool in_one_page = from / kSmallestPage == (from + size - 1) / kSmallestPage;
+  if (!in_one_page) return CopyOrStop(to, from, size);
+  if (!IsReadable(from)) return 0;
+  CopyBytes(to, from, 0, size);
+  return size;
 }
 
 size_t CopyOrStop(void* to, uint64_t from, size_t size) {

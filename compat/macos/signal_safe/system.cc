@@ -32,4 +32,6 @@ uint64_t GuessStackTop(uint64_t address) {
 
 size_t CopyOrStop(void* to, uint64_t from, size_t size) { return ReadOwnMemory(to, from, size); }
 
+size_t CopyCode(void* to, uint64_t from, size_t size) { return CopyOrStop(to, from, size); }
+
 }  // namespace isoprof::signal_safe

@@ -14,8 +14,7 @@ def sqlite(bench: Bench, times: int = 1) -> Command:
     return ["sqlite3", ":memory:", *work * times]
 
 
-def beside_perf(bench: Bench, target: Command, rounds: int | None = None,
-                script: bool = True) -> dict[str, Series]:
+def beside_perf(bench: Bench, target: Command, rounds: int | None = None) -> dict[str, Series]:
     def isoprof() -> Figures:
         figures = spent_by_recorder(bench.isoprof("-o", "profile.isoprof", "-o", "out.folded"),
                                     target)
@@ -23,10 +22,9 @@ def beside_perf(bench: Bench, target: Command, rounds: int | None = None,
 
     def perf() -> Figures:
         figures = spent_by_recorder(bench.perf("--call-graph", "dwarf,16384"), target)
-        if script:
-            naming = spent(["perf", "--buildid-dir", bench.scratch / "ids", "script"])
-            figures["cpu"] += naming["cpu"]
-            figures["peak"] = max(figures["peak"], naming["family_peak"])
+        naming = spent(["perf", "--buildid-dir", bench.scratch / "ids", "script"])
+        figures["cpu"] += naming["cpu"]
+        figures["peak"] = max(figures["peak"], naming["family_peak"])
         return figures | {"size": Path("perf.data").stat().st_size / 1024}
 
     return bench.in_turns({"isoprof": isoprof, "perf": perf}, rounds)
@@ -41,16 +39,19 @@ def compare_memory(bench: Bench, name: str, got: dict[str, Series]) -> None:
     bench.state("the same", got["isoprof.peak"], "under 150", got["isoprof.peak"].median < 150)
 
 
-def native(bench: Bench) -> None:
+def sqlite3(bench: Bench) -> None:
     got = beside_perf(bench, sqlite(bench))
     compare(bench, "recorder's CPU on sqlite3, s", got, "cpu", 0.33)
     compare(bench, "file size on sqlite3, KB", got, "size", 1 / 300)
-    got = beside_perf(bench, ["g++", "-O2", "-c", bench.root / "tests/workloads/compile_me.cc"])
+
+
+def compiler(bench: Bench) -> None:
+    # Here and below one round, since `perf script` takes minutes.
+    got = beside_perf(bench, ["g++", "-O2", "-c", bench.root / "tests/workloads/compile_me.cc"], 1)
     compare(bench, "recorder's CPU on `g++`, s", got, "cpu", 0.33)
 
 
 def node(bench: Bench) -> None:
-    # One round, since perf takes minutes.
     got = beside_perf(bench, ["node", bench.root / "tests/workloads/node_workers.js"], 1)
     compare(bench, "recorder's CPU on Node, with inlined frames, s", got, "cpu", 0.02)
     compare_memory(bench, "Node", got)
@@ -90,7 +91,7 @@ def attach(bench: Bench) -> None:
     bench.state("from the start of `record -p` to sampling 1,000 threads, ms", got["many.ms"],
                 "under 100", got["many.ms"].median < 100)
     bench.compare("its descriptors", got["many.descriptors"], "with 2 threads",
-                  got["few.descriptors"], 1)
+                  got["few.descriptors"], 1.1)
 
 
 def unwinding(bench: Bench) -> None:

@@ -71,6 +71,7 @@ def spans(bench: Bench) -> None:
                       got[f"api.TwoCycleCounterReads/threads:{threads}"], 1.3)
     bench.compare("a disabled span, ns", got["api.Spans/disabled"], "lttng-ust",
                   got["lttng.Tracepoints"], 1.5)
+    bench.state("an empty call into the shared library, ns", got["api.EmptyCall"])
     for name, what in (("VmTagChange", "a change of VM tag"),
                        ("UserTagChange", "a change of user tag"),
                        ("FramePushAndRestore", "a frame pushed and restored")):

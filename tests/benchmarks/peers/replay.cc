@@ -38,8 +38,8 @@ Status Run(uint32_t pid) {
       .sampling = {.rate_hz = 10'000}, .on_sample = [&](const Capture& capture, const Sample&) {
         if (records.size() < kCaptures) records.push_back(RecordOf(capture));
       }};
-  Pipeline pipeline(*writer, options);
   ISOPROF_ASSIGN(auto backend, CreateBpfBackend(options.sampling));
+  Pipeline pipeline(*writer, options, *backend);
   ISOPROF_TRY(backend->Start());
   ISOPROF_TRY(pipeline.Attach(pid));
   ISOPROF_TRY(backend->AddTarget(pid, TargetStart::kNow));

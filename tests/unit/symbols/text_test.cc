@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "symbols/demangle.h"
-#include "symbols/kernel_symbols.h"
+
 #include "symbols/range_index.h"
 #include "symbols/symbol_table.h"
 
@@ -76,19 +76,6 @@ TEST(RangeIndex, FindsTheInnermost) {
   EXPECT_EQ(index.Find(20), 2U);
   EXPECT_EQ(index.Find(30), 0U);
   EXPECT_EQ(index.Find(50), std::nullopt);
-}
-
-TEST(KernelSymbols, NamesOnlyCode) {
-  const auto symbols = KernelSymbols::Parse(
-      "ffffffffc0000000 t ext4_read.isra.0\t[ext4]\n\nnoise\n"
-      "ffffffff81000000 T _stext\nffffffff81000000 T startup\r\n"
-      "ffffffff81000010 D data\nffffffff81000100 T _etext");
-  EXPECT_EQ(symbols.Find(0xffffffff80ffffff), std::nullopt);
-  EXPECT_EQ(symbols.Find(0xffffffff81000020), "startup");
-  EXPECT_EQ(symbols.Find(0xffffffff81000100), std::nullopt);
-  EXPECT_EQ(symbols.Find(0xffffffffc0000008), "ext4_read");
-  EXPECT_EQ(symbols.Find(0xffffffffd0000000), std::nullopt);
-  EXPECT_TRUE(KernelSymbols::Parse("0000000000000000 T startup\n").empty());
 }
 
 }  // namespace

@@ -36,9 +36,8 @@ def growth(bench: Bench) -> None:
         {f"{n} Hz": partial(crowd, bench, rate=n) for n in rates}
         | {f"{n} threads": partial(crowd, bench, threads=n) for n in crowds}
         | {f"{n} times": partial(crowd, bench, length=n) for n in lengths}
-        | {f"{n} deep": partial(pause, bench, n, bench.isoprof()) for n in depths}
-        | {f"{n} perf": partial(pause, bench, n, bench.perf("-g")) for n in depths}
-        | {"empty": partial(pause, bench, 10, own="empty-program")}, min(bench.rounds, 3))
+        | {f"{n} deep": partial(pause, bench, n, bench.isoprof(), with_perf=True) for n in depths},
+        min(bench.rounds, 3))
 
     for rate in 10_000, 20_000:
         lost = got[f"{rate} Hz.lost"]
@@ -51,12 +50,12 @@ def growth(bench: Bench) -> None:
     plot = bench.build / "growth.png"
     script = [
         f'set terminal pngcairo size 1100,720 font "sans,11"; set output "{plot}"',
-        "set multiplot layout 2,2; set logscale x; set yrange [0:*]; set grid; set key left bottom",
+        "set multiplot layout 2,2; set logscale x; set yrange [0:*]; set grid; set key left top",
         "set autoscale xfix; set offsets graph 0.05, graph 0.05, graph 0.1, 0",
         panel("Pause of a sample, by depth", "frames of 224 bytes", "µs", {
-            "isoprof, whole stack": {n: got[f"{n} deep"] for n in depths},
-            "perf record -g, at most 127 frames": {n: got[f"{n} perf"] for n in depths},
-            "empty BPF program": {n: got["empty"] for n in depths}}).replace("plot ", "set key left top; plot ", 1),
+            "isoprof, whole stack": {n: got[f"{n} deep.isoprof"] for n in depths},
+            "perf record -g, at most 127 frames": {n: got[f"{n} deep.perf"] for n in depths},
+            "empty BPF program": {n: got[f"{n} deep.empty"] for n in depths}}),
         "unset key",
         panel("Time for fixed work on all cores, by rate", "Hz", "s",
               {"": {n: got[f"{n} Hz.work"] for n in rates}}),

@@ -12,7 +12,7 @@ import target
 from measure import Bench
 
 GROUPS = {group.__name__.replace("_", "-"): group for group in (
-    target.pauses, target.fallback, target.bystander, target.ping_pong, target.spans,
+    target.pauses,  target.bystander, target.ping_pong, target.spans,
     recorder.unwinding, recorder.replay, recorder.sqlite3, recorder.compiler, recorder.node,
     recorder.chromium,
     recorder.start_up, recorder.attach, growth.growth)}

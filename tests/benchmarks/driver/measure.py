@@ -44,9 +44,9 @@ class Bench:
     def isoprof(self, *options: str | int, backend: str = "bpf") -> Command:
         return [self.program("isoprof"), "record", "-q", "--backend", backend, *options, "--"]
 
-    def perf(self, *options: str) -> Command:
+    def perf(self, *options: str, timing: Command = ("-F", 1000)) -> Command:
         return ["perf", "--buildid-dir", self.scratch / "ids", "record", "-q", "-e", "cpu-clock",
-                "-F", 1000, "-o", "perf.data", *options, "--"]
+                *timing, "-o", "perf.data", *options, "--"]
 
     def report(self) -> dict[str, Any]:
         result: dict[str, Any] = json.loads(output([self.program("isoprof"), "report", "--json"]))
@@ -67,7 +67,8 @@ class Bench:
 
     def compare(self, what: str, ours: Series, peer: str, theirs: Series,
                 most: float | None) -> None:
-        ratio = ours.median / theirs.median
+        """The ratio is the median of each round's."""
+        ratio = statistics.median(a / b for a, b in zip(ours.values, theirs.values))
         verdict = "" if most is None else self._verdict(ratio <= most, f"at most {most:.3g}x")
         print(f"| {what} | {ours} | {peer}: {theirs} | {ratio:.3g}x | {verdict} |", flush=True)
 

@@ -2,45 +2,42 @@
 
 from functools import partial
 
-from measure import Bench, Command, Figures, nanoseconds, printed, running
+from measure import Bench, Command, Figures, nanoseconds, output, printed, running
 
 # With the frames below them, 8 KB of stack.
 SHALLOW = 35
 
 
-def pause(bench: Bench, frames: int, recorder: Command = (), own: str = "none") -> Figures:
-    """The recorder keeps to the first CPU, and the thread moves to the last."""
-    return printed(["taskset", "-c", 0, *recorder, bench.program("pause_benchmark"),
-                    frames, 1, own])
+def pause(bench: Bench, frames: int, recorders: Command, empty: str = "empty-program",
+          with_perf: bool = False) -> Figures:
+    """All interrupt one run. The recorders keep to the first CPU; the thread moves to the last."""
+    periods = {"isoprof": 993.82} | ({"perf": 1481} if with_perf else {})
+    perf = bench.perf("-g", timing=("-c", 1_481_000)) if with_perf else []
+    medians = output(["taskset", "-c", 0, *perf, *recorders, bench.program("pause_benchmark"),
+                      frames, empty, *periods.values()])
+    return dict(zip(["empty", *periods], map(float, medians.split())))
 
 
 def pauses(bench: Bench) -> None:
     got = bench.in_turns({
-        "shallow": partial(pause, bench, SHALLOW, bench.isoprof()),
+        "shallow": partial(pause, bench, SHALLOW, bench.isoprof(), with_perf=True),
         "deep": partial(pause, bench, 1000, bench.isoprof()),
-        "empty": partial(pause, bench, SHALLOW, own="empty-program"),
-        "perf": partial(pause, bench, SHALLOW, bench.perf("-g"))})
-    what = "pause of a sample, 8 KB stack, µs"
-    bench.compare(what, got["shallow"], "empty BPF program", got["empty"], 1.05)
-    bench.compare("the same", got["shallow"], "`perf record -g`", got["perf"], 1)
-    bench.compare("the same at 1,000 frames", got["deep"], "empty BPF program", got["empty"], 2)
-
-
-def fallback(bench: Bench) -> None:
-    got = bench.in_turns({
-        "isoprof": partial(pause, bench, SHALLOW, bench.isoprof(backend="fallback")),
-        "empty": partial(pause, bench, SHALLOW, own="empty-handler")})
-    bench.compare("the fallback's pause, µs", got["isoprof"], "empty handler", got["empty"], 1.25)
+        "fallback": partial(pause, bench, SHALLOW, bench.isoprof(backend="fallback"),
+                            "empty-handler")})
+    ours = got["shallow.isoprof"]
+    empty = "empty BPF program"
+    bench.compare("pause of a sample, 8 KB stack, µs", ours, empty, got["shallow.empty"], 1.05)
+    bench.compare("the same", ours, "`perf record -g`", got["shallow.perf"], 1)
+    bench.compare("the same at 1,000 frames", got["deep.isoprof"], empty, got["deep.empty"], 2)
+    bench.compare("the fallback's pause, 8 KB stack", got["fallback.isoprof"], "empty handler",
+                  got["fallback.empty"], 1.25)
 
 
 def bystander(bench: Bench) -> None:
-    def beside_a_recording() -> Figures:
-        with running(["taskset", "-c", 0, *bench.isoprof(), "sleep", 60]):
-            return pause(bench, SHALLOW)
-    got = bench.in_turns({"isoprof": beside_a_recording,
-                          "empty": partial(pause, bench, SHALLOW, own="empty-program")})
-    bench.compare("pause of a bystander, each tick, µs", got["isoprof"], "empty BPF program",
-                  got["empty"], None)
+    with running(["taskset", "-c", 0, *bench.isoprof(), "sleep", 600]):
+        got = bench.in_turns({"": partial(pause, bench, SHALLOW, [])})
+    bench.compare("pause of a bystander, each tick, µs", got[".isoprof"], "empty BPF program",
+                  got[".empty"], None)
 
 
 def ping_pong(bench: Bench) -> None:

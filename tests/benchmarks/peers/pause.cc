@@ -1,14 +1,16 @@
-// A registered thread, FRAMES deep, spins on the cycle counter on the last CPU, and prints the
-// median of the gaps that it sees, in microseconds, and how many there were a second. It can also
-// interrupt itself with the least that each backend could do.
+// A registered thread, FRAMES deep, spins on the cycle counter on the last CPU, and notes the gaps
+// that it sees. Meanwhile it interrupts itself with the least that a backend could do. A noisy
+// machine slows all who interrupt it alike, and each is told apart by its period. Prints the median
+// gap, in microseconds, for its own period and for each that is given.
 #include <bpf/bpf.h>
 #include <isoprof/isoprof.h>
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 #include <csignal>
 #include <cstdio>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -18,42 +20,66 @@
 #include "compat/this_process.h"
 #include "compat/ticks.h"
 #include "ebpf/cpu_timer.h"
-#include "model/backend.h"
 
 namespace isoprof {
 namespace {
 
-constexpr int64_t kPeriod = PeriodOfRate(1000);
+constexpr int64_t kPeriod = 1'213'000;
 
-__attribute__((noinline)) void PrintGaps(double seconds) {
+struct Gap {
+  double at_us;
+  double length_us;
+};
+
+__attribute__((noinline)) std::vector<Gap> FindGaps() {
   const uint64_t first = ReadCycleCounter();
   const int64_t first_ns = MonotonicNow();
   // Meanwhile a recorder reads its symbols.
-  while (MonotonicNow() - first_ns < 500 * kMillisecond) continue;
+  while (MonotonicNow() - first_ns < 400 * kMillisecond) continue;
   const double per_us = static_cast<double>(ReadCycleCounter() - first) * kMicrosecond /
                         static_cast<double>(MonotonicNow() - first_ns);
-  std::vector<uint64_t> gaps(1 << 18);
+  std::vector<Gap> gaps(1 << 16);
   size_t count = 0;
   const auto least = static_cast<uint64_t>(per_us);
   uint64_t last = ReadCycleCounter();
-  const uint64_t end = last + static_cast<uint64_t>(seconds * 1e6 * per_us);
+  const uint64_t end = last + static_cast<uint64_t>(1e6 * per_us);
   for (uint64_t now = last; now < end && count < gaps.size(); last = now) {
     now = ReadCycleCounter();
-    if (now - last > least) gaps[count++] = now - last;
+    if (now - last > least) {
+      gaps[count++] = {static_cast<double>(last - first) / per_us, static_cast<double>(now - last) / per_us};
+    }
   }
-  gaps.resize(std::max<size_t>(count, 1));
-  std::sort(gaps.begin(), gaps.end());
-  std::printf("%f %f\n", static_cast<double>(gaps[gaps.size() / 2]) / per_us,
-              static_cast<double>(count) / seconds);
+  gaps.resize(count);
+  return gaps;
 }
 
 // Each frame takes 224 bytes.
-__attribute__((noinline)) int Descend(int frames, double seconds) {
-  volatile char pad[200];
+__attribute__((noinline)) void Descend(int frames, std::vector<Gap>& gaps) {
+  volatile char pad[192];
   pad[0] = 0;
-  if (frames > 1) return Descend(frames - 1, seconds) + pad[0];
-  PrintGaps(seconds);
-  return pad[0];
+  if (frames > 1) {
+    Descend(frames - 1, gaps);
+  } else {
+    gaps = FindGaps();
+  }
+  pad[1] = pad[0];
+}
+
+// Of the gaps that have another one and two periods before them, and after them.
+Result<double> MedianAt(const std::vector<Gap>& gaps, double period_us) {
+  constexpr double kSlackUs = 40;
+  std::vector<double> lengths;
+  for (const Gap& gap : gaps) {
+    const auto has_echo = [&](int periods) {
+      const double at_us = gap.at_us + periods * period_us;
+      const auto next = std::ranges::lower_bound(gaps, at_us - kSlackUs, {}, &Gap::at_us);
+      return next != gaps.end() && next->at_us < at_us + kSlackUs;
+    };
+    if (std::ranges::all_of(std::array{-2, -1, 1, 2}, has_echo)) lengths.push_back(gap.length_us);
+  }
+  if (lengths.size() < 50) return Error{"too few gaps have the period " + std::to_string(period_us)};
+  std::ranges::sort(lengths);
+  return lengths[lengths.size() / 2];
 }
 
 Result<std::vector<CpuTimer>> StartEmptyProgram() {
@@ -78,7 +104,7 @@ std::jthread StartEmptyHandler() {
   });
 }
 
-Status Run(int frames, double seconds, const std::string& interrupter) {
+Status Run(int frames, const std::string& interrupter, std::span<char*> periods) {
   if (isoprof_init(nullptr) != ISOPROF_OK) return Error{isoprof_last_error()};
   isoprof_isolate_enter(isoprof_isolate_create("isolate"));
   std::vector<CpuTimer> timers;
@@ -90,7 +116,14 @@ Status Run(int frames, double seconds, const std::string& interrupter) {
   cpu_set_t last{};
   CPU_SET(std::thread::hardware_concurrency() - 1, &last);
   if (sched_setaffinity(0, sizeof last, &last) != 0) return Error{"cannot move to the last CPU"};
-  Descend(frames, seconds);
+  std::vector<Gap> gaps;
+  Descend(frames, gaps);
+  std::vector<double> periods_us{kPeriod / 1e3};
+  for (const char* period : periods) periods_us.push_back(std::atof(period));
+  for (const double period_us : periods_us) {
+    ISOPROF_ASSIGN(const double median, MedianAt(gaps, period_us));
+    std::printf("%f\n", median);
+  }
   return {};
 }
 
@@ -99,8 +132,8 @@ Status Run(int frames, double seconds, const std::string& interrupter) {
 
 int main(int argc, char** argv) {
   const isoprof::Status status =
-      argc == 4 ? isoprof::Run(std::atoi(argv[1]), std::atof(argv[2]), argv[3])
-                : isoprof::Error{"usage: pause_benchmark FRAMES SECONDS none|empty-program|empty-handler"};
+      argc >= 3 ? isoprof::Run(std::atoi(argv[1]), argv[2], {argv + 3, argv + argc})
+                : isoprof::Error{"usage: pause_benchmark FRAMES empty-program|empty-handler PERIOD_US..."};
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.error().message.c_str());
   return status.ok() ? 0 : 1;
 }

@@ -11,8 +11,9 @@
 #include "bpf/targets.bpf.h"
 
 enum {
-  SMALLEST_ROOM = 2048,
   SHORTENED_BYTES = 8192,
+  // The least room for the stack in a record that has room for all interpreter frames.
+  ROOM_BESIDE_ALL_FRAMES = 128 << 10,
   KERNEL_BYTES = 1024,
   FRAME_BYTES = sizeof(struct isoprof_interpreter_frame),
   FEW_FRAMES_BYTES = PAGE - KERNEL_BYTES,
@@ -70,6 +71,17 @@ static __always_inline void* ring_of_this_cpu(void) {
   return bpf_map_lookup_elem(&rings, &index);
 }
 
+// A reservation's size must be a constant on each path that the verifier follows, so records come
+// in classes. They are few, since each costs start-up 5 ms, and room that is not written is free.
+static __always_inline uint64_t room_for(uint64_t size) {
+  uint64_t room = SHORTENED_BYTES;
+  for (; room < ISOPROF_MAX_STACK_BYTES; room *= 4) {
+    OPAQUE(room);
+    if (size <= room) return room;
+  }
+  return ISOPROF_MAX_STACK_BYTES;
+}
+
 // Returns whether the thread is to be sampled.
 static __always_inline int apply_slot(struct plan* plan) {
   const struct slot_copy* slot = &plan->slot;
@@ -87,7 +99,7 @@ static __always_inline int apply_slot(struct plan* plan) {
 __noinline int plan_slot(struct plan* plan, uint64_t region) {
   if (!plan) return 0;
   if (region != 0) {
-    plan->local_tid = local_id_of((void*)bpf_get_current_task());
+    plan->local_tid = local_id_of(bpf_get_current_task_btf());
     read_slot(&plan->slot, region, plan->local_tid);
   }
   return apply_slot(plan);
@@ -97,13 +109,12 @@ __noinline int plan_stack(struct plan* plan) {
   void* ring = ring_of_this_cpu();
   if (!plan || !ring) return 0;
   struct task_struct* task = bpf_get_current_task_btf();
-  if (task->flags & (PF_EXITING | PF_IO_WORKER) || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)) {
+  if (task->flags & (PF_EXITING | PF_IO_WORKER) || BPF_CORE_READ_BITFIELD(task, in_execve)) {
     plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
     return 0;
   }
   const struct user_registers* registers = (void*)bpf_task_pt_regs(task);
-  bpf_probe_read_kernel(&plan->from, sizeof plan->from, &registers->sp);
-  plan->from -= RED_ZONE;
+  plan->from = registers->sp - RED_ZONE;
   uint64_t size =
       distance_to_top(plan->from, plan->slot.state.stack_bottom, plan->slot.state.stack_top);
   if (size < MAX_STACK_DISTANCE) {
@@ -115,9 +126,9 @@ __noinline int plan_stack(struct plan* plan) {
     size = ISOPROF_MAX_STACK_BYTES;
     plan->flags |= ISOPROF_CAPTURE_CAPPED;
   }
-  // A record takes up to twice its size. The last eighth of the ring is kept for short ones.
+  // The last eighth of the ring is kept for short records.
   if (size > SHORTENED_BYTES &&
-      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + 2 * size > settings.ring_size / 8 * 7) {
+      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + room_for(size) > settings.ring_size / 8 * 7) {
     size = SHORTENED_BYTES;
     plan->flags |= ISOPROF_CAPTURE_SHORTENED;
   }
@@ -131,7 +142,7 @@ static __always_inline void describe(struct isoprof_capture* capture, const stru
   capture->time_ns = bpf_ktime_get_ns();
   capture->weight_ns = plan->weight_ns;
   capture->pid = plan->pid;
-  capture->tid = id_of(task);
+  capture->tid = recorder.pid_level == 0 ? task->pid : id_of(task);
   capture->local_tid = plan->local_tid;
   capture->cpu = bpf_get_smp_processor_id();
   capture->state = plan->state;
@@ -152,8 +163,7 @@ __noinline int fill_header(struct isoprof_capture* capture, const struct plan* p
   return 0;
 }
 
-// A reservation's size must be a constant on each path that the verifier follows, so records come
-// in classes. The page after the stack is slack for copy_stack, and then holds the frames.
+// The page after the stack is slack for copy_stack, and then holds the frames.
 static __always_inline int write_capture(void* context, const struct plan* plan, uint32_t caller) {
   void* ring = ring_of_this_cpu();
   const uint32_t key = caller;
@@ -162,14 +172,12 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
   fill_header(header, plan);
 
   uint64_t size = plan->size;
-  uint64_t room = SMALLEST_ROOM;
-  for (; room < ISOPROF_MAX_STACK_BYTES; room *= 2) {
-    OPAQUE(room);
-    if (size <= room) break;
-  }
   uint64_t frame_bytes = plan->frame_bytes;
   uint64_t frame_room = frame_bytes <= FEW_FRAMES_BYTES ? FEW_FRAMES_BYTES : ALL_FRAMES_BYTES;
   OPAQUE(frame_room);
+  uint64_t room = room_for(size);
+  if (frame_room != FEW_FRAMES_BYTES && room < ROOM_BESIDE_ALL_FRAMES) room = ROOM_BESIDE_ALL_FRAMES;
+  OPAQUE(room);
   const uint64_t total = sizeof *header + room + KERNEL_BYTES + frame_room;
   struct isoprof_capture* capture = bpf_ringbuf_reserve(ring, total, 0);
   if (!capture) return 0;
@@ -183,7 +191,7 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
   if (size <= room && frame_bytes <= frame_room) {
     capture->flags |= copy_stack(stack, plan->from, size, room);
     const uint64_t frames = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
-    if (bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
+    if (frame_bytes != 0 && bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
       capture->interpreter_count = 0;
       capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
     }

@@ -57,7 +57,7 @@ static __always_inline void copy_each_page(char* to, uint64_t from, uint64_t siz
   }
 }
 
-// The verifier follows every turn of a loop. This spares it most of them, and start-up 50 ms.
+// The verifier follows every turn of a loop. This spares it most of them.
 __noinline int copy_pages(struct pages* to, uint64_t from, uint64_t size) {
   if (to) copy_each_page(to->bytes, from, size, sizeof *to);
   return 0;

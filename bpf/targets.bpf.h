@@ -39,8 +39,9 @@ static __always_inline uint32_t id_of(struct task_struct* task) {
                                                                        : 0;
 }
 
-// The id that the thread itself sees.
+// The id that the thread itself sees. `task` is one that the verifier knows the type of.
 static __always_inline uint32_t local_id_of(struct task_struct* task) {
+  if (task->thread_pid->level == 0) return task->pid;
   struct pid* pid = BPF_CORE_READ(task, thread_pid);
   const struct upid* number = number_at(pid, BPF_CORE_READ(pid, level));
   return BPF_CORE_READ(number, nr);

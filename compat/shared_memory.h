@@ -21,6 +21,8 @@ class SharedMemory {
   virtual size_t size() const = 0;
   // Call it before the first use of a part. It does nothing where the system commits by itself.
   virtual bool Commit(const void* start, size_t size) = 0;
+  // Takes now the page faults that a first write would. It does nothing where the system cannot.
+  virtual void FaultIn(const void* /*start*/, size_t /*size*/) {}
   // A second view of the same memory.
   virtual Result<std::unique_ptr<SharedMemory>> Share() const = 0;
 

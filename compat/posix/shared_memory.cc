@@ -18,6 +18,14 @@ class DescriptorMemory final : public SharedMemory {
   size_t size() const override { return size_; }
   bool Commit(const void*, size_t) override { return true; }
 
+  void FaultIn([[maybe_unused]] const void* start, [[maybe_unused]] size_t size) override {
+#ifdef MADV_POPULATE_WRITE
+    const size_t offset = static_cast<const char*>(start) - data();
+    const size_t into_page = offset % sysconf(_SC_PAGESIZE);
+    madvise(data() + offset - into_page, size + into_page, MADV_POPULATE_WRITE);
+#endif
+  }
+
   void Disown() override {
     if (!HasDescriptor()) fd_.Release();
     fd_ = UniqueFd();

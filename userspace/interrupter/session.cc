@@ -84,6 +84,7 @@ bool Session::Tick(const Demand& demand) {
   g_handler.ring_limit = demand.cursor + g_handler.ring_size;
   g_handler.wall = demand.wall;
   if (!KeepHandler()) return false;
+  FaultInRing();
   SendMappings();
   FindThreads(demand);
   const int64_t now_ns = MonotonicNow();
@@ -113,6 +114,17 @@ bool Session::Tick(const Demand& demand) {
   Publish(region_->sampling.interrupter_ns, OwnThreadCpuTime(own_tid_).value_or(0));
   // A program that has just started recording is about to register its threads.
   return found || now_ns - started_ns_ < kPatience;
+}
+
+// On the ring's first lap, page faults would double the pause of a sample.
+void Session::FaultInRing() {
+  constexpr uint64_t kStep = 64 << 10;
+  const uint64_t size = g_handler.ring_size;
+  const uint64_t head = Acquire(region_->sampling.head);
+  if (faulted_in_ >= size || head + kStep < faulted_in_) return;
+  const uint64_t from = std::min(std::max(faulted_in_, head), size);
+  faulted_in_ = std::min(from + kStep, size);
+  region_.memory().FaultIn(region_->ring + from, faulted_in_ - from);
 }
 
 void Session::FindThreads(const Demand& demand) {

@@ -56,6 +56,7 @@ class Session {
   void InstallHandler() const;
   // False if the program has set a handler of its own.
   bool KeepHandler();
+  void FaultInRing();
   void SendMappings();
   void Note(const std::string& text);
   template <typename Fixed>
@@ -69,6 +70,7 @@ class Session {
   bool has_listed_ = false;
   const int64_t started_ns_ = MonotonicNow();
   int64_t last_tick_ns_ = started_ns_;
+  uint64_t faulted_in_ = 0;  // a position in the ring
   uint64_t code_version_ = UINT64_MAX;
   std::set<std::tuple<uint64_t, uint64_t, uint64_t, std::string>> sent_mappings_;
   std::set<std::string> notes_;

@@ -7,3 +7,10 @@
 #else
 #define ISOPROF_NOINLINE __attribute__((noinline))
 #endif
+
+// Starts to load a cache line. The address need not be valid.
+#ifdef _MSC_VER
+#define ISOPROF_PREFETCH(address) static_cast<void>(address)
+#else
+#define ISOPROF_PREFETCH(address) __builtin_prefetch(address)
+#endif

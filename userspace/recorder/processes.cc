@@ -61,6 +61,8 @@ bool Processes::FillGaps(TargetProcess& process) {
 Status Processes::Read(TargetProcess& process) {
   process.files = FileView::Of(process.pid, process.files);
   if (process.name.empty()) process.name = ThreadName(process.pid, process.pid);
+  // Of a larger crowd, each is named at its first sample.
+  constexpr size_t kMostNamedAtOnce = 100;
   const auto tids = ListThreads(process.pid);
   // The news of an exit may have been lost.
   for (auto& [tid, thread] : process.threads) thread.exited_ns = MonotonicNow();
@@ -68,7 +70,7 @@ Status Processes::Read(TargetProcess& process) {
   for (const uint32_t tid : *tids) {
     TargetThread& thread = process.threads[tid];
     thread.exited_ns = 0;
-    if (thread.name.empty()) thread.name = ThreadName(process.pid, tid);
+    if (thread.name.empty() && tids->size() <= kMostNamedAtOnce) thread.name = ThreadName(process.pid, tid);
   }
   ISOPROF_ASSIGN(const std::vector<Mapping> mappings, ListMappings(process.pid));
   for (const Mapping& mapping : mappings) Map(process, mapping);
@@ -86,9 +88,8 @@ void Processes::Define(const TargetProcess& process, uint32_t tid, const TargetT
 }
 
 ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid, std::string_view vm_name) {
-  const auto [entry, is_new] = process.threads.try_emplace(tid);
-  TargetThread& thread = entry->second;
-  if (is_new) {
+  TargetThread& thread = process.threads[tid];
+  if (thread.name.empty() && thread.id.id == 0) {
     thread.name = ThreadName(process.pid, tid);
     if (thread.name.empty()) thread = {.name = process.name, .exited_ns = MonotonicNow()};
   }

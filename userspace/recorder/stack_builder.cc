@@ -1,9 +1,16 @@
 #include "recorder/stack_builder.h"
 
+#include <algorithm>
+
+#include "compat/compiler.h"
+
 namespace isoprof {
 
 StackBuilder::Built StackBuilder::Build(const Capture& capture, TargetProcess& process,
                                         VmNames* vm) {
+  // Another CPU wrote the copy, and each frame's load waits for the one before it. CPUs fetch lines in pairs.
+  for (size_t at = 0; at < std::min<size_t>(capture.stack.size(), 8192); at += 128)
+    ISOPROF_PREFETCH(&capture.stack[at]);
   locations_.clear();
   AddKernelFrames(capture);
   UnwindEnd end = UnwindEnd::kRoot;

@@ -66,8 +66,8 @@ void Vm::ReadCode() {
 }
 
 bool Vm::ReadEvents(bool all) {
-  // About 70 ms of work, after which the captures have their turn.
-  constexpr uint64_t kBlocksPerRound = 1024;
+  // About 20 ms of work, after which the captures have their turn.
+  constexpr uint64_t kBlocksPerRound = 256;
   read_ns_ = MonotonicNow();
   const bool done = timeline_.Read(*this, all ? uint64_t{ISOPROF_MAX_BLOCKS} : kBlocksPerRound);
   if (timeline_.blocks_lost() != blocks_lost_) {

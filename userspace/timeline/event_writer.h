@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compat/compiler.h"
 #include "timeline/vm_tables.h"
 
 namespace isoprof {
@@ -110,6 +111,8 @@ class EventWriter {
 
   void Append(const isoprof_record& record, std::string_view items) {
     auto* to = reinterpret_cast<isoprof_record*>(block_->records + used_);
+    // A recorder had these lines last. Past the block lies more of the region.
+    ISOPROF_PREFETCH(to + 16);
     *to = record;
     if (!items.empty()) std::memcpy(to + 1, items.data(), items.size());
     used_ += record.size;

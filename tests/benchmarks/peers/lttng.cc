@@ -10,7 +10,9 @@ namespace {
 void Tracepoints(benchmark::State& state) {
   constexpr int kBurst = 100'000;
   while (state.KeepRunningBatch(kBurst)) {
-    for (int i = 0; i < kBurst; ++i) lttng_ust_tracepoint(peer, span);
+    
+#pragma GCC unroll 8
+for (int i = 0; i < kBurst; ++i) lttng_ust_tracepoint(peer, span);
   }
 }
 

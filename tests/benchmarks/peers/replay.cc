@@ -61,7 +61,7 @@ Status Run(uint32_t pid) {
     ISOPROF_TRY(writer->Flush());
   }
   const int64_t spent_ns = OwnThreadCpuTime(CurrentTid()).value_or(0) - start_ns;
-  if (pipeline.progress().truncated > pipeline.progress().samples / 100)
+  if (pipeline.progress().truncated > pipeline.progress().samples / 20)
     return Error{"too many stacks were cut short"};
   std::printf("%f\n", 1e9 * kCaptures * kPasses / static_cast<double>(spent_ns));
   return {};

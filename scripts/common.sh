@@ -174,7 +174,6 @@ conda_package() {
 }
 
 build_peer_benchmarks() {
-  "$root/scripts/setup" --packages libunwind-dev liblttng-ust-dev
   local tracy=${ISOPROF_TRACY:-}
   [[ -n $tracy ]] || tracy=$(conda_package tracy tracy-profiler-client=0.13 ISOPROF_TRACY)
   configure_in "$build" -DBUILD_TESTING=ON -DISOPROF_TRACY="$tracy"

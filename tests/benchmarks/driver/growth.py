@@ -5,7 +5,7 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from measure import Bench, Figures, Series, spent_by_recorder
+from measure import Bench, Command, Figures, Series, spent_by_recorder
 from target import pause
 
 CPUS = os.cpu_count() or 1
@@ -14,8 +14,8 @@ Curve = dict[int, Series]
 
 def crowd(bench: Bench, rate: int = 1000, threads: int = CPUS, length: int = 1) -> Figures:
     """About two seconds of work for every core, times `length`."""
-    figures = spent_by_recorder(bench.isoprof("-F", rate),
-                                [bench.program("crowd_benchmark"), threads, 0, 1000 * CPUS * length])
+    work: Command = [bench.program("crowd_benchmark"), threads, 0, 500 * CPUS * length]
+    figures = spent_by_recorder(bench.isoprof("-F", rate), work)
     return figures | {"work": float(Path("output").read_text()), "lost": bench.report()["lost"]}
 
 
@@ -44,8 +44,8 @@ def growth(bench: Bench) -> None:
         bench.state(f"samples lost at {rate:,} Hz on all cores", lost,
                     "none" if rate == 10_000 else "", max(lost.values) == 0)
     for figure, what in ("cpu", "CPU, s"), ("peak", "peak memory, MB"):
-        bench.compare(f"at ten times the duration, the recorder's {what}", got[f"10 times.{figure}"],
-                      "once", got[f"1 times.{figure}"], None)
+        bench.compare(f"at ten times the duration, the recorder's {what}",
+                      got[f"10 times.{figure}"], "once", got[f"1 times.{figure}"], None)
 
     plot = bench.build / "growth.png"
     script = [

@@ -97,12 +97,14 @@ def attach(bench: Bench) -> None:
 def unwinding(bench: Bench) -> None:
     got = bench.in_turns({"": partial(nanoseconds, [bench.program("unwind_benchmark")])})
     ours = got[".Frames/isoprof"]
-    bench.compare("unwinding, warm, ns a frame", ours, "`unw_step`", got[".Frames/unw_step"], 1 / 25)
+    bench.compare("unwinding, warm, ns a frame", ours, "`unw_step`", got[".Frames/unw_step"],
+                  1 / 25)
     bench.compare("the same", ours, "`unw_backtrace`", got[".Frames/unw_backtrace"], 2)
 
 
 def replay(bench: Bench) -> None:
     with running(sqlite(bench, 1000)) as target:
-        got = bench.in_turns({"": partial(printed, [bench.program("replay_benchmark"), target.pid])})
+        replayer: Command = [bench.program("replay_benchmark"), target.pid]
+        got = bench.in_turns({"": partial(printed, replayer)})
     bench.state("ring to recording, sqlite3's captures, samples a second", got[""],
                 "400,000 or more", got[""].median >= 400_000)

@@ -176,7 +176,8 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
   uint64_t frame_room = frame_bytes <= FEW_FRAMES_BYTES ? FEW_FRAMES_BYTES : ALL_FRAMES_BYTES;
   OPAQUE(frame_room);
   uint64_t room = room_for(size);
-  if (frame_room != FEW_FRAMES_BYTES && room < ROOM_BESIDE_ALL_FRAMES) room = ROOM_BESIDE_ALL_FRAMES;
+  if (frame_room != FEW_FRAMES_BYTES && room < ROOM_BESIDE_ALL_FRAMES)
+    room = ROOM_BESIDE_ALL_FRAMES;
   OPAQUE(room);
   const uint64_t total = sizeof *header + room + KERNEL_BYTES + frame_room;
   struct isoprof_capture* capture = bpf_ringbuf_reserve(ring, total, 0);
@@ -191,7 +192,8 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
   if (size <= room && frame_bytes <= frame_room) {
     capture->flags |= copy_stack(stack, plan->from, size, room);
     const uint64_t frames = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
-    if (frame_bytes != 0 && bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
+    if (frame_bytes != 0 &&
+        bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
       capture->interpreter_count = 0;
       capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
     }

@@ -26,7 +26,6 @@ Result<std::vector<Mapping>> ListMappings(uint32_t pid);
 // The image that the kernel maps as kVdsoPath; empty if none.
 std::string VdsoImage();
 
-
 struct MappedFile {
   File file;
   std::string identity;  // equal for two openings of one file that has not changed

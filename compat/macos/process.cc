@@ -113,7 +113,6 @@ std::optional<uint32_t> LocalIdOf(uint32_t id) { return id; }
 int64_t ClockOffsetOf(uint32_t) { return 0; }
 std::string VdsoImage() { return {}; }
 
-
 // Only generated code: modules come from the target's own dyld, through ListOwnMappings().
 Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
   std::vector<Mapping> mappings;

@@ -21,7 +21,7 @@ constexpr int kKeyboardFlag = 1 << 16;
 std::atomic<int> pending{0};
 std::atomic<int64_t> first_interrupt_ns{0};
 std::atomic<bool> in_background{false};
-std::atomic<bool> wants_snapshot{false};
+std::atomic<int> wants_snapshot{0};  // on riscv64, exchanging a byte would need libatomic
 std::atomic<const std::string*> abort_message{nullptr};
 
 void Abort() {
@@ -32,7 +32,7 @@ void Abort() {
 }
 
 void OnStopSignal(int number, siginfo_t* info, void*) {
-  if (number == SIGUSR1) return wants_snapshot.store(true);
+  if (number == SIGUSR1) return wants_snapshot.store(1);
   const bool from_keyboard =
       number == SIGINT && info->si_code != SI_USER && info->si_code != SI_QUEUE;
   if (from_keyboard && in_background) return;
@@ -81,7 +81,7 @@ std::optional<StopRequest> TakeStopRequest() {
   return StopRequest{request & ~kKeyboardFlag, (request & kKeyboardFlag) != 0};
 }
 
-bool TakeSnapshotSignal() { return wants_snapshot.exchange(false); }
+bool TakeSnapshotSignal() { return wants_snapshot.exchange(0) != 0; }
 
 void SetAbortMessage(std::string text) {
   // Never freed, since a handler may be reading an earlier one, even during exit.

@@ -140,7 +140,6 @@ Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
 
 std::string VdsoImage() { return {}; }
 
-
 std::shared_ptr<const FileView> FileView::Of(uint32_t, std::shared_ptr<const FileView> likely) {
   if (likely) return likely;
   return std::make_shared<WindowsFileView>();

@@ -23,9 +23,8 @@ void Spans(benchmark::State& state, bool on, int burst) {
   const isoprof_name name = isoprof_intern("span");
   if (isoprof_stream_enabled(stream) != on) state.SkipWithError("the stream is in the wrong state");
   while (state.KeepRunningBatch(burst)) {
-    
 #pragma GCC unroll 8
-for (int i = 0; i < burst; ++i) isoprof_span_end(isoprof_span_begin(stream, name));
+    for (int i = 0; i < burst; ++i) isoprof_span_end(isoprof_span_begin(stream, name));
     if (!on) continue;
     state.PauseTiming();
     isoprof_visit_samples(

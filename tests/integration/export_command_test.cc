@@ -25,8 +25,8 @@ TEST(ExportCommand, AFilterThatMatchesNothingListsWhatThereIsAndWritesNoFile) {
   REQUIRE_BPF();
   const Recorded recorded({Program("split"), "0.1"});
   const TempDir dir;
-  for (const char* name :
-       {"a.isoprof", "a.json", "a.json.gz", "a.pftrace", "a.pb.gz", "a.pprof", "a.folded", "a.html"}) {
+  for (const char* name : {"a.isoprof", "a.json", "a.json.gz", "a.pftrace", "a.pb.gz", "a.pprof",
+                           "a.folded", "a.html"}) {
     const Outcome outcome = RunCommand(
         {Isoprof(), "export", recorded.recording, "-o", dir / name, "--thread", "nobody"});
     EXPECT_EQ(outcome.code, 1) << name;

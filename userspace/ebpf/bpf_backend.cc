@@ -65,7 +65,9 @@ class BpfBackend final : public Backend {
     return {};
   }
 
-  std::string KernelFunctionAt(uint64_t address) override { return programs_.KernelFunctionAt(address); }
+  std::string KernelFunctionAt(uint64_t address) override {
+    return programs_.KernelFunctionAt(address);
+  }
 
   Status WakeOn(intptr_t handle) override { return Watch(static_cast<int>(handle)); }
 

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "base/units.h"
-
 #include "ebpf/bpf_backend.h"
 #include "ebpf/cpu_timer.h"
 #include "ebpf/obstacles.h"
@@ -35,7 +34,7 @@ std::vector<Finding> DiagnoseBpf() {
   std::vector<Finding> findings = CheckBpfPrerequisites();
   const auto is_obstacle = [](const Finding& finding) { return finding.level == Level::kObstacle; };
   if (std::any_of(findings.begin(), findings.end(), is_obstacle)) return findings;
-  findings.insert(findings.end(), {TryBackend(),  CheckRate()});
+  findings.insert(findings.end(), {TryBackend(), CheckRate()});
   return findings;
 }
 

@@ -79,7 +79,6 @@ Result<Programs> Programs::Load(const isoprof_settings& settings) {
     if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &index, &fd, BPF_ANY) != 0) {
       return LibbpfLog::Explain("cannot install a BPF ring", errno);
     }
-    
   }
   ISOPROF_TRY(programs.Introduce());
   if (sampler_bpf__attach(skeleton) != 0) {
@@ -184,7 +183,8 @@ std::string Programs::KernelFunctionAt(uint64_t address) const {
   options.sz = sizeof options;
   options.ctx_in = &address;
   options.ctx_size_in = sizeof address;
-  if (bpf_prog_test_run_opts(bpf_program__fd(skeleton_->progs.name_in_kernel), &options) != 0) return {};
+  if (bpf_prog_test_run_opts(bpf_program__fd(skeleton_->progs.name_in_kernel), &options) != 0)
+    return {};
   const std::string_view name = skeleton_->bss->kernel_name;
   return std::string(name.starts_with("0x") ? "" : name.substr(0, name.find(' ')));
 }

@@ -14,7 +14,10 @@ constexpr int64_t kSweepInterval = 500 * kMillisecond;
 
 }  // namespace
 
-Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend) : tables_(sink), symbolizer_(tables_, [&backend](uint64_t address) { return backend.KernelFunctionAt(address); }),
+Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend)
+    : tables_(sink),
+      symbolizer_(tables_,
+                  [&backend](uint64_t address) { return backend.KernelFunctionAt(address); }),
       runtimes_(tables_, processes_, options.merges_traces),
       vms_(tables_, processes_, options.streams),
       follow_children_(options.sampling.follow_children),

@@ -37,7 +37,7 @@ class Pipeline final : public CaptureSink {
   void AdaptLaunch(Launch& launch);
   // The processes that have shown since the last call that they have a region.
   std::set<uint32_t> TakeAdvertised() { return std::exchange(advertised_, {}); }
-  
+
   void SetMaxDepth(uint32_t max_depth) { stacks_.SetMaxDepth(max_depth); }
   void WaitForNames() { symbolizer_.DeliverAll(); }
   void Forget();

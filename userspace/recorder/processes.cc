@@ -70,7 +70,8 @@ Status Processes::Read(TargetProcess& process) {
   for (const uint32_t tid : *tids) {
     TargetThread& thread = process.threads[tid];
     thread.exited_ns = 0;
-    if (thread.name.empty() && tids->size() <= kMostNamedAtOnce) thread.name = ThreadName(process.pid, tid);
+    if (thread.name.empty() && tids->size() <= kMostNamedAtOnce)
+      thread.name = ThreadName(process.pid, tid);
   }
   ISOPROF_ASSIGN(const std::vector<Mapping> mappings, ListMappings(process.pid));
   for (const Mapping& mapping : mappings) Map(process, mapping);

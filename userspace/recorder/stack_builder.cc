@@ -8,7 +8,8 @@ namespace isoprof {
 
 StackBuilder::Built StackBuilder::Build(const Capture& capture, TargetProcess& process,
                                         VmNames* vm) {
-  // Another CPU wrote the copy, and each frame's load waits for the one before it. CPUs fetch lines in pairs.
+  // Another CPU wrote the copy, and each frame's load waits for the one before it. CPUs fetch lines
+  // in pairs.
   for (size_t at = 0; at < std::min<size_t>(capture.stack.size(), 8192); at += 128)
     ISOPROF_PREFETCH(&capture.stack[at]);
   locations_.clear();

@@ -9,7 +9,8 @@
 
 namespace isoprof {
 
-Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer) : tables_(tables), kernel_namer_(std::move(kernel_namer)), worker_([this] { Work(); }) {}
+Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer)
+    : tables_(tables), kernel_namer_(std::move(kernel_namer)), worker_([this] { Work(); }) {}
 
 Symbolizer::~Symbolizer() {
   {

@@ -14,7 +14,6 @@
 #include "recorder/loaded_module.h"
 #include "recorder/tables.h"
 
-
 namespace isoprof {
 
 class Symbolizer {

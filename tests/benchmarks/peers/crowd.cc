@@ -1,5 +1,5 @@
-// BUSY threads share STEPS million steps of work, while IDLE more sleep. Prints the seconds that the
-// work took.
+// BUSY threads share STEPS million steps of work, while IDLE more sleep. Prints the seconds that
+// the work took.
 #include <atomic>
 #include <cstdio>
 #include <latch>

@@ -10,9 +10,8 @@ namespace {
 void Tracepoints(benchmark::State& state) {
   constexpr int kBurst = 100'000;
   while (state.KeepRunningBatch(kBurst)) {
-    
 #pragma GCC unroll 8
-for (int i = 0; i < kBurst; ++i) lttng_ust_tracepoint(peer, span);
+    for (int i = 0; i < kBurst; ++i) lttng_ust_tracepoint(peer, span);
   }
 }
 

@@ -46,7 +46,8 @@ __attribute__((noinline)) std::vector<Gap> FindGaps() {
   for (uint64_t now = last; now < end && count < gaps.size(); last = now) {
     now = ReadCycleCounter();
     if (now - last > least) {
-      gaps[count++] = {static_cast<double>(last - first) / per_us, static_cast<double>(now - last) / per_us};
+      gaps[count++] = {static_cast<double>(last - first) / per_us,
+                       static_cast<double>(now - last) / per_us};
     }
   }
   gaps.resize(count);
@@ -77,7 +78,8 @@ Result<double> MedianAt(const std::vector<Gap>& gaps, double period_us) {
     };
     if (std::ranges::all_of(std::array{-2, -1, 1, 2}, has_echo)) lengths.push_back(gap.length_us);
   }
-  if (lengths.size() < 50) return Error{"too few gaps have the period " + std::to_string(period_us)};
+  if (lengths.size() < 50)
+    return Error{"too few gaps have the period " + std::to_string(period_us)};
   std::ranges::sort(lengths);
   return lengths[lengths.size() / 2];
 }
@@ -133,7 +135,8 @@ Status Run(int frames, const std::string& interrupter, std::span<char*> periods)
 int main(int argc, char** argv) {
   const isoprof::Status status =
       argc >= 3 ? isoprof::Run(std::atoi(argv[1]), argv[2], {argv + 3, argv + argc})
-                : isoprof::Error{"usage: pause_benchmark FRAMES empty-program|empty-handler PERIOD_US..."};
+                : isoprof::Error{
+                      "usage: pause_benchmark FRAMES empty-program|empty-handler PERIOD_US..."};
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.error().message.c_str());
   return status.ok() ? 0 : 1;
 }

@@ -34,10 +34,11 @@ Status Run(uint32_t pid) {
   ISOPROF_ASSIGN(File file, File::CreateTemporary());
   const auto writer = RecordingWriter::Create(file);
   std::vector<std::vector<char>> records;
-  const RecorderOptions options{
-      .sampling = {.rate_hz = 10'000}, .on_sample = [&](const Capture& capture, const Sample&) {
-        if (records.size() < kCaptures) records.push_back(RecordOf(capture));
-      }};
+  const RecorderOptions options{.sampling = {.rate_hz = 10'000},
+                                .on_sample = [&](const Capture& capture, const Sample&) {
+                                  if (records.size() < kCaptures)
+                                    records.push_back(RecordOf(capture));
+                                }};
   ISOPROF_ASSIGN(auto backend, CreateBpfBackend(options.sampling));
   Pipeline pipeline(*writer, options, *backend);
   ISOPROF_TRY(backend->Start());
@@ -71,8 +72,8 @@ Status Run(uint32_t pid) {
 }  // namespace isoprof
 
 int main(int argc, char** argv) {
-  const isoprof::Status status = argc == 2 ? isoprof::Run(std::atoi(argv[1]))
-                                           : isoprof::Error{"usage: replay_benchmark PID"};
+  const isoprof::Status status =
+      argc == 2 ? isoprof::Run(std::atoi(argv[1])) : isoprof::Error{"usage: replay_benchmark PID"};
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.error().message.c_str());
   return status.ok() ? 0 : 1;
 }

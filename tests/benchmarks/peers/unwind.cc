@@ -25,12 +25,14 @@ void Isoprof(benchmark::State& state) {
   AddressSpace code(modules);
   const auto files = FileView::Of(CurrentPid(), nullptr);
   const Result<std::vector<Mapping>> mappings = ListMappings(CurrentPid());
-  for (const Mapping& mapping : *mappings) code.Map(mapping, modules.Open(CurrentPid(), mapping, files));
+  for (const Mapping& mapping : *mappings)
+    code.Map(mapping, modules.Open(CurrentPid(), mapping, files));
 
   ucontext_t context;
   getcontext(&context);
   Capture capture{};
-  const uint64_t from = capture.header.stack_address = signal_safe::ReadContext(&context, capture.header);
+  const uint64_t from = capture.header.stack_address =
+      signal_safe::ReadContext(&context, capture.header);
   std::vector<char> stack(signal_safe::GuessStackTop(from) - from);
   signal_safe::CopyOrStop(stack.data(), from, stack.size());
   capture.stack = stack;

@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "symbols/demangle.h"
-
 #include "symbols/range_index.h"
 #include "symbols/symbol_table.h"
 

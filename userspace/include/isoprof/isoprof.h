@@ -380,7 +380,8 @@ extern ISOPROF_API const volatile unsigned char* volatile isoprof_stream_flags;
 
 static inline bool isoprof_stream_may_be_on(isoprof_stream stream) {
 #if defined(__GNUC__)
-  return __builtin_expect(__atomic_load_n(&isoprof_stream_flags[stream & 0xff], __ATOMIC_RELAXED), 0) != 0;
+  return __builtin_expect(__atomic_load_n(&isoprof_stream_flags[stream & 0xff], __ATOMIC_RELAXED),
+                          0) != 0;
 #else
   return isoprof_stream_flags[stream & 0xff] != 0;
 #endif

@@ -23,6 +23,14 @@ endif()
 list(TRANSFORM systems APPEND /*.cc OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS *.cc ${patterns})
 isoprof_part(compat SOURCES ${sources} USES isoprof_base isoprof_model Threads::Threads)
+
+# For programs that name the code of others. Only GNU's static runtime has the demangler that can
+# be stopped; the shared one comes first, so that nothing else is taken from it.
+add_library(isoprof_bounded_demangler INTERFACE)
+if(system STREQUAL linux AND stdc++ IN_LIST CMAKE_CXX_IMPLICIT_LINK_LIBRARIES)
+  target_link_libraries(isoprof_bounded_demangler INTERFACE stdc++ supc++)
+  target_link_options(isoprof_bounded_demangler INTERFACE LINKER:-u,__gcclibcxx_demangle_callback)
+endif()
 if(WIN32)
   return()
 endif()

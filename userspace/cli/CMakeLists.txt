@@ -9,7 +9,7 @@ set_source_files_properties(arguments.cc PROPERTIES
   COMPILE_DEFINITIONS ISOPROF_VERSION="${PROJECT_VERSION}")
 
 add_executable(isoprof main.cc)
-target_link_libraries(isoprof PRIVATE isoprof_cli)
+target_link_libraries(isoprof PRIVATE isoprof_cli isoprof_bounded_demangler)
 if(TARGET isoprof-preload)
   add_dependencies(isoprof isoprof-preload)
 endif()

@@ -118,6 +118,7 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
     WriteLossCount(out, track, loss);
   };
   ISOPROF_TRY(profile.WalkInOrder(visitor));
+  ISOPROF_TRY(samples.CheckSize());
 
   std::vector<std::string> warnings = events.Finish(out.Rebase(profile.info().end_ns));
   FinishSamples(samples, tracks, out);

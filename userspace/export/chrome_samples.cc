@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::string_view kCategory = "disabled-by-default-v8.cpu_profiler";
 constexpr size_t kChunkBytes = size_t{8} << 10;
+// The nodes of a vast stack go ahead of its sample, in chunks of this size.
+constexpr size_t kLargestChunkBytes = size_t{4} << 20;
 // Viewers want each track's root to be node 1, and every other id to be unique in the file. The
 // tree's own node 1 is a root, so the other ids can be used as they are.
 constexpr FrameTree::NodeId kRootId = 1;
@@ -33,7 +35,7 @@ ChromeSamples::ChromeSamples(const Profile& profile, const Tracks& tracks, bool 
     : profile_(profile),
       out_(out),
       tree_(profile, tracks, name_isolates),
-      next_unwritten_(tree_.next_id()) {}
+      next_unclaimed_(tree_.next_id()) {}
 
 void ChromeSamples::Add(const Track& track, const Sample& sample) {
   const int64_t time_ns = out_.Rebase(sample.time_ns);
@@ -78,7 +80,7 @@ ChromeSamples::NodeId ChromeSamples::Root(const Track& track) {
 void ChromeSamples::Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns,
                           int64_t weight_ns) {
   Lane& lane = lanes_[track.index];
-  AppendNewNodes(lane);
+  ClaimNewNodes(lane);
   lane.layout.AddSample(node, time_ns, begin_ns, weight_ns, placed_);
   AppendPlaced(track);
 }
@@ -101,15 +103,20 @@ void ChromeSamples::Append(const Track& track, NodeId node, int64_t time_ns) {
   } else if (lane.nodes.size() + lane.samples.size() >= kChunkBytes) {
     WriteChunk(track);
   }
-  AppendNewNodes(lane);
+  ClaimNewNodes(lane);
+  for (const NodeId id : std::exchange(lane.new_nodes, {})) {
+    if (lane.nodes.size() >= kLargestChunkBytes) WriteChunk(track);
+    AppendNode(lane, id);
+  }
   AppendJsonInteger(NextItem(lane.samples), node);
   AppendJsonInteger(NextItem(lane.deltas), time_us - lane.last_us);
   lane.last_us = time_us;
 }
 
 // Tracks share no nodes, so all that were made since the last call are this one's.
-void ChromeSamples::AppendNewNodes(Lane& lane) {
-  for (; next_unwritten_ < tree_.next_id(); ++next_unwritten_) AppendNode(lane, next_unwritten_);
+void ChromeSamples::ClaimNewNodes(Lane& lane) {
+  for (; next_unclaimed_ < tree_.next_id(); ++next_unclaimed_)
+    lane.new_nodes.push_back(next_unclaimed_);
 }
 
 void ChromeSamples::AppendNode(Lane& lane, NodeId id) {

@@ -31,6 +31,7 @@ class ChromeSamples {
   int64_t Finish(const Track& track);
   // Weight that the finished tracks had no room for.
   int64_t undrawn_ns() const { return undrawn_ns_; }
+  Status CheckSize() const { return tree_.CheckSize(); }
 
  private:
   using NodeId = FrameTree::NodeId;
@@ -40,7 +41,8 @@ class ChromeSamples {
   struct Lane {
     NodeId root = 0;
     ChromeLayout layout;
-    int64_t last_us = 0;  // where the last sample starts; 0 before the first
+    int64_t last_us = 0;            // where the last sample starts; 0 before the first
+    std::vector<NodeId> new_nodes;  // that are not in `nodes` yet
     std::string nodes;
     std::string samples;
     std::string deltas;
@@ -51,7 +53,7 @@ class ChromeSamples {
   void Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns, int64_t weight_ns);
   void AppendPlaced(const Track& track);
   void Append(const Track& track, NodeId node, int64_t time_ns);
-  void AppendNewNodes(Lane& lane);
+  void ClaimNewNodes(Lane& lane);
   void AppendNode(Lane& lane, NodeId id);
   void WriteChunk(const Track& track);
   std::string& BeginEvent(std::string_view name, const Track& track, int64_t time_ns);
@@ -59,7 +61,7 @@ class ChromeSamples {
   const Profile& profile_;
   ChromeOutput& out_;
   SampleTree tree_;
-  NodeId next_unwritten_;
+  NodeId next_unclaimed_;
   std::vector<Lane> lanes_;
   std::vector<ChromeLayout::Placed> placed_;
   int64_t undrawn_ns_ = 0;

@@ -27,6 +27,7 @@ Result<std::vector<std::string>> WritePerfettoTrace(const Profile& profile, bool
     events.Add(loss);
   };
   ISOPROF_TRY(profile.WalkInOrder(visitor));
+  ISOPROF_TRY(samples.CheckSize());
 
   std::vector<std::string> warnings = events.Finish();
   ISOPROF_TRY(out.Finish());

@@ -28,6 +28,7 @@ class PerfettoSamples {
   // In time order.
   void Add(const Track& track, const Sample& sample);
   void Add(const Loss& loss);
+  Status CheckSize() const { return tree_.CheckSize(); }
 
  private:
   void Write(const Track& track, const Sample& sample, int64_t time_ns, int64_t count);

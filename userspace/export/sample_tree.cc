@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "base/units.h"
+
 namespace isoprof {
 namespace {
 
@@ -13,13 +15,16 @@ std::vector<FrameTree::Label> FunctionIds(const Profile& profile) {
 
 }  // namespace
 
-SampleTree::SampleTree(const Profile& profile, const Tracks& tracks, bool name_isolates)
+SampleTree::SampleTree(const Profile& profile, const Tracks& tracks, bool name_isolates,
+                       NodeId max_nodes)
     : FrameTree(profile.tables(), FunctionIds(profile)),
       profile_(profile),
       tracks_(tracks),
-      name_isolates_(name_isolates) {}
+      name_isolates_(name_isolates),
+      max_nodes_(max_nodes) {}
 
 SampleTree::NodeId SampleTree::Leaf(NodeId root, const Sample& sample) {
+  if (next_id() > max_nodes_) return Mark(root, Marker::kUnknown);
   NodeId base = root;
   if (name_isolates_ && sample.isolate != 0) base = Mark(base, Marker::kIsolate, sample.isolate);
   if (sample.user_tag != 0) base = Mark(base, Marker::kUserTag, sample.user_tag);
@@ -28,6 +33,13 @@ SampleTree::NodeId SampleTree::Leaf(NodeId root, const Sample& sample) {
   if (leaf == base) leaf = Mark(base, Marker::kUnknown);
   if (sample.state == ThreadState::kRunning) return leaf;
   return Mark(leaf, Marker::kState, static_cast<uint32_t>(sample.state));
+}
+
+Status SampleTree::CheckSize() const {
+  if (next_id() <= max_nodes_) return {};
+  return Error{"cannot write the trace: its stacks have more than the limit of " +
+               FormatCount(max_nodes_) +
+               " frames; export a .pb.gz, or a part of it with --from and --to"};
 }
 
 const std::string* SampleTree::MarkerName(Label label) const {

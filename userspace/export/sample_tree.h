@@ -18,8 +18,12 @@ class SampleTree : public FrameTree {
  public:
   enum class Marker : uint8_t { kIsolate, kUserTag, kVmTag, kState, kIdle, kLost, kUnknown };
 
+  // About 1 GiB. Every track and tag has a copy of its stacks, so a small profile can have more.
+  static constexpr NodeId kMaxNodes = 16'000'000;
+
   // With `name_isolates`, a sample's isolate is a frame too.
-  SampleTree(const Profile& profile, const Tracks& tracks, bool name_isolates);
+  SampleTree(const Profile& profile, const Tracks& tracks, bool name_isolates,
+             NodeId max_nodes = kMaxNodes);
 
   // Never `root` itself.
   NodeId Leaf(NodeId root, const Sample& sample);
@@ -27,6 +31,8 @@ class SampleTree : public FrameTree {
 
   // Null unless the label is a marker's.
   const std::string* MarkerName(Label label) const;
+  // Fails once the tree is past its limit. From then on it leaves stacks out.
+  Status CheckSize() const;
 
  private:
   std::string Describe(Marker marker, uint32_t value) const;
@@ -34,6 +40,7 @@ class SampleTree : public FrameTree {
   const Profile& profile_;
   const Tracks& tracks_;
   const bool name_isolates_;
+  const NodeId max_nodes_;
   FlatMap<Label> marker_labels_;
   std::vector<std::string> marker_names_;
 };

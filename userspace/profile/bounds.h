@@ -2,12 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 namespace isoprof {
 
 // 73 years. No time, and no sum of weights or counts, lies further from zero.
 constexpr int64_t kMaxProfileValue = int64_t{1} << 61;
+
+// A name is stored once and may be written out any number of times, so these are cut.
+constexpr size_t kMaxProfileNameBytes = 16 << 10;
+constexpr size_t kMaxProfileArguments = 1024;  // of one event
 
 inline int64_t BoundTime(int64_t time_ns) {
   return std::clamp(time_ns, -kMaxProfileValue, kMaxProfileValue);

@@ -53,6 +53,7 @@ class CatalogReader final : public RecordSink {
     has_info_ = true;
   }
   void OnString(StringId id, std::string_view text) override {
+    text = text.substr(0, kMaxProfileNameBytes);
     if (Admit(96 + 2 * text.size())) catalog_.strings.Set(id, builder_.AddString(text));
   }
   void OnModule(const Module& module) override {
@@ -75,10 +76,12 @@ class CatalogReader final : public RecordSink {
     if (stack.id != 0 && Admit(96)) stacks_.push_back(stack);
   }
   void OnThread(const Thread& t) override {
-    if (Admit(64)) threads_.Set(t.id, {t.id, t.pid, t.tid, Text(t.name), Text(t.process_name)});
+    // Each track of an export has its own copy of these names.
+    if (Admit(64 + SizeOf(t.name) + SizeOf(t.process_name)))
+      threads_.Set(t.id, {t.id, t.pid, t.tid, Text(t.name), Text(t.process_name)});
   }
   void OnIsolate(const Isolate& isolate) override {
-    if (Admit(64))
+    if (Admit(64 + SizeOf(isolate.name)))
       isolates_.Set(isolate.id, {isolate.id, isolate.pid, Text(isolate.name), isolate.handle});
   }
 
@@ -106,12 +109,7 @@ class CatalogReader final : public RecordSink {
   }
 
   Status Finish() {
-    if (bytes_ > kMaxDefinitionBytes) {
-      return Error{fmt::format(
-          "cannot load the recording: its names and stacks need more than the limit of {}; "
-          "record a shorter time",
-          FormatSize(kMaxDefinitionBytes))};
-    }
+    ISOPROF_TRY(CheckSize());
     FinishInfo();
     for (const Thread& thread : threads_.entries()) {
       catalog_.threads.Set(thread.id, builder_.AddThread(thread));
@@ -136,9 +134,18 @@ class CatalogReader final : public RecordSink {
 
  private:
   StringId Text(StringId id) const { return catalog_.strings.Get(id); }
+  size_t SizeOf(StringId id) const { return catalog_.tables.strings[Text(id)].size(); }
 
   // Takes a rough count of the memory that a definition needs.
   bool Admit(uint64_t bytes) { return (bytes_ += bytes) <= kMaxDefinitionBytes; }
+
+  Status CheckSize() const {
+    if (bytes_ <= kMaxDefinitionBytes) return {};
+    return Error{fmt::format(
+        "cannot load the recording: its names and stacks need more than the limit of {}; "
+        "record a shorter time",
+        FormatSize(kMaxDefinitionBytes))};
+  }
 
   void Count(int64_t time_ns, int64_t duration_ns) {
     ++catalog_.timed_records;
@@ -200,7 +207,11 @@ class CatalogReader final : public RecordSink {
       facts.id = builder_.AddStack(facts.id, leaf.id);
       catalog_.stacks.Set(stack.id, facts);
     }
-    return CheckDepth();
+    // Every call tree spells out the inlined calls of a location again under each of its callers.
+    for (const Stack& stack : std::span(tables.stacks).subspan(1))
+      Admit(96 * (tables.locations[stack.location].frames.size() - 1));
+    ISOPROF_TRY(CheckDepth());
+    return CheckSize();
   }
 
   Status CheckDepth() const {

@@ -48,7 +48,8 @@ class Walker final : public RecordSink {
     event.name = catalog_.strings.Get(event.name);
     cleaned_.clear();
     event.text = Clean(event.text);
-    arguments_.assign(event.arguments.begin(), event.arguments.end());
+    const auto kept = event.arguments.first(std::min(event.arguments.size(), kMaxProfileArguments));
+    arguments_.assign(kept.begin(), kept.end());
     for (Argument& argument : arguments_) {
       argument.key = catalog_.strings.Get(argument.key);
       if (auto* text = std::get_if<std::string_view>(&argument.value)) *text = Clean(*text);

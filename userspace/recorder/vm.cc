@@ -42,7 +42,10 @@ int64_t Vm::TimeOf(uint64_t ticks) const {
 
 void Vm::NoteThread(uint32_t local_tid, uint32_t tid) {
   if (!has_own_pids_) return;
-  if (tids_.size() > 4 * ISOPROF_MAX_SLOTS) tids_.clear();
+  if (tids_.size() > 4 * ISOPROF_MAX_SLOTS) {
+    tids_.clear();
+    has_asked_for_tids_ = false;
+  }
   tids_[local_tid] = tid;
 }
 
@@ -51,6 +54,7 @@ uint32_t Vm::TidOf(uint32_t local_tid) {
   if (!tids_.contains(local_tid)) {
     // For a thread that has gone, the local id has to do.
     NoteThread(local_tid, local_tid);
+    if (std::exchange(has_asked_for_tids_, true)) return local_tid;
     for (const auto& [tid, thread] : context_.processes.Get(pid_).threads) {
       if (const std::optional<uint32_t> local = LocalIdOf(tid)) tids_[*local] = tid;
     }
@@ -69,6 +73,7 @@ bool Vm::ReadEvents(bool all) {
   // About 20 ms of work, after which the captures have their turn.
   constexpr uint64_t kBlocksPerRound = 256;
   read_ns_ = MonotonicNow();
+  has_asked_for_tids_ = false;
   const bool done = timeline_.Read(*this, all ? uint64_t{ISOPROF_MAX_BLOCKS} : kBlocksPerRound);
   if (timeline_.blocks_lost() != blocks_lost_) {
     context_.tables.Tally("timeline.blocks_lost", timeline_.blocks_lost() - blocks_lost_);

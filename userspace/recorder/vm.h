@@ -73,6 +73,7 @@ class Vm final : private RawEventSink {
 
   // Of the events that are being read.
   int64_t read_ns_ = 0;
+  bool has_asked_for_tids_ = false;  // the system, which takes a read for each thread
   uint32_t local_tid_ = 0;
   Event current_;
   std::vector<Argument> arguments_;

@@ -19,9 +19,11 @@ using Value = TraceEvent::Value;
 constexpr size_t kMaxDepth = 256;
 constexpr size_t kMaxArguments = 32;
 constexpr size_t kMaxTextBytes = 1024;
-constexpr size_t kMaxOpenSpans = 100'000;
-// Of one event, or of one value outside the events.
-constexpr uint64_t kMaxPieceBytes = 64 << 20;
+constexpr size_t kMaxOpenSpanBytes = 32 << 20;
+// The JSON parser keeps all that it has read since its last string or number began.
+constexpr uint64_t kMaxPieceBytes = 16 << 20;
+// So that the end of one event less the start of another still fits in nanoseconds.
+constexpr double kMaxMicroseconds = 3e15;
 
 class SourceBuffer final : public std::streambuf {
  public:
@@ -37,6 +39,10 @@ class SourceBuffer final : public std::streambuf {
     at_end_ = count.ok() && *count == 0;
     if (!count.ok() || at_end_) return traits_type::eof();
     offset_ += *count;
+    // On an error the parser spells out what it keeps, with eight bytes for each of these.
+    std::replace_if(
+        buffer_.data(), buffer_.data() + *count,
+        [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
     setg(buffer_.data(), buffer_.data(), buffer_.data() + *count);
     return traits_type::to_int_type(buffer_[0]);
   }
@@ -69,8 +75,17 @@ uint64_t IdOf(const Value& value) {
 
 std::optional<int64_t> NanosecondsOf(const Value& microseconds) {
   const std::optional<double> number = NumberOf(microseconds);
-  if (!number || std::abs(*number) > 4e15) return std::nullopt;
+  if (!number || std::abs(*number) > kMaxMicroseconds) return std::nullopt;
   return std::llround(*number * 1000);
+}
+
+size_t BytesIn(const TraceEvent& event) {
+  size_t bytes = sizeof event + event.name.size() + event.category.size();
+  for (const auto& argument : event.arguments) {
+    const auto* text = std::get_if<std::string>(&argument.second);
+    bytes += sizeof argument + argument.first.size() + (text ? text->size() : 0);
+  }
+  return bytes;
 }
 
 // Makes events of the trace's phases.
@@ -112,8 +127,8 @@ class Phases {
 
  private:
   bool Begin(TraceEvent event) {
-    if (open_count_ == kMaxOpenSpans) return false;
-    ++open_count_;
+    if (open_bytes_ >= kMaxOpenSpanBytes) return false;
+    open_bytes_ += BytesIn(event);
     open_[{event.pid, event.tid}].push_back(std::move(event));
     return true;
   }
@@ -124,7 +139,7 @@ class Phases {
     TraceEvent span = std::move(spans->second.back());
     spans->second.pop_back();
     if (spans->second.empty()) open_.erase(spans);
-    --open_count_;
+    open_bytes_ -= BytesIn(span);
     span.duration_ns = std::max<int64_t>(event.time_ns - span.time_ns, 0);
     for (const auto& argument : event.arguments) {
       const auto same = std::find_if(span.arguments.begin(), span.arguments.end(),
@@ -151,7 +166,7 @@ class Phases {
 
   const std::function<void(const TraceEvent&)>& visit_;
   std::map<std::pair<uint32_t, uint32_t>, std::vector<TraceEvent>> open_;
-  size_t open_count_ = 0;
+  size_t open_bytes_ = 0;
   int64_t last_ns_ = INT64_MIN;
 };
 
@@ -161,13 +176,14 @@ class Tokens final : public nlohmann::json_sax<Json> {
   Tokens(SourceBuffer& input, Phases& phases) : input_(input), phases_(phases) {}
 
   bool null() override { return true; }
-  bool boolean(bool value) override { return Set(value ? "true" : "false"); }
+  bool boolean(bool value) override { return Assign(value ? "true" : "false"); }
   bool number_integer(int64_t value) override { return Set(value); }
   bool number_unsigned(uint64_t value) override { return Set(static_cast<int64_t>(value)); }
   bool number_float(double value, const std::string&) override { return Set(value); }
   bool string(std::string& value) override { return Set(value.substr(0, kMaxTextBytes)); }
   bool binary(binary_t&) override { return true; }
   bool key(std::string& name) override {
+    input_.MarkProgress();
     return keys_.back() = name.substr(0, kMaxTextBytes), true;
   }
 
@@ -204,12 +220,16 @@ class Tokens final : public nlohmann::json_sax<Json> {
 
  private:
   bool Enter() {
-    input_.MarkProgress();
     keys_.emplace_back();
     return keys_.size() <= kMaxDepth;
   }
 
   bool Set(Value value) {
+    input_.MarkProgress();
+    return Assign(std::move(value));
+  }
+
+  bool Assign(Value value) {
     if (list_depth_ == 0 || keys_.size() <= list_depth_) return true;
     const std::string& field = keys_[list_depth_];
     if (field == "args") return AddArgument(std::move(value)), true;

@@ -25,7 +25,7 @@ class Parser {
 
   std::optional<std::string> Parse() {
     std::string name = Nested(&Parser::ValuePath);
-    return failed_ ? std::nullopt : std::optional(std::move(name));
+    return failed_ || name.empty() ? std::nullopt : std::optional(std::move(name));
   }
 
  private:

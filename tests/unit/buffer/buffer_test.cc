@@ -5,7 +5,7 @@
 #include <random>
 
 #include "buffer/record_store.h"
-#include "tests/unit/buffer/counted_heap.h"
+#include "tests/support/counted_heap.h"
 
 namespace isoprof {
 namespace {
@@ -38,6 +38,50 @@ TEST(SampleBuffer, SamplesThatGoBackToTheSharedRingCountAsItsNewest) {
   EXPECT_THAT(Times(buffer), ElementsAre(1, 2, 6));
   buffer.Add({7}, 7);
   EXPECT_THAT(Times(buffer), ElementsAre(1, 2, 7));
+}
+
+TEST(SampleBuffer, KeepsOrCountsEverySampleWhateverTheRingsDo) {
+  std::mt19937 random(1);
+  SampleBuffer buffer(50);
+  size_t capacities[4] = {50};
+  for (int64_t added = 1; added <= 5000; ++added) {
+    const uint32_t isolate = random() % 4;
+    if (isolate != 0 && random() % 50 == 0)
+      buffer.SetPrivate(isolate, capacities[isolate] = random() % 4 * 10);
+    buffer.Add({.time_ns = added, .weight_ns = -added}, isolate);
+    const std::vector<Sample> kept = buffer.All();
+    ASSERT_EQ(kept.size() + buffer.evicted(), added);
+    ASSERT_LE(kept.size(), capacities[0] + capacities[1] + capacities[2] + capacities[3]);
+    int64_t last_ns = 0;
+    for (const Sample& sample : kept) {
+      ASSERT_GT(sample.time_ns, std::exchange(last_ns, sample.time_ns));
+      ASSERT_EQ(sample.weight_ns, -last_ns);
+    }
+    ASSERT_EQ(last_ns, added);
+  }
+}
+
+TEST(EventBuffer, KeepsAnUnbrokenRunOfTheNewestWhateverTheirSizes) {
+  std::mt19937 random(1);
+  EventBuffer buffer(4000);
+  std::vector<std::string> texts;
+  for (int64_t added = 0; added < 2000; ++added) {
+    // Some are larger than the buffer.
+    std::string text(random() % 5000 >> random() % 12, static_cast<char>(random()));
+    texts.push_back(text);
+    const Argument arguments[] = {{1, text}, {2, added}, {3, text}};
+    buffer.OnEvent({.time_ns = added, .text = text, .arguments = {arguments, random() % 4}});
+    text.assign(text.size(), '?');
+    uint64_t next = buffer.evicted();
+    buffer.ForEach([&](const Event& event) {
+      EXPECT_EQ(event.time_ns, next);
+      EXPECT_EQ(event.text, texts.at(next++));
+      for (size_t i = 0; i < event.arguments.size(); i += 2)
+        EXPECT_EQ(std::get<std::string_view>(event.arguments[i].value), event.text);
+    });
+    ASSERT_EQ(next, texts.size());
+    ASSERT_TRUE(text.size() > 1000 || buffer.evicted() < texts.size());
+  }
 }
 
 TEST(EventBuffer, OwnsItsTextAndKeepsTheNewestWithinItsBytes) {

@@ -1,7 +1,6 @@
 #include "export/export.h"
 
 #include <gtest/gtest.h>
-#include <zlib.h>
 
 #include <protozero/pbf_reader.hpp>
 #include <set>
@@ -24,31 +23,6 @@ Lines Folded(const RecordSource& source) {
   Lines lines;
   for (const std::string_view line : Split(text, "\n")) lines.emplace(line);
   return lines;
-}
-
-std::string Gunzip(std::string packed) {
-  std::string unpacked(size_t{4} << 20, '\0');
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size()),
-                  .next_out = reinterpret_cast<Bytef*>(unpacked.data()),
-                  .avail_out = static_cast<uInt>(unpacked.size())};
-  EXPECT_EQ(inflateInit2(&stream, 15 + 16), Z_OK);
-  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
-  unpacked.resize(stream.total_out);
-  inflateEnd(&stream);
-  return unpacked;
-}
-
-// The messages or strings at a path of field numbers, as views into `bytes`.
-std::vector<protozero::pbf_reader> Fields(const std::string& bytes,
-                                          const std::vector<uint32_t>& path) {
-  std::vector<protozero::pbf_reader> found{protozero::pbf_reader(bytes)};
-  for (const uint32_t number : path) {
-    for (protozero::pbf_reader parent : std::exchange(found, {})) {
-      while (parent.next(number)) found.push_back(parent.get_message());
-    }
-  }
-  return found;
 }
 
 TEST(FormatOfPath, GoesByExtensionInAnyCase) {

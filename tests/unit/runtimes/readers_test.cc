@@ -3,6 +3,7 @@
 
 #include "runtimes/code_log.h"
 #include "runtimes/trace_reader.h"
+#include "tests/support/raw_bytes.h"
 
 namespace isoprof {
 namespace {
@@ -35,29 +36,20 @@ TEST(PerfMap, GoodLinesResolveAndBadOnesAreCounted) {
             kMaxCodeNameBytes);
 }
 
-template <typename... Numbers>
-std::string Bytes(Numbers... numbers) {
-  return (std::string(reinterpret_cast<const char*>(&numbers), sizeof numbers) + ...);
-}
-
-std::string Record(uint32_t id, uint64_t time_ns, const std::string& body) {
-  return Bytes(id, static_cast<uint32_t>(16 + body.size()), time_ns) + body;
-}
-
 std::string Jitdump() {
   using U64 = uint64_t;
   const auto line = [](U64 address, uint32_t number, const char* file) {
-    return Bytes(address, number, 0) + file + '\0';
+    return BytesOf(address, number, 0) + file + '\0';
   };
-  return Bytes(0x4a695444, 1, 40, 62, 0, 7, U64{0}, U64{0}) +
-         Record(2, 5,
-                Bytes(U64{0x1000}, U64{3}) + line(0x1008, 12, "a.js") + line(0x1000, 11, "a.js") +
-                    line(0x100c, 99, "b.js")) +
-         Record(0, 6,
-                Bytes(7, 7, U64{0x1000}, U64{0x1000}, U64{16}, U64{1}) + "f;\"\n" + '\0' +
-                    std::string(16, 'c')) +
-         Record(77, 7, "unknown") +
-         Record(1, 8, Bytes(7, 7, U64{0x2000}, U64{0x1000}, U64{0x2000}, U64{16}, U64{1}));
+  return JitdumpHeader() +
+         JitdumpRecord(2, 5,
+                       BytesOf(U64{0x1000}, U64{3}) + line(0x1008, 12, "a.js") +
+                           line(0x1000, 11, "a.js") + line(0x100c, 99, "b.js")) +
+         JitdumpRecord(0, 6,
+                       BytesOf(7, 7, U64{0x1000}, U64{0x1000}, U64{16}, U64{1}) + "f;\"\n" + '\0' +
+                           std::string(16, 'c')) +
+         JitdumpRecord(77, 7, "unknown") +
+         JitdumpRecord(1, 8, BytesOf(7, 7, U64{0x2000}, U64{0x1000}, U64{0x2000}, U64{16}, U64{1}));
 }
 
 TEST(Jitdump, GivesCodeWithItsTimeLinesAndMoves) {
@@ -124,6 +116,14 @@ TEST(ChromeTrace, EveryFormGivesTheSameEvents) {
     EXPECT_TRUE(read.events[4].unfinished);
     EXPECT_EQ(read.events[4].duration_ns, 6000);
   }
+}
+
+TEST(ChromeTrace, TimesTooFarApartToSubtractAreBad) {
+  const Read read(R"([{"ph":"B","ts":-4e15}, {"ph":"X","ts":4e15,"dur":4e15},
+                      {"ph":"B","ts":-3e15}, {"ph":"X","ts":3e15,"dur":3e15}])");
+  EXPECT_EQ(read.end->bad_events, 2);
+  ASSERT_EQ(read.events.size(), 2);
+  EXPECT_EQ(read.events[1].duration_ns, 9'000'000'000'000'000'000);
 }
 
 TEST(ChromeTrace, WhatIsNoTraceIsRefused) {

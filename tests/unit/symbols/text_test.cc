@@ -53,6 +53,7 @@ TEST(ReadableName, ReadsRustV0) {
             "shop::max::<&[u8], (i32, bool), [usize; 16]>");
   EXPECT_EQ(ReadableName("_RNvB_1a"), "_RNvB_1a");  // refers to itself
   EXPECT_EQ(ReadableName("_RNvC4shop9cut"), "_RNvC4shop9cut");
+  EXPECT_EQ(ReadableName("_RC0"), "_RC0");  // names nothing
 }
 
 TEST(SymbolTable, PrefersPublicNamesAndStretchesNone) {

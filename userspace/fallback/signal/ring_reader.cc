@@ -102,9 +102,10 @@ void RingReader::KeepLease(CaptureSink& sink) {
 // The record's thread was preempted inside the handler. Those after it should not wait a round, for
 // by then the code that they ran may have another name.
 bool RingReader::AwaitStamp(const isoprof_ring_record& record) {
-  constexpr int kTries = 100;
-  for (int tries = 0; Acquire(record.stamp) != ~cursor_; ++tries) {
-    if (tries == kTries) awaited_ = cursor_;
+  // For a whole round, or a process that publishes slowly on purpose could hold up the recorder.
+  constexpr int kMostWaits = 100;
+  for (; Acquire(record.stamp) != ~cursor_; ++waits_) {
+    if (waits_ == kMostWaits) awaited_ = cursor_;
     if (awaited_ == cursor_) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
@@ -117,6 +118,7 @@ double RingReader::Drain(int64_t until_ns, CaptureSink& sink) {
   const uint64_t used = head - cursor_;
   bool sane = used == 0 || (std::has_single_bit(size) && size <= sizeof region_->ring &&
                             used <= size && cursor_ % sizeof(isoprof_ring_record) == 0);
+  waits_ = 0;
   while (sane && cursor_ != head) {
     const uint64_t offset = cursor_ & (size - 1);
     const auto& record = *reinterpret_cast<const isoprof_ring_record*>(region_->ring + offset);

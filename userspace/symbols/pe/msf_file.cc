@@ -33,7 +33,7 @@ std::string MsfFile::ReadStream(uint32_t index) const {
 }
 
 std::string MsfFile::Gather(std::string_view blocks, uint64_t size) const {
-  if (size > std::min(bytes_.size(), kMaxSectionSize) || blocks.size() < ListSize(size)) return {};
+  if (size > size_limit() || blocks.size() < ListSize(size)) return {};
   std::string stream;
   for (size_t at = 0; stream.size() < size; at += 4) {
     const uint64_t wanted = std::min(block_size_, size - stream.size());

@@ -1,6 +1,7 @@
 // The container of a PDB: numbered streams, each scattered over the file's blocks.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,8 @@ class MsfFile {
 
   // Empty if there is no such stream, or if it is cut short.
   std::string ReadStream(uint32_t index) const;
+  // Of one stream, and of all together in a file where no two share a block.
+  uint64_t size_limit() const { return std::min(bytes_.size(), kMaxSectionSize); }
 
  private:
   struct Stream {

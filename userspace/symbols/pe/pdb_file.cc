@@ -113,7 +113,7 @@ std::optional<NamedFrame> PdbFile::FindProcedure(uint64_t address) {
   Unit& unit = units_[*index];
   if (!unit.loaded) {
     // Any number of units may name the same large stream.
-    if (loaded_size_ > kMaxSectionSize) return std::nullopt;
+    if (loaded_size_ > streams_.size_limit()) return std::nullopt;
     const std::string stream = streams_.ReadStream(unit.stream);
     loaded_size_ += stream.size();
     const std::string_view symbols = BytesAt(stream, 0, unit.symbols_size);

@@ -5,3 +5,5 @@
 
 // Includes 16 bytes for each allocation, as an allocator's own records and padding.
 size_t LiveHeapBytes();
+// The most that was live since the last call.
+size_t TakePeakHeapBytes();

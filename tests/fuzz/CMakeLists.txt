@@ -1,0 +1,30 @@
+# The fuzzer, and the small binaries that it starts from. scripts/stages/fuzz builds it.
+if(NOT ISOPROF_SANITIZE MATCHES fuzzer-no-link)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(fuzzer ${sources})
+target_link_libraries(fuzzer PRIVATE isoprof_export isoprof_recorder isoprof_timeline isoprof_bounded_demangler)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -fuse-ld=lld)
+
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/programs)
+file(MAKE_DIRECTORY ${folder})
+target_compile_definitions(fuzzer PRIVATE FUZZ_PROGRAMS="${folder}/")
+
+# seed_program(NAME SOURCE clang options...), where SOURCE is under tests/unit.
+function(seed_program name source)
+  set(source ${PROJECT_SOURCE_DIR}/tests/unit/${source})
+  add_custom_command(OUTPUT ${folder}/${name} DEPENDS ${source} WORKING_DIRECTORY ${folder} VERBATIM
+    COMMAND ${CMAKE_C_COMPILER} -O2 -funwind-tables -Qunused-arguments -nostdlib -fuse-ld=lld ${ARGN} ${source} -o ${name})
+  target_sources(fuzzer PRIVATE ${folder}/${name})
+endfunction()
+
+set(names foreign_binaries/programs/names.cc)
+set(elf --target=x86_64-linux-gnu -shared -fPIC -Wl,--build-id)
+seed_program(names.so ${names} ${elf} -g)
+seed_program(stripped.so ${names} ${elf} -s)
+seed_program(rules.so symbols/programs/rules.c ${elf} [[-DRETURN_COLUMN="16"]])
+seed_program(frames.dll foreign_binaries/programs/frames.s --target=x86_64-w64-mingw32 -shared -Wl,-e,parent)
+seed_program(names.exe ${names} --target=x86_64-windows-msvc -g -gcodeview -Wl,/entry:start,/subsystem:console)
+seed_program(names.macho ${names} --target=x86_64-apple-macos11 -stdlib=libc++ -mlinker-version=600 -Wl,-e,_start)

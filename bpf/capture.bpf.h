@@ -109,7 +109,7 @@ __noinline int plan_stack(struct plan* plan) {
   void* ring = ring_of_this_cpu();
   if (!plan || !ring) return 0;
   struct task_struct* task = bpf_get_current_task_btf();
-  if (task->flags & (PF_EXITING | PF_IO_WORKER) || BPF_CORE_READ_BITFIELD(task, in_execve)) {
+  if (task->flags & (PF_EXITING | PF_WORKERS) || BPF_CORE_READ_BITFIELD(task, in_execve)) {
     plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
     return 0;
   }

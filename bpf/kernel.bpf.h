@@ -13,7 +13,8 @@
 
 #define E2BIG 7
 #define PF_EXITING 0x4
-#define PF_IO_WORKER 0x10
+// PF_IO_WORKER and PF_USER_WORKER: threads of a process that run only in the kernel.
+#define PF_WORKERS (0x10 | 0x4000)
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -70,7 +70,7 @@ int sweep(struct bpf_iter__task* context) {
     const struct user_registers* registers = (void*)bpf_task_pt_regs(task);
     bpf_probe_read_kernel(&plan.from, sizeof plan.from, &registers->sp);
     plan.from -= RED_ZONE;
-    if (task->flags & PF_IO_WORKER) plan.flags |= ISOPROF_CAPTURE_NO_USER_STACK;
+    if (task->flags & PF_WORKERS) plan.flags |= ISOPROF_CAPTURE_NO_USER_STACK;
     plan.size = copy_stack_of(task, &plan, record->stack_and_frames);
     uint64_t frames_at = (plan.size + 7) & ~7U;
     uint64_t frame_bytes = plan.frame_bytes;

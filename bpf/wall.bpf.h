@@ -44,7 +44,8 @@ static __always_inline void add_thread(struct task_struct* task, uint64_t state)
   const struct waits waits = {bpf_ktime_get_ns(), bpf_get_prandom_u32() % period_ns,
                               bpf_get_prandom_u32() % period_ns, state};
   const uint32_t id = task->pid;
-  if (bpf_map_update_elem(&threads, &id, &waits, BPF_NOEXIST) == -E2BIG)
+  // Older kernels do not extend the sign of this result.
+  if ((int)bpf_map_update_elem(&threads, &id, &waits, BPF_NOEXIST) == -E2BIG)
     __sync_fetch_and_add(&losses.waits, 1);
 }
 

@@ -17,4 +17,11 @@ constexpr Arch HostArch() {
 #endif
 }
 
+// Of a user address on arm64. Pointer authentication takes the bits above.
+#ifdef __APPLE__
+constexpr int kArm64AddressBits = 47;
+#else
+constexpr int kArm64AddressBits = 48;
+#endif
+
 }  // namespace isoprof

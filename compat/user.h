@@ -27,4 +27,12 @@ Result<std::optional<User>> SudoCaller();
 // changes.
 Status WithFileRightsOf(const std::optional<User>& user, const std::function<Status()>& work);
 
+// Root keeps only the capabilities that following its targets takes. It acts on the calling thread
+// and those that it starts from now on. A program that root then runs has them all again.
+void ShedCapabilities();
+
+// Makes the whole process that user, for good. The calling thread keeps the two capabilities that
+// it takes to use BPF maps that are open, and to open a deleted library of the user's processes.
+Status BecomeUser(const User& user);
+
 }  // namespace isoprof

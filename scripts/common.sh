@@ -176,6 +176,6 @@ conda_package() {
 build_peer_benchmarks() {
   local tracy=${ISOPROF_TRACY:-}
   [[ -n $tracy ]] || tracy=$(conda_package tracy tracy-profiler-client=0.13 ISOPROF_TRACY)
-  configure_in "$build" -DBUILD_TESTING=ON -DISOPROF_TRACY="$tracy"
+  configure_in "$build" -DBUILD_TESTING=ON -DISOPROF_TRACY="$tracy" >&2
   compile_in "$build" peer_benchmarks >&2
 }

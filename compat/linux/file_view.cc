@@ -1,16 +1,18 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cinttypes>
-#include <climits>
 #include <cstdio>
+#include <filesystem>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -60,6 +62,18 @@ Result<MappedFile> IfMapped(Result<File> file, const Mapping& mapping) {
                                           std::to_string(status.st_mtim.tv_nsec)};
 }
 
+bool IsOnOverlay(const File& file) {
+  struct statfs system {};
+  return fstatfs(static_cast<int>(file.handle()), &system) == 0 &&
+         system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+// Empty if the process has gone.
+std::string LinkOf(uint32_t pid, const char* entry) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(ProcPath(pid, entry), ignored);
+}
+
 class LinuxFileView final : public FileView {
  public:
   LinuxFileView(UniqueFd root, std::string identity, std::optional<User> user)
@@ -70,14 +84,10 @@ class LinuxFileView final : public FileView {
   Result<File> Open(const std::string& path) const override {
     Result<File> file = Error{};
     ISOPROF_TRY(WithFileRightsOf(user_, [&] {
-      file = OpenAsRecorder(path);
+      file = Reopen(OpenInView(path, O_PATH), path);
       return Status();
     }));
     return file;
-  }
-
-  Result<File> OpenAsRecorder(const std::string& path) const {
-    return Reopen(OpenInView(path, O_PATH), path);
   }
 
   bool has_logs() const override { return true; }
@@ -122,12 +132,7 @@ class LinuxFileView final : public FileView {
     });
   }
 
-  std::string WorkingFolderOf(uint32_t pid) const override {
-    std::string folder(PATH_MAX, '\0');
-    folder.resize(
-        std::max<ssize_t>(readlink(ProcPath(pid, "cwd").c_str(), folder.data(), folder.size()), 0));
-    return folder;
-  }
+  std::string WorkingFolderOf(uint32_t pid) const override { return LinkOf(pid, "cwd"); }
 
   int64_t StartTimeOf(uint32_t pid) const override {
     // Counted from the end of the name. A process that has gone was a brief one.
@@ -147,16 +152,20 @@ class LinuxFileView final : public FileView {
     char range[64];
     std::snprintf(range, sizeof range, "map_files/%" PRIx64 "-%" PRIx64, mapping.start,
                   mapping.end);
-    // The process has this file in its memory, so the recorder's own rights give nothing away.
-    Result<MappedFile> by_path = IfMapped(OpenAsRecorder(mapping.path), mapping);
+    Result<MappedFile> by_path = IfMapped(Open(mapping.path), mapping);
     if (by_path.ok()) return by_path;
-    // These reach a deleted file. The first takes CAP_SYS_ADMIN.
+    // The kernel vouches that the process has these in its memory, so the recorder's own rights
+    // give nothing away. They reach a deleted file. The first takes CAP_CHECKPOINT_RESTORE.
     for (const char* entry : {static_cast<const char*>(range), "exe"}) {
       const UniqueFd pinned(open(ProcPath(pid, entry).c_str(), O_PATH | O_CLOEXEC));
       Result<MappedFile> file = IfMapped(Reopen(pinned, mapping.path), mapping);
       if (file.ok() && mapping.inode != 0) return file;
     }
-    return by_path;
+    // Before Linux 6.18, a mapping on overlayfs may bear the inode of the file underneath.
+    Result<File> file = Open(mapping.path);
+    if (!file.ok() || !IsOnOverlay(*file) || LinkOf(pid, range).ends_with(" (deleted)"))
+      return by_path;
+    return IfMapped(std::move(file), {});
   }
 
  private:

@@ -48,7 +48,7 @@ std::vector<uint32_t> GroupsOf(const std::string& name, uint32_t primary_group) 
 }
 
 Status WithFileRightsOf(const std::optional<User>& user, const std::function<Status()>& work) {
-  if (!user) return work();
+  if (!user || user->id == geteuid()) return work();
   const FileRights own = RightsOfThisThread();
   Status status = Adopt({user->id, user->group, user->groups})
                       ? work()

@@ -8,7 +8,8 @@
 
 namespace isoprof {
 
-// Copies up to the first page that cannot be read. Signal-safe.
+// Copies up to the first page that cannot be read. It uses the thread's one reply port, on
+// which code that a signal has interrupted may be waiting, so a handler calls it as a last resort.
 inline size_t ReadOwnMemory(void* to, uint64_t from, size_t size) {
   const auto read = [&](size_t offset, size_t count) {
     vm_size_t copied = 0;

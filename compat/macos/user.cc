@@ -24,7 +24,7 @@ std::vector<uint32_t> GroupsOf(const std::string& name, uint32_t primary_group) 
 
 Status WithFileRightsOf(const std::optional<User>& user, const std::function<Status()>& work) {
   constexpr uint32_t kOwnIdentity = UINT32_MAX - 100;  // KAUTH_UID_NONE and KAUTH_GID_NONE
-  if (!user) return work();
+  if (!user || user->id == geteuid()) return work();
   if (pthread_setugid_np(user->id, user->group) != 0) {
     const int code = errno;
     return SystemError("cannot act as " + Printable(user->name) + ", who called sudo", code);
@@ -32,6 +32,14 @@ Status WithFileRightsOf(const std::optional<User>& user, const std::function<Sta
   Status status = work();
   pthread_setugid_np(kOwnIdentity, kOwnIdentity);
   return status;
+}
+
+void ShedCapabilities() {}
+
+Status BecomeUser(const User& user) {
+  if (TakeIdsOf(user)) return {};
+  const int code = errno;
+  return SystemError("cannot become " + Printable(user.name) + ", who called sudo", code);
 }
 
 }  // namespace isoprof

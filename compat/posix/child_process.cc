@@ -4,7 +4,6 @@
 #include "compat/child_process.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -18,6 +17,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/file.h"
+#include "compat/posix/groups.h"
 
 extern char** environ;
 
@@ -84,7 +84,7 @@ class HeldProgram {
 
   [[noreturn]] void Run(int socket) const {
     RestoreInheritance();
-    const int refusal = !options_.user || Become(*options_.user) ? 0 : errno;
+    const int refusal = !options_.user || TakeIdsOf(*options_.user) ? 0 : errno;
     Send(socket, refusal);
     if (char go = 0; refusal == 0 && Receive(socket, go)) {
       // Until now every signal was blocked, so that one sent meanwhile acts on the command.
@@ -106,11 +106,6 @@ class HeldProgram {
     for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
       setrlimit(resource, &inheritance_.limits[resource]);
     }
-  }
-
-  static bool Become(const User& user) {
-    return setgroups(user.groups.size(), user.groups.data()) == 0 && setgid(user.group) == 0 &&
-           setuid(user.id) == 0;
   }
 
   bool IsText() const {

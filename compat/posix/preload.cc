@@ -68,6 +68,10 @@ Status AddPreload(const std::string& program, std::map<std::string, std::string>
   Append(environment, loader.variable, loader.prefix + library);
   // A program built with AddressSanitizer would refuse to start behind any other library.
   Append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+#ifdef __APPLE__
+  // Objective-C aborts in the forked child of a process that has a second thread, as ours is.
+  environment.try_emplace("OBJC_DISABLE_INITIALIZE_FORK_SAFETY", "YES");
+#endif
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <forward_list>
 
@@ -31,10 +32,21 @@ void Abort() {
   _exit(128 + SIGINT);
 }
 
+bool IsFromKeyboard([[maybe_unused]] const siginfo_t& info) {
+#ifdef __APPLE__
+  // si_code is 0 whoever sent the signal, so a job in the terminal's foreground assumes so.
+  const int saved_errno = errno;
+  const bool is_in_front = !in_background && tcgetpgrp(STDERR_FILENO) == getpgrp();
+  errno = saved_errno;
+  return is_in_front;
+#else
+  return info.si_code != SI_USER && info.si_code != SI_QUEUE;
+#endif
+}
+
 void OnStopSignal(int number, siginfo_t* info, void*) {
   if (number == SIGUSR1) return wants_snapshot.store(1);
-  const bool from_keyboard =
-      number == SIGINT && info->si_code != SI_USER && info->si_code != SI_QUEUE;
+  const bool from_keyboard = number == SIGINT && IsFromKeyboard(*info);
   if (from_keyboard && in_background) return;
   if (number == SIGINT) {
     timespec time{};

@@ -1,5 +1,6 @@
 #include "compat/user.h"
 
+#include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -29,6 +30,11 @@ Result<std::optional<uint32_t>> IdFromEnvironment(const char* variable) {
 }
 
 }  // namespace
+
+bool TakeIdsOf(const User& user) {
+  return setgroups(user.groups.size(), user.groups.data()) == 0 && setgid(user.group) == 0 &&
+         setuid(user.id) == 0;
+}
 
 Result<std::optional<User>> SudoCaller() {
   if (geteuid() != 0) return std::optional<User>();

@@ -99,6 +99,14 @@ class SuspendedChild final : public ChildProcess {
   bool released_ = false;
 };
 
+bool IsProgram(const std::string& path) {
+  if (DWORD kind = 0; GetBinaryTypeW(Wide(path).c_str(), &kind)) return true;
+  // The alias of an app from the Store can be run, but not opened.
+  const DWORD flags = GetFileAttributesW(Wide(path).c_str());
+  return AsciiLower(path).ends_with(".exe") && flags != INVALID_FILE_ATTRIBUTES &&
+         (flags & FILE_ATTRIBUTE_REPARSE_POINT) != 0;
+}
+
 }  // namespace
 
 std::optional<CommandFailure> FindProgram(const std::string& name, std::string& path) {
@@ -106,8 +114,7 @@ std::optional<CommandFailure> FindProgram(const std::string& name, std::string& 
   bool exists = false;
   for (const wchar_t* extension : {L".exe", L".com", L"", L".bat", L".cmd"}) {
     path = SearchForProgram(name, extension);
-    if (DWORD kind = 0; !path.empty() && GetBinaryTypeW(Wide(path).c_str(), &kind))
-      return std::nullopt;
+    if (!path.empty() && IsProgram(path)) return std::nullopt;
     exists = exists || !path.empty();
   }
   if (!exists) return CommandFailure{Error{what + "command not found"}, CommandFailure::kNotFound};

@@ -25,11 +25,22 @@ class HandleWatch final : public ProcessWatch {
   std::optional<int64_t> first_ns_;
 };
 
+// An elevated process has the right to open any other, but switched off.
+void EnableDebugPrivilege() {
+  HANDLE opened = nullptr;
+  if (!OpenProcessToken(GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES, &opened)) return;
+  const UniqueHandle token(opened);
+  TOKEN_PRIVILEGES wanted{1, {{{}, SE_PRIVILEGE_ENABLED}}};
+  if (LookupPrivilegeValueW(nullptr, L"SeDebugPrivilege", &wanted.Privileges[0].Luid))
+    AdjustTokenPrivileges(opened, FALSE, &wanted, 0, nullptr, nullptr);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
   const std::string what = "cannot record process " + std::to_string(pid);
   if (pid == GetCurrentProcessId()) return Error{what + ": it is this recorder"};
+  EnableDebugPrivilege();
   UniqueHandle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE, pid));
   if (!process.valid()) {
     if (const DWORD code = GetLastError(); code != ERROR_INVALID_PARAMETER) {

@@ -9,4 +9,8 @@ Status WithFileRightsOf(const std::optional<User>&, const std::function<Status()
   return work();
 }
 
+void ShedCapabilities() {}
+
+Status BecomeUser(const User&) { return {}; }
+
 }  // namespace isoprof

@@ -95,7 +95,7 @@ TEST_F(Lifecycle, ASpanThatWasOpenAtTheShutdownIsForgotten) {
 
 TEST_F(Lifecycle, AStreamsFileStaysInTheFolderOfItsStart) {
   START(.backend = ISOPROF_BACKEND_NONE, .recorder = ISOPROF_RECORDER_STREAM,
-        .stream_path = "stream.json");
+        .output_path = "stream.json");
   Instant("vm", "event");
   std::filesystem::create_directory("elsewhere");
   std::filesystem::current_path("elsewhere");
@@ -229,7 +229,7 @@ TEST_F(Misuse, BadOptionsAndPathsAreRefusedWithTheReason) {
   expect_refused(start({.size = kSize, .period_us = 1}), ISOPROF_ERROR_ARGUMENT, "period");
   expect_refused(start({.size = kSize, .max_depth = UINT32_MAX}), ISOPROF_ERROR_ARGUMENT, "depth");
   expect_refused(start({.size = kSize, .recorder = ISOPROF_RECORDER_STREAM}),
-                 ISOPROF_ERROR_ARGUMENT, "stream_path");
+                 ISOPROF_ERROR_ARGUMENT, "output_path");
   // An older program's struct ends sooner, and what lies after it is not read.
   EXPECT_OK(start({.size = offsetof(isoprof_sampling_options, period_us),
                    .backend = ISOPROF_BACKEND_NONE,

@@ -131,7 +131,7 @@ void WorkIn(isoprof_isolate isolate, void (*work)(int), int units) {
 }
 
 void Instant(const char* stream, const std::string& name) {
-  const isoprof_arg text = isoprof_arg_name(name.c_str());
+  const isoprof_arg text = isoprof_arg_event_name(name.c_str());
   isoprof_instant(isoprof_stream_get(stream), 0, &text, 1);
 }
 

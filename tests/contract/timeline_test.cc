@@ -28,7 +28,7 @@ TEST_F(Timeline, EveryKindOfEventAndArgumentArrives) {
   const isoprof_stream stream = isoprof_stream_get("vm");
   const auto name = isoprof_intern;
   START(.backend = ISOPROF_BACKEND_NONE, .recorder = ISOPROF_RECORDER_STREAM,
-        .stream_path = "all.json", .on_event = KeepEvent, .on_event_data = this);
+        .output_path = "all.json", .on_event = KeepEvent, .on_event_data = this);
   EXPECT_OK(isoprof_thread_register("main"));
   const isoprof_isolate isolate = isoprof_isolate_create("worker");
   isoprof_isolate_enter(isolate);
@@ -221,7 +221,7 @@ TEST_F(Recorders, TheStreamOneWritesAndCallsBackAsItGoes) {
   std::atomic<int> calls = 0;
   START(
           .backend = ISOPROF_BACKEND_NONE, .recorder = ISOPROF_RECORDER_STREAM,
-          .stream_path = "live.isoprof",
+          .output_path = "live.isoprof",
           .on_event = [](const isoprof_event*,
                          void* count) { ++*static_cast<std::atomic<int>*>(count); },
           .on_event_data = &calls);

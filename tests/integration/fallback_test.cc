@@ -1,4 +1,5 @@
 // `isoprof record` with no privilege gives what BPF gives, or says why it cannot.
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -104,16 +105,6 @@ TEST_F(Fallback, FollowsThreadsForksAndExecs) {
   EXPECT_LE(folded.Share("[truncated]"), 0.005) << folded.With("[truncated]").Heaviest();
 }
 
-TEST_F(Fallback, KeepsAllOf4000Frames) {
-  const Folded folded = Record(
-      {"-F", "100", "--buffer-size", "64M", "--", Staged(Program("recursion")), "4000", "0.5"});
-  EXPECT_GT(folded.Share("Leaf"), 0.8);
-  for (const FoldedStack& stack : folded.With("Leaf").stacks) {
-    EXPECT_EQ(stack.frames[0], "_start");
-    EXPECT_EQ(stack.Count("Recurse"), 4000);
-  }
-}
-
 TEST_F(Fallback, CpuTimeIsNotPutOnTheCallThatBlocks) {
   const Folded folded = Record({"--", Staged(Program("harm")), "bursts"});
   ExpectWithin5Percent("Burst", folded.With("Burst").Seconds(), Printed(outcome.out, "Burst"));
@@ -155,6 +146,10 @@ TEST_F(Fallback, RefusesWhatItCannotReach) {
   MustRun({"chmod", "755", dir / "script"});
   ExpectRefusal({"--", dir / "script"}, "statically linked");
   ExpectRefusal({"--", "su"}, "setuid");
+  std::string foreign = ReadFile(Program("split"));
+  foreign[EI_CLASS] = ELFCLASS32;
+  WriteFile(dir / "script", foreign);
+  ExpectRefusal({"--", dir / "script"}, "32-bit");
   EXPECT_FALSE(Exists(recording));
   ExpectRefusal({"--", "env", "-i", Staged(Program("split")), "0.3"}, "none was sampled");
 }

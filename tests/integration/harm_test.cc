@@ -26,13 +26,8 @@ void ExpectBusySampled(const Recorded& run) {
       << run.outcome.err;
 }
 
-class Harm : public testing::TestWithParam<std::string> {
+class Harm : public BothBackends {
  protected:
-  void SetUp() override {
-    if (GetParam() != "bpf") return;
-    REQUIRE_BPF();
-  }
-
   Outcome RunHost(const Words& scenario) {
     return MustRun(
         Host(scenario),
@@ -42,8 +37,7 @@ class Harm : public testing::TestWithParam<std::string> {
   TempDir dir;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Harm, testing::Values("bpf", "fallback"),
-                         [](const auto& test) { return test.param; });
+ON_BOTH_BACKENDS(Harm);
 
 TEST_P(Harm, SleepersAreNotWoken) { ExpectBusySampled(RecordHarm(GetParam(), "sleepers")); }
 

@@ -149,6 +149,15 @@ std::string Staged(const std::string& program) {
   return stage_file(program);
 }
 
+RunOptions UnderSudo(const std::string& folder) {
+  const passwd* nobody = getpwnam("nobody");
+  Need(nobody, "there is no user nobody");
+  return {.env = {{"SUDO_USER", "nobody"},
+                  {"SUDO_UID", std::to_string(nobody->pw_uid)},
+                  {"SUDO_GID", std::to_string(nobody->pw_gid)}},
+          .folder = folder};
+}
+
 Process::Process(const Words& command, const RunOptions& options)
     : name_(testing::PrintToString(command)), timeout_s_(options.timeout_s) {
   const passwd* user = options.user.empty() ? nullptr : getpwnam(options.user.c_str());

@@ -31,6 +31,18 @@ bool InCi();
 std::string WhyNoBpf();
 std::string WhyNotRoot();
 
+// A suite whose parameter is the backend. ON_BOTH_BACKENDS runs it on each.
+class BothBackends : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() != "bpf") return;
+    REQUIRE_BPF();
+  }
+};
+#define ON_BOTH_BACKENDS(suite)                                         \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values("bpf", "fallback"), \
+                           [](const auto& test) { return test.param; })
+
 // Files.
 
 // A new folder that every user may write to, removed with its contents.
@@ -71,6 +83,9 @@ struct RunOptions {
   std::string user;                        // to run as, such as "nobody"; needs root
   double timeout_s = 120;                  // for Wait()
 };
+
+// As if "nobody" had called sudo. Needs root.
+RunOptions UnderSudo(const std::string& folder = "");
 
 struct Outcome {
   int code = 0;  // 128 + signal if it was killed

@@ -64,6 +64,17 @@ TEST(CodeLogs, ALinkInThePlaceOfAPerfMapIsNotFollowed) {
   EXPECT_GT(run.folded.Share("[unknown]"), 0.5);
 }
 
+TEST(CodeLogs, AFifoOrATerabyteInThePlaceOfAPerfMapHoldsNothingUp) {
+  REQUIRE_BPF();
+  const TempDir work;
+  const RecordedJit fifo("fifo", "bpf", work);
+  EXPECT_GT(fifo.folded.Share("[unknown]"), 0.5);
+  EXPECT_TRUE(fifo.was_left);
+  const RecordedJit huge("huge", "bpf", work);
+  EXPECT_GT(huge.folded.Share("InSecond"), 0.3);
+  EXPECT_THAT(huge.outcome.err, HasSubstr("was not read"));
+}
+
 TEST(MergedTraces, EventsJoinTheirThreadAndFaultsAreSaid) {
   REQUIRE_BPF();
   const TempDir work;

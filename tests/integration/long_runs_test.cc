@@ -14,13 +14,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-class LongRun : public testing::TestWithParam<std::string> {
+class LongRun : public BothBackends {
  protected:
-  void SetUp() override {
-    if (GetParam() == "bpf") {
-      REQUIRE_BPF();
-    }
-  }
   Words Record(const Words& rest) const {
     return Words{Isoprof(), "record", "--backend", GetParam(), "-o", dir_ / "run.isoprof"} + rest;
   }
@@ -28,8 +23,7 @@ class LongRun : public testing::TestWithParam<std::string> {
   TempDir dir_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, LongRun, testing::Values("bpf", "fallback"),
-                         [](const auto& test) { return test.param; });
+ON_BOTH_BACKENDS(LongRun);
 
 TEST_P(LongRun, SnapshotsHoldTheWindowBeforeARequestAndBeforeACrash) {
   WriteFile(dir_ / "run.0001.folded", "of an earlier run");

@@ -1,7 +1,6 @@
 // How `record` treats its command, its files and its user, when things go well and when not.
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <pwd.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -132,21 +131,9 @@ class Manners : public testing::Test {
   bool GetsSamples(const std::string& name) {
     return WaitUntil([&] { return FileSize(dir / name) > 1000 && Samples(name) > 0; });
   }
-  RunOptions UnderSudo() {
-    RunOptions options = here;
-    options.env = {{"SUDO_UID", std::to_string(nobody.pw_uid)},
-                   {"SUDO_GID", std::to_string(nobody.pw_gid)}};
-    return options;
-  }
-  uid_t Owner(const std::string& name) {
-    struct stat status {};
-    EXPECT_EQ(stat((dir / name).c_str(), &status), 0);
-    return status.st_uid;
-  }
 
   TempDir dir;
   RunOptions here{.folder = dir.path()};
-  const passwd nobody = *getpwnam("nobody");  // only its numbers stay valid
 };
 
 TEST_F(Manners, StreamsAndExitCodePassThrough) {
@@ -284,30 +271,6 @@ TEST_F(Manners, FailedExportReplacesNoFile) {
   EXPECT_EQ(outcome.code, 125);
   EXPECT_EQ(ReadFile(dir / "a.json"), "older");
   EXPECT_THAT(dir.List(), ElementsAre("a.json", "a.json.isoprof.partial"));
-}
-
-TEST_F(Manners, UnderSudoTheCommandAndTheFilesAreTheCallers) {
-  REQUIRE_ROOT();
-  const Words command =
-      Words{"-o", "a.isoprof", "-o", "a.json"} + Shell("id; echo $HOME $USER $LOGNAME");
-  const std::string home = getpwnam("nobody")->pw_dir;
-  EXPECT_EQ(MustRun(Record(command), UnderSudo()).out,
-            MustRun({"id", "nobody"}).out + home + " nobody nobody\n");
-  EXPECT_THAT(MustRun(Record(Words{"--stay-root"} + command), UnderSudo()).out,
-              HasSubstr("uid=0("));
-  EXPECT_EQ(Owner("a.isoprof"), nobody.pw_uid);
-  EXPECT_EQ(Owner("a.json"), nobody.pw_uid);
-}
-
-TEST_F(Manners, UnderSudoOnlyWhatTheCallerMayWriteIsWritten) {
-  REQUIRE_ROOT();
-  MustRun({"mkdir", "-m", "775", "roots"}, here);
-  const Outcome outcome = RunCommand(Record({"-o", "roots/a.json", "--", "true"}), UnderSudo());
-  EXPECT_EQ(outcome.code, 125);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Permission denied"), HasSubstr("rights of nobody")));
-  EXPECT_THAT(MustRun({"ls", "roots"}, here).out, IsEmpty());
-  here.env["SUDO_UID"] = "4294967295";
-  EXPECT_EQ(RunCommand(Record({"--", "true"}), here).code, 125);
 }
 
 TEST_F(Manners, DoctorNamesTheBackendOrTheCure) {

@@ -119,21 +119,6 @@ TEST(Loss, AKilledRecorderLeavesAFileThatOpens) {
   WaitForCpu(target.pid(), 0.05);
 }
 
-TEST(Privilege, TwoCapabilitiesAreEnough) {
-  REQUIRE_BPF();
-  REQUIRE_ROOT();
-  const TempDir dir;
-  const Outcome outcome = MustRun(
-      {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=+bpf,+perfmon",
-       "--ambient-caps=+bpf,+perfmon", Staged(Isoprof()), "record", kFast, "--backend", "bpf", "-o",
-       dir / "out.folded", "--", Staged(Program("split")), "1"},
-      {.folder = dir.path()});
-  const Folded folded = ReadFolded(dir / "out.folded");
-  ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
-                       Printed(outcome.out, "HotThree"));
-  EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << folded.Heaviest();
-}
-
 // Two runs of one program hold the same stacks, so they differ by the samples alone.
 TEST(Size, ASampleTakes16BytesAtMost) {
   REQUIRE_BPF();

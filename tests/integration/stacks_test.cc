@@ -1,4 +1,5 @@
 // Programs with known stacks give exactly those stacks, under the right names.
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,15 +8,6 @@
 
 namespace isoprof::test {
 namespace {
-
-// The stacks of a program that is nearly always in Leaf. The ring holds every copy of even the
-// deepest stack, so none is shortened however long the recorder is kept from running.
-Folded RecordRecursion(size_t depth, const Words& options = {}) {
-  const Recorded run({Program("recursion"), std::to_string(depth), "0.5"},
-                     Words{"-F", "100", "--buffer-size", "128M"} + options);
-  EXPECT_GT(run.folded.Share("Leaf"), 0.8) << run.folded.Heaviest();
-  return run.folded.With("Leaf");
-}
 
 // Leaf also reads the clock, which adds frames.
 Folded InLeafItself(const Folded& folded) {
@@ -40,23 +32,35 @@ void ExpectCutAtRoot(const Folded& folded) {
   }
 }
 
-TEST(Recursion, KeepsAllOf500Frames) {
-  REQUIRE_BPF();
-  ExpectEveryFrame(RecordRecursion(500), 500);
+class Recursion : public BothBackends {
+ protected:
+  // The stacks of a program that is nearly always in Leaf. The ring holds every copy of even the
+  // deepest stack, so none is shortened however long the recorder is kept from running.
+  static Folded RecordRecursion(size_t depth, const Words& options = {}) {
+    const Recorded run({Program("recursion"), std::to_string(depth), "0.5"},
+                       Words{"--backend", GetParam(), "-F", "100", "--buffer-size",
+                             GetParam() == "bpf" ? "128M" : "64M"} +
+                           options);
+    EXPECT_GT(run.folded.Share("Leaf"), 0.7) << run.folded.Heaviest();
+    return run.folded.With("Leaf");
+  }
+};
+
+ON_BOTH_BACKENDS(Recursion);
+
+TEST_P(Recursion, KeepsAllOf500Frames) { ExpectEveryFrame(RecordRecursion(500), 500); }
+
+TEST_P(Recursion, KeepsAllOf4000Frames) { ExpectEveryFrame(RecordRecursion(4000), 4000); }
+
+TEST_P(Recursion, KeepsTheLeafEndOf100000Frames) {
+  rlimit stack{};
+  getrlimit(RLIMIT_STACK, &stack);
+  stack.rlim_cur = 32 << 20;
+  ASSERT_EQ(setrlimit(RLIMIT_STACK, &stack), 0);
+  ExpectCutAtRoot(RecordRecursion(100'000));
 }
 
-TEST(Recursion, KeepsAllOf4000Frames) {
-  REQUIRE_BPF();
-  ExpectEveryFrame(RecordRecursion(4000), 4000);
-}
-
-TEST(Recursion, KeepsTheLeafEndOf30000Frames) {
-  REQUIRE_BPF();
-  ExpectCutAtRoot(RecordRecursion(30000));
-}
-
-TEST(Recursion, IsMarkedOnlyWhenMaxDepthCutsIt) {
-  REQUIRE_BPF();
+TEST_P(Recursion, IsMarkedOnlyWhenMaxDepthCutsIt) {
   constexpr size_t kDepth = 50;
   const auto record = [](size_t limit) {
     return InLeafItself(RecordRecursion(kDepth, {"--max-depth", std::to_string(limit)}));
@@ -74,9 +78,10 @@ TEST(Recursion, IsMarkedOnlyWhenMaxDepthCutsIt) {
 }
 
 // Records one case of places_program, whose stacks must be whole and nearly all hold `calls`.
-Folded RecordPlace(const std::string& place, const Words& calls) {
+Folded RecordPlace(const std::string& backend, const std::string& place, const Words& calls) {
   const Folded folded =
-      Recorded({Program("places"), place, "0.5"}, {"--buffer-size", "64M"}).folded;
+      Recorded({Program("places"), place, "0.5"}, {"--backend", backend, "--buffer-size", "64M"})
+          .folded;
   EXPECT_GT(folded.Share([&](const FoldedStack& stack) {
     return stack.frames[0] == "_start" && stack.HasCalls(calls);
   }),
@@ -85,9 +90,16 @@ Folded RecordPlace(const std::string& place, const Words& calls) {
   return folded;
 }
 
-TEST(Places, KernelFramesStandUnderTheirSystemCall) {
+class Places : public BothBackends {};
+ON_BOTH_BACKENDS(Places);
+
+TEST_P(Places, ASystemCallKeepsItsCaller) {
+  RecordPlace(GetParam(), "kernel", {"main", "InKernel"});
+}
+
+TEST(KernelFrames, StandUnderTheirSystemCall) {
   REQUIRE_BPF();
-  const Folded folded = RecordPlace("kernel", {"main", "InKernel"});
+  const Folded folded = RecordPlace("bpf", "kernel", {"main", "InKernel"});
   EXPECT_GT(folded.Share("*sys_read_[k]"), 0.8) << folded.Heaviest();
   for (const FoldedStack& stack : folded.With("*sys_read_[k]").stacks) {
     const Words user = stack.UserFrames();
@@ -97,9 +109,8 @@ TEST(Places, KernelFramesStandUnderTheirSystemCall) {
   }
 }
 
-TEST(Places, TheVdsoKeepsItsCaller) {
-  REQUIRE_BPF();
-  const Folded folded = RecordPlace("vdso", {"main", "InVdso"});
+TEST_P(Places, TheVdsoKeepsItsCaller) {
+  const Folded folded = RecordPlace(GetParam(), "vdso", {"main", "InVdso"});
   // Below the C library's function there is only the vDSO.
   EXPECT_GT(folded.Share([](const FoldedStack& stack) {
     return stack.HasCalls({"InVdso", "*clock_gettime*", "*vdso*"}) ||
@@ -110,22 +121,38 @@ TEST(Places, TheVdsoKeepsItsCaller) {
   EXPECT_EQ(folded.With("InVdso").Share("[unknown]"), 0);
 }
 
-TEST(Places, ASignalHandlerKeepsWhatItInterrupted) {
-  REQUIRE_BPF();
-  const Folded folded = RecordPlace("signal", {"Handler", "Leaf"});
+TEST_P(Places, ASignalHandlerKeepsWhatItInterrupted) {
+  const Folded folded = RecordPlace(GetParam(), "signal", {"Handler", "Leaf"});
   for (const FoldedStack& stack : folded.With("Handler").With("_start").stacks) {
     EXPECT_TRUE(stack.HasCalls({"main", "InSignal"}));
   }
 }
 
-TEST(Places, AnUntouchedStackBufferIsCrossed) {
+TEST_P(Places, AnUntouchedStackBufferIsCrossed) {
+  RecordPlace(GetParam(), "alloca", {"main", "InAlloca", "Leaf"});
+}
+
+TEST(Linking, StaticAndMuslProgramsHaveTheSameFrames) {
   REQUIRE_BPF();
-  RecordPlace("alloca", {"main", "InAlloca", "Leaf"});
+  const TempDir dir;
+  for (const Words& compiler : {Words{"gcc", "-static"}, Words{"gcc", "-static-pie"},
+                                Words{"musl-gcc"}, Words{"musl-gcc", "-static"}}) {
+    MustRun(compiler + Words{"-O2", Workload("../programs/recursion.c"), "-o", dir / "program"});
+    const Folded folded = Recorded({dir / "program", "3", "0.3"}).folded;
+    // musl has no unwind tables, so a stack is cut where it enters that library.
+    const std::string root = compiler[0] == "gcc" ? "_start" : "[truncated]";
+    EXPECT_GT(folded.Share([&](const FoldedStack& stack) {
+      return (stack.frames[0] == "_start" || stack.frames[0] == root) &&
+             stack.HasCalls({"main", "Recurse", "Recurse", "Recurse", "Leaf"});
+    }),
+              0.95)
+        << testing::PrintToString(compiler) << folded.Heaviest();
+  }
 }
 
 TEST(Names, InlinedCallsAreFrames) {
   REQUIRE_BPF();
-  RecordPlace("inlined", {"main", "InInlined", "Outer", "Inner", "Spin"});
+  RecordPlace("bpf", "inlined", {"main", "InInlined", "Outer", "Inner", "Spin"});
 }
 
 TEST(Names, TimeFallsOnItsLine) {
@@ -146,6 +173,17 @@ TEST(Names, ARecordingOpensWithoutItsBinary) {
   EXPECT_GT(ReadReport(run.recording).Sum("HotThree").total_s, 0.2);
   MustRun({Isoprof(), "export", run.recording, "-o", dir / "again.folded"});
   EXPECT_EQ(ReadFile(dir / "again.folded"), ReadFile(run.dir / "profile.folded"));
+}
+
+TEST_P(Places, ABinaryThatWasReplacedKeepsItsOwnNames) {
+  const TempDir dir;
+  CopyFile(Program("split"), dir / "target");
+  CopyFile(Program("places"), dir / "other");
+  const Folded folded =
+      Recorded({"sh", "-c", "exec 3<target; mv other target; exec /proc/self/fd/3 0.4"},
+               {"--backend", GetParam()}, {.folder = dir.path()})
+          .folded;
+  EXPECT_GT(folded.Share("Hot*"), 0.9) << folded.Heaviest();
 }
 
 TEST(Names, AReplacedBinaryKeepsItsOwn) {

@@ -52,14 +52,8 @@ void ExpectTrueHops(const std::string& recording, const std::string& printed) {
 TEST(VmSamples, IsolatesThatHopGetTheirOwnTimeAsNobody) {
   REQUIRE_BPF();
   REQUIRE_ROOT();
-  const passwd* nobody = getpwnam("nobody");
-  ASSERT_NE(nobody, nullptr);
-  const uid_t uid = nobody->pw_uid;
-  const Recorded run(Hop(Staged(Program("vm")), kRounds), {kFast},
-                     {.env = {{"SUDO_USER", "nobody"},
-                              {"SUDO_UID", std::to_string(uid)},
-                              {"SUDO_GID", std::to_string(nobody->pw_gid)}}});
-  EXPECT_EQ(Printed(run.outcome.out, "uid"), uid);
+  const Recorded run(Hop(Staged(Program("vm")), kRounds), {kFast}, UnderSudo());
+  EXPECT_EQ(Printed(run.outcome.out, "uid"), getpwnam("nobody")->pw_uid);
   ExpectTrueHops(run.recording, run.outcome.out);
   EXPECT_THAT(Distinct(ReadTimeline(run.recording).SamplesIn("Unregistered"), &Placed::isolate),
               ElementsAre(""));

@@ -18,6 +18,19 @@ endforeach()
 # Each of its 10,000 recordings would read its debug information.
 target_compile_options(harm_host_program PRIVATE -g0)
 
+set(frame_register_x86_64 rbp)
+set(frame_register_aarch64 x29)
+set(frame_register_riscv64 s0)
+target_compile_definitions(habits_program PRIVATE
+  FRAME_REGISTER="${frame_register_${CMAKE_SYSTEM_PROCESSOR}}")
+foreach(name InFirst InSecond)
+  add_library(${name}_program MODULE plugin/plugin.c)
+  target_compile_options(${name}_program PRIVATE ${options} -DNAME=${name})
+  set_target_properties(${name}_program PROPERTIES PREFIX "" SUFFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_dependencies(test_programs ${name}_program)
+endforeach()
+
 add_executable(static_split_program split.c)
 target_link_options(static_split_program PRIVATE -static)
 add_dependencies(test_programs static_split_program)

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "work.h"
@@ -48,13 +49,15 @@ FRAME void InSecond(void (*code)(void (*)(void))) {
 }
 
 int main(int argc, char** argv) {
-  NeedArguments(argc, 2, "jit_program map|jitdump|late-jitdump|link CPU");
+  NeedArguments(argc, 2, "jit_program map|jitdump|late-jitdump|link|fifo|huge CPU");
   const int is_map = strstr(argv[1], "jitdump") == NULL;
   char path[64];
   snprintf(path, sizeof path, is_map ? "/tmp/perf-%d.map" : "jit-%d.dump", getpid());
   printf("pid %d\n", getpid());
   if (strcmp(argv[1], "link") == 0 && symlink(realpath("elsewhere", NULL), path) != 0) return 1;
+  if (strcmp(argv[1], "fifo") == 0 && mkfifo(path, 0644) != 0) return 1;
   FILE* log = fopen(path, "w+");
+  if (strcmp(argv[1], "huge") == 0 && ftruncate(fileno(log), 1LL << 40) != 0) return 1;
   if (strcmp(argv[1], "late-jitdump") != 0) setvbuf(log, NULL, _IONBF, 0);
   if (!is_map) {
     const uint32_t header[10] = {0x4a695444, 1, sizeof header, 0, 0, getpid()};

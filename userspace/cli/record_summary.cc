@@ -76,14 +76,16 @@ std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progres
 }
 
 Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& progress) {
-  if (info.backend != "fallback" || progress.samples + progress.lost > 0 ||
-      info.cpu_time_ns < kStartUpTime + 10 * kSecond / info.rate_hz) {
-    return {};
-  }
-  return Error{"the target used " + FormatDuration(info.cpu_time_ns) +
-               " of CPU time, and none was sampled. Without BPF, isoprof cannot reach a program "
-               "that is static or setuid, has a cleared environment, or keeps the signal from it. "
-               "Run isoprof with sudo and the bpf backend"};
+  if (info.backend != "fallback") return {};
+  // A launcher such as env may get a sample or two before it starts what cannot be reached.
+  const auto taken = static_cast<int64_t>(progress.samples + progress.lost);
+  const int64_t due = (info.cpu_time_ns - kStartUpTime) / (kSecond / info.rate_hz);
+  if (taken > 5 || due < 10 + 50 * taken) return {};
+  return Error{
+      "the target used " + FormatDuration(info.cpu_time_ns) +
+      " of CPU time, and next to none was sampled. Without BPF, isoprof cannot reach a program "
+      "that is static or setuid, has a cleared environment, or keeps the signal from it. "
+      "Run isoprof with sudo and the bpf backend"};
 }
 
 std::string SummarizeBriefly(const Written& written, const std::string& why) {

@@ -24,6 +24,7 @@ constexpr size_t kDefaultRingSize = size_t{32} << 20;
 
 constexpr int64_t kSweepInterval = 500 * kMillisecond;
 constexpr int64_t kCountInterval = 250 * kMillisecond;
+constexpr int64_t kLookInterval = 5 * kSecond;
 
 class BpfBackend final : public Backend {
  public:
@@ -77,6 +78,9 @@ class BpfBackend final : public Backend {
   }
 
   void Stop() override {
+    // A clock that has stopped since the last look shows only at the second.
+    for (int look = 0; look < 2; ++look) LookAtCpus();
+    next_look_ns_ = INT64_MAX;
     for (CpuTimer& timer : timers_) timer.Disable();
     Sweep(0);
     next_count_ns_ = 0;
@@ -86,6 +90,7 @@ class BpfBackend final : public Backend {
 
   void Wait(int64_t timeout_ns) override {
     if (MonotonicNow() >= next_sweep_ns_) Sweep(kSweepInterval / 2);
+    if (MonotonicNow() >= next_look_ns_) LookAtCpus();
     epoll_event events[16];
     epoll_wait(epoll_.get(), events, std::size(events),
                static_cast<int>(timeout_ns / kMillisecond));
@@ -93,7 +98,8 @@ class BpfBackend final : public Backend {
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
     const uint64_t until = until_ns + programs_.clock_offset_ns();
-    for (CpuTimer& timer : timers_) timer.MoveRecordsTo(side_band_);
+    bool complete = true;
+    for (CpuTimer& timer : timers_) complete &= timer.MoveRecordsTo(side_band_);
     while (CaptureRing* ring = RingWithOldest(until)) {
       if (std::optional<Capture> capture = Capture::Parse(ring->Peek())) {
         side_band_.Send(capture->header.time_ns, sink);
@@ -103,6 +109,7 @@ class BpfBackend final : public Backend {
       ring->Pop();
     }
     side_band_.Send(until, sink);
+    if (!complete) sink.OnChangesLost();
     ReportTrouble(sink);
   }
 
@@ -110,6 +117,13 @@ class BpfBackend final : public Backend {
   void Sweep(int64_t after_ns) {
     next_sweep_ns_ = MonotonicNow() + kSweepInterval;
     if (wall_ && !programs_.Sweep(after_ns)) sweep_failed_ = true;
+  }
+
+  // A new timer would take the privilege that the recorder has given up.
+  void LookAtCpus() {
+    next_look_ns_ = MonotonicNow() + kLookInterval;
+    for (CpuTimer& timer : timers_) misses_cpu_ |= timer.HasStopped();
+    misses_cpu_ |= sysconf(_SC_NPROCESSORS_ONLN) > online_at_start_;
   }
 
   // Edge-triggered: a ring that merely holds data must not end the wait.
@@ -154,6 +168,11 @@ class BpfBackend final : public Backend {
       const uint64_t before = std::exchange(taken_, programs_.Taken());
       if (taken_ != before) sink.OnTally("samples.taken", taken_ - before);
     }
+    if (std::exchange(misses_cpu_, false)) {
+      sink.OnNote(
+          "a CPU went offline or came online, as in a suspend, and is not sampled since; start a "
+          "new recording");
+    }
     if (std::exchange(clamped_, false)) {
       sink.OnNote(
           fmt::format("the rate is clamped to {} Hz, half of kernel.perf_event_max_sample_rate, to "
@@ -168,6 +187,9 @@ class BpfBackend final : public Backend {
   bool sweep_failed_ = false;
   double rate_hz_ = 0;
   bool clamped_ = false;
+  const int64_t online_at_start_ = sysconf(_SC_NPROCESSORS_ONLN);
+  int64_t next_look_ns_ = MonotonicNow() + kLookInterval;
+  bool misses_cpu_ = false;
   std::vector<CpuTimer> timers_;
   UniqueFd epoll_;
   SideBand side_band_;

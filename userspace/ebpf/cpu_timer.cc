@@ -11,6 +11,7 @@
 #include <cstring>
 #include <ctime>
 #include <string>
+#include <utility>
 
 #include "compat/file.h"
 #include "model/backend_options.h"
@@ -20,6 +21,7 @@ namespace {
 
 // Within what perf_event_mlock_kb allows each CPU by default.
 constexpr size_t kBufferSize = 256 << 10;
+constexpr size_t kLargestRecord = 8 << 10;  // a mapping, with the longest path
 
 perf_event_attr TimerAttributes(int64_t period_ns) {
   perf_event_attr attributes{};
@@ -43,9 +45,7 @@ perf_event_attr TimerAttributes(int64_t period_ns) {
 
 Error TimerError(const char* action, int cpu) {
   const int code = errno;
-  Error error = SystemError(std::string("cannot ") + action + " CPU " + std::to_string(cpu), code);
-  if (code == EMFILE) error.message += "; it takes a descriptor a CPU, so raise `ulimit -n`";
-  return error;
+  return SystemError(std::string("cannot ") + action + " CPU " + std::to_string(cpu), code);
 }
 
 }  // namespace
@@ -88,10 +88,17 @@ Status CpuTimer::SetPeriod(int64_t period_ns) {
 
 void CpuTimer::Disable() { ioctl(fd(), PERF_EVENT_IOC_DISABLE, 0); }
 
-void CpuTimer::MoveRecordsTo(SideBand& side_band) {
+bool CpuTimer::HasStopped() {
+  uint64_t count = 0;
+  return read(fd(), &count, sizeof count) == sizeof count && std::exchange(count_, count) == count;
+}
+
+bool CpuTimer::MoveRecordsTo(SideBand& side_band) {
   auto* control = reinterpret_cast<perf_event_mmap_page*>(buffer_.data());
   const char* data = buffer_.data() + control->data_offset;
   const uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+  // The kernel tells of a loss only with this CPU's next record, which may never come.
+  const bool had_room = head - control->data_tail <= kBufferSize - kLargestRecord;
   for (uint64_t tail = control->data_tail; tail < head;) {
     const size_t at = tail % kBufferSize;
     // Records are multiples of 8 bytes, so a header never wraps.
@@ -102,6 +109,7 @@ void CpuTimer::MoveRecordsTo(SideBand& side_band) {
     tail += size;
   }
   __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
+  return had_room;
 }
 
 uint32_t KernelRateCap() {

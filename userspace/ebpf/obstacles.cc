@@ -1,27 +1,20 @@
 #include "ebpf/obstacles.h"
 
 #include <linux/capability.h>
-#include <sys/syscall.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <utility>
-
 #include "base/text.h"
 #include "compat/file.h"
+#include "compat/linux/capabilities.h"
+#include "compat/this_process.h"
+#include "ebpf/kernel_version.h"
 
 namespace isoprof {
 namespace {
 
 using Level = Finding::Level;
-
-bool HasCapability(unsigned capability) {
-  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3]{};
-  syscall(SYS_capget, &header, data);
-  return (data[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
-}
 
 // Capabilities count for BPF only in the initial user namespace, which maps every id to itself.
 bool InUserNamespace() {
@@ -34,6 +27,11 @@ Finding CheckPrivilege() {
     return {Level::kObstacle, "BPF cannot be used inside a user namespace",
             "record from the host, with sudo isoprof record -p PID"};
   }
+  const auto lockdown = ReadWholeFile("/sys/kernel/security/lockdown");
+  if (lockdown.ok() && lockdown->find("[confidentiality]") != std::string::npos) {
+    return {Level::kObstacle, "the kernel is locked down, and lets BPF read none of its memory",
+            "boot with lockdown=integrity"};
+  }
   if (HasCapability(CAP_SYS_ADMIN) || (HasCapability(CAP_BPF) && HasCapability(CAP_PERFMON))) {
     return {Level::kFine, "this process may use BPF and perf timers"};
   }
@@ -45,10 +43,16 @@ Finding CheckPrivilege() {
 Finding CheckKernel() {
   utsname system{};
   uname(&system);
-  std::pair<int, int> version;
-  std::sscanf(system.release, "%d.%d", &version.first, &version.second);
+  const auto signature = ReadWholeFile("/proc/version_signature");
+  const KernelVersion version =
+      UpstreamVersion(system.release, system.version, signature.ok() ? *signature : "");
   const std::string what = "Linux " + Printable(system.release);
-  if (version >= std::pair(5, 15)) return {Level::kFine, what};
+  if (CanFreezeOnCopy(version) && TrustedEnvironment("ISOPROF_KERNEL_IS_PATCHED") != "1") {
+    return {Level::kObstacle, what + " can freeze when BPF copies a stack",
+            "use Linux 6.1.36, or 6.3.10 or later. If yours has the patch \"mm: Fix "
+            "copy_from_user_nofault()\", set ISOPROF_KERNEL_IS_PATCHED=1"};
+  }
+  if (version >= KernelVersion{5, 15, 0}) return {Level::kFine, what};
   // Vendors backport what is needed, so only loading can tell.
   return {Level::kLimit, what + " may lack BPF features that isoprof uses",
           "use Linux 5.15 or later"};
@@ -69,10 +73,20 @@ Finding CheckProc() {
           "mount this namespace's own, as unshare --mount-proc does"};
 }
 
+// libbpf takes a probe that fails for want of a descriptor to mean that a feature is missing.
+Finding CheckDescriptors() {
+  const auto needed = static_cast<rlim_t>(64 + sysconf(_SC_NPROCESSORS_CONF));
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+    return {Level::kFine, "there are descriptors for a timer on each CPU"};
+  return {Level::kObstacle, "BPF takes up to " + std::to_string(needed) + " descriptors",
+          "raise `ulimit -n`"};
+}
+
 }  // namespace
 
 std::vector<Finding> CheckBpfPrerequisites() {
-  return {CheckKernel(), CheckPrivilege(), CheckBtf(), CheckProc()};
+  return {CheckKernel(), CheckPrivilege(), CheckBtf(), CheckProc(), CheckDescriptors()};
 }
 
 }  // namespace isoprof

@@ -27,7 +27,7 @@ class LibbpfLog {
   // A verifier's log ends with its reason.
   static Error Explain(const char* what, int code) {
     Error error = SystemError(what, code);
-    if (code == EMFILE) return Error{error.message + "; raise `ulimit -n`"};
+    if (code == EMFILE) return error;
     constexpr size_t kLines = 9;
     const std::vector<std::string_view> lines = Split(Text(), "\n");
     for (size_t i = lines.size() - std::min(lines.size(), kLines); i < lines.size(); ++i) {

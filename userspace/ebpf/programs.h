@@ -32,7 +32,6 @@ class Programs {
   Status SetRegion(uint32_t pid, uint64_t address);
   isoprof_losses Losses() const;
   uint64_t Taken() const;
-  // For one thread, which may be another than that of the other calls.
   std::string KernelFunctionAt(uint64_t address) const;
 
  private:

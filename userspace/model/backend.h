@@ -73,8 +73,7 @@ class Backend {
 
   // Takes the captures that it has put off, such as those of threads that are still waiting.
   virtual void CatchUp() {}
-  // The function around an address of a capture's kernel frames; empty if it has no name. Unlike
-  // the other calls, this one comes from the symbolizer's thread.
+  // The function around an address of a capture's kernel frames; empty if it has no name.
   virtual std::string KernelFunctionAt(uint64_t /*address*/) { return {}; }
 
   // Returns when a ring needs draining, or after the timeout.

@@ -17,17 +17,15 @@ class GrowingFile {
  public:
   explicit GrowingFile(File file) : file_(std::move(file)) {}
 
-  // Returns false if it stopped at the limit, with more to read.
-  bool Read(size_t limit, const CodeLogReader::Visitor& visit) {
+  void Read(size_t limit, const CodeLogReader::Visitor& visit) {
     char piece[32 << 10];
     for (const uint64_t end = offset_ + limit; offset_ < end;) {
       const Result<size_t> count = file_.ReadAt(offset_, piece);
-      if (!count.ok() || *count == 0) return true;
+      if (!count.ok() || *count == 0) return;
       offset_ += *count;
       reader_.Feed({piece, *count}, visit);
       tail_ = std::string_view(piece, *count).substr(*count - std::min(*count, kTailBytes));
     }
-    return false;
   }
 
   // Starts again, and returns true, if the file was written anew.
@@ -36,6 +34,11 @@ class GrowingFile {
     if (file_.ReadAt(offset_ - now.size(), now).ok() && now == tail_) return false;
     *this = GrowingFile(std::move(file_));
     return true;
+  }
+
+  uint64_t Unread() const {
+    const Result<uint64_t> size = file_.Size();
+    return size.ok() && *size > offset_ ? *size - offset_ : 0;
   }
 
   const Reader& reader() const { return reader_; }

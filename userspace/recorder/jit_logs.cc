@@ -9,7 +9,7 @@ namespace isoprof {
 namespace {
 
 constexpr size_t kBytesPerRound = 8 << 20;
-constexpr size_t kBytesAtEnd = size_t{1} << 30;
+constexpr size_t kMostUnread = size_t{1} << 30;
 constexpr size_t kMaxSites = 200'000;
 constexpr int64_t kLookInterval = 50 * kMillisecond;
 // With only a late jitdump, nothing tells when an address gets new code. Then a site serves for so
@@ -42,15 +42,17 @@ void JitLogs::ReadLogs(int64_t now_ns, bool all) {
         source_.files->OpenLog(PerfMapPath(source_.local_pid), source_.started_unix_ns);
     if (file.ok()) map_.emplace(std::move(*file));
   }
-  const size_t limit = all ? kBytesAtEnd : kBytesPerRound;
-  bool complete = true;
+  const auto read = [&](auto& log, void (JitLogs::*add)(LoggedCode)) {
+    if (log.Unread() > kMostUnread) {
+      return tables_.Note(Printable(log.path()) + " has over " + FormatSize(kMostUnread) +
+                          " that is new, which was not read");
+    }
+    log.Read(all ? kMostUnread : kBytesPerRound,
+             [&](LoggedCode code) { (this->*add)(std::move(code)); });
+  };
   if (map_ && map_->RewindIfRewritten()) current_ = {};
-  if (map_) complete &= map_->Read(limit, [&](LoggedCode code) { AddFromMap(std::move(code)); });
-  if (jitdump_)
-    complete &= jitdump_->Read(limit, [&](LoggedCode code) { AddFromJitdump(std::move(code)); });
-  if (all && !complete)
-    tables_.Note("a jitdump or perf map had over " + FormatSize(kBytesAtEnd) +
-                 " left at the end, which was not read");
+  if (map_) read(*map_, &JitLogs::AddFromMap);
+  if (jitdump_) read(*jitdump_, &JitLogs::AddFromJitdump);
   read_ns_ = now_ns;
 }
 
@@ -70,7 +72,10 @@ void JitLogs::AddFromMap(LoggedCode code) {
 }
 
 void JitLogs::AddFromJitdump(LoggedCode code) {
-  const int64_t time_ns = code.time_ns != 0 ? code.time_ns - source_.clock_offset_ns : read_ns_;
+  int64_t time_ns = code.time_ns - source_.clock_offset_ns;
+  // The format only recommends the monotonic clock. A time past any uptime is the calendar's.
+  constexpr int64_t kThirtyYears = 1'000'000'000 * kSecond;
+  if (code.time_ns == 0 || time_ns > kThirtyYears) time_ns = read_ns_;
   jitdump_lags_ = jitdump_lags_ || time_ns < read_ns_ - kLookInterval;
   jitdump_ns_ = std::max(jitdump_ns_, time_ns);
   JitCode::Function function = FunctionOf(std::move(code));

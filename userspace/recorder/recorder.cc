@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "compat/clock.h"
 #include "compat/this_process.h"
+#include "compat/user.h"
 #include "recorder/backends.h"
 #include "recorder/pipeline.h"
 
@@ -209,6 +210,8 @@ class RecorderImpl final : public Recorder {
 Result<std::unique_ptr<Recorder>> Recorder::Create(const RecorderOptions& options,
                                                    RecordSink& sink) {
   ISOPROF_ASSIGN(ChosenBackend backend, ChooseBackend(options));
+  // Before the thread that reads debug information starts.
+  if (options.sheds_capabilities) ShedCapabilities();
   return std::make_unique<RecorderImpl>(options, std::move(backend), sink);
 }
 

@@ -28,10 +28,11 @@ LocationId Symbolizer::AddNative(std::shared_ptr<LoadedModule> module, uint64_t 
 }
 
 LocationId Symbolizer::AddKernel(uint64_t address) {
+  const std::string name = kernel_namer_ ? kernel_namer_(address) : "";
+  const Frame frame{tables_.String(name.empty() ? "[kernel]" : WithoutCloneSuffix(name))};
   // The address stays out of the recording: it would give away where the kernel is loaded.
-  const LocationId id = tables_.AddLocation({.kind = FrameKind::kKernel});
-  new_jobs_.push_back({id, nullptr, address});
-  return id;
+  return tables_.AddLocation(
+      {.kind = FrameKind::kKernel, .frames = {&frame, 1}, .has_symbol = !name.empty()});
 }
 
 void Symbolizer::Deliver(int64_t now_ns) {
@@ -76,30 +77,24 @@ void Symbolizer::Work() {
     Job job = std::move(queued_.front());
     queued_.pop_front();
     lock.unlock();
-    job.name = job.module ? job.module->binary->Name(job.address) : NameInKernel(job.address);
+    job.name = job.module->binary->Name(job.address);
     lock.lock();
     done_.push_back(std::move(job));
   }
-}
-
-AddressName Symbolizer::NameInKernel(uint64_t address) {
-  const std::string name = kernel_namer_ ? kernel_namer_(address) : "";
-  return {{{std::string(name.empty() ? "[kernel]" : WithoutCloneSuffix(name))}}, !name.empty()};
 }
 
 void Symbolizer::Define(const Job& job) {
   std::string_view tag;
   std::vector<Frame> frames;
   for (const NamedFrame& frame : job.name.frames) {
-    if (tag.empty() && job.module && job.module->runtime)
-      tag = job.module->runtime->TagOf(frame.function);
+    if (tag.empty() && job.module->runtime) tag = job.module->runtime->TagOf(frame.function);
     frames.push_back({tables_.String(frame.function), tables_.String(frame.file), frame.line,
                       frame.function_line});
   }
   tables_.sink().OnLocation({.id = job.location,
-                             .kind = job.module ? FrameKind::kNative : FrameKind::kKernel,
-                             .module = job.module ? job.module->Id(tables_) : 0,
-                             .address = job.module ? job.address : 0,
+                             .kind = FrameKind::kNative,
+                             .module = job.module->Id(tables_),
+                             .address = job.address,
                              .frames = frames,
                              .has_symbol = job.name.has_symbol,
                              .vm_tag = tables_.String(tag)});

@@ -23,8 +23,9 @@ class Symbolizer {
   explicit Symbolizer(Tables& tables, KernelNamer kernel_namer = {});
   ~Symbolizer();
 
-  // Each defines a location now, and again from Deliver() when its name is known.
+  // Defines a location now, and again from Deliver() when its name is known.
   LocationId AddNative(std::shared_ptr<LoadedModule> module, uint64_t address);
+  // Names it at once, since that is quick and may take a capability that the worker lacks.
   LocationId AddKernel(uint64_t address);
 
   // Now and then, hands over the new addresses and delivers the names that are ready.
@@ -37,21 +38,20 @@ class Symbolizer {
  private:
   struct Job {
     LocationId location = 0;
-    std::shared_ptr<LoadedModule> module;  // null for the kernel
+    std::shared_ptr<LoadedModule> module;
     uint64_t address = 0;
     AddressName name;
   };
 
   void Exchange();
   void Work();
-  AddressName NameInKernel(uint64_t address);
   void Define(const Job& job);
 
   Tables& tables_;
   std::vector<Job> new_jobs_;
   size_t outstanding_ = 0;
   uint64_t delivered_ = 0;
-  KernelNamer kernel_namer_;  // called by the worker
+  KernelNamer kernel_namer_;
   int64_t handed_over_ns_ = 0;
 
   std::mutex mutex_;

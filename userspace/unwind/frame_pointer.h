@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "compat/host_arch.h"
 #include "model/capture.h"
 #include "unwind/code_map.h"
 #include "unwind/machine.h"
@@ -28,7 +29,7 @@ PointerStep StepOutOfLeaf(const Capture& capture, const StackCopy& stack, CodeMa
 
 // Removes arm64's pointer authentication code.
 constexpr uint64_t CodeAddressMask(Arch arch) {
-  return arch == Arch::kArm64 ? (uint64_t{1} << 48) - 1 : ~uint64_t{0};
+  return arch == Arch::kArm64 ? (uint64_t{1} << kArm64AddressBits) - 1 : ~uint64_t{0};
 }
 
 }  // namespace isoprof

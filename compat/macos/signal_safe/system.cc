@@ -1,11 +1,21 @@
 #include <pthread.h>
 
+#include <cerrno>
 #include <ctime>
 
 #include "compat/macos/own_memory.h"
 #include "compat/signal_safe.h"
 
 namespace isoprof::signal_safe {
+namespace {
+
+// The kernel reads the mask before it refuses the request.
+bool IsReadable(uint64_t address) {
+  const auto* mask = reinterpret_cast<const sigset_t*>(address & ~uint64_t{7});
+  return mask && sigprocmask(-1, mask, nullptr) != 0 && errno == EINVAL;
+}
+
+}  // namespace
 
 // Asked about the calling thread, the pthread calls here read its own block and take no lock.
 uint32_t CurrentTid() {
@@ -30,8 +40,19 @@ uint64_t GuessStackTop(uint64_t address) {
   return top - address <= pthread_get_stacksize_np(pthread_self()) ? top : 0;
 }
 
-size_t CopyOrStop(void* to, uint64_t from, size_t size) { return ReadOwnMemory(to, from, size); }
+size_t CopyOrStop(void* to, uint64_t from, size_t size) {
+  const uint64_t top = GuessStackTop(from);
+  if (top == 0 || size > top - from || (from | size) % 8 != 0 || !IsReadable(from))
+    return ReadOwnMemory(to, from, size);
+  CopyWords(to, from, size);
+  return size;
+}
 
-size_t CopyCode(void* to, uint64_t from, size_t size) { return CopyOrStop(to, from, size); }
+size_t CopyCode(void* to, uint64_t from, size_t size) {
+  if (!IsReadable(from) || !IsReadable(from + size - 1)) return 0;
+  const auto* code = reinterpret_cast<const volatile char*>(from);
+  for (size_t i = 0; i < size; ++i) static_cast<char*>(to)[i] = code[i];
+  return size;
+}
 
 }  // namespace isoprof::signal_safe

@@ -15,12 +15,13 @@ using isoprof::VmThread;
 namespace {
 
 void AppendArg(const isoprof::OwnRegion& region, const isoprof_arg& arg, std::string& items) {
-  const bool is_text = arg.type == ISOPROF_ARG_STRING || arg.type == ISOPROF_ARG_NAME;
-  if (arg.type < ISOPROF_ARG_INT || arg.type > ISOPROF_ARG_NAME || (is_text && !arg.value.string)) {
+  const bool is_text = arg.type == ISOPROF_ARG_STRING || arg.type == ISOPROF_ARG_EVENT_NAME;
+  if (arg.type < ISOPROF_ARG_INT || arg.type > ISOPROF_ARG_EVENT_NAME ||
+      (is_text && !arg.value.string)) {
     return region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
   }
   static_assert(int{ISOPROF_ARG_INT} == ISOPROF_ITEM_INT &&
-                int{ISOPROF_ARG_NAME} == ISOPROF_ITEM_NAME);
+                int{ISOPROF_ARG_EVENT_NAME} == ISOPROF_ITEM_NAME);
   const std::string_view value =
       is_text ? region.Bounded(arg.value.string)
               : std::string_view(reinterpret_cast<const char*>(&arg.value), sizeof(int64_t));
@@ -101,7 +102,9 @@ isoprof_arg isoprof_arg_float(isoprof_name key, double value) {
 isoprof_arg isoprof_arg_string(isoprof_name key, const char* value) {
   return {key, ISOPROF_ARG_STRING, {.string = value}};
 }
-isoprof_arg isoprof_arg_name(const char* text) { return {0, ISOPROF_ARG_NAME, {.string = text}}; }
+isoprof_arg isoprof_arg_event_name(const char* text) {
+  return {0, ISOPROF_ARG_EVENT_NAME, {.string = text}};
+}
 
 isoprof_arg isoprof_arg_format(isoprof_name key, const char* format, ...) {
   VmThread* thread = CurrentThread();
@@ -126,7 +129,7 @@ isoprof_span isoprof_span_begin_text(isoprof_stream stream, const char* text) {
   const isoprof_span span = IfOn(stream, [&](VmThread& thread, uint64_t now) {
     return thread.events.Begin(stream, 0, now, text ? text : "");
   });
-  isoprof_span_add_arg(span, isoprof_arg_name(text));
+  isoprof_span_add_arg(span, isoprof_arg_event_name(text));
   return span;
 }
 

@@ -64,14 +64,14 @@ isoprof_status Start(State& state, const isoprof_sampling_options* options) {
   Result<Settings> settings = ReadSettings(options);
   if (!settings.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, settings.error().message);
   const bool streams = settings->options.recorder == ISOPROF_RECORDER_STREAM;
-  if (streams && !options) settings->stream_path = state.output;
-  if (streams != (!settings->stream_path.empty() || settings->options.on_event)) {
+  if (streams && !options) settings->output_path = state.output;
+  if (streams != (!settings->output_path.empty() || settings->options.on_event)) {
     return Refuse(ISOPROF_ERROR_ARGUMENT,
-                  "the stream recorder, and no other, takes stream_path, on_event or "
+                  "the stream recorder, and no other, takes output_path, on_event or "
                   "ISOPROF_OUTPUT, and needs one");
   }
-  if (const auto format = FormatOfPath(settings->stream_path);
-      !settings->stream_path.empty() && !format.ok()) {
+  if (const auto format = FormatOfPath(settings->output_path);
+      !settings->output_path.empty() && !format.ok()) {
     return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
   }
   auto recording =

@@ -30,7 +30,7 @@ SelfRecording::~SelfRecording() {
 bool SelfRecording::OnItsThread() { return t_is_recorder; }
 
 Status SelfRecording::OpenFiles() {
-  const std::string& path = settings_.stream_path;
+  const std::string& path = settings_.output_path;
   if (!path.empty()) {
     ISOPROF_ASSIGN(const Format format, FormatOfPath(path));
     ISOPROF_TRY(CheckReplaceable(path));
@@ -119,9 +119,9 @@ Status SelfRecording::Stop() {
   if (output_) output_->KeepPartial();
   if (writer_) ISOPROF_TRY(writer_->Finish());
   if (!output_) return {};
-  if (output_->path() == settings_.stream_path) return output_->Commit();
+  if (output_->path() == settings_.output_path) return output_->Commit();
   ISOPROF_ASSIGN(const Snapshot snapshot, TakeSnapshot());
-  ISOPROF_TRY(WriteSnapshot(snapshot, settings_.stream_path, 0, {}));
+  ISOPROF_TRY(WriteSnapshot(snapshot, settings_.output_path, 0, {}));
   return RemoveFile(file_->path());
 }
 

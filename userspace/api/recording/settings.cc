@@ -77,7 +77,7 @@ Result<Settings> ReadSettings(const isoprof_sampling_options* given) {
   ISOPROF_TRY(Choose(options.recorder, "ISOPROF_RECORDER", {"ring", "endless", "stream"}));
   if (options.buffer_samples == 0) options.buffer_samples = 120'000;
   if (options.timeline_bytes == 0) options.timeline_bytes = size_t{16} << 20;
-  if (options.stream_path) settings.stream_path = AbsolutePath(options.stream_path);
+  if (options.output_path) settings.output_path = AbsolutePath(options.output_path);
 
   RecorderOptions& recorder = settings.recorder;
   recorder.command = "process " + std::to_string(CurrentPid()) + ", from inside";
@@ -85,7 +85,7 @@ Result<Settings> ReadSettings(const isoprof_sampling_options* given) {
   if (recorder.streams.size() > kMaxStreamListBytes)
     return Error{"the list of streams is longer than " + FormatSize(kMaxStreamListBytes)};
   recorder.timeline_only = options.backend == ISOPROF_BACKEND_NONE;
-  options.streams = options.stream_path = nullptr;
+  options.streams = options.output_path = nullptr;
 
   BackendOptions& sampling = recorder.sampling;
   if (options.backend == ISOPROF_BACKEND_BPF) sampling.backend = BackendChoice::kBpf;

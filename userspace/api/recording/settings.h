@@ -12,7 +12,7 @@ namespace isoprof {
 struct Settings {
   isoprof_sampling_options options;  // with no default left in it, and no string
   RecorderOptions recorder;
-  std::string stream_path;
+  std::string output_path;
 };
 
 Result<Settings> ReadSettings(const isoprof_sampling_options* given);

@@ -158,7 +158,7 @@ typedef enum isoprof_arg_type {
   ISOPROF_ARG_INT = 1,
   ISOPROF_ARG_FLOAT = 2,
   ISOPROF_ARG_STRING = 3,
-  ISOPROF_ARG_NAME = 4 /* no argument, but a one-off name for the event, in value.string */
+  ISOPROF_ARG_EVENT_NAME = 4 /* no argument, but a one-off name for the event, in value.string */
 } isoprof_arg_type;
 
 typedef struct isoprof_arg {
@@ -178,7 +178,7 @@ ISOPROF_API isoprof_arg isoprof_arg_float(isoprof_name key, double value);
 ISOPROF_API isoprof_arg isoprof_arg_string(isoprof_name key, const char* value);
 ISOPROF_API isoprof_arg isoprof_arg_format(isoprof_name key, const char* format, ...)
     ISOPROF_PRINTF(2, 3);
-ISOPROF_API isoprof_arg isoprof_arg_name(const char* text);
+ISOPROF_API isoprof_arg isoprof_arg_event_name(const char* text);
 
 /* A span belongs to the isolate that it began in, and must end on the thread that began it; use
  * async events for work that moves. begin returns 0 while the stream is off. */
@@ -226,7 +226,7 @@ typedef enum isoprof_recorder {
   ISOPROF_RECORDER_DEFAULT = 0, /* ISOPROF_RECORDER, else ring */
   ISOPROF_RECORDER_RING = 1,    /* the newest, in fixed memory */
   ISOPROF_RECORDER_ENDLESS = 2, /* everything */
-  ISOPROF_RECORDER_STREAM = 3   /* to stream_path or on_event as it goes */
+  ISOPROF_RECORDER_STREAM = 3   /* to output_path or on_event as it goes */
 } isoprof_recorder;
 
 typedef enum isoprof_role {
@@ -321,7 +321,7 @@ typedef struct isoprof_sampling_options {
   uint32_t buffer_samples; /* of the shared sample buffer: 120,000 */
   size_t timeline_bytes;   /* that the ring recorder keeps: 16 MiB */
   const char* streams;     /* such as "gc,compiler" or "none"; ISOPROF_STREAMS, else all */
-  const char* stream_path; /* for the stream recorder; format by extension */
+  const char* output_path; /* for the stream recorder; format by extension */
   /* For the stream recorder. It runs on the recorder's thread. */
   void (*on_event)(const isoprof_event* event, void* data);
   void* on_event_data;

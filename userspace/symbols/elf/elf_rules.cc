@@ -27,12 +27,12 @@ std::optional<FrameRule> ElfRules::Find(uint64_t address) {
 
 std::optional<FrameRule> ElfRules::FindInTables(uint64_t address) {
   if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(file_->elf()), dwarf_cfi_end);
-  if (auto rule = ReadFrameRule(eh_frame_->get(), file_->arch(), address)) return rule;
+  if (auto rule = ReadFrameRule(eh_frame_->get(), *file_, address)) return rule;
   if (!debug_frame_) {
     const bool present = file_->FindSection(".debug_frame") != nullptr;
     debug_frame_ = present ? dwarf_getcfi(file_->OpenDwarf({".debug_frame"})) : nullptr;
   }
-  return ReadFrameRule(*debug_frame_, file_->arch(), address);
+  return ReadFrameRule(*debug_frame_, *file_, address);
 }
 
 bool ElfRules::IsEntryCode(uint64_t address) {

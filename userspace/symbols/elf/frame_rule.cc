@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "symbols/elf/landing.h"
+
 namespace isoprof {
 namespace {
 
@@ -82,9 +84,29 @@ std::optional<RegisterRule> ConvertRegister(uint8_t reg, Ops ops) {
                       std::move(*expression)};
 }
 
+// Whether the register is said to be in memory or in another register.
+bool IsKeptElsewhere(Dwarf_Frame* frame, int reg) {
+  Dwarf_Op storage[3];
+  Dwarf_Op* ops = nullptr;
+  size_t count = 0;
+  return dwarf_frame_register(frame, reg, storage, &ops, &count) == 0 && count > 0 &&
+         ops[count - 1].atom != DW_OP_stack_value;
+}
+
+// In the middle of longjmp, setcontext or a throw, the tables tell of where the thread is going, or
+// of a mix of both places.
+bool IsJumping(Dwarf_Frame* frame, const ElfFile& file, uint64_t address) {
+  if (file.arch() != Arch::kX86_64) return false;
+  // Only __builtin_eh_return makes a function save rax and rdx.
+  return IsKeptElsewhere(frame, RegistersOf(Arch::kX86_64).sp) ||
+         (IsKeptElsewhere(frame, 0) && IsKeptElsewhere(frame, 1) &&
+          IsLandingException(file, address));
+}
+
 }  // namespace
 
-std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, Arch arch, uint64_t address) {
+std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address) {
+  const Arch arch = file.arch();
   Dwarf_Frame* frame = nullptr;
   if (table == nullptr || dwarf_cfi_addrframe(table, address, &frame) != 0) return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(frame, std::free);
@@ -93,6 +115,10 @@ std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, Arch arch, uint64_t add
   const int return_address = dwarf_frame_info(frame, nullptr, nullptr, &rule.signal_frame);
   if (static_cast<unsigned>(return_address) >= kRegisterCount) return std::nullopt;
   rule.return_address = static_cast<uint8_t>(return_address);
+
+  // An expression that gives no value ends the stack.
+  if (!rule.signal_frame && IsJumping(frame, file, address))
+    return FrameRule{.cfa_expression = {{DW_OP_nop}}, .return_address = rule.return_address};
 
   const ArchRegisters registers = RegistersOf(arch);
   const uint32_t general = arch == Arch::kX86_64 ? 0xffff : 0xffffffff;

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/arch.h"
+#include "symbols/elf/elf_file.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
 
 // Nothing if `table` is null, does not cover `address`, or holds what a FrameRule cannot express.
-std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, Arch arch, uint64_t address);
+std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address);
 
 }  // namespace isoprof

@@ -1,0 +1,3 @@
+# A 32-bit program that spins.
+.globl _start
+_start: jmp _start

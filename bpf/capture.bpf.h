@@ -12,7 +12,7 @@
 
 enum {
   SHORTENED_BYTES = 8192,
-  // The least room for the stack in a record that has room for all interpreter frames.
+  // The least room for a stack that is not short, beside room for all interpreter frames.
   ROOM_BESIDE_ALL_FRAMES = 128 << 10,
   KERNEL_BYTES = 1024,
   FRAME_BYTES = sizeof(struct isoprof_interpreter_frame),
@@ -71,10 +71,16 @@ static __always_inline void* ring_of_this_cpu(void) {
   return bpf_map_lookup_elem(&rings, &index);
 }
 
+static __always_inline uint64_t room_for_frames(uint64_t bytes) {
+  return bytes <= FEW_FRAMES_BYTES ? FEW_FRAMES_BYTES : ALL_FRAMES_BYTES;
+}
+
 // A reservation's size must be a constant on each path that the verifier follows, so records come
-// in classes. They are few, since each costs start-up 5 ms, and room that is not written is free.
-static __always_inline uint64_t room_for(uint64_t size) {
+// in classes. They are few, since each costs start-up 5 ms. Room that is not written takes no
+// time, but fills the ring.
+static __always_inline uint64_t room_for(uint64_t size, uint64_t frame_room) {
   uint64_t room = SHORTENED_BYTES;
+  if (frame_room != FEW_FRAMES_BYTES && size > room) room = ROOM_BESIDE_ALL_FRAMES;
   for (; room < ISOPROF_MAX_STACK_BYTES; room *= 4) {
     OPAQUE(room);
     if (size <= room) return room;
@@ -127,8 +133,10 @@ __noinline int plan_stack(struct plan* plan) {
     plan->flags |= ISOPROF_CAPTURE_CAPPED;
   }
   // The last eighth of the ring is kept for short records.
+  const uint64_t frame_room = room_for_frames(plan->frame_bytes);
+  const uint64_t needed = room_for(size, frame_room) + frame_room;
   if (size > SHORTENED_BYTES &&
-      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + room_for(size) > settings.ring_size / 8 * 7) {
+      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + needed > settings.ring_size / 8 * 7) {
     size = SHORTENED_BYTES;
     plan->flags |= ISOPROF_CAPTURE_SHORTENED;
   }
@@ -173,11 +181,9 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
 
   uint64_t size = plan->size;
   uint64_t frame_bytes = plan->frame_bytes;
-  uint64_t frame_room = frame_bytes <= FEW_FRAMES_BYTES ? FEW_FRAMES_BYTES : ALL_FRAMES_BYTES;
+  uint64_t frame_room = room_for_frames(frame_bytes);
   OPAQUE(frame_room);
-  uint64_t room = room_for(size);
-  if (frame_room != FEW_FRAMES_BYTES && room < ROOM_BESIDE_ALL_FRAMES)
-    room = ROOM_BESIDE_ALL_FRAMES;
+  uint64_t room = room_for(size, frame_room);
   OPAQUE(room);
   const uint64_t total = sizeof *header + room + KERNEL_BYTES + frame_room;
   struct isoprof_capture* capture = bpf_ringbuf_reserve(ring, total, 0);

@@ -30,7 +30,8 @@ std::optional<CommandFailure> FindProgram(const std::string& name, std::string& 
 // What this process inherited and a child must inherit too: signal dispositions and mask, limits,
 // and which standard streams are closed.
 struct Inheritance;
-// Call it before any of that is changed, and before any file is opened.
+// Call it before any of that is changed, and before any file is opened. It then raises this
+// process's limit on descriptors.
 std::shared_ptr<const Inheritance> SaveInheritance();
 
 struct LaunchOptions {

@@ -28,7 +28,8 @@ Result<std::optional<User>> SudoCaller();
 Status WithFileRightsOf(const std::optional<User>& user, const std::function<Status()>& work);
 
 // Root keeps only the capabilities that following its targets takes. It acts on the calling thread
-// and those that it starts from now on. A program that root then runs has them all again.
+// and those that it starts from now on. Fork a command first: an exec that wins them back counts as
+// privileged, so that the command would dump no core and lose its personality.
 void ShedCapabilities();
 
 // Makes the whole process that user, for good. The calling thread keeps the two capabilities that

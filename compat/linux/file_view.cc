@@ -161,9 +161,11 @@ class LinuxFileView final : public FileView {
       Result<MappedFile> file = IfMapped(Reopen(pinned, mapping.path), mapping);
       if (file.ok() && mapping.inode != 0) return file;
     }
-    // Before Linux 6.18, a mapping on overlayfs may bear the inode of the file underneath.
+    // Before Linux 6.18, a mapping on overlayfs may bear the inode of the file underneath. Then
+    // only the live process can tell that the path still leads to its file.
     Result<File> file = Open(mapping.path);
-    if (!file.ok() || !IsOnOverlay(*file) || LinkOf(pid, range).ends_with(" (deleted)"))
+    const std::string link = LinkOf(pid, range);
+    if (!file.ok() || !IsOnOverlay(*file) || link.empty() || link.ends_with(" (deleted)"))
       return by_path;
     return IfMapped(std::move(file), {});
   }

@@ -201,6 +201,10 @@ std::shared_ptr<const Inheritance> SaveInheritance() {
   for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
     getrlimit(resource, &saved->limits[resource]);
   }
+  // The recorder takes one for each CPU, binary and target.
+  const rlim_t descriptors = saved->limits[RLIMIT_NOFILE].rlim_max;
+  const rlimit raised{descriptors, descriptors};
+  setrlimit(RLIMIT_NOFILE, &raised);
   return saved;
 }
 

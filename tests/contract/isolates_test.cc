@@ -93,7 +93,8 @@ TEST_F(Threads, DisablingNests) {
 // Two threads run the isolates at 3:1 until so much time is sampled. Returns the number of turns.
 int Hop(isoprof_isolate heavy, isoprof_isolate light, int64_t time_ns) {
   const isoprof_stream stream = isoprof_stream_get("vm");
-  // One turn at a time, so that the isolates do not slow each other unequally.
+  // One turn at a time, so that the isolates do not slow each other unequally. On a busy machine
+  // the fallback's samples come late by a part of a millisecond, so turns are long beside that.
   std::mutex mutex;
   std::condition_variable changed;
   int turn = 0;
@@ -106,7 +107,7 @@ int Hop(isoprof_isolate heavy, isoprof_isolate light, int64_t time_ns) {
       const bool is_heavy = turn++ % 2 == 0;
       const isoprof_scope scope = isoprof_isolate_enter(is_heavy ? heavy : light);
       const isoprof_span span = isoprof_span_begin_text(stream, is_heavy ? "WorkA" : "WorkB");
-      is_heavy ? WorkA(12) : WorkB(4);
+      is_heavy ? WorkA(48) : WorkB(16);
       isoprof_span_end(span);
       isoprof_isolate_exit(scope);
       done = !is_heavy && (SampledTime() >= time_ns || turn > 10'000);

@@ -63,7 +63,7 @@ class Container : public BothBackends {
 ON_BOTH_BACKENDS(Container);
 
 TEST_P(Container, IsRecordedFromOutside) {
-  const Outcome outcome = MustRun(Record() + Words{"--"} + Contained("hop 8"));
+  const Outcome outcome = MustRun(Record() + Words{"--"} + Contained("hop 16"));
   EXPECT_EQ(Printed(outcome.out, "pid"), 1);
   ExpectHops(outcome.out);
 }
@@ -83,7 +83,7 @@ TEST_P(Container, IsAttachedToFromOutside) {
 TEST_P(Container, HoldsTheRecorderToo) {
   const Outcome outcome =
       MustRun(Words{"unshare", "--pid", "--mount-proc", "--time", "--monotonic=5000", "--fork"} +
-              Record() + Words{"--", Program("vm"), "hop", "8"});
+              Record() + Words{"--", Program("vm"), "hop", "16"});
   ExpectHops(outcome.out);
   EXPECT_THAT(Distinct(ReadTimeline(recording).samples, &Placed::pid),
               ElementsAre(Printed(outcome.out, "pid")));

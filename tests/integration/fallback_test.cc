@@ -138,6 +138,13 @@ TEST_F(Fallback, AttachesToAProgramThatLinksTheLibraryAndCountsWhatItLoses) {
   EXPECT_GT(ReadReport(recording).Sum("InParent").total_s, 0);
 }
 
+TEST_F(Fallback, ARateAboveItsCapIsClampedAndWeightsStayRight) {
+  const Folded folded = Record({"-F", "50000", "--", Staged(Program("split")), "0.5"});
+  EXPECT_THAT(outcome.err, HasSubstr("clamped to 20,000 Hz"));
+  ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
+                       Printed(outcome.out, "HotThree"));
+}
+
 TEST_F(Fallback, RefusesWhatItCannotReach) {
   const Process plain({Staged(Program("split")), "100"}, Unprivileged());
   ExpectRefusal({"-p", std::to_string(plain.pid())}, "links libisoprof");

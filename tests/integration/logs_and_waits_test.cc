@@ -64,6 +64,26 @@ TEST(CodeLogs, ALinkInThePlaceOfAPerfMapIsNotFollowed) {
   EXPECT_GT(run.folded.Share("[unknown]"), 0.5);
 }
 
+TEST(CodeLogs, APerfMapMustBeOfTheUserThatTheTargetIsNow) {
+  REQUIRE_BPF();
+  REQUIRE_ROOT();
+  const TempDir work;
+  EXPECT_GT(RecordedJit("daemon", "bpf", work).folded.Share("second one"), 0.3);
+  const RecordedJit foreign("foreign", "bpf", work);
+  EXPECT_EQ(foreign.folded.Share("second one"), 0);
+  EXPECT_TRUE(foreign.was_left);
+}
+
+TEST(CodeLogs, AreKeptOfAProgramThatMayNotDumpCore) {
+  REQUIRE_BPF();
+  REQUIRE_ROOT();
+  const TempDir work;
+  const Recorded run(
+      {"setpriv", "--ruid=65534", Program("jit"), "late-jitdump", RecordedJit::Cpu()}, {},
+      {.folder = work.path()});
+  EXPECT_GT(run.folded.With("first one").Seconds(), 0.15) << run.folded.Heaviest();
+}
+
 TEST(CodeLogs, AFifoOrATerabyteInThePlaceOfAPerfMapHoldsNothingUp) {
   REQUIRE_BPF();
   const TempDir work;

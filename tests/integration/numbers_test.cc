@@ -65,6 +65,33 @@ TEST(Attach, FindsThreadsThatAlreadyRun) {
   EXPECT_LE(threads.truncated, threads.samples / 200);
 }
 
+TEST(Attach, NamesThreadsOfACrowdThatEndBeforeTheirSamplesAreRead) {
+  REQUIRE_BPF();
+  const Process target({"/usr/bin/python3", "-uc", R"(import signal, threading, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+go = threading.Event()
+def work():
+    go.wait()
+    while time.thread_time() < 0.1: pass
+worker = threading.Thread(target=work)
+worker.start()
+with open(f"/proc/self/task/{worker.native_id}/comm", "w") as comm: comm.write("worker")
+for _ in range(300): threading.Thread(target=time.sleep, args=[600]).start()
+print("ready")
+while not signal.sigpending(): pass
+go.set()
+worker.join()
+print("done"))"});
+  ASSERT_TRUE(WaitUntil([&] { return target.out() == "ready\n"; })) << target.err();
+  Attached attached(target);
+  attached.recorder.Signal(SIGSTOP);
+  target.Signal(SIGUSR1);
+  ASSERT_TRUE(WaitUntil([&] { return target.out().ends_with("done\n"); })) << target.err();
+  attached.recorder.Signal(SIGCONT);
+  attached.Stop();
+  EXPECT_GT(ReadReport(attached.recording, {"--by", "thread"}).Sum("*worker*").self_s, 0.05);
+}
+
 TEST(Loss, IsCountedAndShownInEveryOutput) {
   REQUIRE_BPF();
   const Process target({Program("split"), "100"});

@@ -91,6 +91,11 @@ TEST_F(Privilege, EveryLowLimitOnDescriptorsIsNamed) {
     ++refusals;
   }
   EXPECT_GT(refusals, 0);
+  EXPECT_EQ(MustRun(Words{"prlimit", "--nofile=20:1000"} +
+                        Record({"--backend", "bpf", "--", "sh", "-c", "ulimit -n"}),
+                    here)
+                .out,
+            "20\n");
 }
 
 TEST_F(Privilege, UnderSudoTheCommandAndTheFilesAreTheCallers) {
@@ -135,8 +140,10 @@ TEST_F(Privilege, RootShedsWhatSamplingTookAndTheCommandDoesNot) {
     for (const int capability : {CAP_SYS_ADMIN, CAP_PERFMON, CAP_SYS_MODULE, CAP_NET_ADMIN})
       EXPECT_EQ(held >> capability & 1, 0) << capability;
   }
-  const Words look = {"grep", "^Cap", "/proc/self/status"};
-  EXPECT_EQ(MustRun(Record(Words{"--"} + look), here).out, MustRun(look).out);
+  const Words look = {
+      "grep", "-h", "-E", "^(Cap|0)", "/proc/self/status", "/proc/self/personality"};
+  for (const Words& setting : {Words{"setarch", "-R"}, Words{"setpriv", "--no-new-privs"}})
+    EXPECT_EQ(MustRun(setting + Record(Words{"--"} + look), here).out, MustRun(setting + look).out);
 }
 
 TEST_F(Privilege, ADebugFileIsReadOnlyIfTheTargetsUserMayReadIt) {

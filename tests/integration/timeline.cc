@@ -21,8 +21,12 @@ T Must(Result<T> result) {
 template <typename Record>
 Placed PlaceOf(const Profile& profile, const Record& record) {
   const Thread& thread = profile.tables().threads[record.thread];
-  return {record.time_ns, thread.pid, profile.String(thread.name),
-          profile.String(profile.tables().isolates[record.isolate].name), record.role};
+  return {record.time_ns,
+          thread.pid,
+          thread.tid,
+          profile.String(thread.name),
+          profile.String(profile.tables().isolates[record.isolate].name),
+          record.role};
 }
 
 NamedSample Named(const Profile& profile, const Sample& sample) {

@@ -15,6 +15,7 @@ namespace isoprof::test {
 struct Placed {
   int64_t time_ns = 0;
   uint32_t pid = 0;
+  uint32_t tid = 0;
   std::string thread;
   std::string isolate;
   Role role = Role::kNone;

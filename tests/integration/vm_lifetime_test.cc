@@ -82,12 +82,17 @@ TEST(VmEvents, VmThatStartsAfterTheAttachIsFound) {
               ElementsAre("old isolate"));
 }
 
-TEST(VmEvents, StreamsLapseWhenTheirRecorderIsKilled) {
+TEST(VmEvents, StreamsLapseWhenTheirLastRecorderIsKilled) {
   REQUIRE_BPF();
   const Process vm({Program("vm"), "serve"});
   ASSERT_TRUE(SaysLast(vm, "ready")) << vm.err();
   const Attached attached(vm);
   ASSERT_TRUE(SaysLast(vm, "stream on"));
+  Attached(vm).recorder.Signal(SIGKILL);
+  // Longer than a lease lasts.
+  sleep(4);
+  EXPECT_TRUE(vm.out().ends_with("stream on\n")) << vm.out();
+  EXPECT_THAT(vm.out(), testing::Not(testing::HasSubstr("stream on\nstream off")));
   attached.recorder.Signal(SIGKILL);
   EXPECT_TRUE(SaysLast(vm, "stream off"));
 }
@@ -252,6 +257,17 @@ TEST(VmMisuse, SummaryNamesBadCallsAndFullTables) {
   }
   EXPECT_THAT(report, HasSubstr("\"odd\""));
   EXPECT_LT(ReadReport(run.recording).duration_s, 300);
+}
+
+// The fallback's handler trusts the region, so the target may well crash itself.
+TEST(VmMisuse, ScribblingOnTheRegionLeavesTheFallbacksRecorderWhole) {
+  for (const char* seed : {"0", "1", "2", "3", "4", "5"}) {
+    const TempDir dir;
+    const Outcome outcome = RunCommand({Isoprof(), "record", "--backend", "fallback", "-o",
+                                        dir / "trace.json", Program("vm"), "scribble", seed});
+    EXPECT_THAT(outcome.err, HasSubstr("wrote")) << seed;
+    EXPECT_NO_THROW(ReadSpansByTrack(dir / "trace.json")) << seed;
+  }
 }
 
 TEST(VmMisuse, ScribblingOnTheRegionLeavesTheRecorderWhole) {

@@ -72,12 +72,15 @@ TEST(VmSamples, VmWithItsOwnPidsAndClockIsRecordedAlike) {
   EXPECT_EQ(Distinct(ReadTimeline(run.recording).events, &Placed::pid).count(1), 0);
 }
 
-TEST(VmSamples, RecordersInsideAndOutsideEachHaveEverything) {
-  REQUIRE_BPF();
+using TwoRecorders = BothBackends;
+ON_BOTH_BACKENDS(TwoRecorders);
+
+TEST_P(TwoRecorders, InsideAndOutsideEachHaveEverything) {
   const TempDir dir;
-  const Recorded run(
-      Hop(Program("vm_full"), kRounds), {kFast},
-      {.env = {{"ISOPROF_OUTPUT", dir / "inside.isoprof"}, {"ISOPROF_RATE", "4000"}}});
+  const Recorded run(Hop(Program("vm_full"), kRounds), {kFast, "--backend", GetParam()},
+                     {.env = {{"ISOPROF_OUTPUT", dir / "inside.isoprof"},
+                              {"ISOPROF_BACKEND", GetParam()},
+                              {"ISOPROF_RATE", "4000"}}});
   ExpectTrueHops(run.recording, run.outcome.out);
   ExpectTrueHops(dir / "inside.isoprof", run.outcome.out);
 }
@@ -138,9 +141,8 @@ TEST(VmSamples, EveryFilterWorksInReportAndExport) {
   EXPECT_THAT(Distinct(beta.events, &Placed::isolate), ElementsAre("beta"));
   const Timeline left = check({"--thread", "left"}, [](auto& s) { return s.thread == "left"; });
   EXPECT_THAT(Distinct(left.events, &Placed::thread), ElementsAre("left"));
-  check({"--thread", std::to_string(timeline.samples.front().pid)}, [&](auto& s) {
-    return s.pid == timeline.samples.front().pid && s.thread != "left" && s.thread != "right";
-  });
+  check({"--thread", std::to_string(timeline.samples.front().pid)},
+        [&](auto& s) { return s.tid == timeline.samples.front().pid; });
   check({"--vm-tag", "gc"}, [](auto& s) { return s.vm_tag == "GC"; });
   check({"--user-tag", "checkout", "--user-tag", "search"},
         [](auto& s) { return !s.user_tag.empty(); });
@@ -186,6 +188,12 @@ TEST(VmSamples, InterpreterFramesStandBetweenNativeOnes) {
   ExpectAllCalledBy(run.folded, script + Words(1000, "again") + Words{"DeepDown"});
   EXPECT_GE(ReadReport(run.recording, {"--by", "line"}).Sum("lib.script:27").total_s,
             run.folded.With("InCallback").Seconds() - 1e-4);
+}
+
+TEST(VmSamples, ManyInterpreterFramesFitASmallRing) {
+  REQUIRE_BPF();
+  const Recorded run({Program("vm"), "interpret"}, {"--buffer-size", "128K", "-F", "100"});
+  EXPECT_GT(run.folded.With("again").Share("DeepDown"), 0.5) << run.folded.Heaviest();
 }
 
 TEST(VmSamples, GeneratedCodeIsNamedForItsOwnTime) {

@@ -49,14 +49,16 @@ FRAME void InSecond(void (*code)(void (*)(void))) {
 }
 
 int main(int argc, char** argv) {
-  NeedArguments(argc, 2, "jit_program map|jitdump|late-jitdump|link|fifo|huge CPU");
+  NeedArguments(argc, 2, "jit_program map|jitdump|late-jitdump|link|fifo|huge|daemon|foreign CPU");
   const int is_map = strstr(argv[1], "jitdump") == NULL;
   char path[64];
   snprintf(path, sizeof path, is_map ? "/tmp/perf-%d.map" : "jit-%d.dump", getpid());
   printf("pid %d\n", getpid());
   if (strcmp(argv[1], "link") == 0 && symlink(realpath("elsewhere", NULL), path) != 0) return 1;
   if (strcmp(argv[1], "fifo") == 0 && mkfifo(path, 0644) != 0) return 1;
+  if (strcmp(argv[1], "daemon") == 0 && (usleep(100000) != 0 || setuid(65534) != 0)) return 1;
   FILE* log = fopen(path, "w+");
+  if (strcmp(argv[1], "foreign") == 0 && fchown(fileno(log), 65534, -1) != 0) return 1;
   if (strcmp(argv[1], "huge") == 0 && ftruncate(fileno(log), 1LL << 40) != 0) return 1;
   if (strcmp(argv[1], "late-jitdump") != 0) setvbuf(log, NULL, _IONBF, 0);
   if (!is_map) {

@@ -54,7 +54,7 @@ std::string DiffJson(const Comparison& comparison) {
   out.Add("whole", ChangeJson(diff.whole, false));
   out.Add("confirmed_change", fmt::format("{:.6f}", diff.confirmed_change));
   out.Add("drift", fmt::format("{}", arguments.drift));
-  if (arguments.fail_above) out.Add("limit", fmt::format("{}", *arguments.fail_above));
+  if (arguments.fail_above) out.Add("fail_above", fmt::format("{}", *arguments.fail_above));
   out.Add("above_limit", comparison.Fails() ? "true" : "false");
   JsonMembers notes;
   for (const std::string& warning : diff.warnings) notes.Add(JsonQuote(warning));

@@ -10,6 +10,19 @@ namespace {
 
 constexpr const char* kManEnding = R"(.SH EXIT STATUS
 0 for success, 1 for a failure and 2 for misuse, unless a command above says otherwise.
+.SH ENVIRONMENT
+.TP
+.B ISOPROF_SIGNAL
+The signal that the fallback samples with, in place of SIGURG.
+.TP
+.B ISOPROF_STREAMS
+The default of \fB\-\-streams\fR.
+.TP
+.B ISOPROF_KERNEL_IS_PATCHED
+With 1, BPF is used on a kernel whose version says that it can freeze.
+.TP
+.B SUDO_UID
+The user as whom \fBrecord\fR runs its command and writes its files.
 .SH SEE ALSO
 .BR perf (1)
 )";

@@ -92,11 +92,12 @@ class RecordRun {
                                                 .command = targets_.Describe(),
                                                 .streams = arguments_.streams,
                                                 .merges_traces = !arguments_.traces.empty(),
-                                                .sheds_capabilities = true,
                                                 .horizon_ns = HorizonOf(arguments_)},
                                                destination_->sink()));
     if (!recorder_->why_not_bpf().empty()) Tell("using the fallback: " + recorder_->why_not_bpf());
     ISOPROF_TRY(targets_.AddTo(*recorder_));
+    // After the command's fork, and before the thread that reads debug information starts.
+    ShedCapabilities();
     ISOPROF_TRY(recorder_->Start());
     // The command and the files are the caller's, so nothing is left for root to do.
     if (caller_ && !arguments_.command.empty() && !arguments_.stay_root)

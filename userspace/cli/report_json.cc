@@ -7,8 +7,6 @@
 namespace isoprof {
 namespace {
 
-// In the order of FrameKind.
-
 JsonMembers RowStart(std::string_view name, const Cost& cost) {
   JsonMembers row;
   row.Add("name", JsonQuote(name));

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cerrno>
 #include <cmath>
+#include <functional>
 
 #include "base/units.h"
 #include "bpf/region.h"
@@ -78,8 +79,7 @@ class BpfBackend final : public Backend {
   }
 
   void Stop() override {
-    // A clock that has stopped since the last look shows only at the second.
-    for (int look = 0; look < 2; ++look) LookAtCpus();
+    if (next_look_ns_ != INT64_MAX) LookAtCpus();
     next_look_ns_ = INT64_MAX;
     for (CpuTimer& timer : timers_) timer.Disable();
     Sweep(0);
@@ -121,9 +121,9 @@ class BpfBackend final : public Backend {
 
   // A new timer would take the privilege that the recorder has given up.
   void LookAtCpus() {
-    next_look_ns_ = MonotonicNow() + kLookInterval;
-    for (CpuTimer& timer : timers_) misses_cpu_ |= timer.HasStopped();
-    misses_cpu_ |= sysconf(_SC_NPROCESSORS_ONLN) > online_at_start_;
+    misses_cpu_ = sysconf(_SC_NPROCESSORS_ONLN) > online_at_start_ ||
+                  std::any_of(timers_.begin(), timers_.end(), std::mem_fn(&CpuTimer::HasStopped));
+    next_look_ns_ = misses_cpu_ ? INT64_MAX : MonotonicNow() + kLookInterval;
   }
 
   // Edge-triggered: a ring that merely holds data must not end the wait.

@@ -7,11 +7,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <string>
-#include <utility>
+#include <thread>
 
 #include "compat/file.h"
 #include "model/backend_options.h"
@@ -88,9 +89,16 @@ Status CpuTimer::SetPeriod(int64_t period_ns) {
 
 void CpuTimer::Disable() { ioctl(fd(), PERF_EVENT_IOC_DISABLE, 0); }
 
-bool CpuTimer::HasStopped() {
-  uint64_t count = 0;
-  return read(fd(), &count, sizeof count) == sizeof count && std::exchange(count_, count) == count;
+bool CpuTimer::HasStopped() const {
+  const auto count = [&] {
+    uint64_t value = 0;
+    return read(fd(), &value, sizeof value) == sizeof value ? value : 0;
+  };
+  const uint64_t before = count();
+  if (count() != before) return false;
+  // A coarse clock, or one that is throttled, moves only with the scheduler's tick.
+  std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  return count() == before;
 }
 
 bool CpuTimer::MoveRecordsTo(SideBand& side_band) {

@@ -21,15 +21,14 @@ class CpuTimer {
   Status Enable();
   Status SetPeriod(int64_t period_ns);
   void Disable();
-  // Whether its clock has stood since the last call, as it does for good once its CPU goes offline.
-  bool HasStopped();
+  // Whether its clock stands, as it does for good once its CPU goes offline.
+  bool HasStopped() const;
   // Returns false if records may have been lost.
   bool MoveRecordsTo(SideBand& side_band);
 
  private:
   UniqueFd fd_;
   UniqueMap buffer_;
-  uint64_t count_ = 0;
 };
 
 // The highest rate at which the kernel will not throttle a timer.

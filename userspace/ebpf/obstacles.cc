@@ -37,7 +37,8 @@ Finding CheckPrivilege() {
   }
   return {Level::kObstacle, "BPF needs root, or CAP_BPF and CAP_PERFMON",
           geteuid() == 0 ? "give this container those capabilities"
-                         : "run it with sudo, or setcap cap_bpf,cap_perfmon+ep on the executable"};
+                         : "run it with sudo, or setcap cap_bpf,cap_perfmon+ep on a copy that only "
+                           "trusted users may run"};
 }
 
 Finding CheckKernel() {
@@ -50,7 +51,7 @@ Finding CheckKernel() {
   if (CanFreezeOnCopy(version) && TrustedEnvironment("ISOPROF_KERNEL_IS_PATCHED") != "1") {
     return {Level::kObstacle, what + " can freeze when BPF copies a stack",
             "use Linux 6.1.36, or 6.3.10 or later. If yours has the patch \"mm: Fix "
-            "copy_from_user_nofault()\", set ISOPROF_KERNEL_IS_PATCHED=1"};
+            "copy_from_user_nofault()\", run sudo ISOPROF_KERNEL_IS_PATCHED=1 isoprof"};
   }
   if (version >= KernelVersion{5, 15, 0}) return {Level::kFine, what};
   // Vendors backport what is needed, so only loading can tell.

@@ -37,6 +37,7 @@ void JitLogs::Read(int64_t now_ns) {
 void JitLogs::ReadLogs(int64_t now_ns, bool all) {
   if (!map_ && (all || now_ns >= next_look_ns_)) {
     next_look_ns_ = now_ns + kLookInterval;
+    source_.files = FileView::Of(source_.pid, source_.files);
     // A map that is older than the process is that of an earlier one with its pid.
     Result<File> file =
         source_.files->OpenLog(PerfMapPath(source_.local_pid), source_.started_unix_ns);

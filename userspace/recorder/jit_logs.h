@@ -27,6 +27,7 @@ class JitLogs {
  public:
   struct Source {
     std::shared_ptr<const FileView> files;
+    uint32_t pid = 0;
     uint32_t local_pid = 0;
     int64_t started_unix_ns = 0;
     int64_t clock_offset_ns = 0;
@@ -73,7 +74,7 @@ class JitLogs {
   bool MayBeStale() const { return jitdump_ && jitdump_lags_ && !has_map_entries_; }
 
   Tables& tables_;
-  const Source source_;
+  Source source_;
   const Namer namer_;
   std::optional<GrowingFile<JitdumpReader>> jitdump_;
   std::optional<GrowingFile<PerfMapReader>> map_;

@@ -39,6 +39,7 @@ void Pipeline::AdaptLaunch(Launch& launch) {
 
 void Pipeline::BeginRound(int64_t now_ns) {
   now_ns_ = now_ns;
+  processes_.NameMoreThreads();
   vms_.BeginRound();
   runtimes_.BeginRound(now_ns);
 }
@@ -115,7 +116,7 @@ void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
   if (mapping.path.ends_with(":" ISOPROF_REGION_NAME)) {
     advertised_.insert(pid);
   } else {
-    processes_.Map(processes_.Get(pid), mapping);
+    processes_.AddMapping(processes_.Get(pid), mapping);
   }
 }
 

@@ -23,6 +23,7 @@ class Pipeline final : public CaptureSink {
   // `backend` must outlive it.
   Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend);
 
+  void StartNaming() { symbolizer_.Start(); }
   // Reads the process as it is now. Changes must already be reported, or some would be missed.
   Status Attach(uint32_t pid);
   // Brackets one Backend::Drain().

@@ -51,7 +51,7 @@ bool Processes::FillGaps(TargetProcess& process) {
   for (size_t i = 0; mappings.ok() && i < mappings->size(); ++i) {
     const Mapping& mapping = (*mappings)[i];
     if (!process.code.WouldFillGap(mapping)) continue;
-    Map(process, mapping);
+    AddMapping(process, mapping);
     found = true;
   }
   if (!found) process.next_look_ns = start_ns + 20 * (MonotonicNow() - start_ns);
@@ -61,8 +61,6 @@ bool Processes::FillGaps(TargetProcess& process) {
 Status Processes::Read(TargetProcess& process) {
   process.files = FileView::Of(process.pid, process.files);
   if (process.name.empty()) process.name = ThreadName(process.pid, process.pid);
-  // Of a larger crowd, each is named at its first sample.
-  constexpr size_t kMostNamedAtOnce = 100;
   const auto tids = ListThreads(process.pid);
   // The news of an exit may have been lost.
   for (auto& [tid, thread] : process.threads) thread.exited_ns = MonotonicNow();
@@ -70,12 +68,24 @@ Status Processes::Read(TargetProcess& process) {
   for (const uint32_t tid : *tids) {
     TargetThread& thread = process.threads[tid];
     thread.exited_ns = 0;
-    if (thread.name.empty() && tids->size() <= kMostNamedAtOnce)
-      thread.name = ThreadName(process.pid, tid);
+    if (thread.name.empty()) unnamed_.emplace_back(process.pid, tid);
   }
+  NameMoreThreads();
   ISOPROF_ASSIGN(const std::vector<Mapping> mappings, ListMappings(process.pid));
   for (const Mapping& mapping : mappings) Map(process, mapping);
   return {};
+}
+
+void Processes::NameMoreThreads() {
+  constexpr int kBatch = 128;
+  for (int named = 0; named < kBatch && !unnamed_.empty(); ++named, unnamed_.pop_back()) {
+    const auto [pid, tid] = unnamed_.back();
+    TargetProcess* process = Find(pid);
+    if (!process) continue;
+    const auto thread = process->threads.find(tid);
+    if (thread != process->threads.end() && thread->second.name.empty())
+      thread->second.name = ThreadName(pid, tid);
+  }
 }
 
 void Processes::ReadAllAgain() {
@@ -101,6 +111,14 @@ ThreadId Processes::IdOf(TargetProcess& process, uint32_t tid, std::string_view 
   return thread.id.id;
 }
 
+void Processes::AddMapping(TargetProcess& process, const Mapping& mapping) {
+  // perf reports an exit for the exec of a program that may not dump core, such as a setuid one.
+  if (process.HasExited()) process.threads[process.pid].exited_ns = 0;
+  // A daemon changes its user and root without an exec.
+  if (!mapping.path.empty()) process.files = FileView::Of(process.pid, process.files);
+  Map(process, mapping);
+}
+
 void Processes::Map(TargetProcess& process, const Mapping& mapping) {
   const std::shared_ptr<LoadedModule> module = modules_.Open(process.pid, mapping, process.files);
   process.code.Map(mapping, module);
@@ -109,7 +127,9 @@ void Processes::Map(TargetProcess& process, const Mapping& mapping) {
 
 void Processes::Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
   const auto creator = parent.threads.find(parent_tid);
-  const std::string name = creator == parent.threads.end() ? parent.name : creator->second.name;
+  std::string name = creator == parent.threads.end() ? "" : creator->second.name;
+  if (name.empty()) name = ThreadName(parent.pid, parent_tid);
+  if (name.empty()) name = parent.name;
   if (pid == parent.pid) {
     parent.threads[tid] = {.name = name};
     return;

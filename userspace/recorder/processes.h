@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "compat/process.h"
 #include "recorder/address_space.h"
@@ -62,10 +64,12 @@ class Processes {
   // Reads the process's threads and code as they are now.
   Status Read(TargetProcess& process);
   void ReadAllAgain();
+  // Of a large crowd, Read() leaves most threads to these calls, so that sampling starts at once.
+  void NameMoreThreads();
   // From now on, an address outside all known code has the mappings read again.
   void LookForUnknownCode() { looks_for_code_ = true; }
 
-  void Map(TargetProcess& process, const Mapping& mapping);
+  void AddMapping(TargetProcess& process, const Mapping& mapping);
   void Fork(TargetProcess& parent, uint32_t parent_tid, uint32_t pid, uint32_t tid);
   void Exec(TargetProcess& process, std::string_view name);
   void Rename(TargetProcess& process, uint32_t tid, std::string_view name);
@@ -77,6 +81,7 @@ class Processes {
 
  private:
   TargetProcess& Add(uint32_t pid);
+  void Map(TargetProcess& process, const Mapping& mapping);
   bool FillGaps(TargetProcess& process);
   void Define(const TargetProcess& process, uint32_t tid, const TargetThread& thread);
 
@@ -85,6 +90,7 @@ class Processes {
   ProcessObserver* observer_ = nullptr;
   bool looks_for_code_ = false;
   std::unordered_map<uint32_t, TargetProcess> processes_;
+  std::vector<std::pair<uint32_t, uint32_t>> unnamed_;  // pid and tid
 };
 
 }  // namespace isoprof

@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "compat/clock.h"
 #include "compat/this_process.h"
-#include "compat/user.h"
 #include "recorder/backends.h"
 #include "recorder/pipeline.h"
 
@@ -61,6 +60,7 @@ class RecorderImpl final : public Recorder {
   Status Start() override {
     info_.start_ns = MonotonicNow();
     info_.start_unix_ns = UnixNow();
+    pipeline_.StartNaming();
     ISOPROF_TRY(backend_->Start());
     started_ = true;
     for (const auto& [pid, start] : std::exchange(waiting_, {})) ISOPROF_TRY(Attach(pid, start));
@@ -210,8 +210,6 @@ class RecorderImpl final : public Recorder {
 Result<std::unique_ptr<Recorder>> Recorder::Create(const RecorderOptions& options,
                                                    RecordSink& sink) {
   ISOPROF_ASSIGN(ChosenBackend backend, ChooseBackend(options));
-  // Before the thread that reads debug information starts.
-  if (options.sheds_capabilities) ShedCapabilities();
   return std::make_unique<RecorderImpl>(options, std::move(backend), sink);
 }
 

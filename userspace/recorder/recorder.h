@@ -28,8 +28,6 @@ struct RecorderOptions {
   std::string streams;  // see region/stream_list.h
   bool timeline_only = false;
   bool merges_traces = false;  // whether AddTrace() may be called
-  // For a process that does nothing but record: see ShedCapabilities().
-  bool sheds_capabilities = false;
   // For a run without end that is stored in pieces: how long after a sample its piece is written.
   int64_t horizon_ns = 0;
   // Called just after the sink got the sample.

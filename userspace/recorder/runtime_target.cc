@@ -15,7 +15,7 @@ RuntimeTarget::RuntimeTarget(Tables& tables, ThreadBook& threads, const TargetPr
       working_folder_(files_->WorkingFolderOf(pid_)),
       is_new_(is_new),
       begin_ns_(begin_ns),
-      logs_(tables, {files_, local_pid_, files_->StartTimeOf(pid_), clock_offset_ns_},
+      logs_(tables, {files_, pid_, local_pid_, files_->StartTimeOf(pid_), clock_offset_ns_},
             [this](std::string_view logged) {
               return adapter_ ? adapter_->NameCode(logged) : NamedFrame{std::string(logged)};
             }) {}

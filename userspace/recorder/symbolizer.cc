@@ -10,7 +10,11 @@
 namespace isoprof {
 
 Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer)
-    : tables_(tables), kernel_namer_(std::move(kernel_namer)), worker_([this] { Work(); }) {}
+    : tables_(tables), kernel_namer_(std::move(kernel_namer)) {}
+
+void Symbolizer::Start() {
+  if (!worker_.joinable()) worker_ = std::thread([this] { Work(); });
+}
 
 Symbolizer::~Symbolizer() {
   {
@@ -18,7 +22,7 @@ Symbolizer::~Symbolizer() {
     stopping_ = true;
   }
   changed_.notify_all();
-  worker_.join();
+  if (worker_.joinable()) worker_.join();
 }
 
 LocationId Symbolizer::AddNative(std::shared_ptr<LoadedModule> module, uint64_t address) {
@@ -45,6 +49,7 @@ void Symbolizer::Deliver(int64_t now_ns) {
 
 void Symbolizer::Exchange() {
   if (outstanding_ == 0 && new_jobs_.empty()) return;
+  Start();
   std::vector<Job> done;
   {
     const std::lock_guard lock(mutex_);

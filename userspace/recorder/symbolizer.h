@@ -23,6 +23,9 @@ class Symbolizer {
   explicit Symbolizer(Tables& tables, KernelNamer kernel_namer = {});
   ~Symbolizer();
 
+  // Starts the thread, with the rights that the caller has now. The first delivery does so too.
+  void Start();
+
   // Defines a location now, and again from Deliver() when its name is known.
   LocationId AddNative(std::shared_ptr<LoadedModule> module, uint64_t address);
   // Names it at once, since that is quick and may take a capability that the worker lacks.

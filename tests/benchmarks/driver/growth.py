@@ -13,7 +13,7 @@ Curve = dict[int, Series]
 
 
 def crowd(bench: Bench, rate: int = 1000, threads: int = CPUS, length: int = 1) -> Figures:
-    """About two seconds of work for every core, times `length`."""
+    """About a second of shallow work for every core, times `length`."""
     work: Command = [bench.program("crowd_benchmark"), threads, 0, 500 * CPUS * length]
     figures = spent_by_recorder(bench.isoprof("-F", rate), work)
     return figures | {"work": float(Path("output").read_text()), "lost": bench.report()["lost"]}

@@ -21,6 +21,7 @@ GROUPS = {group.__name__.replace("_", "-"): group for group in (
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="of each measurement (default 5)")
     parser.add_argument("groups", nargs="*", metavar="GROUP", type=str.lower,
                         help="of " + ", ".join(GROUPS) + " (default: all)")
@@ -29,6 +30,8 @@ def main() -> None:
         parser.error(f"there is no group '{name}'; there are: " + ", ".join(GROUPS))
     if arguments.rounds < 1:
         parser.error("--rounds must be 1 or more")
+    if arguments.check:
+        return
 
     build, root = arguments.build.resolve(), Path(__file__).resolve().parents[3]
     # Else isoprof alone would run its commands as the caller of sudo.

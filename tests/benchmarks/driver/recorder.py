@@ -14,7 +14,8 @@ def sqlite(bench: Bench, times: int = 1) -> Command:
     return ["sqlite3", ":memory:", *work * times]
 
 
-def beside_perf(bench: Bench, target: Command, rounds: int | None = None) -> dict[str, Series]:
+def beside_perf(bench: Bench, target: Command, rounds: int | None = None,
+                inline: bool = True) -> dict[str, Series]:
     def isoprof() -> Figures:
         figures = spent_by_recorder(bench.isoprof("-o", "profile.isoprof", "-o", "out.folded"),
                                     target)
@@ -22,7 +23,8 @@ def beside_perf(bench: Bench, target: Command, rounds: int | None = None) -> dic
 
     def perf() -> Figures:
         figures = spent_by_recorder(bench.perf("--call-graph", "dwarf,16384"), target)
-        naming = spent(["perf", "--buildid-dir", bench.scratch / "ids", "script"])
+        naming = spent(["perf", "--buildid-dir", bench.scratch / "ids", "script",
+                        "--inline" if inline else "--no-inline"])
         figures["cpu"] += naming["cpu"]
         figures["peak"] = max(figures["peak"], naming["family_peak"])
         return figures | {"size": Path("perf.data").stat().st_size / 1024}
@@ -39,16 +41,24 @@ def compare_memory(bench: Bench, name: str, got: dict[str, Series]) -> None:
     bench.state("the same", got["isoprof.peak"], "under 150", got["isoprof.peak"].median < 150)
 
 
+def compare_without_inlining(bench: Bench, name: str, target: Command) -> None:
+    got = beside_perf(bench, target, inline=False)
+    bench.compare(f"recorder's CPU on {name}, s", got["isoprof.cpu"], "perf with `--no-inline`",
+                  got["perf.cpu"], 0.33)
+
+
 def sqlite3(bench: Bench) -> None:
     got = beside_perf(bench, sqlite(bench))
     compare(bench, "recorder's CPU on sqlite3, s", got, "cpu", 0.33)
     compare(bench, "file size on sqlite3, KB", got, "size", 1 / 300)
+    compare_without_inlining(bench, "sqlite3", sqlite(bench))
 
 
 def compiler(bench: Bench) -> None:
+    target: Command = ["g++", "-O2", "-c", bench.root / "tests/workloads/compile_me.cc"]
+    compare_without_inlining(bench, "`g++`", target)
     # Here and below one round, since `perf script` takes minutes.
-    got = beside_perf(bench, ["g++", "-O2", "-c", bench.root / "tests/workloads/compile_me.cc"], 1)
-    compare(bench, "recorder's CPU on `g++`, s", got, "cpu", 0.33)
+    compare(bench, "recorder's CPU on `g++`, s", beside_perf(bench, target, 1), "cpu", 0.33)
 
 
 def node(bench: Bench) -> None:
@@ -71,8 +81,10 @@ def start_up(bench: Bench) -> None:
         output([*recorder, "true"])
         return {"": 1000 * (time.monotonic() - start)}
     got = bench.in_turns({"isoprof": partial(wall, bench.isoprof()),
-                          "perf": partial(wall, bench.perf())})
+                          "perf": partial(wall, bench.perf()),
+                          "prompt": partial(wall, bench.perf("--no-bpf-event"))})
     bench.compare("`record -- true`, ms", got["isoprof"], "`perf record`", got["perf"], 0.15)
+    bench.compare("the same", got["isoprof"], "with `--no-bpf-event`", got["prompt"], None)
 
 
 def attach(bench: Bench) -> None:

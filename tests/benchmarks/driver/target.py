@@ -53,14 +53,17 @@ def ping_pong(bench: Bench) -> None:
 
 
 def spans(bench: Bench) -> None:
-    # As root, Tracy would trace the whole machine; and it broadcasts.
+    # As root, Tracy would trace the whole machine; and it broadcasts. With loopback down it cannot
+    # listen there, and then empties its queues as a viewer would.
     confined: Command = ["unshare", "-n", "setpriv", "--reuid=65534", "--regid=65534",
                          "--clear-groups", "--inh-caps=+dac_read_search",
-                         "--ambient-caps=+dac_read_search", "env", "TRACY_NO_SYS_TRACE=1"]
+                         "--ambient-caps=+dac_read_search", "env", "TRACY_NO_SYS_TRACE=1",
+                         "TRACY_ONLY_LOCALHOST=1"]
     got = bench.in_turns({
         "api": partial(nanoseconds, [bench.program("api_benchmark")]),
         "tracy": partial(nanoseconds, [*confined, bench.program("tracy_benchmark")]),
-        "lttng": partial(nanoseconds, [*confined, bench.program("lttng_benchmark")])})
+        "lttng": partial(nanoseconds, [*confined, bench.program("lttng_benchmark")])},
+        3 * bench.rounds)
     for threads, what in (1, "a recorded span, ns"), (2, "a recorded span on two threads"):
         ours = got[f"api.Spans/recorded/threads:{threads}"]
         bench.compare(what, ours, "Tracy", got[f"tracy.Zones/threads:{threads}"], 1)

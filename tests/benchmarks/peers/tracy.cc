@@ -1,6 +1,8 @@
-// The peer of a recorded span. No viewer is connected, so Tracy queues its zones in memory.
+// The peer of a recorded span. As for isoprof, the queue is emptied between the timed bursts.
 #include <benchmark/benchmark.h>
 
+#include <chrono>
+#include <thread>
 #include <tracy/Tracy.hpp>
 
 namespace {
@@ -11,6 +13,9 @@ void Zones(benchmark::State& state) {
     for (int i = 0; i < kBurst; ++i) {
       ZoneScopedN("span");
     }
+    state.PauseTiming();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    state.ResumeTiming();
   }
 }
 

@@ -50,7 +50,7 @@ TEST(Chrome, TheNodesOfAVastStackGoAheadOfItsSample) {
   const Frame frame{builder.String("f"), builder.String(std::string(16'000, 'x'))};
   builder.AddSample({}).stack = builder.AddStack(0, builder.AddLocation({}, {300, frame}));
   const Trace trace(builder);
-  EXPECT_EQ(trace.Phase("P").size(), 3U) << "the profile, and two chunks";
+  EXPECT_EQ(trace.Phase("P").size(), 4U) << "the profile, two chunks of nodes, and the idle end";
   std::string path = "main";
   for (int depth = 0; depth < 300; ++depth) path += ";f";
   EXPECT_EQ(trace.times, (Times{{path, 1000}}));

@@ -316,7 +316,7 @@ typedef struct isoprof_sampling_options {
   isoprof_backend backend;
   isoprof_mode mode;
   isoprof_recorder recorder;
-  uint32_t period_us;      /* ISOPROF_RATE, else 1000 */
+  uint32_t period_us;      /* between samples: from ISOPROF_RATE, in Hz, else 1000 */
   uint32_t max_depth;      /* 4096 */
   uint32_t buffer_samples; /* of the shared sample buffer: 120,000 */
   size_t timeline_bytes;   /* that the ring recorder keeps: 16 MiB */

@@ -103,7 +103,7 @@ class MutatorScope : internal::Pinned {
   const isoprof_scope scope_;
 };
 
-// This thread works for the isolate beside its mutator, as a collector does. Cost: stores.
+// This thread works for the isolate beside its mutator, as a collector does. Cost: clock.
 class HelperScope : internal::Pinned {
  public:
   explicit HelperScope(isoprof_isolate isolate) noexcept

@@ -126,13 +126,13 @@ std::optional<uint64_t> PltSlot(const ElfFile& file, const Section& plt, uint64_
 }
 
 std::string SlotTarget(const ElfFile& file, const SymbolTable& symbols, uint64_t slot) {
-  constexpr uint64_t kChunkSize = 2048 * sizeof(Elf64_Rela);
+  constexpr uint64_t kRelocationBytes = 2048 * sizeof(Elf64_Rela);
   // Backwards, because linkers put the relocations of these slots after the great mass of others.
   for (auto section = file.sections().rbegin(); section != file.sections().rend(); ++section) {
     const GElf_Shdr& header = section->header;
     if (header.sh_type != SHT_RELA || (header.sh_flags & SHF_ALLOC) == 0) continue;
     for (uint64_t end = header.sh_size; end > 0;) {
-      const uint64_t size = std::min(end, kChunkSize);
+      const uint64_t size = std::min(end, kRelocationBytes);
       end -= size;
       const std::string bytes = file.Read(header.sh_offset + end, size);
       for (size_t offset = 0; offset < bytes.size(); offset += sizeof(Elf64_Rela)) {

@@ -74,6 +74,20 @@ std::string LinkOf(uint32_t pid, const char* entry) {
   return std::filesystem::read_symlink(ProcPath(pid, entry), ignored);
 }
 
+// A loader first maps a file's whole extent and then cuts that up, so the range is looked up
+// afresh.
+std::string MapFilesEntry(uint32_t pid, const Mapping& mapping) {
+  uint64_t end = mapping.end;
+  const auto mappings = ListMappings(pid);
+  for (size_t i = 0; mappings.ok() && i < mappings->size(); ++i) {
+    const Mapping& now = (*mappings)[i];
+    if (now.start == mapping.start && now.path == mapping.path) end = now.end;
+  }
+  char entry[64];
+  std::snprintf(entry, sizeof entry, "map_files/%" PRIx64 "-%" PRIx64, mapping.start, end);
+  return entry;
+}
+
 class LinuxFileView final : public FileView {
  public:
   LinuxFileView(UniqueFd root, std::string identity, std::optional<User> user)
@@ -149,14 +163,12 @@ class LinuxFileView final : public FileView {
   }
 
   Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const override {
-    char range[64];
-    std::snprintf(range, sizeof range, "map_files/%" PRIx64 "-%" PRIx64, mapping.start,
-                  mapping.end);
     Result<MappedFile> by_path = IfMapped(Open(mapping.path), mapping);
     if (by_path.ok()) return by_path;
+    const std::string range = MapFilesEntry(pid, mapping);
     // The kernel vouches that the process has these in its memory, so the recorder's own rights
     // give nothing away. They reach a deleted file. The first takes CAP_CHECKPOINT_RESTORE.
-    for (const char* entry : {static_cast<const char*>(range), "exe"}) {
+    for (const char* entry : {range.c_str(), "exe"}) {
       const UniqueFd pinned(open(ProcPath(pid, entry).c_str(), O_PATH | O_CLOEXEC));
       Result<MappedFile> file = IfMapped(Reopen(pinned, mapping.path), mapping);
       if (file.ok() && mapping.inode != 0) return file;
@@ -164,7 +176,7 @@ class LinuxFileView final : public FileView {
     // Before Linux 6.18, a mapping on overlayfs may bear the inode of the file underneath. Then
     // only the live process can tell that the path still leads to its file.
     Result<File> file = Open(mapping.path);
-    const std::string link = LinkOf(pid, range);
+    const std::string link = LinkOf(pid, range.c_str());
     if (!file.ok() || !IsOnOverlay(*file) || link.empty() || link.ends_with(" (deleted)"))
       return by_path;
     return IfMapped(std::move(file), {});

@@ -16,7 +16,9 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Words Record(const Words& arguments) { return Words{Staged(Isoprof()), "record"} + arguments; }
+Words StagedRecord(const Words& arguments) {
+  return Words{Staged(Isoprof()), "record"} + arguments;
+}
 
 // One number from the status of each thread.
 std::vector<uint64_t> OfEachThread(pid_t pid, const std::string& key, int base) {
@@ -61,8 +63,8 @@ class Privilege : public testing::Test {
 
 TEST_F(Privilege, TwoCapabilitiesAreEnough) {
   const Outcome outcome =
-      MustRun(WithTwoCapabilities(Record({kFast, "--backend", "bpf", "-o", "out.folded", "--",
-                                          Staged(Program("split")), "1"})),
+      MustRun(WithTwoCapabilities(StagedRecord({kFast, "--backend", "bpf", "-o", "out.folded", "--",
+                                                Staged(Program("split")), "1"})),
               here);
   const Folded folded = ReadFolded(dir / "out.folded");
   ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
@@ -72,10 +74,11 @@ TEST_F(Privilege, TwoCapabilitiesAreEnough) {
 
 // The kernel allows each user some locked memory for perf, whatever the limit.
 TEST_F(Privilege, WithoutLockedMemoryItWorksOrNamesTheLimit) {
-  const Outcome outcome = RunCommand(
-      Words{"prlimit", "--memlock=0"} +
-          WithTwoCapabilities(Record({"--backend", "bpf", "--", Staged(Program("split")), "0.1"})),
-      here);
+  const Outcome outcome =
+      RunCommand(Words{"prlimit", "--memlock=0"} +
+                     WithTwoCapabilities(
+                         StagedRecord({"--backend", "bpf", "--", Staged(Program("split")), "0.1"})),
+                 here);
   EXPECT_THAT(outcome.err, HasSubstr(outcome.code == 0 ? "100% whole" : "ulimit -l"));
 }
 
@@ -84,7 +87,7 @@ TEST_F(Privilege, EveryLowLimitOnDescriptorsIsNamed) {
   for (int limit = 5;; limit += 1 + limit / 8) {
     const Outcome outcome =
         RunCommand(Words{"prlimit", "--nofile=" + std::to_string(limit)} +
-                       Record({"--backend", "bpf", "--", Program("split"), "0.02"}),
+                       StagedRecord({"--backend", "bpf", "--", Program("split"), "0.02"}),
                    here);
     if (outcome.code == 0) break;
     ASSERT_THAT(outcome.err, HasSubstr("ulimit -n")) << limit;
@@ -92,7 +95,7 @@ TEST_F(Privilege, EveryLowLimitOnDescriptorsIsNamed) {
   }
   EXPECT_GT(refusals, 0);
   EXPECT_EQ(MustRun(Words{"prlimit", "--nofile=20:1000"} +
-                        Record({"--backend", "bpf", "--", "sh", "-c", "ulimit -n"}),
+                        StagedRecord({"--backend", "bpf", "--", "sh", "-c", "ulimit -n"}),
                     here)
                 .out,
             "20\n");
@@ -102,26 +105,26 @@ TEST_F(Privilege, UnderSudoTheCommandAndTheFilesAreTheCallers) {
   const Words command = {"-o", "a.isoprof", "-o", "a.json",
                          "--", "sh",        "-c", "id; echo $HOME $USER $LOGNAME"};
   const std::string home = getpwnam("nobody")->pw_dir;
-  EXPECT_EQ(MustRun(Record(command), sudo).out,
+  EXPECT_EQ(MustRun(StagedRecord(command), sudo).out,
             MustRun({"id", "nobody"}).out + home + " nobody nobody\n");
   EXPECT_EQ(Owner("a.isoprof"), nobody);
-  EXPECT_THAT(MustRun(Record(Words{"--stay-root"} + command), sudo).out, HasSubstr("uid=0("));
+  EXPECT_THAT(MustRun(StagedRecord(Words{"--stay-root"} + command), sudo).out, HasSubstr("uid=0("));
   EXPECT_EQ(Owner("a.isoprof"), nobody);
   EXPECT_EQ(Owner("a.json"), nobody);
 }
 
 TEST_F(Privilege, UnderSudoOnlyWhatTheCallerMayWriteIsWritten) {
   MustRun({"mkdir", "-m", "775", "roots"}, here);
-  const Outcome outcome = RunCommand(Record({"-o", "roots/a.json", "--", "true"}), sudo);
+  const Outcome outcome = RunCommand(StagedRecord({"-o", "roots/a.json", "--", "true"}), sudo);
   EXPECT_EQ(outcome.code, 125);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("Permission denied"), HasSubstr("rights of nobody")));
   EXPECT_THAT(MustRun({"ls", "roots"}, here).out, IsEmpty());
   here.env["SUDO_UID"] = "4294967295";
-  EXPECT_EQ(RunCommand(Record({"--", "true"}), here).code, 125);
+  EXPECT_EQ(RunCommand(StagedRecord({"--", "true"}), here).code, 125);
 }
 
 TEST_F(Privilege, UnderSudoTheRecorderOfACommandBecomesTheCaller) {
-  const Process recorder(Record(waiting), sudo);
+  const Process recorder(StagedRecord(waiting), sudo);
   ASSERT_TRUE(WaitUntil([&] { return !recorder.out().empty(); })) << recorder.err();
   EXPECT_THAT(OfEachThread(recorder.pid(), "Uid:", 10), testing::Each(nobody));
   for (const uint64_t held : OfEachThread(recorder.pid(), "CapPrm:", 16))
@@ -132,7 +135,7 @@ TEST_F(Privilege, UnderSudoTheRecorderOfACommandBecomesTheCaller) {
 }
 
 TEST_F(Privilege, RootShedsWhatSamplingTookAndTheCommandDoesNot) {
-  const Process recorder(Record(waiting), here);
+  const Process recorder(StagedRecord(waiting), here);
   ASSERT_TRUE(WaitUntil([&] { return !recorder.out().empty(); })) << recorder.err();
   const std::vector<uint64_t> threads = OfEachThread(recorder.pid(), "CapPrm:", 16);
   EXPECT_GE(threads.size(), 2);
@@ -143,7 +146,8 @@ TEST_F(Privilege, RootShedsWhatSamplingTookAndTheCommandDoesNot) {
   const Words look = {
       "grep", "-h", "-E", "^(Cap|0)", "/proc/self/status", "/proc/self/personality"};
   for (const Words& setting : {Words{"setarch", "-R"}, Words{"setpriv", "--no-new-privs"}})
-    EXPECT_EQ(MustRun(setting + Record(Words{"--"} + look), here).out, MustRun(setting + look).out);
+    EXPECT_EQ(MustRun(setting + StagedRecord(Words{"--"} + look), here).out,
+              MustRun(setting + look).out);
 }
 
 TEST_F(Privilege, ADebugFileIsReadOnlyIfTheTargetsUserMayReadIt) {
@@ -154,7 +158,8 @@ TEST_F(Privilege, ADebugFileIsReadOnlyIfTheTargetsUserMayReadIt) {
   const Process target({dir / "split", "100"}, {.user = "nobody"});
   for (const std::string mode : {"644", "600"}) {
     MustRun({"chmod", mode, "split.debug"}, here);
-    MustRun(Record({"-o", "out.folded", "-d", "400ms", "-p", std::to_string(target.pid())}), here);
+    MustRun(StagedRecord({"-o", "out.folded", "-d", "400ms", "-p", std::to_string(target.pid())}),
+            here);
     EXPECT_EQ(ReadFolded(dir / "out.folded").Share("Hot*") > 0, mode == "644") << mode;
   }
 }

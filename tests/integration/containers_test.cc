@@ -13,6 +13,8 @@ class Container : public BothBackends {
   void SetUp() override {
     REQUIRE_ROOT();
     BothBackends::SetUp();
+    // The leak checker runs as one more process, and cannot trace a namespace's first one.
+    setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
   }
 
   Words Record() const {

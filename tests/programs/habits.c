@@ -12,11 +12,16 @@
     printf(#name " %f\n", SpinFor(0.4)); \
     return unused;                       \
   }
-BUSY(Busy0)
-BUSY(Busy1)
-BUSY(Busy2) BUSY(Busy3) BUSY(Busy4) BUSY(Busy5) BUSY(Busy6) BUSY(Busy7)
+BUSY(Busy0);
+BUSY(Busy1);
+BUSY(Busy2);
+BUSY(Busy3);
+BUSY(Busy4);
+BUSY(Busy5);
+BUSY(Busy6);
+BUSY(Busy7);
 
-    static void Crowd(void) {
+static void Crowd(void) {
   void* (*const bodies[])(void*) = {Busy0, Busy1, Busy2, Busy3, Busy4, Busy5, Busy6, Busy7};
   pthread_t threads[8];
   for (int i = 0; i < 8; ++i) pthread_create(&threads[i], NULL, bodies[i], NULL);

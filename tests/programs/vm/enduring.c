@@ -21,6 +21,7 @@ void Stumble(const char* unused) {
   isoprof_request_snapshot(isoprof_intern("slow \033[31mframe"));
   LastWords(1.5);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  signal(SIGSEGV, SIG_DFL);  // in place of a sanitizer's handler
   raise(SIGSEGV);
 }
 

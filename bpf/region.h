@@ -256,6 +256,7 @@ struct isoprof_region {
   struct isoprof_stream_entry streams[ISOPROF_MAX_STREAMS];
   struct isoprof_reader readers[ISOPROF_MAX_READERS];
   struct isoprof_sampling sampling;
+  char padding_to_page[4096 - sizeof(struct isoprof_sampling)];
   // A thread with a slot has an entry, tid << 32 | slot index, in bucket tid % ISOPROF_BUCKETS.
   uint64_t directory[ISOPROF_BUCKETS][ISOPROF_BUCKET_SIZE];
   uint32_t code_log[ISOPROF_CODE_LOG_SIZE];

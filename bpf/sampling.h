@@ -33,6 +33,7 @@ struct isoprof_sampling {
   uint64_t lost_weight_ns;
   uint64_t interrupter_ns;  // its own CPU time so far
   struct isoprof_request requests[ISOPROF_MAX_REQUESTS];
+  uint64_t taken_samples;  // for all recorders, with the lost ones
 };
 
 enum {

@@ -134,7 +134,10 @@ TEST_F(Fallback, AttachesToAProgramThatLinksTheLibraryAndCountsWhatItLoses) {
   WaitForCpu(target.pid(), 0.1);
   recorder.Signal(SIGINT);
   ASSERT_EQ(recorder.Wait().code, 0) << recorder.err();
-  EXPECT_GT(ReadReport(recording).lost, 100);
+  const Report report = ReadReport(recording);
+  EXPECT_GT(report.lost, 100);
+  // The target runs on, so a sample may be under way at either end.
+  EXPECT_NEAR(report.samples + report.lost, report.taken, 2);
   EXPECT_GT(ReadReport(recording).Sum("InParent").total_s, 0);
 }
 

@@ -344,6 +344,7 @@ Report ReadReport(const std::string& recording, const Words& options) {
       nlohmann::json::parse(MustRun(Words{Isoprof(), "report", recording, "--json"} + options).out);
   Report report{json.at("backend"), json.at("mode"), json.at("rate_hz"),  json.at("duration_s"),
                 json.at("samples"), json.at("lost"), json.at("truncated")};
+  report.taken = json.at("tallies").value("samples.taken", uint64_t{0});
   for (const auto& row : json.at("rows")) {
     report.rows.push_back(
         {row.at("name"), row.at("self_s"), row.at("total_s"), row.value("idle_s", 0.0)});

@@ -170,6 +170,7 @@ struct Report {
   uint64_t samples = 0;
   uint64_t lost = 0;
   uint64_t truncated = 0;
+  uint64_t taken = 0;  // as the sampler counted them
   std::vector<ReportRow> rows;
 
   ReportRow Sum(std::string_view pattern) const;  // of the rows that match

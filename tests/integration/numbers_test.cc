@@ -119,6 +119,7 @@ TEST(Loss, IsCountedAndShownInEveryOutput) {
 
   const Report report = ReadReport(recording);
   EXPECT_GT(report.lost, 500);
+  EXPECT_EQ(report.samples + report.lost, report.taken);
   ExpectWithin5Percent("kept and lost", (report.samples + report.lost) / report.rate_hz, true_s);
   const Folded folded = ReadFolded(dir / "out.folded");
   EXPECT_GT(folded.With("[lost]").Seconds(), 0.5);

@@ -88,6 +88,7 @@ void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void*
   capture.stack_offset = sizeof capture + frame_bytes;
   const bool in_bounds = PlanStack(region, state, capture);
 
+  __atomic_fetch_add(&region.sampling.taken_samples, 1, __ATOMIC_RELAXED);
   const RingReservation record(region, ISOPROF_RING_CAPTURE,
                                capture.stack_offset + capture.stack_size);
   if (!record.payload()) {

@@ -62,6 +62,7 @@ Status RingReader::Ask() {
   } else {
     const size_t size = options_.buffer_size != 0 ? options_.buffer_size : kDefaultRingSize;
     asking_ = lease_.Claim(0, Ticks(), [&](isoprof_request& entry) {
+      taken_samples_ = Acquire(sampling_.taken_samples);
       lost_samples_ = Acquire(sampling_.lost_samples);
       lost_weight_ns_ = Acquire(sampling_.lost_weight_ns);
       Publish(entry.cursor, cursor_ = Acquire(sampling_.head));
@@ -176,6 +177,9 @@ int64_t RingReader::TakeInterrupterTime() {
 }
 
 void RingReader::ReportLosses(CaptureSink& sink) {
+  const uint64_t taken = Acquire(sampling_.taken_samples);
+  if (taken != taken_samples_)
+    sink.OnTally("samples.taken", taken - std::exchange(taken_samples_, taken));
   const uint64_t samples = Acquire(sampling_.lost_samples);
   const uint64_t weight_ns = Acquire(sampling_.lost_weight_ns);
   if (samples == lost_samples_) return;

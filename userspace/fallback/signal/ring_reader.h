@@ -48,6 +48,7 @@ class RingReader {
   uint64_t awaited_ = UINT64_MAX;
   int waits_ = 0;  // in this round
   uint64_t interrupter_ns_ = Acquire(sampling_.interrupter_ns);
+  uint64_t taken_samples_ = 0;
   uint64_t lost_samples_ = 0;
   uint64_t lost_weight_ns_ = 0;
 };

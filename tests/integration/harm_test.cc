@@ -65,7 +65,8 @@ TEST_P(Harm, StartAndStopLeaveNothingBehind) {
   // The kernel takes a tenth of a second to verify the BPF programs, which send no signal.
   const int cycles = GetParam() == "bpf" ? 24 : 10'000;
   const std::string out = RunHost({"cycles", std::to_string(cycles)}).out;
-  EXPECT_GT(Printed(out, "sampled"), cycles / 25);
+  // One cycle in eight lasts 3 ms, and follows one whose next tick was 20 ms away.
+  EXPECT_GT(Printed(out, "sampled"), cycles / 8 / 2);
   EXPECT_EQ(Printed(out, "descriptors_after"), Printed(out, "descriptors_before"));
   EXPECT_EQ(Printed(out, "threads_after"), Printed(out, "threads_before"));
   EXPECT_LT(Printed(out, "bytes_after"), Printed(out, "bytes_before") * 1.25 + 1e6);

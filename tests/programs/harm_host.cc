@@ -1,5 +1,6 @@
 // Loads libisoprof with dlopen, uses it roughly, and fails if it is harmed.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,8 +50,9 @@ void Cycles(int count) {
   // With only the leaf to name, a cycle stays short.
   isoprof_sampling_options options{};
   options.size = sizeof options;
-
   options.max_depth = 1;
+  clockid_t load_clock{};
+  pthread_getcpuclockid(load.native_handle(), &load_clock);
   long sampled = 0;
   for (int i = 0; i < count; ++i) {
     if (i == count / 4) usleep(50'000), PrintUse("before");
@@ -58,7 +60,9 @@ void Cycles(int count) {
     const bool lingers = i % 8 == 0;
     options.period_us = lingers ? 100 : 20'000;
     Must(CALL(start)(&options));
-    if (lingers) usleep(1000);
+    // By the load's own clock, since the recorder's start may keep it off the CPU for a while.
+    for (const double end = SecondsOf(load_clock) + 0.003; lingers && SecondsOf(load_clock) < end;)
+      usleep(500);
     Must(CALL(stop)());
     sampled += CALL(sampled_time)(0, ISOPROF_ANY_TAG, ISOPROF_ANY_TAG) > 0;
   }

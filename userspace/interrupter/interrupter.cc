@@ -63,7 +63,10 @@ void Serve(Running& running) {
       continue;
     }
     const int64_t now_ns = MonotonicNow();
-    if (!session) session.emplace(running.region, running.signal, *demand);
+    if (!session) {
+      session.emplace(running.region, running.signal, *demand);
+      due_ns = 0;
+    }
     // Deadlines are absolute, so that the rate holds; after a stall they start again from now.
     due_ns = std::min(due_ns, now_ns + std::max(demand->period_ns, kIdlePeriod));
     if (now_ns >= due_ns) {

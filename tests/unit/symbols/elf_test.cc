@@ -77,6 +77,15 @@ TEST(ElfNames, AreTheSameFromEveryCompilerAndLinker) {
   }
 }
 
+TEST(ElfNames, CoverTheWholeOfAPlt) {
+  const auto binary = Open("default");
+  const auto file = ElfFile::Open(BinaryBytes(Bytes("default")), "default");
+  const Section& plt = *(*file)->FindSection(".plt");
+  EXPECT_EQ(binary->Name(plt.header.sh_addr).frames[0].function, ".plt");
+  for (uint64_t address = plt.header.sh_addr; plt.Contains(address); ++address)
+    EXPECT_TRUE(binary->Name(address).has_symbol) << address;
+}
+
 TEST(ElfNames, UseOnlyADebugFileThatMatches) {
   for (const std::string program : {"default", "no_id"}) {
     const uint64_t marker = Address(program, "marker");

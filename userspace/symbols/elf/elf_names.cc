@@ -67,7 +67,11 @@ std::string ElfNames::StubName(const Section& plt, uint64_t address) {
 }
 
 std::string ElfNames::SymbolName(uint64_t address) {
-  if (const Section* plt = FindPlt(*file_, address)) return StubName(*plt, address);
+  if (const Section* plt = FindPlt(*file_, address)) {
+    // The code that binds lazily serves every stub, so it goes by the name of its section.
+    const std::string stub = StubName(*plt, address);
+    return stub.empty() ? std::string(plt->name) : stub;
+  }
   const Symbol* symbol = symbols_.Find(address);
   if (symbol != nullptr && !symbol->sized)
     symbol = symbols_.Find(address, PrecedingFunction(address));

@@ -1,6 +1,7 @@
 // Who is sampled, and under which isolate and tags.
 #include <atomic>
 #include <condition_variable>
+#include <ctime>
 #include <thread>
 
 #include "tests/contract/support.h"
@@ -90,6 +91,18 @@ TEST_F(Threads, DisablingNests) {
   ExpectOnlyWorkA();
 }
 
+// By the thread's clock, since under an emulator the same steps take unequal times. What it does
+// too much stays in `owed_ns`, and is taken off the next turn.
+void WorkFor(int64_t time_ns, void (*work)(int), int64_t& owed_ns) {
+  const auto used_ns = [] {
+    timespec used{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000 * kMs + used.tv_nsec;
+  };
+  const int64_t end_ns = used_ns() + owed_ns + time_ns;
+  while ((owed_ns = end_ns - used_ns()) > 0) work(2);
+}
+
 // Two threads run the isolates at 3:1 until so much time is sampled. Returns the number of turns.
 int Hop(isoprof_isolate heavy, isoprof_isolate light, int64_t time_ns) {
   const isoprof_stream stream = isoprof_stream_get("vm");
@@ -98,6 +111,8 @@ int Hop(isoprof_isolate heavy, isoprof_isolate light, int64_t time_ns) {
   std::mutex mutex;
   std::condition_variable changed;
   int turn = 0;
+  int64_t heavy_owes_ns = 0;
+  int64_t light_owes_ns = 0;
   bool done = false;
   const auto take_turns = [&](int thread) {
     std::unique_lock lock(mutex);
@@ -107,7 +122,7 @@ int Hop(isoprof_isolate heavy, isoprof_isolate light, int64_t time_ns) {
       const bool is_heavy = turn++ % 2 == 0;
       const isoprof_scope scope = isoprof_isolate_enter(is_heavy ? heavy : light);
       const isoprof_span span = isoprof_span_begin_text(stream, is_heavy ? "WorkA" : "WorkB");
-      is_heavy ? WorkA(48) : WorkB(16);
+      is_heavy ? WorkFor(48 * kMs, WorkA, heavy_owes_ns) : WorkFor(16 * kMs, WorkB, light_owes_ns);
       isoprof_span_end(span);
       isoprof_isolate_exit(scope);
       done = !is_heavy && (SampledTime() >= time_ns || turn > 10'000);

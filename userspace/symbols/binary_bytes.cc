@@ -1,5 +1,6 @@
 #include "symbols/binary_bytes.h"
 
+#include <span>
 #include <utility>
 
 namespace isoprof {
@@ -21,9 +22,19 @@ std::string BinaryBytes::Read(uint64_t offset, uint64_t size) const {
   if (offset >= size_) return {};
   size = std::min(size, size_ - offset);
   if (size > kMaxSectionSize) return {};
-  std::string bytes(size, '\0');
-  const Result<size_t> count = source_->ReadAt(start_ + offset, bytes);
-  bytes.resize(count.ok() ? *count : 0);
+  // A loaded image has no known end, so a size that it claims gets memory only as it proves true.
+  constexpr uint64_t kImageStep = 1 << 20;
+  std::string bytes;
+  for (size_t done = 0; done < size;) {
+    const size_t wanted = file_ ? size : std::min<uint64_t>(size - done, kImageStep);
+    bytes.resize(done + wanted);
+    const Result<size_t> count =
+        source_->ReadAt(start_ + offset + done, std::span(bytes).subspan(done));
+    done += count.ok() ? *count : 0;
+    if (done == bytes.size()) continue;
+    bytes.resize(done);
+    break;
+  }
   return bytes;
 }
 

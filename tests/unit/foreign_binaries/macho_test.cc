@@ -81,6 +81,15 @@ TEST(MachOBinary, FindsTheTablesOfALoadedLibraryByAddress) {
   EXPECT_EQ(FunctionAt(**binary, Offset("lld.macho", kOuter) + 4), "shop::Outer");
 }
 
+TEST(LoadedImage, TakesMemoryForWhatIsThereAndNotForWhatItClaims) {
+  std::string memory(2'500'000, 'x');
+  memory.back() = 'y';
+  const BinaryBytes image(std::make_shared<MemoryBytes>(memory), UINT64_MAX);
+  const std::string bytes = image.Read(1, kMaxSectionSize);
+  EXPECT_TRUE(bytes == memory.substr(1));
+  EXPECT_LT(bytes.capacity(), 4 * memory.size());
+}
+
 TEST(MachOBinary, RefusesGarbage) {
   const std::string java_class("\xca\xfe\xba\xbe\0\0\0\x3d", 8);
   EXPECT_THAT(OpenBinaryImage(java_class, "A.class", OpenNothing).error().message,

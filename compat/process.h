@@ -9,9 +9,13 @@
 
 #include "base/result.h"
 #include "compat/file.h"
+#include "model/finding.h"
 #include "model/mapping.h"
 
 namespace isoprof {
+
+// With one, the functions here would tell of another process than the one named, or of none.
+std::optional<Finding> ObstacleToSeeingProcesses();
 
 Result<std::vector<uint32_t>> ListThreads(uint32_t pid);
 // Empty if unknown. A process has the name of the thread whose tid is its pid.
@@ -56,6 +60,8 @@ class FileView {
   virtual Result<File> OpenLog(const std::string& path, int64_t /*since_unix_ns*/) const {
     return Error{"this system has no logs such as " + path};
   }
+  // Whether anything has that path, even a link that leads nowhere.
+  virtual bool Has(const std::string& /*path*/) const { return false; }
   virtual std::vector<std::string> List(const std::string& /*folder*/) const { return {}; }
   // Only what OpenLog() would open.
   virtual void Remove(const std::string& /*path*/) const {}

@@ -121,6 +121,15 @@ class LinuxFileView final : public FileView {
     return file;
   }
 
+  bool Has(const std::string& path) const override {
+    bool found = false;
+    (void)WithFileRightsOf(user_, [&] {
+      found = OpenInView(path, O_PATH | O_NOFOLLOW).valid();
+      return Status();
+    });
+    return found;
+  }
+
   std::vector<std::string> List(const std::string& folder) const override {
     constexpr size_t kMaxEntries = 1'000'000;
     std::vector<std::string> names;

@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include <cinttypes>
 #include <cstdio>
@@ -31,6 +32,14 @@ int64_t ReadClockOffset(const std::string& path) {
 }
 
 }  // namespace
+
+std::optional<Finding> ObstacleToSeeingProcesses() {
+  char self[16] = {};
+  if (readlink("/proc/self", self, sizeof self - 1) > 0 && self == std::to_string(getpid()))
+    return std::nullopt;
+  return Finding{Finding::Level::kObstacle, "/proc is missing, or shows another pid namespace",
+                 "mount this namespace's own, as unshare --mount-proc does"};
+}
 
 std::optional<uint32_t> LocalIdOf(uint32_t id) {
   const auto status = ReadWholeFile(ProcPath(id, "status"));

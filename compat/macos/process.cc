@@ -109,6 +109,7 @@ std::string ThreadName(uint32_t pid, uint32_t tid) {
 }
 
 // macOS has no namespaces, no vDSO, and no kernel frames to name.
+std::optional<Finding> ObstacleToSeeingProcesses() { return std::nullopt; }
 std::optional<uint32_t> LocalIdOf(uint32_t id) { return id; }
 int64_t ClockOffsetOf(uint32_t) { return 0; }
 std::string VdsoImage() { return {}; }

@@ -110,6 +110,7 @@ std::string ThreadName(uint32_t pid, uint32_t tid) {
   return NameOfThread(process->get(), thread.get());
 }
 
+std::optional<Finding> ObstacleToSeeingProcesses() { return std::nullopt; }
 std::optional<uint32_t> LocalIdOf(uint32_t id) { return id; }
 int64_t ClockOffsetOf(uint32_t) { return 0; }
 

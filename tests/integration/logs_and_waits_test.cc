@@ -62,6 +62,7 @@ TEST(CodeLogs, ALinkInThePlaceOfAPerfMapIsNotFollowed) {
   EXPECT_THAT(ReadFile(work / "elsewhere"), HasSubstr("first one"));
   EXPECT_EQ(run.folded.Share("first one"), 0);
   EXPECT_GT(run.folded.Share("[unknown]"), 0.5);
+  EXPECT_THAT(run.outcome.err, HasSubstr(".map is not a regular file"));
 }
 
 TEST(CodeLogs, APerfMapMustBeOfTheUserThatTheTargetIsNow) {
@@ -71,6 +72,7 @@ TEST(CodeLogs, APerfMapMustBeOfTheUserThatTheTargetIsNow) {
   EXPECT_GT(RecordedJit("daemon", "bpf", work).folded.Share("second one"), 0.3);
   const RecordedJit foreign("foreign", "bpf", work);
   EXPECT_EQ(foreign.folded.Share("second one"), 0);
+  EXPECT_THAT(foreign.outcome.err, HasSubstr(".map belongs to another user"));
   EXPECT_TRUE(foreign.was_left);
 }
 

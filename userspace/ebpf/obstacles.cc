@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "compat/file.h"
 #include "compat/linux/capabilities.h"
+#include "compat/process.h"
 #include "compat/this_process.h"
 #include "ebpf/kernel_version.h"
 
@@ -66,12 +67,8 @@ Finding CheckBtf() {
 }
 
 Finding CheckProc() {
-  char self[16] = {};
-  if (readlink("/proc/self", self, sizeof self - 1) > 0 && self == std::to_string(getpid())) {
-    return {Level::kFine, "/proc shows this pid namespace"};
-  }
-  return {Level::kObstacle, "/proc is missing, or shows another pid namespace",
-          "mount this namespace's own, as unshare --mount-proc does"};
+  return ObstacleToSeeingProcesses().value_or(
+      Finding{Level::kFine, "/proc shows this pid namespace"});
 }
 
 // libbpf takes a probe that fails for want of a descriptor to mean that a feature is missing.

@@ -39,9 +39,13 @@ void JitLogs::ReadLogs(int64_t now_ns, bool all) {
     next_look_ns_ = now_ns + kLookInterval;
     source_.files = FileView::Of(source_.pid, source_.files);
     // A map that is older than the process is that of an earlier one with its pid.
-    Result<File> file =
-        source_.files->OpenLog(PerfMapPath(source_.local_pid), source_.started_unix_ns);
-    if (file.ok()) map_.emplace(std::move(*file));
+    const std::string path = PerfMapPath(source_.local_pid);
+    Result<File> file = source_.files->OpenLog(path, source_.started_unix_ns);
+    if (file.ok()) {
+      map_.emplace(std::move(*file));
+    } else if (all && !jitdump_ && !sites_.empty() && source_.files->Has(path)) {
+      tables_.Note("no names from the perf map: " + file.error().message);
+    }
   }
   const auto read = [&](auto& log, void (JitLogs::*add)(LoggedCode)) {
     if (log.Unread() > kMostUnread) {

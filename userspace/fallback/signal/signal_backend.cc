@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "compat/preload.h"
+#include "compat/process.h"
 #include "compat/process_watch.h"
 #include "compat/shared_memory.h"
 #include "compat/this_process.h"
@@ -132,6 +133,8 @@ class SignalBackend final : public Backend {
 }  // namespace
 
 Result<std::unique_ptr<Backend>> CreateFallbackBackend(const BackendOptions& options) {
+  if (const auto blind = ObstacleToSeeingProcesses())
+    return Error{blind->what + "; " + blind->cure};
   if (options.buffer_size > ISOPROF_MAX_RING_BYTES) {
     return Error{"the fallback's ring takes at most " + FormatSize(ISOPROF_MAX_RING_BYTES) +
                  "; lower --buffer-size"};
@@ -140,6 +143,7 @@ Result<std::unique_ptr<Backend>> CreateFallbackBackend(const BackendOptions& opt
 }
 
 std::vector<Finding> DiagnoseFallback() {
+  if (const auto blind = ObstacleToSeeingProcesses()) return {*blind};
   const Result<std::string> library = FindPreloadLibrary();
   if (!library.ok())
     return {{Finding::Level::kObstacle, library.error().message, "install isoprof again"}};

@@ -11,7 +11,7 @@ using testing::ElementsAre;
 class Container : public BothBackends {
  protected:
   void SetUp() override {
-    REQUIRE_ROOT();
+    REQUIRE_NAMESPACES();
     BothBackends::SetUp();
     // The leak checker runs as one more process, and cannot trace a namespace's first one.
     setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
@@ -89,6 +89,16 @@ TEST_P(Container, HoldsTheRecorderToo) {
   ExpectHops(outcome.out);
   EXPECT_THAT(Distinct(ReadTimeline(recording).samples, &Placed::pid),
               ElementsAre(Printed(outcome.out, "pid")));
+}
+
+TEST_P(Container, ThatShowsTheHostsProcessesIsRefusedBeforeTheCommandRuns) {
+  const Words inside = {"unshare", "--pid", "--fork"};
+  const Outcome refused = RunCommand(inside + Record() + Words{"--", "echo", "ran"});
+  EXPECT_EQ(refused.code, 125);
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, testing::HasSubstr("--mount-proc"));
+  EXPECT_THAT(RunCommand(inside + Words{Isoprof(), "doctor"}).out,
+              testing::HasSubstr("No backend can run"));
 }
 
 }  // namespace

@@ -173,7 +173,7 @@ TEST_F(Fallback, AChildOnMuslStillRuns) {
 }
 
 TEST_F(Fallback, ACommandMayChangeItsUserAndItsNamespaces) {
-  REQUIRE_ROOT();
+  REQUIRE_NAMESPACES();
   const Words split = {Staged(Program("split")), "0.2"};
   for (const Words& change : {Words{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"},
                               Words{"unshare", "--mount", "--user"}}) {

@@ -84,6 +84,14 @@ std::string WhyNoBpf() {
 
 std::string WhyNotRoot() { return geteuid() == 0 ? "" : "this test needs root"; }
 
+// Root is not enough in a chroot, nor in most containers.
+std::string WhyNoNamespaces() {
+  if (geteuid() != 0) return WhyNotRoot();
+  const Outcome tried = RunCommand(
+      {"unshare", "--pid", "--mount-proc", "--time", "--fork", "unshare", "--user", "true"});
+  return tried.code == 0 ? "" : "this test needs new namespaces: " + tried.err;
+}
+
 TempDir::TempDir() : path_("/tmp/isoprof-test-XXXXXX") {
   Need(mkdtemp(path_.data()), "cannot make a folder in /tmp");
   fs::permissions(path_, fs::perms::all);

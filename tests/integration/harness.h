@@ -21,6 +21,7 @@
   static_assert(true)
 #define REQUIRE_BPF() SKIP_BECAUSE(::isoprof::test::WhyNoBpf())
 #define REQUIRE_ROOT() SKIP_BECAUSE(::isoprof::test::WhyNotRoot())
+#define REQUIRE_NAMESPACES() SKIP_BECAUSE(::isoprof::test::WhyNoNamespaces())
 
 namespace isoprof::test {
 
@@ -30,6 +31,7 @@ Words operator+(Words first, const Words& second);
 bool InCi();
 std::string WhyNoBpf();
 std::string WhyNotRoot();
+std::string WhyNoNamespaces();
 
 // A suite whose parameter is the backend. ON_BOTH_BACKENDS runs it on each.
 class BothBackends : public testing::TestWithParam<std::string> {

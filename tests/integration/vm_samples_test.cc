@@ -62,7 +62,7 @@ TEST(VmSamples, IsolatesThatHopGetTheirOwnTimeAsNobody) {
 
 TEST(VmSamples, VmWithItsOwnPidsAndClockIsRecordedAlike) {
   REQUIRE_BPF();
-  REQUIRE_ROOT();
+  REQUIRE_NAMESPACES();
   const Recorded run(
       Words{"unshare", "--pid", "--mount-proc", "--time", "--monotonic=100000", "--fork"} +
           Hop(Program("vm"), kRounds),

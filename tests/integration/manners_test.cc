@@ -108,10 +108,8 @@ TEST_F(Refusal, OfProcesses) {
   Expect({"-p", std::to_string(zombie.pid())}, 125, "already ended");
 }
 
-class Manners : public testing::Test {
- protected:
-  void SetUp() override { REQUIRE_BPF(); }
-
+// A folder for a script to run in, and ways to wait for it and for its recorder.
+struct Workplace {
   // A script that is busy until LetEnd(), and then exits with 7.
   std::string Busy(const std::string& first = ":") {
     WriteFile(dir / "hold", "");
@@ -136,7 +134,22 @@ class Manners : public testing::Test {
   RunOptions here{.folder = dir.path()};
 };
 
-TEST_F(Manners, StreamsAndExitCodePassThrough) {
+class Manners : public BothBackends, protected Workplace {
+ protected:
+  static Words Record(const Words& arguments) {
+    return Words{Isoprof(), "record", "--backend", GetParam()} + arguments;
+  }
+};
+
+ON_BOTH_BACKENDS(Manners);
+
+// The fallback attaches only to programs that link the library.
+class MannersOfBpf : public testing::Test, protected Workplace {
+ protected:
+  void SetUp() override { REQUIRE_BPF(); }
+};
+
+TEST_P(Manners, StreamsAndExitCodePassThrough) {
   here.input = "in\n";
   const Outcome outcome = RunCommand(Record(Words{"-q"} + Shell("cat; echo e >&2; exit 42")), here);
   EXPECT_EQ(outcome.code, 42);
@@ -148,7 +161,7 @@ TEST_F(Manners, StreamsAndExitCodePassThrough) {
   EXPECT_EQ(RunCommand(Record({"--", "./script", "9"}), here).code, 9);
 }
 
-TEST_F(Manners, CommandInheritsWhatItWouldWithoutUs) {
+TEST_P(Manners, CommandInheritsWhatItWouldWithoutUs) {
   const std::string script =
       "ulimit -Sn 200; exec env --ignore-signal=HUP,CHLD --block-signal=TERM \"$@\" 7<. <&- 2>&-";
   const Words unusual = {"sh", "-c", script, "sh"};
@@ -156,28 +169,29 @@ TEST_F(Manners, CommandInheritsWhatItWouldWithoutUs) {
                              Words{"cat", "/proc/self/limits"}, Words{"ls", "/proc/self/fd"}}) {
     EXPECT_EQ(MustRun(unusual + Record(Words{"--"} + probe), here).out,
               MustRun(unusual + probe, here).out);
-    EXPECT_EQ(ReadReport(dir / "profile.isoprof").backend, "bpf");
+    EXPECT_EQ(ReadReport(dir / "profile.isoprof").backend, GetParam());
   }
 }
 
-TEST_F(Manners, SummaryAndOnlyTheFilesAskedFor) {
+TEST_P(Manners, SummaryAndOnlyTheFilesAskedFor) {
   const Outcome outcome =
       MustRun(Record({"-o", "a.json", "-o", "b.folded", "--", Program("split"), "0.2"}), here);
   EXPECT_THAT(dir.List(), ElementsAre("a.json", "b.folded"));
   EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr("bpf backend"), HasSubstr("0 lost"), HasSubstr("second of CPU time"),
-                    ContainsRegex("sampled of 2[0-9.]+ ms used"), HasSubstr("% whole"),
-                    HasSubstr("% named"), HasSubstr("a.json ("), Not(HasSubstr("\r"))));
+              AllOf(HasSubstr(GetParam() + " backend"), HasSubstr("0 lost"),
+                    HasSubstr("second of CPU time"), ContainsRegex("sampled of 2[0-9.]+ ms used"),
+                    HasSubstr("% whole"), HasSubstr("% named"), HasSubstr("a.json ("),
+                    Not(HasSubstr("\r"))));
 }
 
-TEST_F(Manners, NoSamplesIsExplained) {
+TEST_F(MannersOfBpf, NoSamplesIsExplained) {
   Process sleeper({"sleep", "600"});
   const std::string pid = std::to_string(sleeper.pid());
   ASSERT_TRUE(WaitUntil([&] { return Contains(ReadFile("/proc/" + pid + "/stat"), ") S "); }));
   EXPECT_THAT(MustRun(Record({"-d", "50ms", "-p", pid}), here).err, HasSubstr("was waiting"));
 }
 
-TEST_F(Manners, DurationWritesTheFilesAndThenWaits) {
+TEST_P(Manners, DurationWritesTheFilesAndThenWaits) {
   Process record(Record(Words{"-d", "200ms"} + Shell(Busy())), here);
   ASSERT_TRUE(Appears("profile.isoprof"));
   EXPECT_GT(Samples("profile.isoprof"), 0u);
@@ -186,7 +200,7 @@ TEST_F(Manners, DurationWritesTheFilesAndThenWaits) {
   EXPECT_EQ(record.Wait().code, 7);
 }
 
-TEST_F(Manners, SignalsAreForwardedAndLeaveCompleteFiles) {
+TEST_P(Manners, SignalsAreForwardedAndLeaveCompleteFiles) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     const std::string name = std::to_string(number) + ".folded";
     Process record(Words{"env", "--default-signal"} + Record(Words{"-o", name} + Shell(Busy())),
@@ -198,7 +212,7 @@ TEST_F(Manners, SignalsAreForwardedAndLeaveCompleteFiles) {
   }
 }
 
-TEST_F(Manners, CommandThatIgnoresTheSignalDoesNotHoldBackTheFiles) {
+TEST_P(Manners, CommandThatIgnoresTheSignalDoesNotHoldBackTheFiles) {
   Process record(Record(Shell(Busy("trap '' TERM"))), here);
   AwaitWork(record);
   record.Signal(SIGTERM);
@@ -207,7 +221,7 @@ TEST_F(Manners, CommandThatIgnoresTheSignalDoesNotHoldBackTheFiles) {
   EXPECT_EQ(record.Wait().code, 7);
 }
 
-TEST_F(Manners, CtrlCReachesTheCommandOnceAndTheSecondAborts) {
+TEST_P(Manners, CtrlCReachesTheCommandOnceAndTheSecondAborts) {
   Terminal terminal;
   const Words command = Record(Shell(Busy("trap 'echo >>heard' INT")));
   Process record(terminal.InForeground(Words{"env", "--default-signal"} + command), here);
@@ -222,7 +236,7 @@ TEST_F(Manners, CtrlCReachesTheCommandOnceAndTheSecondAborts) {
   EXPECT_EQ(record.Wait().code, 128 + SIGINT);
 }
 
-TEST_F(Manners, RunningProcessesAreNeverSignalledAndTheLastEndsTheRecording) {
+TEST_F(MannersOfBpf, RunningProcessesAreNeverSignalledAndTheLastEndsTheRecording) {
   Process busy({"sh", "-c", Busy()}, here);
   Process idle({"sleep", "600"});
   const Words pids = {"-p", std::to_string(idle.pid()) + "," + std::to_string(busy.pid())};
@@ -239,7 +253,7 @@ TEST_F(Manners, RunningProcessesAreNeverSignalledAndTheLastEndsTheRecording) {
   EXPECT_THAT(dir.List(), ElementsAre("a.isoprof", "b.isoprof"));
 }
 
-TEST_F(Manners, CommandAndRecordingSurviveOurDeath) {
+TEST_P(Manners, CommandAndRecordingSurviveOurDeath) {
   Process record(Record(Shell(Busy())), here);
   ASSERT_TRUE(GetsSamples("profile.isoprof.partial"));
   record.Signal(SIGKILL);
@@ -249,7 +263,7 @@ TEST_F(Manners, CommandAndRecordingSurviveOurDeath) {
   EXPECT_GT(Samples("profile.isoprof.partial"), 0u);
 }
 
-TEST_F(Manners, FailedWriteIsSaidAtOnceAndHarmsNothing) {
+TEST_P(Manners, FailedWriteIsSaidAtOnceAndHarmsNothing) {
   WriteFile(dir / "a.json", "older");
   Process record(Record(Words{"-q", "-o", "a.json"} + Shell(Busy())), here);
   ASSERT_TRUE(GetsSamples("a.json.isoprof.partial"));
@@ -263,7 +277,7 @@ TEST_F(Manners, FailedWriteIsSaidAtOnceAndHarmsNothing) {
   EXPECT_GT(Samples("a.json.isoprof.partial"), 0u);
 }
 
-TEST_F(Manners, FailedExportReplacesNoFile) {
+TEST_P(Manners, FailedExportReplacesNoFile) {
   WriteFile(dir / "a.json", "older");
   MustRun({"mkdir", "gone"}, here);
   const Outcome outcome =
@@ -273,7 +287,7 @@ TEST_F(Manners, FailedExportReplacesNoFile) {
   EXPECT_THAT(dir.List(), ElementsAre("a.json", "a.json.isoprof.partial"));
 }
 
-TEST_F(Manners, DoctorNamesTheBackendOrTheCure) {
+TEST_F(MannersOfBpf, DoctorNamesTheBackendOrTheCure) {
   EXPECT_THAT(MustRun({Isoprof(), "doctor"}).out, HasSubstr("will use the bpf backend"));
   REQUIRE_ROOT();
   const Outcome outcome = RunCommand({Staged(Isoprof()), "doctor"}, {.user = "nobody"});

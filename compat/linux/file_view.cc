@@ -36,6 +36,7 @@ Result<File> Reopen(const UniqueFd& pinned, const std::string& path) {
     const int code = errno;
     return SystemError("cannot open " + Printable(path), code);
   }
+  if (S_ISLNK(status.st_mode)) return Error{Printable(path) + " is a link"};
   if (!S_ISREG(status.st_mode)) return Error{Printable(path) + " is not a regular file"};
   const std::string link = "/proc/thread-self/fd/" + std::to_string(pinned.get());
   const int fd = open(link.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -69,7 +69,10 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-bool InCi() { return getenv("CI") != nullptr; }
+bool InCi() {
+  const char* ci = getenv("CI");
+  return ci && *ci;
+}
 
 // Asks the system and not isoprof, so that a broken backend fails its tests instead of skipping.
 std::string WhyNoBpf() {

@@ -3,6 +3,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <csignal>
+
 #include "tests/integration/timeline.h"
 
 namespace isoprof::test {
@@ -37,6 +40,7 @@ void ExpectNamesByTime(const std::string& backend) {
     EXPECT_GT(run.folded.With("first one").With("_start").Seconds(), 0.15) << run.folded.Heaviest();
     EXPECT_GT(run.folded.With("second one").With("_start").Seconds(), 0.4) << run.folded.Heaviest();
     EXPECT_EQ(run.was_left, log == "map");
+    EXPECT_THAT(run.outcome.err, testing::Not(HasSubstr("has no names")));
     if (log == "map") {
       EXPECT_THAT(run.outcome.err,
                   testing::AllOf(HasSubstr("overlap"), HasSubstr("perf_map.bad_lines: 2")));
@@ -62,7 +66,7 @@ TEST(CodeLogs, ALinkInThePlaceOfAPerfMapIsNotFollowed) {
   EXPECT_THAT(ReadFile(work / "elsewhere"), HasSubstr("first one"));
   EXPECT_EQ(run.folded.Share("first one"), 0);
   EXPECT_GT(run.folded.Share("[unknown]"), 0.5);
-  EXPECT_THAT(run.outcome.err, HasSubstr(".map is not a regular file"));
+  EXPECT_THAT(run.outcome.err, HasSubstr("a perf map is a link"));
 }
 
 TEST(CodeLogs, APerfMapMustBeOfTheUserThatTheTargetIsNow) {
@@ -72,8 +76,29 @@ TEST(CodeLogs, APerfMapMustBeOfTheUserThatTheTargetIsNow) {
   EXPECT_GT(RecordedJit("daemon", "bpf", work).folded.Share("second one"), 0.3);
   const RecordedJit foreign("foreign", "bpf", work);
   EXPECT_EQ(foreign.folded.Share("second one"), 0);
-  EXPECT_THAT(foreign.outcome.err, HasSubstr(".map belongs to another user"));
+  EXPECT_THAT(foreign.outcome.err, HasSubstr("a perf map belongs to another user"));
   EXPECT_TRUE(foreign.was_left);
+}
+
+using RefusedMap = BothBackends;
+ON_BOTH_BACKENDS(RefusedMap);
+
+TEST_P(RefusedMap, IsNotedInTheFilesOfAProcessThatRunsOn) {
+  const TempDir work;
+  Process record({Isoprof(), "record", "--backend", GetParam(), "--rotate", "1s", "-o", "a.isoprof",
+                  "--", Program("jit"), "old", RecordedJit::Cpu()},
+                 {.folder = work.path()});
+  const auto is_noted = [&](const std::string& name) {
+    return name.ends_with(".isoprof") &&
+           Matches(MustRun({Isoprof(), "report", work / name, "--json"}).out,
+                   "*a perf map is older than the process*");
+  };
+  EXPECT_TRUE(WaitUntil([&] {
+    const Words names = work.List();
+    return std::any_of(names.begin(), names.end(), is_noted);
+  })) << record.err();
+  record.Signal(SIGTERM);
+  EXPECT_EQ(record.Wait().code, 128 + SIGTERM);
 }
 
 TEST(CodeLogs, AreKeptOfAProgramThatMayNotDumpCore) {
@@ -91,6 +116,7 @@ TEST(CodeLogs, AFifoOrATerabyteInThePlaceOfAPerfMapHoldsNothingUp) {
   const TempDir work;
   const RecordedJit fifo("fifo", "bpf", work);
   EXPECT_GT(fifo.folded.Share("[unknown]"), 0.5);
+  EXPECT_THAT(fifo.outcome.err, HasSubstr("a perf map is not a regular file"));
   EXPECT_TRUE(fifo.was_left);
   const RecordedJit huge("huge", "bpf", work);
   EXPECT_GT(huge.folded.Share("InSecond"), 0.3);

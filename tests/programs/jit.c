@@ -49,7 +49,8 @@ FRAME void InSecond(void (*code)(void (*)(void))) {
 }
 
 int main(int argc, char** argv) {
-  NeedArguments(argc, 2, "jit_program map|jitdump|late-jitdump|link|fifo|huge|daemon|foreign CPU");
+  NeedArguments(argc, 2,
+                "jit_program map|jitdump|late-jitdump|link|fifo|huge|daemon|foreign|old CPU");
   const int is_map = strstr(argv[1], "jitdump") == NULL;
   char path[64];
   snprintf(path, sizeof path, is_map ? "/tmp/perf-%d.map" : "jit-%d.dump", getpid());
@@ -73,6 +74,13 @@ int main(int argc, char** argv) {
     memcpy(code, kArm64, sizeof kArm64);
   }
   __builtin___clear_cache(code, code + 32);
+  if (strcmp(argv[1], "old") == 0) {
+    const struct timespec long_ago[2] = {{1, 0}, {1, 0}};
+    if (futimens(fileno(log), long_ago) != 0) return 1;
+    InSecond((void (*)(void (*)(void)))code);
+    unlink(path);
+    for (;;) pause();
+  }
   for (int round = 0; round < 2; ++round) {
     const char* name = round == 0 ? "first one" : "second one";
     if (is_map) fprintf(log, "0x%lx 20 %s\r\n\r\nnonsense\n", (unsigned long)code, name);

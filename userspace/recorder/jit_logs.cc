@@ -34,6 +34,17 @@ void JitLogs::Read(int64_t now_ns) {
   Settle(now_ns, false);
 }
 
+void JitLogs::Checkpoint(int64_t horizon_ns) {
+  given_up_ns_ = horizon_ns;
+  NoteRefusal();
+}
+
+// Not when it is first seen, since a runtime that is starting may yet replace an old map.
+void JitLogs::NoteRefusal() {
+  if (!map_ && !jitdump_ && !map_refusal_.empty())
+    tables_.Note("generated code has no names: " + map_refusal_);
+}
+
 void JitLogs::ReadLogs(int64_t now_ns, bool all) {
   if (!map_ && (all || now_ns >= next_look_ns_)) {
     next_look_ns_ = now_ns + kLookInterval;
@@ -43,8 +54,11 @@ void JitLogs::ReadLogs(int64_t now_ns, bool all) {
     Result<File> file = source_.files->OpenLog(path, source_.started_unix_ns);
     if (file.ok()) {
       map_.emplace(std::move(*file));
-    } else if (all && !jitdump_ && !sites_.empty() && source_.files->Has(path)) {
-      tables_.Note("no names from the perf map: " + file.error().message);
+    } else if (was_sampled_ && source_.files->Has(path)) {
+      // Without the pid, many processes make one note.
+      map_refusal_ = file.error().message;
+      if (const size_t at = map_refusal_.find(path); at != std::string::npos)
+        map_refusal_.replace(at, path.size(), "a perf map");
     }
   }
   const auto read = [&](auto& log, void (JitLogs::*add)(LoggedCode)) {
@@ -89,6 +103,7 @@ void JitLogs::AddFromJitdump(LoggedCode code) {
 }
 
 LocationId JitLogs::LocationOf(uint64_t address, int64_t time_ns) {
+  was_sampled_ = true;
   const JitCode::Function* function = current_.Find(address);
   const uint64_t serial = function ? function->serial : 0;
   if (sites_.size() >= kMaxSites) sites_.clear();
@@ -162,6 +177,7 @@ void JitLogs::Finish(int64_t now_ns) {
   ReadLogs(now_ns, true);
   current_.AdvanceTo(INT64_MAX);
   Settle(now_ns, true);
+  NoteRefusal();
   if (map_ && map_->reader().bad_entries() + map_->reader().is_mid_entry() != 0) {
     tables_.Tally("perf_map.bad_lines",
                   map_->reader().bad_entries() + map_->reader().is_mid_entry());
@@ -182,6 +198,7 @@ void JitLogs::Finish(int64_t now_ns) {
   }
   jitdump_.reset();
   map_.reset();
+  map_refusal_.clear();
   current_ = {};
   exact_ = {};
   sites_ = {};

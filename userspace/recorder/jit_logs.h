@@ -42,8 +42,8 @@ class JitLogs {
   void OpenJitdump(const std::string& path);
   // Before the captures of a round.
   void Read(int64_t now_ns);
-  // Samples before this time wait no longer for a better name.
-  void GiveUpBefore(int64_t time_ns) { given_up_ns_ = time_ns; }
+  // A file is about to be written. Samples before the horizon wait no longer for a better name.
+  void Checkpoint(int64_t horizon_ns);
   void Forget() { sites_.clear(); }
   // Reads to the end, and settles every name.
   void Finish(int64_t now_ns);
@@ -65,6 +65,7 @@ class JitLogs {
   };
 
   void ReadLogs(int64_t now_ns, bool all);
+  void NoteRefusal();
   void AddFromMap(LoggedCode code);
   void AddFromJitdump(LoggedCode code);
   JitCode::Function FunctionOf(LoggedCode code);
@@ -78,6 +79,8 @@ class JitLogs {
   const Namer namer_;
   std::optional<GrowingFile<JitdumpReader>> jitdump_;
   std::optional<GrowingFile<PerfMapReader>> map_;
+  std::string map_refusal_;  // why a map that is there was passed over
+  bool was_sampled_ = false;
   int64_t read_ns_ = 0;  // when the logs were last read
   int64_t next_look_ns_ = 0;
   int64_t given_up_ns_ = 0;

@@ -40,7 +40,7 @@ void RuntimeTarget::OnThreadGone(uint32_t local_tid) {
 
 void RuntimeTarget::Checkpoint(int64_t now_ns, int64_t horizon_ns) {
   end_ns_ = now_ns;
-  logs_.GiveUpBefore(horizon_ns);
+  logs_.Checkpoint(horizon_ns);
   if (adapter_) adapter_->Checkpoint();
 }
 

@@ -141,6 +141,21 @@ TEST(HarmBySignal, SamplingOutlivesAResetOfAllSignals) {
   ExpectBusySampled(RecordHarm("fallback", "reset"));
 }
 
+TEST(HarmBySignal, ThePreloadedHandlerIsSetBeforeTheProgramGoesOn) {
+  const TempDir dir;
+  const Outcome outcome =
+      RunCommand({Isoprof(), "record", "--backend", "fallback", "--", Program("harm"), "early"},
+                 {.folder = dir.path()});
+  EXPECT_EQ(Printed(outcome.out, "early"), 500);
+}
+
+TEST(HarmBySignal, ForkedChildrenOfARecordedVmGetTheirOwnSignals) {
+  const Recorded run(Host({"heirs"}), {"--backend", "fallback"});
+  for (const char* generation : {"own_0", "own_1", "own_2"})
+    EXPECT_EQ(Printed(run.outcome.out, generation), 20) << generation;
+  EXPECT_GT(run.folded.With("InChild").Seconds(), 0.45) << run.outcome.err;
+}
+
 TEST(HarmBySignal, ABlockedSignalIsReported) {
   const TempDir dir;
   const Outcome outcome =

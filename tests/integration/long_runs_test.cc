@@ -67,7 +67,8 @@ TEST_P(LongRun, SignalWritesASnapshotAndTheRunGoesOn) {
     EXPECT_GT(report.Sum("Runtime").total_s, 0);
   }
   recorder.Signal(SIGTERM);
-  EXPECT_EQ(recorder.Wait().code, 128 + SIGTERM);
+  const Outcome outcome = recorder.Wait();
+  EXPECT_EQ(outcome.code, 128 + SIGTERM) << outcome.err;
   EXPECT_THAT(dir_.List(), ElementsAre("run.0001.isoprof", "run.0002.isoprof", "run.0003.isoprof"));
 }
 

@@ -94,6 +94,19 @@ void TakeOver() {
   Need(own == 100, "its own signals were lost");
 }
 
+// A handler that came later could displace that of a libisoprof which the program starts at once.
+void EarlyHandler() {
+  int early = 0;
+  for (int i = 0; i < 500; ++i) {
+    signal(SIGURG, SIG_DFL);
+    const pid_t child = fork();
+    if (child == 0) _exit(signal(SIGURG, SIG_DFL) == SIG_DFL);
+    int status = -1;
+    early += waitpid(child, &status, 0) == child && status == 0;
+  }
+  printf("early %d\n", early);
+}
+
 void ResetSignals() {
   SpinFor(0.1);
   for (int number = 1; number < SIGRTMIN; ++number) signal(number, SIG_DFL);
@@ -191,6 +204,7 @@ int main(int argc, char** argv) {
       {"take-over", TakeOver}, {"reset", ResetSignals},
       {"block", BlockSignals}, {"stacks", SmallStacks},
       {"fork", LargeFork},     {"execs", Execs},
-      {"loops", Loops},        {"main-exits", MainThreadExits}};
+      {"loops", Loops},        {"main-exits", MainThreadExits},
+      {"early", EarlyHandler}};
   scenarios.at(argv[1])();
 }

@@ -118,13 +118,33 @@ void Fork() {
   Must(CALL(write)("child.isoprof"));
 }
 
+// Three generations, each of which uses the library, and then raises the signal for itself.
+void HandlerInHeirs() {
+  static std::atomic<int> calls;
+  signal(SIGURG, [](int) { ++calls; });
+  for (int generation = 0; generation < 3; ++generation) {
+    if (const pid_t child = generation == 0 ? 0 : fork(); child != 0) {
+      int status = -1;
+      _exit(waitpid(child, &status, 0) != child || status != 0);
+    }
+    Must(CALL(init)(nullptr));
+    CALL(thread_register)("main");
+    InChild();
+    calls = 0;
+    for (int i = 0; i < 20; ++i) usleep(3000), raise(SIGURG);
+    printf("own_%d %d\n", generation, calls.load());
+    fflush(stdout);
+  }
+}
+
 }  // namespace
 
 // It never stops or shuts down.
 int main(int argc, char** argv) {
   if (argc < 3 || !(g_library = dlopen(argv[1], RTLD_NOW))) return 2;
-  Must(CALL(init)(nullptr));
   const std::string scenario = argv[2];
+  if (scenario == "heirs") return HandlerInHeirs(), 0;
+  Must(CALL(init)(nullptr));
   if (scenario == "cycles") return Cycles(atoi(argv[3])), 0;
   CALL(thread_register)("main");
   if (scenario == "own-handler") OwnHandler();

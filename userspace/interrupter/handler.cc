@@ -122,13 +122,28 @@ bool Answer(const void* context) {
   return false;
 }
 
+// The handler that ours displaced may pass signals on to the one that it displaced: to ours. That
+// holds for a program's, and after a fork for the other copy of this code. So si_errno keeps a mark
+// of the last two copies that a signal passed, and one that comes back goes to the older handler.
+const struct sigaction* NextHandler(siginfo_t& info) {
+  constexpr uint32_t kMarkBits = 15;
+  constexpr uint32_t kMarkMask = (1U << kMarkBits) - 1;
+  constexpr uint32_t kCameBack = 1U << 2 * kMarkBits;
+  const auto mark = static_cast<uint32_t>(Address(&g_handler) % kMarkMask + 1);
+  const auto trail = static_cast<uint32_t>(info.si_errno);
+  const uint32_t last = trail & kMarkMask;
+  if (last != mark && (trail >> kMarkBits & kMarkMask) != mark) {
+    info.si_errno = static_cast<int>((trail & kCameBack) | last << kMarkBits | mark);
+    return &g_handler.previous;
+  }
+  info.si_errno = static_cast<int>(trail | kCameBack);
+  return trail & kCameBack ? nullptr : &g_handler.older;
+}
+
 void PassOn(int signal, siginfo_t* info, void* context) {
-  // The program's handler may itself pass signals on to the one that it replaced: to ours.
-  const auto mark = static_cast<int>(Address(&g_handler) >> 4 | 1);
-  const struct sigaction& previous = g_handler.previous;
-  if (info->si_errno == mark || previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN)
-    return;
-  info->si_errno = mark;
+  const struct sigaction* next = NextHandler(*info);
+  if (!next || next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) return;
+  const struct sigaction& previous = *next;
   pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
   sigset_t blocked = previous.sa_mask;
   if (!(previous.sa_flags & SA_NODEFER)) sigaddset(&blocked, signal);

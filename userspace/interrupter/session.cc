@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "bpf/slot_rules.h"
 #include "compat/own_threads.h"
+#include "interrupter/disposition.h"
 #include "model/records.h"
 
 namespace isoprof {
@@ -29,7 +30,7 @@ std::mutex& LoaderMutex() {
 
 Session::Session(const OwnRegion& region, int signal, const Demand& demand)
     : region_(region), signal_(signal) {
-  if (!HandlerIsOurs()) InstallHandler();
+  InstallHandlerOnDemand(signal_);
   // A forked child has those of its parent.
   for (auto& bucket : g_handler.summonses) {
     for (Summons& summons : bucket) {
@@ -47,22 +48,6 @@ Session::~Session() {
   while (g_handler.running != 0) std::this_thread::yield();
 }
 
-bool Session::HandlerIsOurs() const {
-  struct sigaction current {};
-  return sigaction(signal_, nullptr, &current) == 0 && current.sa_sigaction == HandleSignal;
-}
-
-// The handler stays for good, since a signal may still be on its way after the last session.
-void Session::InstallHandler() const {
-  sigaction(signal_, nullptr, &g_handler.previous);
-  struct sigaction action {};
-  action.sa_sigaction = HandleSignal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART | (g_handler.previous.sa_flags & SA_ONSTACK);
-  // No other handler may jump out of ours, and leave a record unfinished.
-  sigfillset(&action.sa_mask);
-  sigaction(signal_, &action, nullptr);
-}
-
 bool Session::KeepHandler() {
   struct sigaction current {};
   sigaction(signal_, nullptr, &current);
@@ -73,7 +58,7 @@ bool Session::KeepHandler() {
     return false;
   }
   // A daemon resets every signal, which also drops those that were on their way.
-  InstallHandler();
+  InstallHandler(signal_);
   for (auto& [tid, thread] : threads_) {
     if (thread.summons) thread.summons->pending = 0;
   }

@@ -52,8 +52,6 @@ class Session {
   void Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapsed_ns,
              const Demand& demand);
   void Summon(uint32_t tid, Thread& thread);
-  bool HandlerIsOurs() const;
-  void InstallHandler() const;
   // False if the program has set a handler of its own.
   bool KeepHandler();
   void FaultInRing();

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "compat/this_process.h"
+#include "interrupter/disposition.h"
 #include "interrupter/interrupter.h"
 #include "region/own_region.h"
 
@@ -24,11 +25,14 @@ Status Join() {
   ISOPROF_ASSIGN(OwnRegion region, OwnRegion::Create());
   g_region = new OwnRegion(std::move(region));
   g_region->ExpectRecorder("none");
+  InstallHandlerEarly(signal);
   Status status = StartInterrupter(*g_region, signal);
   if (status.ok()) status = g_region->memory().HandOver(address);
   // The program's descriptors must be numbered as they would be without us.
   g_region->memory().Disown();
-  if (!status.ok()) StopInterrupterIfUnused();
+  if (status.ok()) return {};
+  StopInterrupterIfUnused();
+  RemoveHandler(signal);
   return status;
 }
 

@@ -150,10 +150,18 @@ TEST(HarmBySignal, ThePreloadedHandlerIsSetBeforeTheProgramGoesOn) {
 }
 
 TEST(HarmBySignal, ForkedChildrenOfARecordedVmGetTheirOwnSignals) {
-  const Recorded run(Host({"heirs"}), {"--backend", "fallback"});
-  for (const char* generation : {"own_0", "own_1", "own_2"})
-    EXPECT_EQ(Printed(run.outcome.out, generation), 20) << generation;
-  EXPECT_GT(run.folded.With("InChild").Seconds(), 0.45) << run.outcome.err;
+  for (const std::string when : {"before-init", "after-init"}) {
+    const Recorded run(Host({"heirs", when}), {"--backend", "fallback"});
+    for (const char* generation : {"own_1", "own_2"})
+      EXPECT_EQ(Printed(run.outcome.out, generation), 20) << when << " " << generation;
+    EXPECT_GT(run.folded.With("InChild").Seconds(), 0.3) << run.outcome.err;
+    EXPECT_EQ(run.outcome.err.find("took over") != std::string::npos, when == "after-init")
+        << run.outcome.err;
+  }
+}
+
+TEST(HarmBySignal, AHandlerMayChainWithTheNumberAlone) {
+  ExpectBusySampled(RecordHarm("fallback", "chain"));
 }
 
 TEST(HarmBySignal, ABlockedSignalIsReported) {

@@ -42,6 +42,14 @@ TEST(VmEvents, StreamsAreThoseOfTheList) {
   EXPECT_THAT(typo.outcome.err, HasSubstr("no stream is called 'gx'; there are: vm"));
 }
 
+TEST(VmEvents, TheFallbackSamplesAVmThatALibrarysConstructorStarts) {
+  const Recorded run({Program("vm_early"), "storm", "0.5"}, {"--backend", "fallback"});
+  const Timeline timeline = ReadTimeline(run.recording);
+  EXPECT_THAT(Distinct(timeline.SamplesIn("Runtime"), &Placed::isolate),
+              AllOf(Not(IsEmpty()), testing::Each(testing::StartsWith("gust "))));
+  EXPECT_THAT(run.outcome.err, Not(HasSubstr("took over")));
+}
+
 TEST(VmEvents, AttachingLearnsNamesGivenLongAgo) {
   REQUIRE_BPF();
   REQUIRE_ROOT();

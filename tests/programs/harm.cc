@@ -107,6 +107,18 @@ void EarlyHandler() {
   printf("early %d\n", early);
 }
 
+// As a handler that was set with signal() calls the one before it, with whatever the registers
+// hold.
+void ChainWithoutInfo() {
+  SpinFor(0.05);
+  struct sigaction old {};
+  sigaction(SIGURG, nullptr, &old);
+  Need(old.sa_handler != SIG_DFL, "no handler is set");
+  void* read_only = mmap(nullptr, getpagesize(), PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0);
+  for (int i = 0; i < 100; ++i) old.sa_sigaction(SIGURG, static_cast<siginfo_t*>(read_only), &old);
+  Busy(0.2);
+}
+
 void ResetSignals() {
   SpinFor(0.1);
   for (int number = 1; number < SIGRTMIN; ++number) signal(number, SIG_DFL);
@@ -205,6 +217,6 @@ int main(int argc, char** argv) {
       {"block", BlockSignals}, {"stacks", SmallStacks},
       {"fork", LargeFork},     {"execs", Execs},
       {"loops", Loops},        {"main-exits", MainThreadExits},
-      {"early", EarlyHandler}};
+      {"early", EarlyHandler}, {"chain", ChainWithoutInfo}};
   scenarios.at(argv[1])();
 }

@@ -119,9 +119,11 @@ void Fork() {
 }
 
 // Three generations, each of which uses the library, and then raises the signal for itself.
-void HandlerInHeirs() {
+void HandlerInHeirs(const std::string& when) {
   static std::atomic<int> calls;
+  if (when == "after-init") Must(CALL(init)(nullptr)), InParent();
   signal(SIGURG, [](int) { ++calls; });
+  usleep(5000);
   for (int generation = 0; generation < 3; ++generation) {
     if (const pid_t child = generation == 0 ? 0 : fork(); child != 0) {
       int status = -1;
@@ -143,7 +145,7 @@ void HandlerInHeirs() {
 int main(int argc, char** argv) {
   if (argc < 3 || !(g_library = dlopen(argv[1], RTLD_NOW))) return 2;
   const std::string scenario = argv[2];
-  if (scenario == "heirs") return HandlerInHeirs(), 0;
+  if (scenario == "heirs") return HandlerInHeirs(argv[3]), 0;
   Must(CALL(init)(nullptr));
   if (scenario == "cycles") return Cycles(atoi(argv[3])), 0;
   CALL(thread_register)("main");

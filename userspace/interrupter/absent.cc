@@ -5,6 +5,7 @@
 namespace isoprof {
 
 Result<int> ParseSamplingSignal(std::string_view) { return 0; }
+void AnnounceToPreloadedSampler() {}
 Status StartInterrupter(const OwnRegion&, int) { return {}; }
 void StopInterrupterIfUnused() {}
 

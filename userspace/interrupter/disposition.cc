@@ -36,7 +36,7 @@ void RemoveHandler(int signal) {
   struct sigaction current {};
   if (sigaction(signal, nullptr, &current) != 0 || current.sa_sigaction != HandleSignal) return;
   sigaction(signal, &g_handler.previous, nullptr);
-  // In a forked child, that may be libisoprof's handler, which passes signals on to ours.
+  // That one may still pass signals on to ours.
   g_handler.previous = g_handler.older;
   g_handler.older = {};
 }

@@ -4,13 +4,13 @@
 
 namespace isoprof {
 
-// Unless it is set. Signals that are not ours go on to the handler that this displaces.
+// Does nothing if the handler is set. It passes other signals on to the one that it displaces.
 void InstallHandler(int signal);
 // For the start of a session. Does nothing after InstallHandlerEarly.
 void InstallHandlerOnDemand(int signal);
-// For the preloaded library. Its interrupter may first run when libisoprof has set a handler.
+// For the preloaded library, whose interrupter may first run after libisoprof has set its handler.
 void InstallHandlerEarly(int signal);
-// Only while none of our signals can be on its way.
+// Puts the displaced handler back, if ours is on top. None of our signals may be on its way.
 void RemoveHandler(int signal);
 
 }  // namespace isoprof

@@ -122,9 +122,9 @@ bool Answer(const void* context) {
   return false;
 }
 
-// The handler that ours displaced may pass signals on to the one that it displaced: to ours. That
-// holds for a program's, and after a fork for the other copy of this code. So si_errno keeps a mark
-// of the last two copies that a signal passed, and one that comes back goes to the older handler.
+// The handler that ours displaced may pass signals on to the one that it displaced: to ours, or
+// to the other copy of this code. So si_errno keeps a mark of the last two copies that a signal
+// passed, and one that comes back goes to the older handler.
 const struct sigaction* NextHandler(siginfo_t& info) {
   constexpr uint32_t kMarkBits = 15;
   constexpr uint32_t kMarkMask = (1U << kMarkBits) - 1;
@@ -140,9 +140,14 @@ const struct sigaction* NextHandler(siginfo_t& info) {
   return trail & kCameBack ? nullptr : &g_handler.older;
 }
 
+bool IsFunction(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
 void PassOn(int signal, siginfo_t* info, void* context) {
+  if (!IsFunction(g_handler.previous)) return;
   const struct sigaction* next = NextHandler(*info);
-  if (!next || next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) return;
+  if (!next || !IsFunction(*next)) return;
   const struct sigaction& previous = *next;
   pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
   sigset_t blocked = previous.sa_mask;
@@ -159,7 +164,8 @@ void PassOn(int signal, siginfo_t* info, void* context) {
 
 void HandleSignal(int signal, siginfo_t* info, void* context) {
   using signal_safe::Sender;
-  if (!info || !context) return;
+  // A handler that was set with signal() passes on the number alone, and `info` is then any value.
+  if (!info || !context || info->si_signo != signal) return;
   const int saved_errno = errno;
   const Sender sender = signal_safe::SenderOf(*info, &g_handler);
   // Two signals that are pending at once become one, so the program's may stand for ours too.

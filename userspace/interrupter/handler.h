@@ -27,7 +27,7 @@ struct HandlerState {
   std::atomic<uint64_t> ring_limit;  // no record may end past this position
   std::atomic<bool> wall;
   std::atomic<int> running;   // handlers that may be using `region`
-  struct sigaction previous;  // the program's own, written before ours is installed
+  struct sigaction previous;  // the handler that ours displaced, written before it is installed
   struct sigaction older;     // what `previous` was, before ours was installed again
   Summons summonses[ISOPROF_BUCKETS][ISOPROF_BUCKET_SIZE];  // by tid, as in the region's directory
 };

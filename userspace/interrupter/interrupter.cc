@@ -1,5 +1,6 @@
 #include "interrupter/interrupter.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "base/units.h"
 #include "compat/own_threads.h"
 #include "compat/this_process.h"
+#include "interrupter/disposition.h"
 #include "interrupter/handler.h"
 #include "interrupter/session.h"
 
@@ -32,6 +34,7 @@ struct Running {
   std::atomic<bool> stopping = false;
 };
 std::atomic<Running*> g_running;
+std::atomic<int> g_last_signal;
 
 // The sum of the live requests. Frees those whose recorders have died.
 std::optional<Demand> ReadDemand(const OwnRegion& region) {
@@ -110,7 +113,9 @@ void StopWithMainThread() {
   if (has_key && IsMainThread()) pthread_setspecific(key, &key);
 }
 
-void HandleForks() {
+}  // namespace
+
+void PrepareInterrupterForForks() {
   static const bool registered =
       (AtFork([] { LoaderMutex().lock(); }, [] { LoaderMutex().unlock(); },
               [] {
@@ -123,7 +128,11 @@ void HandleForks() {
   (void)registered;
 }
 
-}  // namespace
+void AnnounceToPreloadedSampler() {
+  using GiveWay = void(void (*remove_handler)());
+  if (void* entry = dlsym(RTLD_DEFAULT, "isoprof_preload_give_way"))
+    reinterpret_cast<GiveWay*>(entry)([] { RemoveHandler(g_last_signal); });
+}
 
 Result<int> ParseSamplingSignal(std::string_view text) {
   std::string name = AsciiLower(Trim(text));
@@ -151,7 +160,8 @@ Result<int> ParseSamplingSignal(std::string_view text) {
 
 Status StartInterrupter(const OwnRegion& region, int signal) {
   if (g_running || signal == 0) return {};
-  HandleForks();
+  PrepareInterrupterForForks();
+  g_last_signal = signal;
   std::unique_ptr<Running> running(new Running{region, signal});
   // The thread must never take a signal that is meant for the program.
   const SignalsBlocked blocked;

@@ -15,6 +15,11 @@ namespace isoprof {
 // A number or a name, such as "SIGPROF" or "usr2"; empty for the default. "none" gives 0.
 Result<int> ParseSamplingSignal(std::string_view text);
 
+// Tells the preloaded library, if there is one, that libisoprof samples this process. It takes the
+// loader's lock.
+void AnnounceToPreloadedSampler();
+// Registers the fork handlers, which StartInterrupter otherwise does.
+void PrepareInterrupterForForks();
 // Does nothing if it runs already, or `signal` is 0. `region` must never be freed.
 Status StartInterrupter(const OwnRegion& region, int signal);
 // Leaves it running while a recorder has a request.

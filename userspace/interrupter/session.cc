@@ -51,8 +51,14 @@ Session::~Session() {
 bool Session::KeepHandler() {
   struct sigaction current {};
   sigaction(signal_, nullptr, &current);
-  if (current.sa_sigaction == HandleSignal) return true;
+  const int64_t now_ns = MonotonicNow();
+  if (current.sa_sigaction == HandleSignal) {
+    handler_seen_ns_ = now_ns;
+    return true;
+  }
   if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN) {
+    // A VM sets its own handler just before isoprof_init, whose sampler then takes our place.
+    if (now_ns - handler_seen_ns_ < kPatience) return false;
     Note("the program took over signal " + std::to_string(signal_) +
          ", so sampling stopped; set ISOPROF_SIGNAL=SIGWINCH, or use BPF");
     return false;

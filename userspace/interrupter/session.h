@@ -68,6 +68,7 @@ class Session {
   bool has_listed_ = false;
   const int64_t started_ns_ = MonotonicNow();
   int64_t last_tick_ns_ = started_ns_;
+  int64_t handler_seen_ns_ = started_ns_;
   uint64_t faulted_in_ = 0;  // a position in the ring
   uint64_t code_version_ = UINT64_MAX;
   std::set<std::tuple<uint64_t, uint64_t, uint64_t, std::string>> sent_mappings_;

@@ -2,6 +2,7 @@
 // makes a region, starts the interrupter, and hands the region to the recorder. It exports nothing
 // of the API, so a VM that links libisoprof keeps its own; the recorder then turns to that one's
 // region.
+#include <atomic>
 #include <cerrno>
 #include <exception>
 #include <memory>
@@ -17,6 +18,8 @@ namespace {
 OwnRegion* g_region;
 // Once the recorder has gone, children pay nothing more.
 bool g_recorder_listens = true;
+// Set once libisoprof has started in this process, or in the one that it was forked from.
+std::atomic<void (*)()> g_remove_vm_handler;
 
 Status Join() {
   const std::string address = TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE);
@@ -48,11 +51,26 @@ void JoinQuietly() noexcept {
   errno = saved_errno;
 }
 
-__attribute__((constructor)) void Load() {
+// libisoprof rests in a child until it is called, and then sets its handler again.
+void JoinInChild() {
+  if (const auto remove = g_remove_vm_handler.load()) remove();
   JoinQuietly();
-  // After the interrupter's own handlers, which forget the parent's thread.
-  if (g_recorder_listens) AtFork(nullptr, nullptr, JoinQuietly);
+}
+
+__attribute__((constructor)) void Load() {
+  // Another library's constructor may have started libisoprof, whose region must stay the one read.
+  if (!g_remove_vm_handler.load()) JoinQuietly();
+  if (!g_recorder_listens) return;
+  // The interrupter's handlers come first, and forget the parent's thread.
+  PrepareInterrupterForForks();
+  AtFork(nullptr, nullptr, JoinInChild);
 }
 
 }  // namespace
 }  // namespace isoprof
+
+// Every released libisoprof looks this up by name, and may call it before Load.
+extern "C" __attribute__((visibility("default"))) void isoprof_preload_give_way(
+    void (*remove_handler)()) {
+  isoprof::g_remove_vm_handler = remove_handler;
+}

@@ -73,6 +73,7 @@ void BeSampled(VmTables& vm, uint32_t index, uint32_t first, uint32_t count) {
     summons.owed_ns = WeightOfTag(tag);
     summons.pending = 1;
     siginfo_t info{};
+    info.si_signo = SIGPROF;
     ucontext_t context{};
     HandleSignal(SIGPROF, &info, &context);
   }

@@ -120,6 +120,8 @@ isoprof_status Init(const isoprof_options* options) {
   if (const Status sized = CheckSize(options); !sized.ok())
     return Refuse(ISOPROF_ERROR_ARGUMENT, sized.error().message);
   LiveTables();
+  // Outside our lock, for which a library's constructor may wait while it holds the loader's.
+  if (!TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE).empty()) AnnounceToPreloadedSampler();
   const std::lock_guard lock(LifecycleMutex());
   if (g_init_count > 0) {
     ++g_init_count;

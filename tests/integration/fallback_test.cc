@@ -164,6 +164,16 @@ TEST_F(Fallback, RefusesWhatItCannotReach) {
   ExpectRefusal({"--", "env", "-i", Staged(Program("split")), "0.3"}, "none was sampled");
 }
 
+TEST_F(Fallback, AScriptOfCommandsTooBriefToSampleKeepsItsExitCode) {
+  // Several runs, since one stray sample can hide the fault.
+  for (int run = 0; run < 5; ++run) {
+    const Outcome script =
+        Try({"--", "sh", "-c", "for i in $(seq 40); do /bin/true; done; exit 7"});
+    EXPECT_EQ(script.code, 7) << script.err;
+    EXPECT_THAT(script.err, testing::Not(HasSubstr("doctor")));
+  }
+}
+
 TEST_F(Fallback, AChildOnMuslStillRuns) {
   WriteFile(dir / "app.c", "int main(void) { return 7; }");
   MustRun({"musl-gcc", dir / "app.c", "-o", dir / "app"});

@@ -58,6 +58,10 @@ std::string ExplainNoSamples(const RunInfo& info, bool registered_only) {
   constexpr int64_t kPeriodsThatMayBeMissed = 10;
   const int64_t period_ns = info.rate_hz > 0 ? kSecond / info.rate_hz : 0;
   if (info.cpu_time_ns > kPeriodsThatMayBeMissed * period_ns) {
+    if (info.backend == "fallback") {
+      return "no samples: the fallback misses the start of each process, brief threads, and "
+             "programs that it cannot reach. The bpf backend on Linux sees them";
+    }
     return "no samples, although the target used CPU time. Run `isoprof doctor`";
   }
   return "no samples: one is taken for each " + FormatDuration(period_ns) +
@@ -79,7 +83,8 @@ Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& pro
   if (info.backend != "fallback") return {};
   // A launcher such as env may get a sample or two before it starts what cannot be reached.
   const auto taken = static_cast<int64_t>(progress.samples + progress.lost);
-  const int64_t due = (info.cpu_time_ns - kStartUpTime) / (kSecond / info.rate_hz);
+  const int64_t starting_ns = kStartUpTime * static_cast<int64_t>(1 + progress.handovers);
+  const int64_t due = (info.cpu_time_ns - starting_ns) / (kSecond / info.rate_hz);
   if (taken > 5 || due < 10 + 50 * taken) return {};
   return Error{
       "the target used " + FormatDuration(info.cpu_time_ns) +

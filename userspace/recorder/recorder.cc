@@ -115,7 +115,11 @@ class RecorderImpl final : public Recorder {
 
   std::string_view backend_name() const override { return backend_->name(); }
   const std::string& why_not_bpf() const override { return why_not_bpf_; }
-  RecorderProgress progress() const override { return pipeline_.progress(); }
+  RecorderProgress progress() const override {
+    RecorderProgress progress = pipeline_.progress();
+    progress.handovers = handovers_;
+    return progress;
+  }
   const RunInfo& info() const override { return info_; }
 
  private:
@@ -168,6 +172,7 @@ class RecorderImpl final : public Recorder {
     // Taken first, so that the drain brings the fork and exec of each sender.
     std::vector<HandoverServer::Offer> offers;
     if (handover_) offers = handover_->Take();
+    handovers_ += offers.size();
     const int64_t now_ns = MonotonicNow();
     pipeline_.BeginRound(now_ns);
     backend_->Drain(now_ns, pipeline_);
@@ -201,6 +206,7 @@ class RecorderImpl final : public Recorder {
   RunInfo info_;
   std::vector<File> traces_;
   std::vector<std::pair<uint32_t, TargetStart>> waiting_;
+  uint64_t handovers_ = 0;
   bool started_ = false;
   bool caught_up_ = true;
 };

@@ -38,6 +38,8 @@ struct RecorderProgress {
   uint64_t samples = 0;
   uint64_t lost = 0;
   uint64_t truncated = 0;
+  // Regions that the targets have offered. The fallback gets one after each fork and each exec.
+  uint64_t handovers = 0;
 };
 
 class Recorder {

@@ -14,6 +14,10 @@ namespace {
 // A generous bound on what a process uses before the fallback can sample it.
 constexpr int64_t kStartUpTime = 30 * kMillisecond;
 
+constexpr char kWhatTheFallbackMisses[] =
+    "the fallback misses threads and processes that live for about a period or less, work in "
+    "bursts under 0.1 ms, and programs that cannot be preloaded; BPF sees them";
+
 std::string Row(std::string label, const std::string& text) {
   constexpr size_t kLabelWidth = 10;
   label.resize(kLabelWidth, ' ');
@@ -58,10 +62,7 @@ std::string ExplainNoSamples(const RunInfo& info, bool registered_only) {
   constexpr int64_t kPeriodsThatMayBeMissed = 10;
   const int64_t period_ns = info.rate_hz > 0 ? kSecond / info.rate_hz : 0;
   if (info.cpu_time_ns > kPeriodsThatMayBeMissed * period_ns) {
-    if (info.backend == "fallback") {
-      return "no samples: the fallback misses the start of each process, brief threads, and "
-             "programs that it cannot reach. The bpf backend on Linux sees them";
-    }
+    if (info.backend == "fallback") return std::string("no samples: ") + kWhatTheFallbackMisses;
     return "no samples, although the target used CPU time. Run `isoprof doctor`";
   }
   return "no samples: one is taken for each " + FormatDuration(period_ns) +
@@ -121,10 +122,7 @@ std::string Summarize(const Written& written, bool registered_only) {
   }
   if (info.backend == "fallback" && info.mode == Mode::kCpu && totals.samples > 0 &&
       totals.weight_ns + totals.lost_weight_ns < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {
-    text += Row("note",
-                "the fallback misses threads and processes that live for about a period or less, "
-                "work in bursts under 0.1 ms, "
-                "and programs that cannot be preloaded; BPF sees them");
+    text += Row("note", kWhatTheFallbackMisses);
   }
   if (const size_t isolates = profile.tables().isolates.size() - 1; isolates + totals.events > 0) {
     text += Row("timeline", Counted(totals.events, "event") + ", " + Counted(isolates, "isolate"));

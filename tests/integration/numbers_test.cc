@@ -102,8 +102,11 @@ TEST(Loss, IsCountedAndShownInEveryOutput) {
                     dir / "out.folded", "-o", dir / "out.json", "-p",
                     std::to_string(target.pid())});
   // The target stands still until sampling has begun, so all its time from then on is taken.
+  // The file opens before that, but only then names its backend.
+  const std::string partial = recording + ".partial";
   ASSERT_TRUE(WaitUntil([&] {
-    return RunCommand({Isoprof(), "report", recording + ".partial"}).code == 0;
+    return RunCommand({Isoprof(), "report", partial}).code == 0 &&
+           !ReadReport(partial).backend.empty();
   })) << recorder.err();
   const double before_s = CpuSeconds(target.pid());
   target.Signal(SIGCONT);

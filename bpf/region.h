@@ -38,7 +38,7 @@ enum {
   ISOPROF_REUSE_DELAY = 4096,
 };
 
-// Indexes of isoprof_region_header::tallies. region/tallies.h names them.
+// Indexes of isoprof_region_header::tallies. in_target/region/tallies.h names them.
 enum {
   ISOPROF_TALLY_NULL_ARGUMENT,
   ISOPROF_TALLY_STALE_HANDLE,
@@ -77,7 +77,7 @@ struct isoprof_reader {
   uint64_t blocks_read;
   uint32_t state;
   uint32_t unused;
-  char streams[992];  // see region/stream_list.h
+  char streams[992];  // see in_target/region/stream_list.h
 };
 
 enum { ISOPROF_STREAM_BY_LIST, ISOPROF_STREAM_FORCED_ON, ISOPROF_STREAM_FORCED_OFF };
@@ -100,7 +100,7 @@ struct isoprof_name_entry {
 
 // `activity` changes by compare-and-swap. Its top 48 bits, modulo 2^48 and in units of 256 ticks,
 // are the idle time so far, less the present time while the isolate is idle: while the low 16 bits
-// are all zero. region/activity.h does the sums.
+// are all zero. in_target/region/activity.h does the sums.
 enum {
   ISOPROF_ISOLATE_MUTATORS = 0x1fff,
   ISOPROF_ISOLATE_PAUSED = 0x2000,

@@ -1,10 +1,10 @@
 # Each part uses only parts that stand before it.
-set(folders base model region timeline interrupter)
+set(folders base model in_target/region in_target/timeline in_target/interrupter)
 if(ISOPROF_CORE_ONLY)
   list(APPEND folders api)
 else()
-  list(APPEND folders preload region_reader buffer recording profile export flight unwind symbols
-    ebpf fallback runtimes recorder api cli)
+  list(APPEND folders in_target/preload store/file store/memory profile export store/pieces unwind
+    symbols runtimes backends recorder api cli)
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

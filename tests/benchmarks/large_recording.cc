@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 #include "compat/output_file.h"
-#include "recording/writer.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 namespace {

@@ -1,6 +1,6 @@
 // Executables and their debug files. An input is a Probe, the binary and, after kSecondFile, the
 // one other file that the binary may open: a PDB, or the symbols of Dart's VM.
-#include "runtimes/dart_files.h"
+#include "runtimes/dart/dart_files.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/pe/msf_file.h"

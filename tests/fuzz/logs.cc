@@ -2,8 +2,8 @@
 #include <tuple>
 
 #include "recorder/jit_code.h"
-#include "runtimes/code_log.h"
-#include "runtimes/trace_reader.h"
+#include "runtimes/code_logs/code_log.h"
+#include "runtimes/traces/trace_reader.h"
 #include "tests/fuzz/target.h"
 
 namespace isoprof::fuzz {

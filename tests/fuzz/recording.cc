@@ -1,14 +1,14 @@
 // A recording, through a Profile to the reports and exports. The first byte chooses what is asked.
 // The rest is a whole file or, since few mutations survive a checksum, the content of one chunk.
 #include "export/export.h"
-#include "export/html.h"
-#include "export/perfetto_samples.h"
+#include "export/page/html.h"
+#include "export/perfetto/perfetto_samples.h"
 #include "profile/diff.h"
 #include "profile/summary.h"
-#include "recording/chunk.h"
-#include "recording/decoder.h"
-#include "recording/reader.h"
-#include "recording/writer.h"
+#include "store/file/chunk.h"
+#include "store/file/decoder.h"
+#include "store/file/reader.h"
+#include "store/file/writer.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/profile_builder.h"
 

@@ -2,10 +2,10 @@
 // each. A state holds the start of every table.
 #include <cstddef>
 
-#include "recording/writer.h"
+#include "in_target/timeline/event_writer.h"
+#include "store/file/writer.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/made_up_target.h"
-#include "timeline/event_writer.h"
 
 namespace isoprof::fuzz {
 namespace {

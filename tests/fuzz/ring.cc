@@ -1,9 +1,9 @@
 // The fallback's ring, from its records to samples. The input is a RingState and the records.
 #include <cstddef>
 
-#include "fallback/signal/ring_reader.h"
-#include "recording/writer.h"
-#include "region/own_region.h"
+#include "backends/signal/ring_reader.h"
+#include "in_target/region/own_region.h"
+#include "store/file/writer.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/made_up_target.h"
 

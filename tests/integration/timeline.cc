@@ -7,7 +7,7 @@
 
 #include "compat/file.h"
 #include "profile/profile.h"
-#include "recording/reader.h"
+#include "store/file/reader.h"
 
 namespace isoprof::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string>
 
-#include "recording/writer.h"
+#include "store/file/writer.h"
 #include "tests/support/profile_builder.h"
 
 namespace isoprof {

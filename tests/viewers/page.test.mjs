@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, it } from 'node:test';
-import { formatDuration } from '../../userspace/export/page/format.js';
+import { formatDuration } from '../../userspace/export/page/web/format.js';
 import { withPage } from './browser.mjs';
 import { isoprof, program, record } from './isoprof.mjs';
 import { madeUp, open, pageOf, pointOf, press, rowsOf, settle, textOf } from './page.mjs';

@@ -1,5 +1,5 @@
 // Both kinds of clock, simulated: wine has only the stepped one, and Windows uses the exact one.
-#include "fallback/suspend/cpu_account.h"
+#include "backends/suspend/cpu_account.h"
 
 #include <gtest/gtest.h>
 

@@ -11,7 +11,7 @@
 #include "cli/messages.h"
 #include "compat/output_file.h"
 #include "compat/terminal.h"
-#include "export/html.h"
+#include "export/page/html.h"
 
 namespace isoprof {
 namespace {

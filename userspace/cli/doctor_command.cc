@@ -1,12 +1,12 @@
 #include <cstdio>
 #include <string>
 
+#include "backends/ebpf/diagnosis.h"
+#include "backends/fallback.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record_command.h"
 #include "compat/terminal.h"
-#include "ebpf/diagnosis.h"
-#include "fallback/fallback.h"
 
 namespace isoprof {
 namespace {

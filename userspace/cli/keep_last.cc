@@ -1,10 +1,10 @@
 // The flight recorder: the newest records stay in memory, and are written when someone asks.
 #include <algorithm>
 
-#include "buffer/event_buffer.h"
 #include "cli/destination.h"
 #include "cli/pace.h"
 #include "cli/pieces.h"
+#include "store/memory/event_buffer.h"
 
 namespace isoprof {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "export/export.h"
-#include "recording/reader.h"
+#include "store/file/reader.h"
 
 namespace isoprof {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "cli/record_command.h"
 #include "cli/record_outputs.h"
-#include "flight/late_names.h"
-#include "flight/window.h"
+#include "store/pieces/late_names.h"
+#include "store/pieces/window.h"
 
 namespace isoprof {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "recording/reader.h"
+#include "store/file/reader.h"
 
 namespace isoprof {
 namespace {

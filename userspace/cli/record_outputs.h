@@ -15,7 +15,7 @@
 #include "compat/user.h"
 #include "export/export.h"
 #include "profile/profile.h"
-#include "recording/writer.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "region/tallies.h"
+#include "in_target/region/tallies.h"
 
 namespace isoprof {
 namespace {

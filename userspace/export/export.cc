@@ -1,13 +1,13 @@
 #include "export/export.h"
 
 #include "base/text.h"
-#include "export/chrome.h"
-#include "export/folded.h"
-#include "export/gzip_sink.h"
-#include "export/html.h"
-#include "export/perfetto.h"
-#include "export/pprof.h"
-#include "recording/writer.h"
+#include "export/chrome/chrome.h"
+#include "export/folded/folded.h"
+#include "export/page/html.h"
+#include "export/perfetto/perfetto.h"
+#include "export/pprof/pprof.h"
+#include "export/shared/gzip_sink.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 namespace {

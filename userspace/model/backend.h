@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,10 +39,16 @@ class CaptureSink {
   virtual void OnThreadExit(uint32_t pid, uint32_t tid) = 0;
   // The process has ended, or one that is no target has taken over its pid.
   virtual void OnProcessGone(uint32_t pid) = 0;
-  virtual void OnChangesLost() = 0;
+  // Changes from this point of the stream until `until_ns` may be missing, for any process. Those
+  // that do come are true.
+  virtual void OnChangesLost(int64_t until_ns) = 0;
+  // The same for one process.
+  virtual void OnChangesLostOf(uint32_t pid, int64_t until_ns) = 0;
 
   virtual void OnTally(std::string_view name, uint64_t increment) = 0;
   virtual void OnNote(const std::string& text) = 0;
+  // A note that holds for the rest of the run, so that every later piece of a long run has it.
+  virtual void OnLastingNote(const std::string& text) = 0;
 };
 
 class Backend {
@@ -62,6 +69,9 @@ class Backend {
   virtual Status PrepareLaunch(const std::string& /*program*/, Environment&) { return {}; }
 
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
+  // The processes that it samples now, for a recorder that has lost changes. Nothing if the
+  // backend does not follow children by itself.
+  virtual std::optional<std::vector<uint32_t>> ListTargets() { return std::nullopt; }
   // The recorder's view of the target's region. An exec clears it, and a child does not inherit it.
   // It may come just before AddTarget(), so that not even the first capture lacks its slot.
   virtual Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) = 0;

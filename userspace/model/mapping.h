@@ -14,6 +14,7 @@ struct Mapping {
   // Tell the mapped file from a later one of the same name; 0 where unknown.
   uint64_t inode = 0;
   uint64_t inode_generation = 0;
+  int64_t time_ns = 0;  // at which it was made, on the recorder's clock; 0 if unknown
 };
 
 constexpr char kVdsoPath[] = "[vdso]";

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "compat/file.h"
-#include "runtimes/code_log.h"
+#include "runtimes/code_logs/code_log.h"
 
 namespace isoprof {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "recorder/tables.h"
-#include "runtimes/code_log.h"
+#include "runtimes/code_logs/code_log.h"
 
 namespace isoprof {
 

@@ -149,7 +149,7 @@ void Pipeline::OnProcessGone(uint32_t pid) {
   processes_.Remove(pid);
 }
 
-void Pipeline::OnChangesLost() {
+void Pipeline::OnChangesLost(int64_t) {
   changes_lost_ = true;
   tables_.Tally("mappings.lost_and_read_again");
 }

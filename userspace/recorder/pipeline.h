@@ -54,7 +54,9 @@ class Pipeline final : public CaptureSink {
   void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) override;
   void OnThreadExit(uint32_t pid, uint32_t tid) override;
   void OnProcessGone(uint32_t pid) override;
-  void OnChangesLost() override;
+  void OnChangesLost(int64_t until_ns) override;
+  void OnChangesLostOf(uint32_t, int64_t until_ns) override { OnChangesLost(until_ns); }
+  void OnLastingNote(const std::string& text) override { OnNote(text); }
   void OnTally(std::string_view name, uint64_t increment) override {
     tables_.Tally(name, increment);
   }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/choice.h"
 #include "base/units.h"
 #include "compat/clock.h"
 #include "compat/this_process.h"
-#include "recorder/backends.h"
 #include "recorder/pipeline.h"
 
 namespace isoprof {
@@ -215,7 +215,10 @@ class RecorderImpl final : public Recorder {
 
 Result<std::unique_ptr<Recorder>> Recorder::Create(const RecorderOptions& options,
                                                    RecordSink& sink) {
-  ISOPROF_ASSIGN(ChosenBackend backend, ChooseBackend(options));
+  ChosenBackend backend{MakeBackendWithoutSampling()};
+  if (!options.timeline_only) {
+    ISOPROF_ASSIGN(backend, ChooseBackend(options.sampling));
+  }
   return std::make_unique<RecorderImpl>(options, std::move(backend), sink);
 }
 

@@ -25,7 +25,7 @@ constexpr size_t kMaxStreamListBytes = 900;
 struct RecorderOptions {
   BackendOptions sampling;
   std::string command;  // what is recorded, for people
-  std::string streams;  // see region/stream_list.h
+  std::string streams;  // see in_target/region/stream_list.h
   bool timeline_only = false;
   bool merges_traces = false;  // whether AddTrace() may be called
   // For a run without end that is stored in pieces: how long after a sample its piece is written.

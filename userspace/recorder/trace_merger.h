@@ -6,7 +6,7 @@
 
 #include "compat/file.h"
 #include "recorder/thread_book.h"
-#include "runtimes/trace_reader.h"
+#include "runtimes/traces/trace_reader.h"
 
 namespace isoprof {
 

@@ -1,7 +1,7 @@
 #include "recorder/vm.h"
 
 #include "base/units.h"
-#include "region/tallies.h"
+#include "in_target/region/tallies.h"
 
 namespace isoprof {
 namespace {

@@ -11,9 +11,9 @@
 
 #include "recorder/processes.h"
 #include "recorder/vm_names.h"
-#include "region_reader/table_readers.h"
-#include "region_reader/tick_clock.h"
-#include "region_reader/timeline_reader.h"
+#include "runtimes/region/table_readers.h"
+#include "runtimes/region/tick_clock.h"
+#include "runtimes/region/timeline_reader.h"
 
 namespace isoprof {
 

@@ -6,7 +6,7 @@
 
 #include "base/flat_map.h"
 #include "recorder/tables.h"
-#include "region_reader/region_view.h"
+#include "runtimes/region/region_view.h"
 
 namespace isoprof {
 

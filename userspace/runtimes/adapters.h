@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-#include "runtimes/code_log.h"
+#include "runtimes/code_logs/code_log.h"
 #include "runtimes/runtime.h"
 
 namespace isoprof {

@@ -11,7 +11,7 @@
 #include "compat/process.h"
 #include "model/records.h"
 #include "runtimes/launch.h"
-#include "runtimes/trace_reader.h"
+#include "runtimes/traces/trace_reader.h"
 #include "symbols/binary.h"
 
 namespace isoprof {

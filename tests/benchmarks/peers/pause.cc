@@ -15,11 +15,11 @@
 #include <thread>
 #include <vector>
 
+#include "backends/ebpf/cpu_timer.h"
 #include "base/units.h"
 #include "compat/own_threads.h"
 #include "compat/this_process.h"
 #include "compat/ticks.h"
-#include "ebpf/cpu_timer.h"
 
 namespace isoprof {
 namespace {

@@ -4,12 +4,12 @@
 #include <cstring>
 #include <vector>
 
+#include "backends/ebpf/bpf_backend.h"
 #include "base/units.h"
 #include "compat/own_threads.h"
 #include "compat/this_process.h"
-#include "ebpf/bpf_backend.h"
 #include "recorder/pipeline.h"
-#include "recording/writer.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 namespace {

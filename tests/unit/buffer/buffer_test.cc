@@ -4,7 +4,7 @@
 #include <optional>
 #include <random>
 
-#include "buffer/record_store.h"
+#include "store/memory/record_store.h"
 #include "tests/support/counted_heap.h"
 
 namespace isoprof {

@@ -1,4 +1,4 @@
-#include "ebpf/kernel_version.h"
+#include "backends/ebpf/kernel_version.h"
 
 #include <gtest/gtest.h>
 

@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "export/perfetto_samples.h"
-#include "recording/reader.h"
+#include "export/perfetto/perfetto_samples.h"
+#include "store/file/reader.h"
 #include "tests/support/profile_builder.h"
 #include "tests/unit/export/exported.h"
 

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "base/text.h"
-#include "export/html_data.h"
-#include "recording/reader.h"
+#include "export/page/html_data.h"
+#include "store/file/reader.h"
 #include "tests/support/profile_builder.h"
 #include "tests/unit/export/trace.h"
 

@@ -3,9 +3,9 @@
 #include <random>
 
 #include "base/units.h"
-#include "flight/late_names.h"
-#include "flight/window.h"
 #include "profile/profile.h"
+#include "store/pieces/late_names.h"
+#include "store/pieces/window.h"
 
 namespace isoprof {
 namespace {

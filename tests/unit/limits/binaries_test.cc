@@ -1,7 +1,7 @@
 // Binaries, their debug files and their symbols at their limits.
 #include <gmock/gmock.h>
 
-#include "runtimes/dart_files.h"
+#include "runtimes/dart/dart_files.h"
 #include "symbols/demangle.h"
 #include "symbols/macho/macho_binary.h"
 #include "symbols/pe/pe_binary.h"

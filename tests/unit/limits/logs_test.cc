@@ -1,6 +1,6 @@
 // Jitdumps, perf maps and Chrome traces at their limits.
-#include "runtimes/code_log.h"
-#include "runtimes/trace_reader.h"
+#include "runtimes/code_logs/code_log.h"
+#include "runtimes/traces/trace_reader.h"
 #include "tests/support/raw_bytes.h"
 #include "tests/unit/limits/limits.h"
 

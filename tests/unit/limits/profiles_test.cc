@@ -1,12 +1,12 @@
 // Captures, recordings and exports at their limits.
 #include <gmock/gmock.h>
 
-#include "export/sample_tree.h"
+#include "export/shared/sample_tree.h"
 #include "model/capture.h"
 #include "profile/bounds.h"
 #include "profile/catalog.h"
-#include "recording/chunk.h"
-#include "recording/reader.h"
+#include "store/file/chunk.h"
+#include "store/file/reader.h"
 #include "tests/support/profile_builder.h"
 #include "tests/support/raw_bytes.h"
 #include "tests/unit/limits/limits.h"

@@ -4,9 +4,9 @@
 #include <bit>
 #include <random>
 
-#include "recording/chunk.h"
-#include "recording/reader.h"
-#include "recording/writer.h"
+#include "store/file/chunk.h"
+#include "store/file/reader.h"
+#include "store/file/writer.h"
 #include "tests/support/record_log.h"
 
 namespace isoprof {

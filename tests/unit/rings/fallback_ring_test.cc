@@ -8,11 +8,11 @@
 #include <random>
 #include <thread>
 
+#include "backends/signal/ring_reader.h"
 #include "compat/signal_safe.h"
 #include "compat/this_process.h"
-#include "fallback/signal/ring_reader.h"
-#include "interrupter/handler.h"
-#include "timeline/vm_tables.h"
+#include "in_target/interrupter/handler.h"
+#include "in_target/timeline/vm_tables.h"
 
 namespace isoprof {
 namespace {
@@ -44,7 +44,11 @@ struct CheckingSink final : CaptureSink {
     lost.samples += samples;
     lost.weight_ns += weight_ns;
   }
-  void OnChangesLost() override { ADD_FAILURE() << "the ring was taken for overwritten"; }
+  void OnChangesLost(int64_t) override { ADD_FAILURE() << "one ring spoke for all"; }
+  void OnChangesLostOf(uint32_t, int64_t) override {
+    ADD_FAILURE() << "the ring was taken for overwritten";
+  }
+  void OnLastingNote(const std::string& text) override { OnNote(text); }
   bool Follows(uint32_t) override { return true; }
   void OnMapping(uint32_t, const Mapping&) override {}
   void OnFork(uint32_t, uint32_t, uint32_t, uint32_t) override {}

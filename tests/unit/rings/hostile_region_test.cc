@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
+#include "in_target/timeline/event_writer.h"
 #include "tests/support/made_up_target.h"
-#include "timeline/event_writer.h"
 
 namespace isoprof {
 namespace {

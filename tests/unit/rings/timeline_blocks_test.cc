@@ -7,8 +7,8 @@
 #include <random>
 #include <thread>
 
-#include "region_reader/timeline_reader.h"
-#include "timeline/event_writer.h"
+#include "in_target/timeline/event_writer.h"
+#include "runtimes/region/timeline_reader.h"
 
 namespace isoprof {
 namespace {

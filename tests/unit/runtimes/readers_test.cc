@@ -1,8 +1,8 @@
 // The readers of perf maps, jitdumps and Chrome traces, on files as they really come.
 #include <gmock/gmock.h>
 
-#include "runtimes/code_log.h"
-#include "runtimes/trace_reader.h"
+#include "runtimes/code_logs/code_log.h"
+#include "runtimes/traces/trace_reader.h"
 #include "tests/support/raw_bytes.h"
 
 namespace isoprof {

@@ -1,7 +1,7 @@
 // The API's calls for isolates and generated code.
 #include "api/core/in_process.h"
 #include "api/core/vm_thread.h"
-#include "region/activity.h"
+#include "in_target/region/activity.h"
 
 using isoprof::CurrentThread;
 using isoprof::Role;

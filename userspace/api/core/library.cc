@@ -7,8 +7,8 @@
 #include "api/core/messages.h"
 #include "api/core/vm_thread.h"
 #include "compat/this_process.h"
-#include "interrupter/interrupter.h"
-#include "region/tallies.h"
+#include "in_target/interrupter/interrupter.h"
+#include "in_target/region/tallies.h"
 
 namespace isoprof {
 

@@ -10,8 +10,8 @@
 #include <type_traits>
 
 #include "base/result.h"
+#include "in_target/timeline/vm_tables.h"
 #include "isoprof/isoprof.h"
-#include "timeline/vm_tables.h"
 
 namespace isoprof {
 

@@ -9,8 +9,8 @@
 #include "api/core/library.h"
 #include "compat/compiler.h"
 #include "compat/this_process.h"
+#include "in_target/timeline/event_writer.h"
 #include "model/records.h"
-#include "timeline/event_writer.h"
 
 namespace isoprof {
 

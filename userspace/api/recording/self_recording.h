@@ -16,7 +16,7 @@
 #include "api/recording/views.h"
 #include "compat/output_file.h"
 #include "model/tee_sink.h"
-#include "recording/writer.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 

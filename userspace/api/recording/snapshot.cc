@@ -4,7 +4,7 @@
 
 #include "api/core/messages.h"
 #include "compat/output_file.h"
-#include "recording/reader.h"
+#include "store/file/reader.h"
 
 namespace isoprof {
 namespace {

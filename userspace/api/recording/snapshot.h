@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "buffer/record_store.h"
 #include "compat/file.h"
 #include "export/export.h"
+#include "store/memory/record_store.h"
 
 namespace isoprof {
 

@@ -8,9 +8,9 @@
 #include <mutex>
 #include <utility>
 
+#include "in_target/timeline/vm_tables.h"
 #include "isoprof/isoprof.h"
 #include "model/capture.h"
-#include "timeline/vm_tables.h"
 
 namespace isoprof {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "buffer/definitions.h"
 #include "isoprof/isoprof.h"
 #include "model/capture.h"
+#include "store/memory/definitions.h"
 
 namespace isoprof {
 

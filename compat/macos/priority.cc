@@ -1,0 +1,8 @@
+#include "compat/priority.h"
+
+namespace isoprof {
+
+void HurryCurrentThread() {}
+void RelaxCurrentThread() {}
+
+}  // namespace isoprof

@@ -1,0 +1,44 @@
+#include "backends/choice.h"
+
+#include <chrono>
+#include <thread>
+
+#include "backends/ebpf/bpf_backend.h"
+#include "backends/fallback.h"
+
+namespace isoprof {
+namespace {
+
+class NoSampling final : public Backend {
+ public:
+  std::string_view name() const override { return {}; }
+  uint32_t rate_hz() const override { return 0; }
+  Status AddTarget(uint32_t, TargetStart) override { return {}; }
+  Status SetRegion(uint32_t, const std::shared_ptr<isoprof_region>&) override { return {}; }
+  Status SetRate(double) override { return Error{"this recorder takes no samples"}; }
+  Status WakeOn(intptr_t) override { return {}; }
+  Status Start() override { return {}; }
+  void Stop() override {}
+  void Wait(int64_t timeout_ns) override {
+    std::this_thread::sleep_for(std::chrono::nanoseconds(timeout_ns));
+  }
+  void Drain(int64_t, CaptureSink&) override {}
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> MakeBackendWithoutSampling() { return std::make_unique<NoSampling>(); }
+
+Result<ChosenBackend> ChooseBackend(const BackendOptions& options) {
+  ChosenBackend chosen;
+  if (options.backend != BackendChoice::kFallback) {
+    auto bpf = CreateBpfBackend(options);
+    if (bpf.ok()) return ChosenBackend{std::move(*bpf)};
+    if (options.backend == BackendChoice::kBpf) return bpf.error();
+    chosen.why_not_bpf = bpf.error().message;
+  }
+  ISOPROF_ASSIGN(chosen.backend, CreateFallbackBackend(options));
+  return chosen;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,219 @@
+#include "backends/ebpf/bpf_backend.h"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cmath>
+#include <functional>
+
+#include "backends/ebpf/cpu_timer.h"
+#include "backends/ebpf/obstacles.h"
+#include "backends/ebpf/programs.h"
+#include "backends/ebpf/side_band.h"
+#include "base/units.h"
+#include "bpf/region.h"
+#include "compat/clock.h"
+
+namespace isoprof {
+namespace {
+
+// Holds 25 ms of the deepest stacks at 1 kHz, and seconds of ordinary ones.
+constexpr size_t kDefaultRingSize = size_t{32} << 20;
+
+constexpr int64_t kSweepInterval = 500 * kMillisecond;
+constexpr int64_t kCountInterval = 250 * kMillisecond;
+constexpr int64_t kLookInterval = 5 * kSecond;
+
+class BpfBackend final : public Backend {
+ public:
+  BpfBackend(Programs programs, bool wall) : programs_(std::move(programs)), wall_(wall) {}
+
+  Status OpenTimers(double rate_hz) {
+    ISOPROF_TRY(SetRate(rate_hz));
+    ISOPROF_ASSIGN(timers_, CpuTimer::OpenAll(PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
+    epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
+    for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
+    for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd()));
+    return {};
+  }
+
+  std::string_view name() const override { return "bpf"; }
+  uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(rate_hz_)); }
+
+  Status AddTarget(uint32_t pid, TargetStart start) override {
+    ISOPROF_TRY(
+        programs_.SetTarget(pid, {.region = last_region_.first == pid ? last_region_.second : 0,
+                                  .awaits_exec = start == TargetStart::kAtExec}));
+    // The time of the threads that are asleep already counts from now.
+    Sweep(kSweepInterval);
+    return {};
+  }
+
+  Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
+    const uint64_t address = region->header.address;
+    last_region_ = {pid, address};
+    return programs_.SetRegion(pid, address);
+  }
+
+  Status SetRate(double rate_hz) override {
+    const uint32_t cap = KernelRateCap();
+    clamped_ = rate_hz > cap;
+    rate_hz_ = clamped_ ? cap : rate_hz;
+    programs_.SetPeriod(PeriodOfRate(rate_hz_));
+    for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.SetPeriod(PeriodOfRate(rate_hz_)));
+    return {};
+  }
+
+  std::string KernelFunctionAt(uint64_t address) override {
+    return programs_.KernelFunctionAt(address);
+  }
+
+  Status WakeOn(intptr_t handle) override { return Watch(static_cast<int>(handle)); }
+
+  Status Start() override {
+    for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.Enable());
+    return {};
+  }
+
+  void Stop() override {
+    if (next_look_ns_ != INT64_MAX) LookAtCpus();
+    next_look_ns_ = INT64_MAX;
+    for (CpuTimer& timer : timers_) timer.Disable();
+    Sweep(0);
+    next_count_ns_ = 0;
+  }
+
+  void CatchUp() override { Sweep(0); }
+
+  void Wait(int64_t timeout_ns) override {
+    if (MonotonicNow() >= next_sweep_ns_) Sweep(kSweepInterval / 2);
+    if (MonotonicNow() >= next_look_ns_) LookAtCpus();
+    epoll_event events[16];
+    epoll_wait(epoll_.get(), events, std::size(events),
+               static_cast<int>(timeout_ns / kMillisecond));
+  }
+
+  void Drain(int64_t until_ns, CaptureSink& sink) override {
+    const uint64_t until = until_ns + programs_.clock_offset_ns();
+    bool complete = true;
+    for (CpuTimer& timer : timers_) complete &= timer.MoveRecordsTo(side_band_);
+    while (CaptureRing* ring = RingWithOldest(until)) {
+      if (std::optional<Capture> capture = Capture::Parse(ring->Peek())) {
+        side_band_.Send(capture->header.time_ns, sink);
+        capture->header.time_ns -= programs_.clock_offset_ns();
+        sink.OnCapture(*capture);
+      }
+      ring->Pop();
+    }
+    side_band_.Send(until, sink);
+    if (!complete) sink.OnChangesLost(until_ns);
+    ReportTrouble(sink);
+  }
+
+ private:
+  void Sweep(int64_t after_ns) {
+    next_sweep_ns_ = MonotonicNow() + kSweepInterval;
+    if (wall_ && !programs_.Sweep(after_ns)) sweep_failed_ = true;
+  }
+
+  // A new timer would take the privilege that the recorder has given up.
+  void LookAtCpus() {
+    misses_cpu_ = sysconf(_SC_NPROCESSORS_ONLN) > online_at_start_ ||
+                  std::any_of(timers_.begin(), timers_.end(), std::mem_fn(&CpuTimer::HasStopped));
+    next_look_ns_ = misses_cpu_ ? INT64_MAX : MonotonicNow() + kLookInterval;
+  }
+
+  // Edge-triggered: a ring that merely holds data must not end the wait.
+  Status Watch(int fd) {
+    epoll_event event{.events = EPOLLIN | EPOLLET, .data = {}};
+    if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) == 0) return {};
+    const int code = epoll_.valid() ? errno : EMFILE;
+    return SystemError("cannot wait on the rings", code);
+  }
+
+  CaptureRing* RingWithOldest(uint64_t until) {
+    CaptureRing* oldest = nullptr;
+    for (CaptureRing& ring : programs_.rings()) {
+      const std::span<const char> record = ring.Peek();
+      if (record.empty()) continue;
+      const uint64_t time = reinterpret_cast<const isoprof_capture*>(record.data())->time_ns;
+      if (time <= until) {
+        until = time;
+        oldest = &ring;
+      }
+    }
+    return oldest;
+  }
+
+  void ReportTrouble(CaptureSink& sink) {
+    const isoprof_losses now = programs_.Losses();
+    if (now.samples != reported_.samples || now.weight_ns != reported_.weight_ns) {
+      sink.OnLoss(now.samples - reported_.samples,
+                  static_cast<int64_t>(now.weight_ns - reported_.weight_ns));
+    }
+    if (now.targets != reported_.targets) {
+      sink.OnTally("processes.not_followed", now.targets - reported_.targets);
+    }
+    if (now.waits != reported_.waits)
+      sink.OnTally("waits.too_many_threads", now.waits - reported_.waits);
+    if (std::exchange(sweep_failed_, false))
+      sink.OnNote(
+          "waits that began before the recording or outlast it are missing; they take Linux 5.18");
+    reported_ = now;
+    if (MonotonicNow() >= next_count_ns_) {
+      next_count_ns_ = MonotonicNow() + kCountInterval;
+      const uint64_t before = std::exchange(taken_, programs_.Taken());
+      if (taken_ != before) sink.OnTally("samples.taken", taken_ - before);
+    }
+    if (std::exchange(misses_cpu_, false)) {
+      sink.OnNote(
+          "a CPU went offline or came online, as in a suspend, and is not sampled since; start a "
+          "new recording");
+    }
+    if (std::exchange(clamped_, false)) {
+      sink.OnNote(
+          fmt::format("the rate is clamped to {} Hz, half of kernel.perf_event_max_sample_rate, to "
+                      "avoid throttling",
+                      rate_hz()));
+    }
+  }
+
+  Programs programs_;
+  const bool wall_;
+  int64_t next_sweep_ns_ = 0;
+  bool sweep_failed_ = false;
+  double rate_hz_ = 0;
+  bool clamped_ = false;
+  const int64_t online_at_start_ = sysconf(_SC_NPROCESSORS_ONLN);
+  int64_t next_look_ns_ = MonotonicNow() + kLookInterval;
+  bool misses_cpu_ = false;
+  std::vector<CpuTimer> timers_;
+  UniqueFd epoll_;
+  SideBand side_band_;
+  std::pair<uint32_t, uint64_t> last_region_;
+  isoprof_losses reported_{};
+  uint64_t taken_ = 0;
+  int64_t next_count_ns_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options) {
+  for (const Finding& finding : CheckBpfPrerequisites()) {
+    if (finding.level == Finding::Level::kObstacle)
+      return Error{finding.what + "; " + finding.cure};
+  }
+  const bool wall = options.mode == Mode::kWall;
+  const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
+  const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
+  ISOPROF_ASSIGN(Programs programs, Programs::Load({ring_size, options.registered_only,
+                                                    options.follow_children, wall}));
+  auto backend = std::make_unique<BpfBackend>(std::move(programs), wall);
+  ISOPROF_TRY(backend->OpenTimers(options.rate_hz));
+  return backend;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,37 @@
+// One CPU's perf event. Its timer runs the BPF program, and its buffer carries the side-band
+// records of every process on that CPU.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backends/ebpf/side_band.h"
+#include "base/result.h"
+#include "compat/posix/owners.h"
+
+namespace isoprof {
+
+class CpuTimer {
+ public:
+  // One for each CPU that is online, not yet ticking.
+  static Result<std::vector<CpuTimer>> OpenAll(int64_t period_ns, int program_fd);
+
+  int fd() const { return fd_.get(); }
+
+  Status Enable();
+  Status SetPeriod(int64_t period_ns);
+  void Disable();
+  // Whether its clock stands, as it does for good once its CPU goes offline.
+  bool HasStopped() const;
+  // Returns false if records may have been lost.
+  bool MoveRecordsTo(SideBand& side_band);
+
+ private:
+  UniqueFd fd_;
+  UniqueMap buffer_;
+};
+
+// The highest rate at which the kernel will not throttle a timer.
+uint32_t KernelRateCap();
+
+}  // namespace isoprof

@@ -1,0 +1,143 @@
+#include "export/chrome/chrome.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/units.h"
+#include "export/chrome/chrome_events.h"
+#include "export/chrome/chrome_output.h"
+#include "export/chrome/chrome_samples.h"
+#include "export/json.h"
+#include "export/shared/tracks.h"
+
+namespace isoprof {
+namespace {
+
+constexpr std::string_view kOwnCategory = "isoprof";
+// Where chrome://tracing gives up.
+constexpr uint64_t kMaxViewerBytes = uint64_t{256} << 20;
+constexpr uint64_t kMaxViewerEvents = 1'000'000;
+
+// An off-CPU sample may reach back past the start of a filtered profile. Without room for it, it
+// would push the rest of its track later.
+Result<int64_t> FindOrigin(const Profile& profile) {
+  int64_t origin_ns = profile.info().start_ns;
+  if (profile.info().mode != Mode::kWall) return origin_ns;
+  const auto reach_back = [&](const Sample& sample) {
+    if (sample.state == ThreadState::kRunning) return;
+    origin_ns = std::min(origin_ns, sample.time_ns - sample.weight_ns);
+  };
+  ISOPROF_TRY(profile.Walk({.sample = reach_back}));
+  return origin_ns;
+}
+
+void WriteName(ChromeOutput& out, std::string_view what, const Track& track,
+               std::string_view name) {
+  std::string& text = out.BeginEvent('M', "__metadata", what, track, 0);
+  AppendJsonString(text += R"(,"args":{"name":)", name);
+  text += "}}";
+}
+
+// DevTools tells rows apart by their titles, "NAME (ID)". A main thread whose title is that of its
+// process cannot be selected, and its tables stay empty.
+void WriteNames(ChromeOutput& out, const Tracks& tracks) {
+  std::map<uint32_t, std::string> processes = tracks.process_names();
+  for (const Track& track : tracks.all()) {
+    WriteName(out, "thread_name", track, track.name);
+    const auto process = track.tid == track.pid ? processes.find(track.pid) : processes.end();
+    if (process != processes.end() && process->second == track.name) process->second += " process";
+  }
+  for (const auto& [pid, name] : processes)
+    WriteName(out, "process_name", {.pid = pid, .tid = pid}, name);
+}
+
+// DevTools draws samples only as far as their process's spans reach, and may pass over a
+// track that has no event. The span has a track of its own, where it does not pass for work.
+void FinishSamples(ChromeSamples& samples, Tracks& tracks, ChromeOutput& out) {
+  std::map<uint32_t, int64_t> ends_ns;
+  for (const Track& track : tracks.all()) {
+    const int64_t end_ns = samples.Finish(track);
+    ends_ns[track.pid] = std::max({ends_ns[track.pid], end_ns, kChromeStartNs});
+    if (end_ns == 0) continue;
+    out.BeginEvent('I', kOwnCategory, "[end of samples]", track, end_ns) +=
+        R"(,"s":"t","args":{}})";
+  }
+  for (const auto& [pid, end_ns] : ends_ns) {
+    const Track& track = tracks.ForProcess(pid);
+    std::string& text = out.BeginEvent('X', kOwnCategory, track.name, track, kChromeStartNs);
+    AppendChromeTime(text += R"(,"dur":)", end_ns);
+    text += R"(,"args":{}})";
+  }
+}
+
+void WriteLossCount(ChromeOutput& out, const Track& track, const Loss& loss) {
+  out.BeginEvent('I', kOwnCategory, kLostFrame, track, out.Rebase(loss.time_ns)) +=
+      R"(,"s":"t","args":{"samples":)" + std::to_string(loss.samples) + "}}";
+}
+
+std::string Describe(const Profile& profile) {
+  const RunInfo& info = profile.info();
+  const ProfileTotals& totals = profile.totals();
+  std::string text;
+  AppendJsonString(text += R"({"command":)", info.command);
+  AppendJsonString(text += R"(,"backend":)", info.backend);
+  AppendJsonString(text += R"(,"mode":)", info.mode == Mode::kWall ? "wall" : "cpu");
+  text += R"(,"rate_hz":)" + std::to_string(info.rate_hz);
+  text += R"(,"samples":)" + std::to_string(totals.samples);
+  text += R"(,"lost":)" + std::to_string(totals.lost);
+  text += R"(,"truncated":)" + std::to_string(totals.truncated);
+  text += R"(,"notes":[)";
+  for (const std::string& note : profile.notes()) {
+    AppendJsonString(text.back() == '[' ? text : text += ',', note);
+  }
+  return text + "]}";
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool per_thread,
+                                                  ByteSink& sink) {
+  ISOPROF_ASSIGN(const int64_t origin_ns, FindOrigin(profile));
+  ChromeOutput out(sink, origin_ns);
+  Tracks tracks(profile, per_thread);
+  ChromeSamples samples(profile, tracks, per_thread, out);
+  ChromeEvents events(profile, tracks, out);
+
+  ProfileVisitor visitor;
+  visitor.sample = [&](const Sample& sample) {
+    samples.Add(tracks.For(sample.thread, sample.isolate, sample.role), sample);
+  };
+  visitor.event = [&](const Event& event) {
+    const Track& track = tracks.For(event.thread, event.isolate, event.role);
+    if (event.kind == EventKind::kSpan) samples.AddSpan(track, event);
+    events.Add(track, event);
+  };
+  visitor.loss = [&](const Loss& loss) {
+    const Track& track = tracks.ForLosses();
+    samples.Add(track, loss);
+    WriteLossCount(out, track, loss);
+  };
+  ISOPROF_TRY(profile.WalkInOrder(visitor));
+  ISOPROF_TRY(samples.CheckSize());
+
+  std::vector<std::string> warnings = events.Finish(out.Rebase(profile.info().end_ns));
+  FinishSamples(samples, tracks, out);
+  WriteNames(out, tracks);
+  ISOPROF_TRY(out.Finish(Describe(profile)));
+
+  if (samples.undrawn_ns() > profile.totals().weight_ns / 100) {
+    warnings.push_back(FormatDuration(samples.undrawn_ns()) + " of the " +
+                       FormatDuration(profile.totals().weight_ns) +
+                       " sampled is not drawn in the trace, because its spans have no room for it; "
+                       "take totals from `isoprof report`, or record at a higher --rate");
+  }
+  if (out.size() > kMaxViewerBytes || out.events() > kMaxViewerEvents) {
+    warnings.push_back(
+        "the trace has " + FormatCount(out.events()) + " events in " + FormatSize(out.size()) +
+        ", more than chrome://tracing can load; export a .pftrace for ui.perfetto.dev, or "
+        "a part of it with --from and --to");
+  }
+  return warnings;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,140 @@
+#include "export/chrome/chrome_events.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/units.h"
+#include "export/json.h"
+
+namespace isoprof {
+namespace {
+
+constexpr std::string_view kUnfinished = R"("unfinished":true)";
+
+int64_t RoundToStep(int64_t time_ns) { return time_ns - time_ns % kChromeStepNs; }
+
+}  // namespace
+
+void ChromeEvents::Add(const Track& track, const Event& event) {
+  switch (event.kind) {
+    case EventKind::kSpan:
+      return AddSpan(track, event);
+    case EventKind::kInstant:
+      // DevTools knows only the older, upper-case phase.
+      return End(Begin('I', track, event) += R"(,"s":"t")", event);
+    case EventKind::kCounter:
+      return AddCounter(track, event);
+    case EventKind::kAsyncBegin:
+    case EventKind::kAsyncInstant:
+    case EventKind::kAsyncEnd:
+      return AddAsync(track, event);
+  }
+}
+
+void ChromeEvents::AddSpan(const Track& track, const Event& event) {
+  const int64_t begin_ns = RoundToStep(out_.Rebase(event.time_ns));
+  int64_t end_ns = std::max(begin_ns, RoundToStep(out_.Rebase(event.time_ns + event.duration_ns)));
+  if (track.index >= span_ends_.size()) span_ends_.resize(track.index + 1);
+  std::vector<int64_t>& ends = span_ends_[track.index];
+  while (!ends.empty() && ends.back() <= begin_ns) ends.pop_back();
+
+  std::string more(event.unfinished ? kUnfinished : "");
+  if (!ends.empty() && end_ns > ends.back()) {
+    if (!more.empty()) more += ',';
+    AppendChromeTime(more += R"("uncut_duration_us":)", end_ns - begin_ns);
+    end_ns = ends.back();
+    ++cut_spans_;
+  }
+  ends.push_back(end_ns);
+  std::string& out = Begin('X', track, event);
+  AppendChromeTime(out += R"(,"dur":)", end_ns - begin_ns);
+  End(out, event, more);
+}
+
+// Viewers draw each argument of a counter as a series, so only the value is one.
+void ChromeEvents::AddCounter(const Track& track, const Event& event) {
+  if (!std::isfinite(event.value)) {
+    ++skipped_counters_;
+    return;
+  }
+  std::string& out = Begin('C', track, event);
+  if (event.isolate != 0) {
+    // A counter belongs to its process, whatever its tid, and isolates may share a name.
+    AppendJsonString(out += R"(,"id":)",
+                     fmt::format("{} #{}", tracks_.IsolateName(event.isolate), event.isolate));
+  }
+  AppendJsonDouble(out += R"(,"args":{"value":)", event.value);
+  out += "}}";
+}
+
+void ChromeEvents::AddAsync(const Track& track, const Event& event) {
+  const AsyncKey key = AsyncKeyOf(open_async_, track.pid, event);
+  const int64_t time_ns = out_.Rebase(event.time_ns);
+  if (event.kind == EventKind::kAsyncInstant) {
+    return End(BeginAsync('n', key, EventName(profile_, event), track, time_ns), event);
+  }
+  if (event.kind == EventKind::kAsyncBegin) {
+    open_async_[key].push_back({std::string(EventName(profile_, event)), track.index});
+    return End(BeginAsync('b', key, EventName(profile_, event), track, time_ns), event);
+  }
+  const auto open = open_async_.find(key);
+  if (open == open_async_.end()) {
+    return End(BeginAsync('n', key, EventName(profile_, event), track, time_ns), event,
+               R"("begin_missing":true)");
+  }
+  // Viewers pair by name as well as by id.
+  End(BeginAsync('e', key, open->second.back().name, track, time_ns), event);
+  open->second.pop_back();
+  if (open->second.empty()) open_async_.erase(open);
+}
+
+std::vector<std::string> ChromeEvents::Finish(int64_t end_ns) {
+  for (const auto& [key, nested] : open_async_) {
+    for (auto open = nested.rbegin(); open != nested.rend(); ++open) {
+      End(BeginAsync('e', key, open->name, tracks_.all()[open->track], end_ns), {}, kUnfinished);
+    }
+  }
+  std::vector<std::string> warnings;
+  if (cut_spans_ != 0) {
+    warnings.push_back(
+        "spans cut short in the trace, because they outlast the span that they begin in: " +
+        FormatCount(cut_spans_) + "; use async events for work that overlaps");
+  }
+  if (skipped_counters_ != 0) warnings.push_back(SkippedCountersWarning(skipped_counters_));
+  return warnings;
+}
+
+std::string& ChromeEvents::Begin(char phase, const Track& track, const Event& event) {
+  return out_.BeginEvent(phase, StreamName(profile_, event.stream), EventName(profile_, event),
+                         track, out_.Rebase(event.time_ns));
+}
+
+std::string& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::string_view name,
+                                      const Track& track, int64_t time_ns) {
+  const auto& [pid, id, stream, isolate] = key;
+  // Not every viewer honours `scope` or `id2`, so the id itself keeps isolates apart.
+  return out_.BeginEvent(phase, StreamName(profile_, stream), name, track, time_ns) +=
+         fmt::format(R"(,"id":"0x{:x}{:08x}{:016x}")", pid, isolate, id);
+}
+
+void ChromeEvents::End(std::string& out, const Event& event,
+                       std::string_view more_arguments) const {
+  out.append(R"(,"args":{)") += more_arguments;
+  for (const Argument& argument : event.arguments) {
+    if (out.back() != '{') out += ',';
+    AppendJsonString(out, profile_.String(argument.key));
+    out += ':';
+    if (const auto* integer = std::get_if<int64_t>(&argument.value)) {
+      AppendJsonInteger(out, *integer);
+    } else if (const auto* number = std::get_if<double>(&argument.value)) {
+      AppendJsonDouble(out, *number);
+    } else {
+      AppendJsonString(out, std::get<std::string_view>(argument.value));
+    }
+  }
+  out += "}}";
+}
+
+}  // namespace isoprof

@@ -1,0 +1,74 @@
+#include "export/folded/folded.h"
+
+#include <algorithm>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "export/shared/buffered_output.h"
+#include "export/shared/frame_tree.h"
+
+namespace isoprof {
+namespace {
+
+// Gives one label to all that reads the same, such as static functions of one name in two files.
+class FrameNames {
+ public:
+  FrameTree::Label Add(std::string_view name, FrameKind kind = FrameKind::kMarker) {
+    std::string text = Printable(Trim(name).empty() ? kUnknownFrame : name);
+    std::replace(text.begin(), text.end(), ';', ':');  // the format has no escapes
+    if (kind == FrameKind::kKernel) text += "_[k]";
+    const auto [entry, is_new] =
+        labels_.try_emplace(std::move(text), static_cast<FrameTree::Label>(names_.size()));
+    if (is_new) names_.push_back(entry->first);
+    return entry->second;
+  }
+
+  std::string_view operator[](FrameTree::Label label) const { return names_[label]; }
+
+ private:
+  std::unordered_map<std::string, FrameTree::Label> labels_;
+  std::vector<std::string_view> names_;
+};
+
+}  // namespace
+
+Status WriteFolded(const Profile& profile, ByteSink& sink) {
+  FrameNames names;
+  std::vector<FrameTree::Label> labels;
+  for (const ProfileFunction& function : profile.tables().functions) {
+    labels.push_back(names.Add(profile.String(function.name), function.kind));
+  }
+  FrameTree tree(profile.tables(), std::move(labels));
+  const FrameTree::NodeId root = tree.AddRoot();
+  const FrameTree::NodeId unknown = tree.Child(root, names.Add(kUnknownFrame));
+
+  std::vector<int64_t> weights_ns;
+  const auto add = [&](FrameTree::NodeId node, int64_t weight_ns) {
+    weights_ns.resize(tree.next_id());
+    weights_ns[node == root ? unknown : node] += weight_ns;
+  };
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
+    add(tree.Descend(root, sample.stack), sample.weight_ns);
+  }}));
+  add(tree.Child(root, names.Add(kLostFrame)), profile.totals().lost_weight_ns);
+
+  BufferedOutput out(sink);
+  std::vector<FrameTree::Label> path;
+  for (FrameTree::NodeId leaf = root; leaf < tree.next_id(); ++leaf) {
+    const int64_t weight_us = (weights_ns[leaf] + kMicrosecond / 2) / kMicrosecond;
+    if (weight_us <= 0) continue;
+    for (FrameTree::NodeId id = leaf; id != root; id = tree.node(id).parent) {
+      path.push_back(tree.node(id).label);
+    }
+    for (; !path.empty(); path.pop_back()) {
+      out.Next().append(names[path.back()]) += path.size() > 1 ? ';' : ' ';
+    }
+    out.Next().append(std::to_string(weight_us)) += '\n';
+  }
+  return out.Finish();
+}
+
+}  // namespace isoprof

@@ -1,0 +1,77 @@
+#include "export/page/html.h"
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "export/page/html_data.h"
+#include "export/shared/gzip_sink.h"
+
+namespace isoprof {
+namespace {
+
+// Not a string literal, whose length MSVC limits.
+constexpr char kPageBytes[] = {
+#include "page.inc"
+};
+constexpr std::string_view kPage(kPageBytes, sizeof kPageBytes);
+constexpr std::string_view kDataPlace = "@DATA@";
+
+class Base64Sink final : public ByteSink {
+ public:
+  explicit Base64Sink(ByteSink& out) : out_(out) {}
+
+  Status Write(std::string_view bytes) override {
+    std::string text;
+    for (const char byte : bytes) {
+      bits_ = bits_ << 8 | static_cast<unsigned char>(byte);
+      for (count_ += 8; count_ >= 6;) text += Digit(bits_ >> (count_ -= 6));
+    }
+    return out_.Write(text);
+  }
+
+  // Browsers need no padding.
+  Status Finish() {
+    return count_ == 0 ? Status{} : out_.Write(std::string(1, Digit(bits_ << (6 - count_))));
+  }
+
+ private:
+  static char Digit(uint32_t bits) {
+    return "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[bits & 63];
+  }
+
+  ByteSink& out_;
+  uint32_t bits_ = 0;
+  int count_ = 0;  // of the low bits that are not yet written
+};
+
+Status WritePacked(ByteSink& out, const std::function<Status(ByteSink&)>& write) {
+  Base64Sink base64(out);
+  ISOPROF_TRY(WithGzip(base64, write));
+  return base64.Finish();
+}
+
+// No name stands in the page as text, so none can end the element that holds the data.
+Status WritePageWith(PageData& data, ByteSink& out) {
+  const size_t place = kPage.rfind(kDataPlace);
+  ISOPROF_TRY(out.Write(kPage.substr(0, place)));
+  ISOPROF_TRY(WritePacked(out, [&](ByteSink& sink) { return data.WriteNumbers(sink); }));
+  ISOPROF_TRY(out.Write(" "));
+  ISOPROF_TRY(WritePacked(out, [&](ByteSink& sink) { return data.WriteTables(sink); }));
+  return out.Write(kPage.substr(place + kDataPlace.size()));
+}
+
+}  // namespace
+
+Status WritePage(const Profile& profile, ByteSink& out) {
+  PageData data(profile);
+  return WritePageWith(data, out);
+}
+
+Status WriteDiffPage(const Profile& before, const Profile& after, const ProfileDiff& diff,
+                     ByteSink& out) {
+  PageData data(before, after, diff);
+  return WritePageWith(data, out);
+}
+
+}  // namespace isoprof

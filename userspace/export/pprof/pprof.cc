@@ -1,0 +1,243 @@
+#include "export/pprof/pprof.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
+#include <protozero/pbf_builder.hpp>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "export/pprof/pprof_fields.h"
+#include "export/shared/buffered_output.h"
+#include "export/shared/frame_tree.h"
+#include "export/shared/tracks.h"
+
+namespace isoprof {
+namespace {
+
+using protozero::pbf_builder;
+
+// Samples that are alike are summed, to keep the file small. Readers sum them too, so this many
+// sums are written out and forgotten, and memory stays bounded.
+constexpr size_t kMaxPprofSums = size_t{1} << 18;
+
+// Ids are the profile's own. Only what a sample uses is written, so a filter leaves no name behind.
+class PprofWriter {
+ public:
+  PprofWriter(const Profile& profile, ByteSink& sink) : profile_(profile), out_(sink) { Index(""); }
+
+  void Add(const Sample& sample) {
+    Values& sum = sums_[{sample.stack, sample.thread, sample.isolate, sample.vm_tag,
+                         sample.user_tag, sample.role, sample.state}];
+    ++sum[0];
+    sum[1] += sample.weight_ns;
+    if (sums_.size() == kMaxPprofSums) WriteSums();
+  }
+
+  Status Finish() {
+    WriteSums();
+    WriteLosses();
+    WriteLocations();
+    WriteFunctions();
+    WriteMappings();
+    WriteRunInfo();
+    // pprof prints names as they are, so they must be safe for a terminal.
+    for (const std::string& text : strings_)
+      Top().add_string(pprof::Profile::kStringTable, Printable(text));
+    return out_.Finish();
+  }
+
+ private:
+  using Key = std::tuple<StackId, ThreadId, IsolateId, StringId, StringId, Role, ThreadState>;
+  using Values = std::array<int64_t, 2>;  // samples, nanoseconds
+
+  pbf_builder<pprof::Profile> Top() { return pbf_builder<pprof::Profile>(out_.Next()); }
+
+  int64_t Index(std::string_view text) {
+    const auto known = indices_.find(text);
+    if (known != indices_.end()) return known->second;
+    const auto index = static_cast<int64_t>(strings_.size());
+    return indices_[strings_.emplace_back(text)] = index;
+  }
+
+  void WriteSums() {
+    for (const auto& [key, values] : sums_) {
+      auto top = Top();
+      pbf_builder<pprof::Sample> sample(top, pprof::Profile::kSample);
+      AddStack(sample, std::get<0>(key));
+      sample.add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
+      AddLabels(sample, key);
+      process_times_ns_[tables_.threads[std::get<1>(key)].process_name] += values[1];
+    }
+    sums_.clear();
+  }
+
+  void AddStack(pbf_builder<pprof::Sample>& sample, StackId stack) {
+    protozero::packed_field_uint64 ids(sample, static_cast<uint32_t>(pprof::Sample::kLocationId));
+    const auto add = [&](LocationId id) {
+      used_locations_[id] = true;
+      ids.add_element(id);
+    };
+    if (stack == 0) add(unknown_location_);
+    for (; stack != 0; stack = tables_.stacks[stack].caller) add(tables_.stacks[stack].location);
+  }
+
+  void AddLabels(pbf_builder<pprof::Sample>& sample, const Key& key) {
+    static constexpr std::string_view kRoles[] = {"", "mutator", "helper"};
+    static constexpr std::string_view kStates[] = {"running", "blocked", "waiting for CPU"};
+    const auto add = [&](std::string_view name, pprof::Label field, int64_t value) {
+      if (value == 0) return;
+      pbf_builder<pprof::Label> label(sample, pprof::Sample::kLabel);
+      label.add_int64(pprof::Label::kKey, Index(name));
+      label.add_int64(field, value);
+    };
+    const auto add_text = [&](std::string_view name, std::string_view text) {
+      add(name, pprof::Label::kStr, Index(text));
+    };
+    const auto& [stack, thread_id, isolate, vm_tag, user_tag, role, state] = key;
+    const Thread& thread = tables_.threads[thread_id];
+
+    if (isolate != 0) add_text("isolate", tracks_.IsolateName(isolate));
+    add_text("role", kRoles[static_cast<size_t>(role)]);
+    add_text("process", profile_.String(thread.process_name));
+    add_text("thread", profile_.String(thread.name));
+    add_text("vm_tag", profile_.String(vm_tag));
+    add_text("user_tag", profile_.String(user_tag));
+    add_text("state", kStates[static_cast<size_t>(state)]);
+    add("pid", pprof::Label::kNum, thread.pid);
+    add("tid", pprof::Label::kNum, thread.tid);
+  }
+
+  void WriteLosses() {
+    const Values values{static_cast<int64_t>(profile_.totals().lost),
+                        profile_.totals().lost_weight_ns};
+    if (values == Values{}) return;
+    used_locations_[lost_location_] = true;
+    auto top = Top();
+    pbf_builder<pprof::Sample> sample(top, pprof::Profile::kSample);
+    sample.add_uint64(pprof::Sample::kLocationId, lost_location_);
+    sample.add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
+  }
+
+  void WriteLocations() {
+    for (LocationId id = 1; id < unknown_location_; ++id) {
+      if (used_locations_[id]) WriteLocation(id, tables_.locations[id]);
+    }
+    auto function = static_cast<FunctionId>(tables_.functions.size());
+    for (const LocationId id : {unknown_location_, lost_location_}) {
+      if (!used_locations_[id]) continue;
+      WriteLocation(id, {.frames = {{function}}});
+      WriteFunction(function++, id == lost_location_ ? kLostFrame : kUnknownFrame, {});
+    }
+  }
+
+  void WriteLocation(LocationId id, const ProfileLocation& location) {
+    auto top = Top();
+    pbf_builder<pprof::Location> out(top, pprof::Profile::kLocation);
+    out.add_uint64(pprof::Location::kId, id);
+    out.add_uint64(pprof::Location::kMappingId, location.module);
+    out.add_uint64(pprof::Location::kAddress, location.address);
+    for (const ProfileFrame& frame : location.frames) {
+      pbf_builder<pprof::Line> line(out, pprof::Location::kLine);
+      line.add_uint64(pprof::Line::kFunctionId, frame.function);
+      line.add_int64(pprof::Line::kLine, frame.line);
+      used_functions_[frame.function] = true;
+      if (location.module != 0) module_has_lines_[location.module] |= frame.line != 0;
+    }
+  }
+
+  void WriteFunctions() {
+    for (FunctionId id = 1; id < tables_.functions.size(); ++id) {
+      const ProfileFunction& function = tables_.functions[id];
+      if (used_functions_[id]) WriteFunction(id, profile_.String(function.name), function);
+    }
+  }
+
+  // With a system_name equal to the name, pprof would shorten the name and merge overloads.
+  void WriteFunction(FunctionId id, std::string_view name, const ProfileFunction& function) {
+    auto top = Top();
+    pbf_builder<pprof::Function> out(top, pprof::Profile::kFunction);
+    out.add_uint64(pprof::Function::kId, id);
+    out.add_int64(pprof::Function::kName, Index(name));
+    out.add_int64(pprof::Function::kFilename, Index(profile_.String(function.file)));
+    out.add_int64(pprof::Function::kStartLine, function.line);
+  }
+
+  void WriteMappings() {
+    const auto busiest =
+        std::max_element(process_times_ns_.begin(), process_times_ns_.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    // Readers take the first for the program. A process's name may be cut short.
+    std::vector<std::pair<ModuleId, bool>> modules(module_has_lines_.begin(),
+                                                   module_has_lines_.end());
+    std::stable_partition(modules.begin(), modules.end(), [&](const auto& module) {
+      return BaseName(profile_.String(tables_.modules[module.first].path))
+          .starts_with(profile_.String(busiest->first));
+    });
+    for (const auto& [id, has_lines] : modules) {
+      auto top = Top();
+      pbf_builder<pprof::Mapping> out(top, pprof::Profile::kMapping);
+      out.add_uint64(pprof::Mapping::kId, id);
+      // A mapping of all memory tells pprof that addresses are already the file's own.
+      out.add_uint64(pprof::Mapping::kMemoryLimit, UINT64_MAX);
+      out.add_int64(pprof::Mapping::kFilename, Index(profile_.String(tables_.modules[id].path)));
+      out.add_int64(pprof::Mapping::kBuildId, Index(profile_.String(tables_.modules[id].build_id)));
+      out.add_bool(pprof::Mapping::kHasFunctions, true);
+      out.add_bool(pprof::Mapping::kHasFilenames, has_lines);
+      out.add_bool(pprof::Mapping::kHasLineNumbers, has_lines);
+      out.add_bool(pprof::Mapping::kHasInlineFrames, has_lines);
+    }
+  }
+
+  void WriteRunInfo() {
+    const RunInfo& info = profile_.info();
+    const std::string_view time = info.mode == Mode::kWall ? "wall" : "cpu";
+    auto top = Top();
+    const auto add_type = [&](pprof::Profile field, std::string_view type, std::string_view unit) {
+      pbf_builder<pprof::ValueType> out(top, field);
+      out.add_int64(pprof::ValueType::kType, Index(type));
+      out.add_int64(pprof::ValueType::kUnit, Index(unit));
+    };
+    add_type(pprof::Profile::kSampleType, "samples", "count");
+    add_type(pprof::Profile::kSampleType, time, "nanoseconds");
+    add_type(pprof::Profile::kPeriodType, time, "nanoseconds");
+    top.add_int64(pprof::Profile::kDefaultSampleType, Index(time));
+    if (info.rate_hz != 0) top.add_int64(pprof::Profile::kPeriod, kSecond / info.rate_hz);
+    top.add_int64(pprof::Profile::kTimeNanos, info.start_unix_ns);
+    top.add_int64(pprof::Profile::kDurationNanos, info.end_ns - info.start_ns);
+    if (!info.command.empty())
+      top.add_int64(pprof::Profile::kComment, Index("command: " + info.command));
+    for (const std::string& note : profile_.notes())
+      top.add_int64(pprof::Profile::kComment, Index("note: " + note));
+  }
+
+  const Profile& profile_;
+  const ProfileTables& tables_ = profile_.tables();
+  const Tracks tracks_{profile_, false};
+  // These two, and their functions, are numbered after the tables' own.
+  const LocationId unknown_location_ = static_cast<LocationId>(tables_.locations.size());
+  const LocationId lost_location_ = unknown_location_ + 1;
+  BufferedOutput out_;
+  std::map<Key, Values> sums_;
+  std::vector<bool> used_locations_ = std::vector<bool>(tables_.locations.size() + 2);
+  std::vector<bool> used_functions_ = std::vector<bool>(tables_.functions.size() + 2);
+  std::map<ModuleId, bool> module_has_lines_;     // of those that are used
+  std::map<StringId, int64_t> process_times_ns_;  // by name
+  std::deque<std::string> strings_;
+  std::unordered_map<std::string_view, int64_t> indices_;
+};
+
+}  // namespace
+
+Status WritePprof(const Profile& profile, ByteSink& sink) {
+  PprofWriter writer(profile, sink);
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) { writer.Add(sample); }}));
+  return writer.Finish();
+}
+
+}  // namespace isoprof

@@ -1,0 +1,131 @@
+#include "runtimes/dart/dart_files.h"
+
+#include <cstring>
+#include <optional>
+
+#include "base/text.h"
+#include "symbols/symbol_table.h"
+
+namespace isoprof {
+namespace {
+
+constexpr uint64_t kMaxSnapshotBytes = uint64_t{512} << 20;
+constexpr uint64_t kMaxSymbolFileBytes = 64 << 20;
+// Where a snapshot's addresses lie among those of the executable that holds it.
+constexpr uint64_t kSnapshotBase = uint64_t{1} << 40;
+
+std::string ReadPart(const ByteSource& file, uint64_t offset, size_t size) {
+  std::string bytes(size, '\0');
+  const Result<size_t> count = file.ReadAt(offset, bytes);
+  bytes.resize(count.ok() ? *count : 0);
+  return bytes;
+}
+
+// A count, that many entries, and then the strings that they point into.
+SymbolTable ParseVmSymbols(std::string_view bytes) {
+  struct Entry {
+    uint32_t address, size, name;
+  } entry{};
+  uint32_t count = 0;
+  if (bytes.size() < sizeof count) return {};
+  std::memcpy(&count, bytes.data(), sizeof count);
+  bytes.remove_prefix(sizeof count);
+  if (count > bytes.size() / sizeof entry) return {};
+  const std::string_view strings = bytes.substr(count * sizeof entry);
+  std::vector<Symbol> symbols;
+  for (size_t i = 0; i < count; ++i) {
+    std::memcpy(&entry, bytes.data() + i * sizeof entry, sizeof entry);
+    if (entry.size == 0 || entry.name >= strings.size()) continue;
+    const std::string_view name = strings.substr(entry.name, 1024);
+    symbols.push_back(
+        {entry.address, uint64_t{entry.address} + entry.size, name.substr(0, name.find('\0'))});
+  }
+  return SymbolTable(std::move(symbols));
+}
+
+// A VM, a snapshot, or a VM with a snapshot appended.
+class DartBinary final : public Binary {
+ public:
+  DartBinary(std::unique_ptr<Binary> vm, std::unique_ptr<Binary> snapshot, uint64_t snapshot_offset,
+             const RuntimeFile& file)
+      : vm_(std::move(vm)),
+        snapshot_(std::move(snapshot)),
+        offset_(snapshot_offset),
+        base_(vm_ ? kSnapshotBase : 0),
+        path_(file.path),
+        opener_(file.opener) {}
+
+  Arch arch() const override { return (vm_ ? vm_ : snapshot_)->arch(); }
+  const std::string& build_id() const override { return (snapshot_ ? snapshot_ : vm_)->build_id(); }
+
+  std::optional<uint64_t> AddressOfOffset(uint64_t offset) const override {
+    if (!snapshot_ || offset < offset_) return vm_->AddressOfOffset(offset);
+    const std::optional<uint64_t> address = snapshot_->AddressOfOffset(offset - offset_);
+    return address ? std::optional(*address + base_) : std::nullopt;
+  }
+
+  std::optional<uint64_t> FunctionStart(uint64_t address) override {
+    return IsGeneratedCode(address) ? std::nullopt : vm_->FunctionStart(address);
+  }
+  bool IsGeneratedCode(uint64_t address) const override { return snapshot_ && address >= base_; }
+
+  // A snapshot's rules only say to follow the frame pointer, also where a stub has built no frame.
+  std::optional<FrameRule> FindRule(uint64_t address) override {
+    return IsGeneratedCode(address) ? std::nullopt : vm_->FindRule(address);
+  }
+
+  AddressName Name(uint64_t address) override {
+    if (IsGeneratedCode(address)) return snapshot_->Name(address - base_);
+    AddressName name = vm_->Name(address);
+    if (name.has_symbol) return name;
+    if (!symbols_) {
+      const Result<File> file = opener_(path_ + ".sym");
+      const Result<uint64_t> size = file.ok() ? file->Size() : file.error();
+      if (size.ok() && *size <= kMaxSymbolFileBytes) symbol_bytes_ = ReadPart(*file, 0, *size);
+      symbols_ = ParseVmSymbols(symbol_bytes_);
+    }
+    const Symbol* symbol = symbols_->Find(address);
+    return symbol ? AddressName{{{std::string(symbol->name)}}, true} : name;
+  }
+
+ private:
+  const std::unique_ptr<Binary> vm_;
+  const std::unique_ptr<Binary> snapshot_;
+  const uint64_t offset_;
+  const uint64_t base_;
+  const std::string path_;
+  const FileOpener opener_;
+  std::string symbol_bytes_;
+  std::optional<SymbolTable> symbols_;
+};
+
+}  // namespace
+
+bool OpenDartFile(const RuntimeFile& file, std::unique_ptr<Binary>& binary) {
+  // A snapshot's table of dynamic symbols stands at its start.
+  if (ReadPart(file.bytes, 0, 4096).find("_kDartIsolateSnapshotInstructions") !=
+      std::string::npos) {
+    binary = std::make_unique<DartBinary>(nullptr, std::move(binary), 0, file);
+    return true;
+  }
+  constexpr uint64_t kAppendedMagic = 0xf6f6dcdc;
+  struct {
+    uint64_t offset, magic;
+  } end{};
+  if (file.size > sizeof end)
+    ReadPart(file.bytes, file.size - sizeof end, sizeof end)
+        .copy(reinterpret_cast<char*>(&end), sizeof end);
+  std::unique_ptr<Binary> snapshot;
+  if (end.magic == kAppendedMagic && end.offset < file.size &&
+      file.size - end.offset <= kMaxSnapshotBytes) {
+    auto opened = OpenBinaryImage(ReadPart(file.bytes, end.offset, file.size - end.offset),
+                                  file.path, file.opener);
+    if (opened.ok()) snapshot = std::move(*opened);
+  }
+  const std::string_view name = BaseName(file.path);
+  if (!snapshot && name != "dart" && name != "dartvm" && name != "dartaotruntime") return false;
+  binary = std::make_unique<DartBinary>(std::move(binary), std::move(snapshot), end.offset, file);
+  return true;
+}
+
+}  // namespace isoprof

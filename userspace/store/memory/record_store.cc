@@ -1,0 +1,67 @@
+#include "store/memory/record_store.h"
+
+#include <algorithm>
+
+namespace isoprof {
+namespace {
+
+template <typename Record>
+void Keep(std::deque<Record>& records, const Record& record) {
+  constexpr size_t kMaxRecords = 30'000;
+  records.push_back(record);
+  if (records.size() > kMaxRecords) records.pop_front();
+}
+
+}  // namespace
+
+void RecordStore::OnLoss(const Loss& loss) { Keep(losses_, loss); }
+void RecordStore::OnIdleTime(const IdleTime& idle) { Keep(idle_times_, idle); }
+
+bool RecordStore::HasManyNewDefinitions() const {
+  constexpr size_t kSlack = 250'000;
+  return size() > size_after_sweep_ + size_after_sweep_ / 2 + kSlack;
+}
+
+void RecordStore::OnForget() {
+  Uses uses;
+  for (const Sample& sample : samples_.All()) {
+    uses.stacks[sample.stack] = uses.threads[sample.thread] = uses.isolates[sample.isolate] = true;
+    for (const StringId id : {sample.vm_tag, sample.user_tag}) uses.strings[id] = true;
+  }
+  events_.ForEach([&](const Event& event) {
+    uses.threads[event.thread] = uses.isolates[event.isolate] = true;
+    for (const StringId id : {event.stream, event.name}) uses.strings[id] = true;
+    for (const Argument& argument : event.arguments) uses.strings[argument.key] = true;
+  });
+  for (const IdleTime& idle : idle_times_) uses.isolates[idle.isolate] = true;
+  Sweep(std::move(uses));
+  size_after_sweep_ = size();
+}
+
+Status RecordStore::Replay(RecordSink& sink) const {
+  const std::vector<Sample> samples = samples_.All();
+  RunInfo info = info_;
+  if (samples_.evicted() + events_.evicted() > 0) {
+    info.start_ns = samples.empty() ? info.end_ns : samples.front().time_ns;
+    events_.ForEach(
+        [&](const Event& event) { info.start_ns = std::min(info.start_ns, event.time_ns); });
+    info.start_unix_ns += info.start_ns - info_.start_ns;
+  }
+  sink.OnInfo(info);
+  SendTo(sink);
+  for (const Sample& sample : samples) sink.OnSample(sample);
+  events_.ForEach([&](const Event& event) { sink.OnEvent(event); });
+  for (const Loss& loss : losses_) {
+    if (loss.time_ns >= info.start_ns) sink.OnLoss(loss);
+  }
+  for (const IdleTime& idle : idle_times_) {
+    if (idle.begin_ns >= info.start_ns) sink.OnIdleTime(idle);
+  }
+  for (const auto& [name, total] : tallies_) sink.OnTally(name, total);
+  if (samples_.evicted() > 0) sink.OnTally("samples.evicted", samples_.evicted());
+  if (events_.evicted() > 0) sink.OnTally("events.evicted", events_.evicted());
+  for (const std::string& note : notes_) sink.OnNote(note);
+  return {};
+}
+
+}  // namespace isoprof

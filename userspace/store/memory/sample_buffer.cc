@@ -1,0 +1,37 @@
+#include "store/memory/sample_buffer.h"
+
+#include <algorithm>
+
+namespace isoprof {
+
+void SampleBuffer::SetPrivate(uint64_t isolate, size_t capacity) {
+  Ring& ring = private_[isolate];
+  ring.capacity = capacity;
+  if (capacity != 0) return Trim(ring);
+  shared_.samples.insert(shared_.samples.end(), ring.samples.begin(), ring.samples.end());
+  Trim(shared_);
+  private_.erase(isolate);
+}
+
+void SampleBuffer::Add(const Sample& sample, uint64_t isolate) {
+  const auto own = private_.find(isolate);
+  Ring& ring = own == private_.end() ? shared_ : own->second;
+  ring.samples.push_back(sample);
+  Trim(ring);
+}
+
+void SampleBuffer::Trim(Ring& ring) {
+  for (; ring.samples.size() > ring.capacity; ++evicted_) ring.samples.pop_front();
+}
+
+std::vector<Sample> SampleBuffer::All() const {
+  std::vector<Sample> all(shared_.samples.begin(), shared_.samples.end());
+  for (const auto& [isolate, ring] : private_)
+    all.insert(all.end(), ring.samples.begin(), ring.samples.end());
+  const auto earlier = [](const Sample& a, const Sample& b) { return a.time_ns < b.time_ns; };
+  if (!std::is_sorted(all.begin(), all.end(), earlier))
+    std::stable_sort(all.begin(), all.end(), earlier);
+  return all;
+}
+
+}  // namespace isoprof

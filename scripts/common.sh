@@ -6,8 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 jobs=$(nproc)
 
-# Sampling is statistical, and a neighbour's load can spoil one run of a test that compares times.
-ctest_options=(--output-on-failure --no-tests=error --repeat until-pass:3)
+# scripts/test sets ISOPROF_TEST_LOG, to list every stage's retries and failures at its end.
+test_runner=("$root/scripts/run_tests.py" --log "${ISOPROF_TEST_LOG:-/dev/null}")
 
 say() { printf '== %s\n' "$*" >&2; }
 
@@ -72,7 +72,7 @@ build_native() { build_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON; }
 run_tests() {
   local dir=$1 status=0
   shift
-  local ctest=(ctest --test-dir "$dir" --parallel "$jobs" "${ctest_options[@]}" "$@")
+  local ctest=("${test_runner[@]}" "$dir" --parallel "$jobs" "$@")
   if ((EUID == 0)); then
     "${ctest[@]}"
   elif sudo -n true 2>/dev/null; then
@@ -97,7 +97,7 @@ configure_cpu() {
 test_cpu() {
   configure_cpu "$1"
   compile_in "$root/build-$1" contract_test
-  ctest --test-dir "$root/build-$1/tests/contract" --parallel "$jobs" "${ctest_options[@]}"
+  "${test_runner[@]}" "$root/build-$1" --parallel "$jobs" --label-regex '^contract$'
 }
 
 # units_in DIR [REGEX] lists what DIR compiles; with REGEX, only what is or includes such a source.

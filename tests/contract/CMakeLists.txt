@@ -3,7 +3,7 @@
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(contract_test ${test_sources} support.cc work.cc)
 target_link_libraries(contract_test PRIVATE
-  isoprof::isoprof isoprof_settings Threads::Threads GTest::gmock GTest::gtest_main)
+  isoprof::isoprof isoprof_settings Threads::Threads isoprof_test_main)
 target_compile_options(contract_test PRIVATE -O0 -g1)
 # The alignment is work.h's kFunctionBytes.
 set_source_files_properties(work.cc PROPERTIES COMPILE_OPTIONS

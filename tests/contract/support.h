@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tests/contract/work.h"
+#include "tests/support/statistical.h"
 
 // Starts recording with these designated initializers, or skips the test if the backend cannot run.
 #define START(...) \

@@ -16,7 +16,7 @@ target_compile_definitions(isoprof_harness PRIVATE
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 if(sources)
   add_executable(integration_test ${sources})
-  target_link_libraries(integration_test PRIVATE isoprof_harness GTest::gmock GTest::gtest_main)
+  target_link_libraries(integration_test PRIVATE isoprof_harness isoprof_test_main)
   target_compile_options(integration_test PRIVATE -O0 -g1)
   add_dependencies(integration_test test_programs examples)
   # One at a time, since each measures CPU time and may need every core.

@@ -42,6 +42,17 @@ bool Become(const passwd& user) {
          setuid(user.pw_uid) == 0;
 }
 
+bool Crashed(int status) {
+  const auto signals = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+  return WIFSIGNALED(status) && std::count(signals.begin(), signals.end(), WTERMSIG(status)) > 0;
+}
+
+bool HasSanitizerReport(const std::string& text) {
+  const auto marks = {"Sanitizer:", ": runtime error: "};
+  return std::any_of(marks.begin(), marks.end(),
+                     [&](const char* mark) { return text.find(mark) != std::string::npos; });
+}
+
 [[noreturn]] void ExecInChild(Words command, const RunOptions& options, const passwd* user,
                               const TempDir& streams) {
   // A shell starts its background jobs with some of these ignored, and that is inherited.
@@ -170,7 +181,9 @@ RunOptions UnderSudo(const std::string& folder) {
 }
 
 Process::Process(const Words& command, const RunOptions& options)
-    : name_(testing::PrintToString(command)), timeout_s_(options.timeout_s) {
+    : name_(testing::PrintToString(command)),
+      timeout_s_(options.timeout_s),
+      may_crash_(options.may_crash) {
   const passwd* user = options.user.empty() ? nullptr : getpwnam(options.user.c_str());
   Need(user || options.user.empty(), "there is no user " + options.user);
   WriteFile(streams_ / "in", options.input);
@@ -192,7 +205,14 @@ Process::Process(const Words& command, const RunOptions& options)
 Process::~Process() {
   kill(-pid_, SIGKILL);
   kill(pid_, SIGKILL);
-  waitpid(pid_, nullptr, 0);
+  int status = 0;
+  waitpid(pid_, &status, 0);
+  const std::string errors = err();
+  EXPECT_TRUE(may_crash_ || !Crashed(status))
+      << name_ << " crashed with signal " << WTERMSIG(status) << ":\n"
+      << errors;
+  EXPECT_FALSE(HasSanitizerReport(errors) || HasSanitizerReport(out())) << name_ << ":\n"
+                                                                        << errors << out();
 }
 
 std::string Process::out() const { return ReadFile(streams_ / "out"); }
@@ -389,7 +409,7 @@ Outcome Attached::Stop() {
 
 void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {
   std::cout << what << ": " << sampled_s << " s sampled of " << true_s << " s\n";
-  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << what;
+  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << kStatistical << what;
 }
 
 }  // namespace isoprof::test

@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/support/statistical.h"
+
 // Skips the test if `reason` is not empty. When the variable CI is set, fails it instead.
 #define SKIP_BECAUSE(reason)                            \
   if (const std::string why = (reason); !why.empty()) { \
@@ -84,6 +86,7 @@ struct RunOptions {
   std::string folder;                      // to run in
   std::string user;                        // to run as, such as "nobody"; needs root
   double timeout_s = 120;                  // for Wait()
+  bool may_crash = false;                  // whether a signal such as SIGSEGV may end it
 };
 
 // As if "nobody" had called sudo. Needs root.
@@ -97,7 +100,8 @@ struct Outcome {
   uint64_t peak_bytes = 0;  // resident, of it or of the largest such child
 };
 
-// A program in a process group of its own, which the destructor kills.
+// A program in a process group of its own, which the destructor kills. The test fails if the
+// program has crashed, or if it or a child of it has printed a sanitizer's report.
 class Process {
  public:
   explicit Process(const Words& command, const RunOptions& options = {});
@@ -116,6 +120,7 @@ class Process {
   TempDir streams_;
   std::string name_;
   double timeout_s_;
+  bool may_crash_;
   pid_t pid_ = -1;
 };
 
@@ -206,6 +211,7 @@ struct Attached {
 // On a busy machine a thread's every turn on a core may gain or lose a sample. At 1,000 Hz that
 // comes to 3% of half a second, so the tests that compare times sample faster.
 constexpr char kFast[] = "--rate=4000";
+// This expectation is statistical.
 void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s);
 
 }  // namespace isoprof::test

@@ -1,6 +1,6 @@
 #include "cli/argument_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

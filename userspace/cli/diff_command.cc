@@ -1,6 +1,6 @@
 #include "cli/diff_command.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <memory>

@@ -1,7 +1,7 @@
 // Builds the JSON that --json prints.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string>

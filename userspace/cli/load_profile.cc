@@ -1,6 +1,6 @@
 #include "cli/load_profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

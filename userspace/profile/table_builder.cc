@@ -1,6 +1,6 @@
 #include "profile/table_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 #include <vector>

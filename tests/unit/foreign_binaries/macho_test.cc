@@ -1,5 +1,5 @@
 // Names, function starts and roots of Mach-O files, from zig's linker and from lld.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "programs.h"

@@ -1,5 +1,5 @@
 // Unwind rules and names of PE files, from the GNU linker and from lld-link with a PDB.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

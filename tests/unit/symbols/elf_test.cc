@@ -1,7 +1,7 @@
 // Names and unwind rules of the binaries that Programs.cmake builds.
 #include <dwarf.h>
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 

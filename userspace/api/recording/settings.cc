@@ -1,6 +1,6 @@
 #include "api/recording/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <initializer_list>

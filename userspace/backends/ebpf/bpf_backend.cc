@@ -1,6 +1,6 @@
 #include "backends/ebpf/bpf_backend.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/epoll.h>
 
 #include <algorithm>

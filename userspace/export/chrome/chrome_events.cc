@@ -1,6 +1,6 @@
 #include "export/chrome/chrome_events.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

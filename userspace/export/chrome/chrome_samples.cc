@@ -1,6 +1,6 @@
 #include "export/chrome/chrome_samples.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/units.h"
 #include "export/json.h"

@@ -1,6 +1,6 @@
 #include "export/page/html_data.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

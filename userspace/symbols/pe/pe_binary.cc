@@ -1,6 +1,6 @@
 #include "symbols/pe/pe_binary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

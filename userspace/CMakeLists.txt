@@ -3,8 +3,8 @@ set(folders base model in_target/region in_target/timeline in_target/interrupter
 if(ISOPROF_CORE_ONLY)
   list(APPEND folders api)
 else()
-  list(APPEND folders in_target/preload store/file store/memory profile export store/pieces unwind
-    symbols runtimes backends recorder api cli)
+  list(APPEND folders in_target/preload store/file store/memory profile report export store/pieces
+    unwind symbols runtimes backends recorder api cli)
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

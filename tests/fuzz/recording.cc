@@ -3,7 +3,7 @@
 #include "export/export.h"
 #include "export/page/html.h"
 #include "export/perfetto/perfetto_samples.h"
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 #include "profile/summary.h"
 #include "store/file/chunk.h"
 #include "store/file/decoder.h"

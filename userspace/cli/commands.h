@@ -9,7 +9,7 @@
 
 #include "export/export.h"
 #include "profile/profile.h"
-#include "profile/summary.h"
+#include "report/report.h"
 
 namespace isoprof {
 
@@ -20,13 +20,9 @@ constexpr int kExitRecordFailure = 125;
 
 constexpr const char* kDefaultRecording = "profile.isoprof";
 
-struct ReportArguments {
+struct ReportArguments : ReportRequest {
   std::string input = kDefaultRecording;
-  GroupBy by = GroupBy::kFunction;
-  bool tree = false;
   bool json = false;
-  std::optional<size_t> limit;  // rows; 0 for all
-  Filter filter;
 };
 int RunReport(const ReportArguments& arguments);
 

@@ -11,6 +11,7 @@
 #include "cli/messages.h"
 #include "compat/output_file.h"
 #include "compat/stop_signals.h"
+#include "report/heading.h"
 
 namespace isoprof {
 namespace {
@@ -62,7 +63,7 @@ Status WriteOutputs(const ExportArguments& arguments, std::vector<PlannedOutput>
   for (const PlannedOutput& output : outputs) ISOPROF_TRY(OutputFile::Create(output.path));
   ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
   const Profile& profile = loaded->profile();
-  for (const std::string& note : profile.notes()) Say("note: " + Printable(note));
+  for (const std::string& note : FirstNotes(profile.notes())) Say("note: " + Printable(note));
   if (profile.totals().samples == 0 && profile.totals().events == 0) {
     Say("warning: there are no samples and no events to export");
   }

@@ -2,7 +2,7 @@
 #include <variant>
 #include <vector>
 
-#include "cli/arguments.h"
+#include "cli/arguments/arguments.h"
 #include "cli/messages.h"
 #include "compat/terminal.h"
 

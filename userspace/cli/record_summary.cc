@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/tally_text.h"
 #include "export/export.h"
+#include "report/tally_text.h"
 
 namespace isoprof {
 namespace {

@@ -1,1 +1,2 @@
-isoprof_part(profile USES isoprof_model isoprof_base fmt::fmt)
+file(GLOB sources CONFIGURE_DEPENDS *.cc diff/*.cc)
+isoprof_part(profile SOURCES ${sources} USES isoprof_model isoprof_base fmt::fmt)

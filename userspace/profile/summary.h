@@ -15,6 +15,11 @@ namespace isoprof {
 
 enum class GroupBy : uint8_t { kFunction, kLine, kIsolate, kThread, kVmTag, kUserTag };
 
+// In the order of GroupBy, as --by takes them.
+inline constexpr std::string_view kGroupByNames[] = {"function", "line",   "isolate",
+                                                     "thread",   "vm-tag", "user-tag"};
+inline std::string_view GroupByName(GroupBy by) { return kGroupByNames[static_cast<size_t>(by)]; }
+
 // Code in a function row, a line row or a tree row.
 struct CodeName {
   std::string_view function;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
-#include "cli/arguments.h"
-#include "cli/diff_command.h"
+#include "cli/arguments/arguments.h"
+#include "cli/commands/diff_command.h"
 #include "tests/support/profile_builder.h"
 
 namespace isoprof {
@@ -68,7 +68,7 @@ class DiffTest : public ::testing::Test {
 
   ProfileBuilder before_;
   ProfileBuilder after_;
-  DiffArguments arguments_{"old.isoprof", "new.isoprof"};
+  DiffRequest arguments_{"old.isoprof", "new.isoprof"};
   std::optional<Profile> before_profile_;
   std::optional<Profile> after_profile_;
   ProfileDiff diff_;

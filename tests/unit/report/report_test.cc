@@ -1,10 +1,10 @@
-#include "cli/report.h"
+#include "report/report.h"
 
 #include <gtest/gtest.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/report_table.h"
+#include "report/table.h"
 #include "tests/support/profile_builder.h"
 
 namespace isoprof {
@@ -29,17 +29,17 @@ class Report : public testing::Test {
     return text;
   }
 
-  std::string Text(const ReportArguments& arguments, size_t width = 0) {
+  std::string Text(const ReportRequest& arguments, size_t width = 0) {
     return *TextReport(Load(), arguments, width);
   }
   // What stands between the header and any closing remark.
-  std::string Table(const ReportArguments& arguments, size_t width = 0) {
+  std::string Table(const ReportRequest& arguments, size_t width = 0) {
     const std::string text = Text(arguments, width);
     const size_t start = text.find("\n\n") + 1;
     const size_t end = text.find("\n\n", start);
     return text.substr(start, end == std::string::npos ? end : end + 1 - start);
   }
-  std::string Json(const ReportArguments& arguments) { return *JsonReport(Load(), arguments); }
+  std::string Json(const ReportRequest& arguments) { return *JsonReport(Load(), arguments); }
 
   void AddIsolates() {
     const IsolateId alpha = builder.AddIsolate("alpha");
@@ -177,8 +177,8 @@ TEST_F(Report, TextFitsTheTerminalAndCannotDriveIt) {
   builder.AddSample({"bad\x1b[2J\n\xff"});
   builder.info.command = "run \x1b]0;title\x07";
   for (const size_t width : {60, 61, 80, 132}) {
-    for (const ReportArguments& arguments :
-         {ReportArguments{}, {.by = GroupBy::kLine}, {.tree = true}}) {
+    for (const ReportRequest& arguments :
+         {ReportRequest{}, {.by = GroupBy::kLine}, {.tree = true}}) {
       const std::string text = Text(arguments, width);
       EXPECT_EQ(text.find('\x1b'), std::string::npos);
       EXPECT_EQ(text, ValidUtf8(text));

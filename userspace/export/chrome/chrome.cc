@@ -7,8 +7,8 @@
 #include "export/chrome/chrome_events.h"
 #include "export/chrome/chrome_output.h"
 #include "export/chrome/chrome_samples.h"
-#include "export/json.h"
 #include "export/shared/tracks.h"
+#include "report/json.h"
 
 namespace isoprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "export/json.h"
+#include "report/json.h"
 
 namespace isoprof {
 namespace {

@@ -1,7 +1,7 @@
 #include "export/chrome/chrome_output.h"
 
 #include "base/units.h"
-#include "export/json.h"
+#include "report/json.h"
 
 namespace isoprof {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/units.h"
-#include "export/json.h"
+#include "report/json.h"
 
 namespace isoprof {
 namespace {

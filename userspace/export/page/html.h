@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 #include "profile/profile.h"
 
 namespace isoprof {

@@ -12,7 +12,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "export/json.h"
+#include "report/json.h"
 
 namespace isoprof {
 namespace {

@@ -16,7 +16,7 @@
 #include "base/result.h"
 #include "export/shared/buffered_output.h"
 #include "export/shared/frame_tree.h"
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 #include "profile/profile.h"
 #include "profile/summary.h"
 

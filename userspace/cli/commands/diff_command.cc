@@ -1,4 +1,4 @@
-#include "cli/diff_command.h"
+#include "cli/commands/diff_command.h"
 
 #include <fmt/format.h>
 
@@ -25,8 +25,7 @@ Result<std::unique_ptr<LoadedProfile>> LoadSide(const std::string& path, const F
   return Error{Printable(path) + ": " + loaded.error().message};
 }
 
-Status SaveDiffPage(const Comparison& comparison) {
-  const std::string& path = comparison.arguments.page;
+Status SaveDiffPage(const Comparison& comparison, const std::string& path) {
   ISOPROF_ASSIGN(const auto output, OutputFile::Create(path));
   ISOPROF_TRY(WriteDiffPage(comparison.before, comparison.after, comparison.diff, output->file()));
   ISOPROF_TRY(output->Commit());
@@ -46,7 +45,7 @@ Result<DiffOutcome> MakeDiff(const DiffArguments& arguments) {
   ISOPROF_ASSIGN(const auto diff, CompareProfiles(before->profile(), after->profile(), options));
 
   const Comparison comparison{arguments, before->profile(), after->profile(), diff};
-  if (!arguments.page.empty()) ISOPROF_TRY(SaveDiffPage(comparison));
+  if (!arguments.page.empty()) ISOPROF_TRY(SaveDiffPage(comparison, arguments.page));
   DiffOutcome outcome{arguments.json ? DiffJson(comparison)
                                      : DiffText(comparison, TerminalColumns(stdout))};
   if (comparison.Fails()) {

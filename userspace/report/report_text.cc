@@ -5,12 +5,12 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/argument_values.h"
-#include "cli/report.h"
-#include "cli/report_table.h"
-#include "cli/report_tree.h"
-#include "cli/tally_text.h"
 #include "profile/summary.h"
+#include "report/heading.h"
+#include "report/report.h"
+#include "report/table.h"
+#include "report/tally_text.h"
+#include "report/tree_text.h"
 
 namespace isoprof {
 namespace {
@@ -46,7 +46,7 @@ std::string Header(const Profile& profile, const Filter& filter, size_t width) {
   add("Events", totals.events ? FormatCount(totals.events) : "");
   std::string_view label = "Counted";
   for (const std::string& line : DescribeTallies(profile)) add(std::exchange(label, ""), line);
-  for (const std::string& note : profile.notes()) add("Note", note);
+  for (const std::string& note : FirstNotes(profile.notes())) add("Note", note);
   return out;
 }
 
@@ -136,10 +136,10 @@ std::string IsolateTable(const SummaryRows& rows, int64_t whole_ns, size_t most_
   return LayOutTable(columns, std::move(cells), width);
 }
 
-Result<std::string> Table(const Profile& profile, const ReportArguments& arguments, size_t width) {
-  ISOPROF_ASSIGN(SummaryRows all, Summarize(profile, arguments.by));
+Result<std::string> Table(const Profile& profile, const ReportRequest& request, size_t width) {
+  ISOPROF_ASSIGN(SummaryRows all, Summarize(profile, request.by));
   if (all.empty()) return "";
-  const size_t limit = arguments.limit.value_or(kDefaultRows);
+  const size_t limit = request.limit.value_or(kDefaultRows);
   SummaryRows rows;
   for (SummaryRow& row : all) {
     // What the recording lacks is shown however little it is.
@@ -149,12 +149,12 @@ Result<std::string> Table(const Profile& profile, const ReportArguments& argumen
 
   const int64_t whole_ns = WholeTime(profile);
   std::string out = "\n";
-  if (arguments.by == GroupBy::kFunction || arguments.by == GroupBy::kLine) {
-    out += CodeTable(rows, arguments.by, whole_ns, width);
-  } else if (arguments.by == GroupBy::kIsolate) {
+  if (request.by == GroupBy::kFunction || request.by == GroupBy::kLine) {
+    out += CodeTable(rows, request.by, whole_ns, width);
+  } else if (request.by == GroupBy::kIsolate) {
     out += IsolateTable(rows, whole_ns, limit, width);
   } else {
-    out += PlainTable(rows, arguments.by, whole_ns, width);
+    out += PlainTable(rows, request.by, whole_ns, width);
   }
   if (std::any_of(rows.begin(), rows.end(),
                   [](const SummaryRow& row) { return row.idle || row.isolate.idle_ns > 0; })) {
@@ -174,36 +174,19 @@ Result<std::string> Table(const Profile& profile, const ReportArguments& argumen
 
 }  // namespace
 
-std::string FilterText(const Filter& filter) {
-  std::string text;
-  const auto add = [&](std::string_view part) { text.append(text.empty() ? "" : "; ") += part; };
-  const auto add_names = [&](std::string part, const std::vector<std::string>& names) {
-    for (size_t at = 0; at < names.size(); ++at) part += (at ? " or " : " ") + names[at];
-    if (!names.empty()) add(part);
-  };
-  add_names("isolate", filter.isolates);
-  add_names("thread", filter.threads);
-  add_names("VM tag", filter.vm_tags);
-  add_names("user tag", filter.user_tags);
-  if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
-  if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
-  return text;
-}
-
-Result<std::string> TextReport(const Profile& profile, const ReportArguments& arguments,
-                               size_t width) {
-  std::string out = Header(profile, arguments.filter, width);
-  if (!arguments.tree || arguments.by != GroupBy::kFunction) {
-    ISOPROF_ASSIGN(const std::string table, Table(profile, arguments, width));
+Result<std::string> TextReport(const Profile& profile, const ReportRequest& request, size_t width) {
+  std::string out = Header(profile, request.filter, width);
+  if (!request.tree || request.by != GroupBy::kFunction) {
+    ISOPROF_ASSIGN(const std::string table, Table(profile, request, width));
     out += table;
   }
-  if (arguments.tree) {
+  if (request.tree) {
     ISOPROF_ASSIGN(const auto tree, SummarizeCalls(profile, Recursion::kFolded));
-    if (!tree.empty()) out += "\n" + TreeText(tree, WholeTime(profile), arguments.limit, width);
+    if (!tree.empty()) out += "\n" + TreeText(tree, WholeTime(profile), request.limit, width);
   }
   if (profile.totals().samples == 0) {
-    out += FilterText(arguments.filter).empty() ? "\nThe recording holds no samples.\n"
-                                                : "\nNo sample passes the filters.\n";
+    out += FilterText(request.filter).empty() ? "\nThe recording holds no samples.\n"
+                                              : "\nNo sample passes the filters.\n";
   }
   return out;
 }

@@ -1,4 +1,4 @@
-#include "export/json.h"
+#include "report/json.h"
 
 #include <fmt/format.h>
 

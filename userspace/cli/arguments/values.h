@@ -28,7 +28,4 @@ Status AddPids(std::string_view text, std::vector<uint32_t>& pids);
 // The words that an option such as --by chooses from; none for most.
 std::span<const std::string_view> ChoicesOf(std::string_view option);
 
-// As --by takes it.
-std::string_view GroupByName(GroupBy by);
-
 }  // namespace isoprof

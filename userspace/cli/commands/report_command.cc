@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/load_profile.h"
 #include "cli/messages.h"
-#include "cli/report.h"
 #include "compat/terminal.h"
+#include "report/report.h"
 
 namespace isoprof {
 namespace {

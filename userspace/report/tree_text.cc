@@ -1,4 +1,4 @@
-#include "cli/report_tree.h"
+#include "report/tree_text.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/report_table.h"
+#include "report/table.h"
 
 namespace isoprof {
 namespace {

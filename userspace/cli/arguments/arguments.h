@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 #include "cli/commands.h"
-#include "cli/diff_command.h"
+#include "cli/commands/diff_command.h"
 #include "cli/record_command.h"
 
 namespace isoprof {

@@ -4,10 +4,9 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "cli/argument_values.h"
-#include "cli/diff_command.h"
-#include "cli/report.h"
-#include "cli/report_table.h"
+#include "report/comparison.h"
+#include "report/heading.h"
+#include "report/table.h"
 
 namespace isoprof {
 namespace {
@@ -40,14 +39,14 @@ std::string RunText(const std::string& path, const Profile& profile) {
 }
 
 std::string DiffHeader(const Comparison& comparison, size_t width) {
-  const auto& [arguments, before, after, diff] = comparison;
+  const auto& [request, before, after, diff] = comparison;
   std::string out;
   const auto add = [&](std::string_view label, std::string_view text) {
     if (!text.empty()) out += Wrap(fmt::format("{:10}", label), text, width);
   };
-  add("Before", RunText(arguments.before, before));
-  add("After", RunText(arguments.after, after));
-  add("Only", FilterText(arguments.filter));
+  add("Before", RunText(request.before, before));
+  add("After", RunText(request.after, after));
+  add("Only", FilterText(request.filter));
   const DiffRow& whole = diff.whole;
   add(before.info().mode == Mode::kWall ? "Wall time" : "CPU time",
       fmt::format("{} to {}, {}: {} noise of {}", FormatDuration(whole.before.self_ns),
@@ -91,15 +90,15 @@ std::string DiffTable(const std::vector<DiffRow>& rows, GroupBy by, std::optiona
 }  // namespace
 
 std::string DiffText(const Comparison& comparison, size_t width) {
-  const DiffArguments& arguments = comparison.arguments;
+  const DiffRequest& request = comparison.request;
   const ProfileDiff& diff = comparison.diff;
   std::string out = DiffHeader(comparison, width);
-  if (arguments.by.value_or(GroupBy::kFunction) == GroupBy::kFunction) {
-    out += DiffTable(diff.functions, GroupBy::kFunction, arguments.limit, width);
+  if (request.by.value_or(GroupBy::kFunction) == GroupBy::kFunction) {
+    out += DiffTable(diff.functions, GroupBy::kFunction, request.limit, width);
   }
   // One isolate would only repeat the whole run.
-  if (diff.groups.size() > (arguments.by ? 0 : 1)) {
-    out += DiffTable(diff.groups, arguments.by.value_or(GroupBy::kIsolate), arguments.limit, width);
+  if (diff.groups.size() > (request.by ? 0 : 1)) {
+    out += DiffTable(diff.groups, request.by.value_or(GroupBy::kIsolate), request.limit, width);
   }
   return out;
 }

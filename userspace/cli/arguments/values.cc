@@ -1,4 +1,4 @@
-#include "cli/argument_values.h"
+#include "cli/arguments/values.h"
 
 #include <fmt/format.h>
 
@@ -17,8 +17,6 @@ namespace {
 // In the order of their enums.
 constexpr std::string_view kBackends[] = {"auto", "bpf", "fallback"};
 constexpr std::string_view kModes[] = {"cpu", "wall"};
-constexpr std::string_view kGroupings[] = {"function", "line",   "isolate",
-                                           "thread",   "vm-tag", "user-tag"};
 
 constexpr uint32_t kLargestNumber = std::numeric_limits<int32_t>::max();
 
@@ -99,7 +97,7 @@ Result<BackendChoice> BackendValue(std::string_view text) {
 
 Result<Mode> ModeValue(std::string_view text) { return Choice<Mode>(text, kModes); }
 
-Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupings); }
+Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupByNames); }
 
 Status AddPids(std::string_view text, std::vector<uint32_t>& pids) {
   const std::vector<std::string_view> pieces = Split(text, ", \t\r\n");
@@ -115,10 +113,8 @@ Status AddPids(std::string_view text, std::vector<uint32_t>& pids) {
 std::span<const std::string_view> ChoicesOf(std::string_view option) {
   if (option == "--backend") return kBackends;
   if (option == "--mode") return kModes;
-  if (option == "--by") return kGroupings;
+  if (option == "--by") return kGroupByNames;
   return {};
 }
-
-std::string_view GroupByName(GroupBy by) { return kGroupings[static_cast<size_t>(by)]; }
 
 }  // namespace isoprof

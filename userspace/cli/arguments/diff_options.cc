@@ -1,7 +1,8 @@
+#include "cli/arguments/diff_options.h"
+
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/argument_values.h"
-#include "cli/diff_command.h"
+#include "cli/arguments/values.h"
 #include "export/export.h"
 
 namespace isoprof {

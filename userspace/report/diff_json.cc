@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include "cli/argument_values.h"
-#include "cli/diff_command.h"
-#include "cli/json_members.h"
+#include "report/comparison.h"
+#include "report/json_members.h"
 
 namespace isoprof {
 namespace {
@@ -46,22 +45,22 @@ std::string ChangesJson(const std::vector<DiffRow>& rows, bool are_functions, si
 }  // namespace
 
 std::string DiffJson(const Comparison& comparison) {
-  const auto& [arguments, before, after, diff] = comparison;
+  const auto& [request, before, after, diff] = comparison;
   JsonMembers out(",\n  ");
-  out.Add("before", RunJson(arguments.before, before));
-  out.Add("after", RunJson(arguments.after, after));
+  out.Add("before", RunJson(request.before, before));
+  out.Add("after", RunJson(request.after, after));
   out.AddText("mode", before.info().mode == Mode::kWall ? "wall" : "cpu");
   out.Add("whole", ChangeJson(diff.whole, false));
   out.Add("confirmed_change", fmt::format("{:.6f}", diff.confirmed_change));
-  out.Add("drift", fmt::format("{}", arguments.drift));
-  if (arguments.fail_above) out.Add("fail_above", fmt::format("{}", *arguments.fail_above));
+  out.Add("drift", fmt::format("{}", request.drift));
+  if (request.fail_above) out.Add("fail_above", fmt::format("{}", *request.fail_above));
   out.Add("above_limit", comparison.Fails() ? "true" : "false");
   JsonMembers notes;
   for (const std::string& warning : diff.warnings) notes.Add(JsonQuote(warning));
   out.Add("notes", notes.Within("[", "]"));
-  const size_t limit = arguments.limit.value_or(0);
+  const size_t limit = request.limit.value_or(0);
   out.Add("functions", ChangesJson(diff.functions, true, limit));
-  out.AddText("by", GroupByName(arguments.by.value_or(GroupBy::kIsolate)));
+  out.AddText("by", GroupByName(request.by.value_or(GroupBy::kIsolate)));
   out.Add("groups", ChangesJson(diff.groups, false, limit));
   return out.Within("{\n  ", "\n}\n");
 }

@@ -1,4 +1,4 @@
-#include "cli/tally_text.h"
+#include "report/tally_text.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "cli/argument_values.h"
-#include "cli/command_line.h"
+#include "cli/arguments/values.h"
+#include "cli/manuals/command_line.h"
 
 namespace isoprof {
 namespace {

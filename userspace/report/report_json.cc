@@ -1,8 +1,7 @@
-#include "cli/argument_values.h"
-#include "cli/json_members.h"
-#include "cli/report.h"
-#include "cli/report_tree.h"
 #include "profile/summary.h"
+#include "report/json_members.h"
+#include "report/report.h"
+#include "report/tree_text.h"
 
 namespace isoprof {
 namespace {
@@ -86,19 +85,19 @@ void AddRun(JsonMembers& report, const Profile& profile) {
 
 }  // namespace
 
-Result<std::string> JsonReport(const Profile& profile, const ReportArguments& arguments) {
-  const size_t limit = arguments.limit.value_or(0);
+Result<std::string> JsonReport(const Profile& profile, const ReportRequest& request) {
+  const size_t limit = request.limit.value_or(0);
   JsonMembers report(",\n  ");
   AddRun(report, profile);
-  report.Add("by", JsonQuote(GroupByName(arguments.by)));
+  report.Add("by", JsonQuote(GroupByName(request.by)));
 
-  ISOPROF_ASSIGN(auto rows, Summarize(profile, arguments.by));
+  ISOPROF_ASSIGN(auto rows, Summarize(profile, request.by));
   if (limit != 0 && limit < rows.size()) rows.resize(limit);
   JsonMembers list(",");
-  for (const SummaryRow& row : rows) list.Add("\n    " + RowJson(row, arguments.by));
+  for (const SummaryRow& row : rows) list.Add("\n    " + RowJson(row, request.by));
   report.Add("rows", list.Within("[", "\n  ]"));
 
-  if (arguments.tree) {
+  if (request.tree) {
     ISOPROF_ASSIGN(const auto tree, SummarizeCalls(profile, Recursion::kExact));
     report.Add("tree", TreeJson(HeaviestCalls(tree, limit)));
   }

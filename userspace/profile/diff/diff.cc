@@ -1,4 +1,4 @@
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "base/units.h"
-#include "profile/diff_matching.h"
+#include "profile/diff/matching.h"
 
 namespace isoprof {
 namespace {

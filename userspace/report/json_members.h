@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "export/json.h"
 #include "model/records.h"
+#include "report/json.h"
 
 namespace isoprof {
 

@@ -1,5 +1,5 @@
 // The one file that includes CLI11, which is slow to compile.
-#include "cli/arguments.h"
+#include "cli/arguments/arguments.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -9,9 +9,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/argument_values.h"
-#include "cli/command_line.h"
-#include "cli/option.h"
+#include "cli/arguments/diff_options.h"
+#include "cli/arguments/option.h"
+#include "cli/arguments/values.h"
+#include "cli/manuals/command_line.h"
 #include "recorder/recorder.h"
 
 namespace isoprof {

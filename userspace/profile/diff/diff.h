@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "profile/diff_noise.h"
+#include "profile/diff/noise.h"
 #include "profile/profile.h"
 #include "profile/summary.h"
 

@@ -1,4 +1,4 @@
-#include "profile/diff_noise.h"
+#include "profile/diff/noise.h"
 
 #include <algorithm>
 #include <cmath>

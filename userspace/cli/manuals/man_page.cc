@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "cli/command_line.h"
+#include "cli/manuals/command_line.h"
 
 namespace isoprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "profile/diff_matching.h"
+#include "profile/diff/matching.h"
 
 #include <algorithm>
 #include <map>

@@ -1,0 +1,1 @@
+isoprof_part(report USES isoprof_profile fmt::fmt)

@@ -1,0 +1,32 @@
+#include "report/heading.h"
+
+#include "base/units.h"
+
+namespace isoprof {
+
+std::string FilterText(const Filter& filter) {
+  std::string text;
+  const auto add = [&](std::string_view part) { text.append(text.empty() ? "" : "; ") += part; };
+  const auto add_names = [&](std::string part, const std::vector<std::string>& names) {
+    for (size_t at = 0; at < names.size(); ++at) part += (at ? " or " : " ") + names[at];
+    if (!names.empty()) add(part);
+  };
+  add_names("isolate", filter.isolates);
+  add_names("thread", filter.threads);
+  add_names("VM tag", filter.vm_tags);
+  add_names("user tag", filter.user_tags);
+  if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
+  if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
+  return text;
+}
+
+std::vector<std::string> FirstNotes(const std::vector<std::string>& notes) {
+  constexpr size_t kShown = 10;
+  if (notes.size() <= kShown + 1) return notes;
+  std::vector<std::string> first(notes.begin(), notes.begin() + kShown);
+  first.push_back(FormatCount(notes.size() - kShown) +
+                  " more notes are not shown; `isoprof report --json` gives them all.");
+  return first;
+}
+
+}  // namespace isoprof

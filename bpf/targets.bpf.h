@@ -1,6 +1,7 @@
-// The map of targets, and the programs that keep it at fork, exec and exit.
+// The map of targets, and the programs that keep it at fork, exec and exit, and when a VM starts.
 #pragma once
 
+#include "bpf/advert.h"
 #include "bpf/kernel.bpf.h"
 #include "bpf/sampler.h"
 
@@ -91,6 +92,19 @@ int on_exec(struct bpf_raw_tracepoint_args* context) {
   const uint32_t pid = current_pid((void*)context->args[0]);
   struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
   if (target) *target = (struct isoprof_target){};
+  return 0;
+}
+
+SEC("raw_tp/task_rename")
+int on_rename(struct bpf_raw_tracepoint_args* context) {
+  if (context->args[0] != bpf_get_current_task()) return 0;
+  const uint32_t pid = current_pid((void*)context->args[0]);
+  struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
+  if (!target) return 0;
+  char name[ISOPROF_ADVERT_BYTES] = {};
+  bpf_probe_read_kernel_str(name, sizeof name, (void*)context->args[1]);
+  const uint64_t region = isoprof_read_advert(name);
+  if (region != 0) target->region = region;
   return 0;
 }
 

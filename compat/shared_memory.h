@@ -42,9 +42,10 @@ Result<std::unique_ptr<SharedMemory>> FindSharedMemory(uint32_t pid);
 class HandoverServer {
  public:
   struct Offer {
-    uint32_t pid = 0;  // as the system vouches for it, in our numbering
-    std::unique_ptr<SharedMemory> memory;
-    std::shared_ptr<void> waiting;  // the sender goes on when this is released
+    uint32_t pid = 0;                      // as the system vouches for it, in our numbering
+    std::unique_ptr<SharedMemory> memory;  // null if the region could not be had
+    std::shared_ptr<void> waiting;         // the sender goes on when this is released
+    std::string trouble;                   // why `memory` is null, and the cure
   };
 
   static Result<std::unique_ptr<HandoverServer>> Create();

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <cerrno>
 
+#include "bpf/advert.h"
 #include "bpf/region.h"
 #include "compat/linux/proc.h"
 #include "compat/posix/region_descriptor.h"
@@ -20,6 +22,14 @@ bool IsSealedMemory(int fd) {
   // Touching a hole in huge-page memory can fault, sealed or not.
   return seals >= 0 && (seals & F_SEAL_SHRINK) && fstatfs(fd, &system) == 0 &&
          system.f_type == TMPFS_MAGIC;
+}
+
+void AdvertiseAddress(const void* region) {
+  char own_name[ISOPROF_ADVERT_BYTES];
+  char advert[ISOPROF_ADVERT_BYTES];
+  isoprof_write_advert(advert, reinterpret_cast<uintptr_t>(region));
+  if (prctl(PR_GET_NAME, own_name) == 0 && prctl(PR_SET_NAME, advert) == 0)
+    prctl(PR_SET_NAME, own_name);
 }
 
 Result<std::unique_ptr<SharedMemory>> SharedMemory::Create(size_t size) {

@@ -16,6 +16,8 @@ bool IsSealedMemory(int fd) {
   return proc_pidfdinfo(getpid(), fd, PROC_PIDFDPSHMINFO, &info, sizeof info) == sizeof info;
 }
 
+void AdvertiseAddress(const void*) {}
+
 Result<std::unique_ptr<SharedMemory>> SharedMemory::Create(size_t size) {
   // A name would keep the memory until the next boot if this process crashed, so it goes at once.
   const std::string name = "/isoprof-" + std::to_string(arc4random());

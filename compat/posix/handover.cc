@@ -17,6 +17,9 @@ namespace isoprof {
 namespace {
 
 constexpr int kPatienceMs = 500;
+// Among hundreds of processes that start together, a sender may get no CPU for seconds after it
+// has connected.
+constexpr int64_t kPatienceWithSender = 10 * kSecond;
 #ifdef MSG_CMSG_CLOEXEC
 constexpr int kReceiveFlags = MSG_CMSG_CLOEXEC;
 #else
@@ -45,6 +48,17 @@ struct SocketAddress {
   socklen_t length;
 };
 
+// Repeats a call while the listener's queue is full, or too many descriptors are on their way.
+template <typename Call>
+bool WhenThereIsRoom(const Call& call) {
+  constexpr int kStepMs = 10;
+  for (int waited_ms = 0; call() < 0; waited_ms += kStepMs) {
+    if ((errno != EAGAIN && errno != ETOOMANYREFS) || waited_ms >= kPatienceMs) return false;
+    poll(nullptr, 0, kStepMs);
+  }
+  return true;
+}
+
 class Server final : public HandoverServer {
  public:
   Server(UniqueFd listener, std::string address)
@@ -63,7 +77,7 @@ class Server final : public HandoverServer {
     while (pending_.size() < kMaxPending && poll(&waiting, 1, 0) != 0) {
       UniqueFd fd = AcceptHandover(listener_.get());
       if (!fd.valid()) break;
-      pending_.push_back({std::move(fd), MonotonicNow() + kSecond});
+      pending_.push_back({std::move(fd), MonotonicNow() + kPatienceWithSender});
     }
     std::vector<Offer> offers;
     pending_.remove_if([&](Connection& connection) { return Receive(connection, offers); });
@@ -79,22 +93,28 @@ class Server final : public HandoverServer {
   // Returns false to try again later.
   bool Receive(Connection& connection, std::vector<Offer>& offers) const {
     DescriptorMessage message;
-    if (recvmsg(connection.fd.get(), &message.header, kReceiveFlags) < 0) {
-      return errno != EAGAIN || MonotonicNow() > connection.deadline_ns;
-    }
+    const ssize_t size = recvmsg(connection.fd.get(), &message.header, kReceiveFlags);
+    if (size < 0) return errno != EAGAIN || MonotonicNow() > connection.deadline_ns;
     const cmsghdr* control = CMSG_FIRSTHDR(&message.header);
-    if (!control || control->cmsg_type != SCM_RIGHTS || control->cmsg_len != CMSG_LEN(sizeof(int)))
-      return true;
     int fd = -1;
-    std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+    if (control && control->cmsg_type == SCM_RIGHTS && control->cmsg_len == CMSG_LEN(sizeof fd))
+      std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
     UniqueFd received(fd);
-    if (!address_.starts_with(std::string_view(message.secret, kSecretBytes))) return true;
-    auto memory = MapRegion(std::move(received));
     const std::optional<uint32_t> peer = PeerOf(connection.fd.get());
-    if (memory.ok() && peer) {
-      offers.push_back(
-          {*peer, std::move(*memory), std::make_shared<UniqueFd>(std::move(connection.fd))});
+    if (!peer || !address_.starts_with(std::string_view(message.secret, kSecretBytes))) return true;
+    Offer offer{.pid = *peer, .waiting = std::make_shared<UniqueFd>(std::move(connection.fd))};
+    if (!received.valid()) {
+      offer.trouble =
+          message.header.msg_flags & MSG_CTRUNC
+              ? "the recorder has no descriptor left for its region; raise `ulimit -n`"
+              : "it could not make its region, which takes a descriptor and 1 GB of sparse "
+                "memory; raise its `ulimit -v`, `ulimit -f` or `ulimit -n`";
+    } else if (auto memory = MapRegion(std::move(received)); memory.ok()) {
+      offer.memory = std::move(*memory);
+    } else {
+      offer.trouble = memory.error().message;
     }
+    offers.push_back(std::move(offer));
     return true;
   }
 
@@ -131,10 +151,15 @@ Status SendDescriptor(const std::string& name, int fd) {
   control->cmsg_level = SOL_SOCKET;
   control->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(control), &fd, sizeof fd);
+  if (fd < 0) {
+    message.header.msg_control = nullptr;
+    message.header.msg_controllen = 0;
+  }
   const SocketAddress place(name);
   const UniqueFd connection = OpenHandoverSocket();
-  if (!connection.valid() || connect(connection.get(), place.get(), place.length) != 0 ||
-      sendmsg(connection.get(), &message.header, MSG_NOSIGNAL) < 0) {
+  if (!connection.valid() ||
+      !WhenThereIsRoom([&] { return connect(connection.get(), place.get(), place.length); }) ||
+      !WhenThereIsRoom([&] { return sendmsg(connection.get(), &message.header, MSG_NOSIGNAL); })) {
     const int code = errno;
     return SystemError("cannot reach the recorder that launched this process", code);
   }

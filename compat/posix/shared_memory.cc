@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "base/units.h"
 #include "compat/posix/region_descriptor.h"
 
 namespace isoprof {
@@ -37,8 +38,9 @@ class DescriptorMemory final : public SharedMemory {
     return MapRegion(UniqueFd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0)));
   }
 
-  // perf reports executable mappings to whoever records the process.
   void Advertise() const override {
+    AdvertiseAddress(data());
+    // perf reports executable mappings to whoever records the process.
     const UniqueMap marker(fd_.get(), 0, 1, PROT_READ | PROT_EXEC);
   }
 
@@ -74,6 +76,10 @@ Result<std::unique_ptr<SharedMemory>> MapRegion(UniqueFd fd) {
   if (!IsSealedMemory(fd.get()) || fstat(fd.get(), &status) != 0 || status.st_size > kMaxSize)
     return Error{"the region is not sealed shared memory of a sane size"};
   UniqueMap map(fd.get(), 0, status.st_size, PROT_READ | PROT_WRITE);
+  if (!map.valid() && errno == ENOMEM) {
+    return Error{"there is no memory to map the region, which takes " + FormatSize(status.st_size) +
+                 " of address space for each process; raise `ulimit -v`"};
+  }
   if (!map.valid()) return failure("cannot map the region");
 #ifdef MADV_DONTDUMP
   // A core dump would fill every hole.

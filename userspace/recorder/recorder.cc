@@ -177,6 +177,10 @@ class RecorderImpl final : public Recorder {
     pipeline_.BeginRound(now_ns);
     backend_->Drain(now_ns, pipeline_);
     for (HandoverServer::Offer& offer : offers) {
+      if (!offer.memory) {
+        NoteIfFailed(offer.pid, Error{offer.trouble});
+        continue;
+      }
       if (!backend_->sees_every_change()) Admit(offer);
       if (!pipeline_.Follows(offer.pid)) continue;
       NoteIfFailed(offer.pid,

@@ -1,3 +1,3 @@
 if(ISOPROF_BPF)
-  isoprof_test(ebpf_test SOURCES kernel_version_test.cc USES isoprof_ebpf)
+  isoprof_test(ebpf_test SOURCES kernel_version_test.cc side_band_test.cc USES isoprof_ebpf)
 endif()

@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "backends/ebpf/cpu_timer.h"
+#include "backends/ebpf/cpus.h"
 #include "backends/ebpf/obstacles.h"
 #include "backends/ebpf/programs.h"
 #include "backends/ebpf/side_band.h"
@@ -33,7 +34,9 @@ class BpfBackend final : public Backend {
 
   Status OpenTimers(double rate_hz) {
     ISOPROF_TRY(SetRate(rate_hz));
-    ISOPROF_ASSIGN(timers_, CpuTimer::OpenAll(PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
+    ISOPROF_ASSIGN(const std::vector<uint32_t> cpus, OnlineCpus());
+    ISOPROF_ASSIGN(timers_,
+                   CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
     epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
     for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
     for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd()));
@@ -51,6 +54,8 @@ class BpfBackend final : public Backend {
     Sweep(kSweepInterval);
     return {};
   }
+
+  std::optional<std::vector<uint32_t>> ListTargets() override { return programs_.ListTargets(); }
 
   Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
     const uint64_t address = region->header.address;
@@ -98,8 +103,7 @@ class BpfBackend final : public Backend {
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
     const uint64_t until = until_ns + programs_.clock_offset_ns();
-    bool complete = true;
-    for (CpuTimer& timer : timers_) complete &= timer.MoveRecordsTo(side_band_);
+    for (CpuTimer& timer : timers_) timer.MoveRecordsTo(side_band_);
     while (CaptureRing* ring = RingWithOldest(until)) {
       if (std::optional<Capture> capture = Capture::Parse(ring->Peek())) {
         side_band_.Send(capture->header.time_ns, sink);
@@ -109,7 +113,6 @@ class BpfBackend final : public Backend {
       ring->Pop();
     }
     side_band_.Send(until, sink);
-    if (!complete) sink.OnChangesLost(until_ns);
     ReportTrouble(sink);
   }
 
@@ -159,8 +162,8 @@ class BpfBackend final : public Backend {
     }
     if (now.waits != reported_.waits)
       sink.OnTally("waits.too_many_threads", now.waits - reported_.waits);
-    if (std::exchange(sweep_failed_, false))
-      sink.OnNote(
+    if (sweep_failed_ && !std::exchange(told_of_sweep_, true))
+      sink.OnLastingNote(
           "waits that began before the recording or outlast it are missing; they take Linux 5.18");
     reported_ = now;
     if (MonotonicNow() >= next_count_ns_) {
@@ -169,12 +172,12 @@ class BpfBackend final : public Backend {
       if (taken_ != before) sink.OnTally("samples.taken", taken_ - before);
     }
     if (std::exchange(misses_cpu_, false)) {
-      sink.OnNote(
+      sink.OnLastingNote(
           "a CPU went offline or came online, as in a suspend, and is not sampled since; start a "
           "new recording");
     }
     if (std::exchange(clamped_, false)) {
-      sink.OnNote(
+      sink.OnLastingNote(
           fmt::format("the rate is clamped to {} Hz, half of kernel.perf_event_max_sample_rate, to "
                       "avoid throttling",
                       rate_hz()));
@@ -185,6 +188,7 @@ class BpfBackend final : public Backend {
   const bool wall_;
   int64_t next_sweep_ns_ = 0;
   bool sweep_failed_ = false;
+  bool told_of_sweep_ = false;
   double rate_hz_ = 0;
   bool clamped_ = false;
   const int64_t online_at_start_ = sysconf(_SC_NPROCESSORS_ONLN);
@@ -192,7 +196,7 @@ class BpfBackend final : public Backend {
   bool misses_cpu_ = false;
   std::vector<CpuTimer> timers_;
   UniqueFd epoll_;
-  SideBand side_band_;
+  SideBand side_band_{programs_.clock_offset_ns()};
   std::pair<uint32_t, uint64_t> last_region_;
   isoprof_losses reported_{};
   uint64_t taken_ = 0;

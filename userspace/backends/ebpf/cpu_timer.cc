@@ -1,15 +1,14 @@
 #include "backends/ebpf/cpu_timer.h"
 
-#include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
-#include <cstring>
 #include <ctime>
 #include <string>
 #include <thread>
@@ -20,9 +19,13 @@
 namespace isoprof {
 namespace {
 
-// Within what perf_event_mlock_kb allows each CPU by default.
-constexpr size_t kBufferSize = 256 << 10;
-constexpr size_t kLargestRecord = 8 << 10;  // a mapping, with the longest path
+// A process with ten libraries makes 3 KB of records, so all the buffers together hold the start of
+// some 2,500 processes while the recorder gets no CPU. One CPU may do all that work.
+constexpr size_t kBufferBudget = 8 << 20;
+constexpr size_t kLargestBuffer = 4 << 20;
+// What perf_event_mlock_kb allows each CPU by default.
+constexpr size_t kUsualBuffer = 512 << 10;
+constexpr size_t kSmallestBuffer = 64 << 10;
 
 perf_event_attr TimerAttributes(int64_t period_ns) {
   perf_event_attr attributes{};
@@ -40,39 +43,55 @@ perf_event_attr TimerAttributes(int64_t period_ns) {
   attributes.use_clockid = 1;
   attributes.clockid = CLOCK_MONOTONIC;
   attributes.watermark = 1;
-  attributes.wakeup_watermark = kBufferSize / 4;
+  attributes.wakeup_watermark = kSmallestBuffer / 2;
   return attributes;
 }
 
-Error TimerError(const char* action, int cpu) {
+Error TimerError(const char* action, uint32_t cpu) {
   const int code = errno;
   return SystemError(std::string("cannot ") + action + " CPU " + std::to_string(cpu), code);
 }
 
 }  // namespace
 
-Result<std::vector<CpuTimer>> CpuTimer::OpenAll(int64_t period_ns, int program_fd) {
+Result<std::vector<CpuTimer>> CpuTimer::OpenAll(const std::vector<uint32_t>& cpus,
+                                                int64_t period_ns, int program_fd) {
   perf_event_attr attributes = TimerAttributes(period_ns);
   std::vector<CpuTimer> timers;
-  for (int cpu = 0; cpu < libbpf_num_possible_cpus(); ++cpu) {
+  for (const uint32_t cpu : cpus) {
     const auto fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0 && errno == ENODEV) continue;  // offline
     if (fd < 0) return TimerError("open a perf timer on", cpu);
     CpuTimer& timer = timers.emplace_back();
     timer.fd_ = UniqueFd(static_cast<int>(fd));
-    timer.buffer_ =
-        UniqueMap(timer.fd(), 0, sysconf(_SC_PAGESIZE) + kBufferSize, PROT_READ | PROT_WRITE);
-    if (!timer.buffer_.valid()) {
-      Error error = TimerError("lock memory for the perf buffer of", cpu);
-      error.message += "; raise `ulimit -l`";
-      return error;
-    }
     if (ioctl(timer.fd(), PERF_EVENT_IOC_SET_BPF, program_fd) != 0) {
       return TimerError("attach the BPF program to", cpu);
     }
   }
-  if (timers.empty()) return Error{"cannot list the CPUs: is /sys mounted?"};
+  if (timers.empty()) return Error{"no CPU that /sys lists as online gives a perf timer"};
+  ISOPROF_TRY(MapBuffers(timers));
   return timers;
+}
+
+// All buffers shrink together, so that the first CPUs do not take all the memory that may be
+// locked.
+Status CpuTimer::MapBuffers(std::vector<CpuTimer>& timers) {
+  size_t size =
+      std::clamp(std::bit_floor(kBufferBudget / timers.size()), kUsualBuffer, kLargestBuffer);
+  const auto map = [&](CpuTimer& timer) {
+    timer.buffer_ = UniqueMap(timer.fd(), 0, sysconf(_SC_PAGESIZE) + size, PROT_READ | PROT_WRITE);
+    timer.reader_ = SideBandBuffer(reinterpret_cast<perf_event_mmap_page*>(timer.buffer_.data()));
+    return timer.buffer_.valid();
+  };
+  while (!std::all_of(timers.begin(), timers.end(), map)) {
+    const int code = errno;
+    if (size == kSmallestBuffer)
+      return Error{SystemError("cannot lock memory for the perf buffers", code).message +
+                   "; raise `ulimit -l`"};
+    for (CpuTimer& timer : timers) timer.buffer_ = UniqueMap();
+    size /= 2;
+  }
+  return {};
 }
 
 Status CpuTimer::Enable() {
@@ -99,25 +118,6 @@ bool CpuTimer::HasStopped() const {
   // A coarse clock, or one that is throttled, moves only with the scheduler's tick.
   std::this_thread::sleep_for(std::chrono::milliseconds(30));
   return count() == before;
-}
-
-bool CpuTimer::MoveRecordsTo(SideBand& side_band) {
-  auto* control = reinterpret_cast<perf_event_mmap_page*>(buffer_.data());
-  const char* data = buffer_.data() + control->data_offset;
-  const uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-  // The kernel tells of a loss only with this CPU's next record, which may never come.
-  const bool had_room = head - control->data_tail <= kBufferSize - kLargestRecord;
-  for (uint64_t tail = control->data_tail; tail < head;) {
-    const size_t at = tail % kBufferSize;
-    // Records are multiples of 8 bytes, so a header never wraps.
-    const size_t size = reinterpret_cast<const perf_event_header*>(data + at)->size;
-    if (size < sizeof(perf_event_header) + sizeof(uint64_t)) break;
-    const size_t first = std::min(size, kBufferSize - at);
-    side_band.Add(std::string(data + at, first).append(data, size - first));
-    tail += size;
-  }
-  __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
-  return had_room;
 }
 
 uint32_t KernelRateCap() {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backends/ebpf/side_band.h"
+#include "backends/ebpf/side_band_buffer.h"
 #include "base/result.h"
 #include "compat/posix/owners.h"
 
@@ -13,8 +13,9 @@ namespace isoprof {
 
 class CpuTimer {
  public:
-  // One for each CPU that is online, not yet ticking.
-  static Result<std::vector<CpuTimer>> OpenAll(int64_t period_ns, int program_fd);
+  // One for each of these CPUs that is still online, not yet ticking.
+  static Result<std::vector<CpuTimer>> OpenAll(const std::vector<uint32_t>& cpus, int64_t period_ns,
+                                               int program_fd);
 
   int fd() const { return fd_.get(); }
 
@@ -23,12 +24,14 @@ class CpuTimer {
   void Disable();
   // Whether its clock stands, as it does for good once its CPU goes offline.
   bool HasStopped() const;
-  // Returns false if records may have been lost.
-  bool MoveRecordsTo(SideBand& side_band);
+  void MoveRecordsTo(SideBand& side_band) { reader_.MoveRecordsTo(side_band); }
 
  private:
+  static Status MapBuffers(std::vector<CpuTimer>& timers);
+
   UniqueFd fd_;
   UniqueMap buffer_;
+  SideBandBuffer reader_;
 };
 
 // The highest rate at which the kernel will not throttle a timer.

@@ -170,6 +170,19 @@ Status Programs::SetRegion(uint32_t pid, uint64_t address) {
   return SystemError("cannot note the region of process " + std::to_string(pid), -result);
 }
 
+// In one batch: a walk by key starts again whenever its last key is deleted.
+std::optional<std::vector<uint32_t>> Programs::ListTargets() const {
+  uint32_t count = ISOPROF_MAX_TARGETS;
+  std::vector<uint32_t> pids(count);
+  std::vector<isoprof_target> values(count);
+  uint32_t next_batch = 0;
+  const int result = bpf_map_lookup_batch(bpf_map__fd(skeleton_->maps.targets), nullptr,
+                                          &next_batch, pids.data(), values.data(), &count, nullptr);
+  if (result != 0 && result != -ENOENT) return std::nullopt;
+  pids.resize(count);
+  return pids;
+}
+
 isoprof_losses Programs::Losses() const {
   const isoprof_losses& losses = skeleton_->bss->losses;
   return {__atomic_load_n(&losses.samples, __ATOMIC_ACQUIRE),

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ class Programs {
   bool Sweep(int64_t after_ns);
   Status SetTarget(uint32_t pid, const isoprof_target& target);
   Status SetRegion(uint32_t pid, uint64_t address);
+  // Nothing if the map cannot be read.
+  std::optional<std::vector<uint32_t>> ListTargets() const;
   isoprof_losses Losses() const;
   uint64_t Taken() const;
   std::string KernelFunctionAt(uint64_t address) const;

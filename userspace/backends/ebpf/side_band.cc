@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "compat/clock.h"
+#include "bpf/advert.h"
 #include "compat/linux/proc.h"
 
 namespace isoprof {
@@ -42,7 +42,7 @@ std::string_view NameAfter(const std::string& record) {
   return record.c_str() + std::min(sizeof(T), record.size());
 }
 
-void SendOne(const std::string& record, CaptureSink& sink) {
+void SendOne(const std::string& record, int64_t time_ns, CaptureSink& sink) {
   const auto thread = Fixed<ThreadRecord>(record);
   switch (thread.header.type) {
     case PERF_RECORD_FORK: {
@@ -61,7 +61,7 @@ void SendOne(const std::string& record, CaptureSink& sink) {
       if (!sink.Follows(thread.pid)) break;
       if (thread.header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         sink.OnExec(thread.pid, NameAfter<ThreadRecord>(record));
-      } else {
+      } else if (isoprof_read_advert(NameAfter<ThreadRecord>(record).data()) == 0) {
         sink.OnThreadName(thread.pid, thread.tid, NameAfter<ThreadRecord>(record));
       }
       break;
@@ -70,12 +70,9 @@ void SendOne(const std::string& record, CaptureSink& sink) {
       const auto map = Fixed<MappingRecord>(record);
       sink.OnMapping(thread.pid, {map.start, map.start + map.size, map.file_offset,
                                   MappedPath(NameAfter<MappingRecord>(record)), map.inode,
-                                  map.inode_generation});
+                                  map.inode_generation, time_ns});
       break;
     }
-    case PERF_RECORD_LOST:
-      sink.OnChangesLost(MonotonicNow());
-      break;
     case PERF_RECORD_THROTTLE:
       sink.OnTally("timer.throttled", 1);
       sink.OnNote("the kernel throttled the timers, so some CPU time is missing; lower --rate");
@@ -87,11 +84,18 @@ void SendOne(const std::string& record, CaptureSink& sink) {
 
 }  // namespace
 
-void SideBand::Add(std::string record) {
+uint64_t SideBand::Add(std::string record) {
   uint64_t time_ns = 0;
   std::memcpy(&time_ns, record.data() + record.size() - sizeof time_ns, sizeof time_ns);
-  sorted_ = sorted_ && (records_.empty() || records_.back().time_ns <= time_ns);
-  records_.push_back({time_ns, std::move(record)});
+  Push({time_ns, std::move(record)});
+  return time_ns;
+}
+
+void SideBand::AddGap(uint64_t time_ns, int64_t until_ns) { Push({time_ns, {}, until_ns}); }
+
+void SideBand::Push(Record record) {
+  sorted_ = sorted_ && (records_.empty() || records_.back().time_ns <= record.time_ns);
+  records_.push_back(std::move(record));
 }
 
 void SideBand::Send(uint64_t time_ns, CaptureSink& sink) {
@@ -100,7 +104,12 @@ void SideBand::Send(uint64_t time_ns, CaptureSink& sink) {
                      [](const Record& a, const Record& b) { return a.time_ns < b.time_ns; });
   }
   for (; !records_.empty() && records_.front().time_ns <= time_ns; records_.pop_front()) {
-    SendOne(records_.front().bytes, sink);
+    const Record& record = records_.front();
+    if (record.bytes.empty()) {
+      sink.OnChangesLost(record.gap_until_ns);
+    } else {
+      SendOne(record.bytes, static_cast<int64_t>(record.time_ns) - clock_offset_ns_, sink);
+    }
   }
 }
 

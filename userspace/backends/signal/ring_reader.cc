@@ -95,8 +95,8 @@ void RingReader::KeepLease(CaptureSink& sink) {
     sink.OnChangesLostOf(pid_, MonotonicNow());
   }
   if (Acquire(sampling_.has_interrupter)) return;
-  sink.OnNote("sampling of process " + std::to_string(pid_) +
-              " ended early, as its main thread exited or it can start no thread; use BPF");
+  sink.OnLastingNote("sampling of process " + std::to_string(pid_) +
+                     " ended early, as its main thread exited or it can start no thread; use BPF");
   StopAsking();
 }
 
@@ -173,7 +173,9 @@ bool RingReader::Deliver(uint32_t kind, std::span<const char> payload, int64_t u
 
 int64_t RingReader::TakeInterrupterTime() {
   const uint64_t now_ns = Acquire(sampling_.interrupter_ns);
-  return static_cast<uint32_t>(now_ns - std::exchange(interrupter_ns_, now_ns));
+  const uint64_t before_ns = std::exchange(interrupter_ns_, now_ns);
+  // The thread counts from zero again after it has stepped aside. The cast bounds a lie.
+  return static_cast<uint32_t>(now_ns < before_ns ? now_ns : now_ns - before_ns);
 }
 
 void RingReader::ReportLosses(CaptureSink& sink) {

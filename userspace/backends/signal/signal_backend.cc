@@ -104,13 +104,15 @@ class SignalBackend final : public Backend {
       if (ended) sink.OnProcessGone(pid);
       next = ended ? targets_.erase(next) : std::next(next);
     }
-    if (stopped_ && options_.mode == Mode::kWall)
-      sink.OnNote(
+    if (const int64_t cost_us = own_time_ns_ / kMicrosecond; cost_us != told_cost_us_)
+      sink.OnTally("fallback.cost_us", cost_us - std::exchange(told_cost_us_, cost_us));
+    if (options_.mode == Mode::kWall && !std::exchange(told_of_wall_, true))
+      sink.OnLastingNote(
           "wall mode by signal ends sleep and poll early, with EINTR; use BPF for a program that "
           "does not call them again");
     if (std::exchange(clamped_, false)) {
-      sink.OnNote("the rate is clamped to " + FormatCount(rate_hz()) +
-                  " Hz, the most that signals give");
+      sink.OnLastingNote("the rate is clamped to " + FormatCount(rate_hz()) +
+                         " Hz, the most that signals give");
     }
   }
 
@@ -125,8 +127,10 @@ class SignalBackend final : public Backend {
   int wake_fd_ = -1;
   double fullest_ = 0;
   int64_t own_time_ns_ = 0;
+  int64_t told_cost_us_ = 0;
   int64_t next_exit_check_ns_ = 0;
   bool clamped_ = false;
+  bool told_of_wall_ = false;
   bool stopped_ = false;
 };
 

@@ -11,7 +11,16 @@
 namespace isoprof {
 
 struct News {
-  enum class Kind { kCapture, kLoss, kNewThread, kThreadName, kThreadExit, kProcessExit, kNote };
+  enum class Kind {
+    kCapture,
+    kLoss,
+    kNewThread,
+    kThreadName,
+    kThreadExit,
+    kProcessExit,
+    kNote,
+    kLastingNote
+  };
 
   Kind kind;
   uint32_t pid = 0;

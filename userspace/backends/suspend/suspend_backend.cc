@@ -50,7 +50,7 @@ class SuspendBackend final : public Backend {
     rate_hz_ = std::min(rate_hz, kMaxSuspendRateHz);
     suspender_.SetPeriod(PeriodOfRate(rate_hz_));
     if (rate_hz > rate_hz_) {
-      inbox_.Put({.kind = News::Kind::kNote,
+      inbox_.Put({.kind = News::Kind::kLastingNote,
                   .bytes = "the rate is clamped to " + FormatCount(this->rate_hz()) +
                            " Hz, the most that Windows' timers give"});
     }
@@ -136,6 +136,8 @@ class SuspendBackend final : public Backend {
         return sink.OnProcessGone(news.pid);
       case News::Kind::kNote:
         return sink.OnNote(news.bytes);
+      case News::Kind::kLastingNote:
+        return sink.OnLastingNote(news.bytes);
     }
   }
 

@@ -18,7 +18,8 @@ Status Suspender::Start() {
       Serve();
     } catch (const std::bad_alloc&) {
       samplers_.clear();
-      workshop_.inbox.Put({.kind = News::Kind::kNote, .bytes = "out of memory, so sampling ended"});
+      workshop_.inbox.Put(
+          {.kind = News::Kind::kLastingNote, .bytes = "out of memory, so sampling ended"});
     }
   });
   return {};

@@ -1,6 +1,7 @@
 #include "compat/file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,10 +24,19 @@ Error NotRegular(const char* action, const std::string& path, mode_t mode) {
                (S_ISDIR(mode) ? ": it is a folder" : ": it is not a regular file")};
 }
 
+// A write there would raise SIGXFSZ, which ends the program that hosts the library.
+bool IsAtSizeLimit(int fd) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return false;
+  const off_t position = lseek(fd, 0, SEEK_CUR);
+  return position >= 0 && static_cast<rlim_t>(position) >= limit.rlim_cur;
+}
+
 }  // namespace
 
 Result<File> File::Open(const std::string& path) {
-  File file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path);
+  File file(-1, path);
+  file.handle_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   struct stat status {};
   if (file.handle_ < 0 || fstat(static_cast<int>(file.handle_), &status) != 0) {
     return Failure("open", path);
@@ -36,9 +46,11 @@ Result<File> File::Open(const std::string& path) {
 }
 
 Result<File> File::CreateNew(const std::string& path) {
-  const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (fd < 0) return Failure("create", path);
-  return File(fd, path);
+  // The path is copied first, so that running out of memory leaves no file and no descriptor.
+  File file(-1, path);
+  file.handle_ = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (file.handle_ < 0) return Failure("create", path);
+  return file;
 }
 
 Result<File> File::CreateTemporary() {
@@ -47,7 +59,7 @@ Result<File> File::CreateTemporary() {
   const int fd = mkostemp(path.data(), O_CLOEXEC);
   if (fd < 0) return Failure("create", path);
   unlink(path.c_str());
-  return File(fd, path);
+  return File(fd, std::move(path));
 }
 
 File::~File() {
@@ -56,6 +68,8 @@ File::~File() {
 
 Status File::Write(std::string_view bytes) {
   while (!bytes.empty()) {
+    if (IsAtSizeLimit(static_cast<int>(handle_)))
+      return SystemError("cannot write " + Printable(path_), EFBIG);
     const ssize_t count = write(static_cast<int>(handle_), bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return Failure("write", path_);
     if (count > 0) bytes.remove_prefix(count);

@@ -4,10 +4,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
-#include <forward_list>
 
 #include "base/units.h"
 
@@ -96,9 +96,11 @@ std::optional<StopRequest> TakeStopRequest() {
 bool TakeSnapshotSignal() { return wants_snapshot.exchange(0) != 0; }
 
 void SetAbortMessage(std::string text) {
-  // Never freed, since a handler may be reading an earlier one, even during exit.
-  static auto* const messages = new std::forward_list<std::string>;
-  abort_message = &messages->emplace_front(std::move(text));
+  // Never freed, since a handler may be reading an earlier one, even during exit. A long run sets
+  // one for each file, so the oldest is used again.
+  static auto* const messages = new std::array<std::string, 64>;
+  static size_t count = 0;
+  abort_message = &((*messages)[count++ % messages->size()] = std::move(text));
 }
 
 }  // namespace isoprof

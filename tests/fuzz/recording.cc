@@ -136,7 +136,8 @@ Seeds RecordingSeeds() {
   Seeds seeds = {BytesOf(kAskCopy) + RecordingOfEverything(Mode::kCpu)};
   for (const Mode mode : {Mode::kCpu, Mode::kWall}) {
     std::string content;
-    UnpackChunk(*ReadChunk(MemoryBytes(RecordingOfEverything(mode)), kFileHeaderSize), content);
+    (void)UnpackChunk(*ReadChunk(MemoryBytes(RecordingOfEverything(mode)), kFileHeaderSize),
+                      content);
     for (int question = 0; question <= kQuestionBits; ++question) {
       const int flags = mode == Mode::kWall ? kPerThread | kFiltered : 0;
       seeds.push_back(static_cast<char>(question | flags) + content);

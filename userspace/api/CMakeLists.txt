@@ -13,7 +13,7 @@ isoprof_library(isoprof-core ALIAS core API isoprof_api_core isoprof_api_no_reco
 
 if(NOT ISOPROF_CORE_ONLY)
   isoprof_part(api_recording SOURCES ${recording_sources}
-    USES isoprof_api_core isoprof_buffer isoprof_recorder isoprof_export)
+    USES isoprof_api_core isoprof_recorder isoprof_outputs)
   target_compile_definitions(isoprof_api_recording PRIVATE ${definitions})
   isoprof_library(isoprof ALIAS isoprof API isoprof_api_core isoprof_api_recording
     REQUIRES ${ISOPROF_PKG_CONFIG_REQUIRES})

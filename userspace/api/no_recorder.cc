@@ -19,6 +19,7 @@ isoprof_status Unavailable() {
 
 }  // namespace
 
+void in_process::OnPrepare() {}
 void in_process::OnInit() {
   if (!TrustedEnvironment("ISOPROF_OUTPUT").empty())
     std::fprintf(stderr, "isoprof: ISOPROF_OUTPUT is ignored: %s\n", kNoRecorder);

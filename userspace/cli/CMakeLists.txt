@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc */*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 isoprof_part(cli SOURCES ${sources}
-  USES isoprof_recorder isoprof_flight isoprof_export isoprof_report isoprof_recording isoprof_compat fmt::fmt)
+  USES isoprof_destinations isoprof_export isoprof_report isoprof_recording isoprof_compat fmt::fmt)
 
 # CLI11 takes long to optimize, and runs once.
 set_source_files_properties(arguments/arguments.cc PROPERTIES

@@ -5,17 +5,18 @@
 #include <memory>
 #include <thread>
 
+#include "base/attempt.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/destination.h"
 #include "cli/messages.h"
-#include "cli/pace.h"
 #include "cli/record_summary.h"
 #include "cli/record_targets.h"
+#include "cli/record_voice.h"
 #include "compat/child_process.h"
+#include "compat/priority.h"
 #include "compat/stop_signals.h"
 #include "compat/user.h"
-#include "recorder/recorder.h"
+#include "recorder/drive.h"
 
 namespace isoprof {
 namespace {
@@ -49,15 +50,26 @@ Status CheckArguments(const RecordArguments& arguments) {
   return {};
 }
 
+MadeRunFiles MakeFiles(const RecordArguments& arguments, const std::optional<User>& caller,
+                       RunListener& listener) {
+  const RunFilesOptions options{.paths = arguments.outputs,
+                                .output = {caller, arguments.export_options},
+                                .counts_totals = !arguments.quiet};
+  if (arguments.keep_last_ns) return KeepLast(*arguments.keep_last_ns, options, listener);
+  if (arguments.rotate_ns) return Rotation(*arguments.rotate_ns, options, listener);
+  return WholeRun(options, listener);
+}
+
 // One run, from checked targets and outputs to the exit code.
-class RecordRun {
+class RecordRun final : private Driver {
  public:
   RecordRun(const RecordArguments& arguments, const std::optional<User>& caller, Targets& targets,
-            std::unique_ptr<Destination> destination)
+            std::unique_ptr<RunFiles> files, RecordVoice& voice)
       : arguments_(arguments),
         caller_(caller),
         targets_(targets),
-        destination_(std::move(destination)) {}
+        voice_(voice),
+        files_(std::move(files)) {}
 
   int Run() {
     if (const Status started = StartSampling(); !started.ok()) {
@@ -69,21 +81,10 @@ class RecordRun {
     if (const std::optional<CommandFailure> failure = targets_.Release()) {
       return Fail(failure->error, failure->exit_code);
     }
-    SetAbortMessage("\nisoprof: aborted. " + destination_->WhereTheRecordingIs() + "\n");
-    Status status = Sample();
-    if (status.ok()) status = destination_->Finish(WhyItEnded());
-    if (!status.ok()) {
-      destination_->Keep();
-      Say(status.error().message + "\n" + destination_->WhereTheRecordingIs());
-    }
-    if (!reached_.ok()) Say(reached_.error().message);
-    SetAbortMessage("\nisoprof: no longer waiting for the command\n");
-    // The command may run for days yet, and must not be sampled meanwhile.
-    recorder_.reset();
-    const bool has_failed = !status.ok() || !reached_.ok() || destination_->has_failed();
-    destination_.reset();
+    // The command runs now, so no failure may skip the wait for it.
+    Record();
     const int exit_code = WaitForCommand();
-    return has_failed ? kExitRecordFailure : exit_code;
+    return voice_.has_failed() ? kExitRecordFailure : exit_code;
   }
 
  private:
@@ -93,64 +94,86 @@ class RecordRun {
                                                 .streams = arguments_.streams,
                                                 .merges_traces = !arguments_.traces.empty(),
                                                 .horizon_ns = HorizonOf(arguments_)},
-                                               destination_->sink()));
-    if (!recorder_->why_not_bpf().empty()) Tell("using the fallback: " + recorder_->why_not_bpf());
+                                               files_->sink()));
+    if (!recorder_->why_not_bpf().empty())
+      voice_.Tell("using the fallback: " + recorder_->why_not_bpf());
     ISOPROF_TRY(targets_.AddTo(*recorder_));
-    // After the command's fork, and before the thread that reads debug information starts.
+    // Both come after the command's fork, and before the recorder's other threads start.
+    HurryCurrentThread();
     ShedCapabilities();
     ISOPROF_TRY(recorder_->Start());
     // The command and the files are the caller's, so nothing is left for root to do.
     if (caller_ && !arguments_.command.empty() && !arguments_.stay_root)
       ISOPROF_TRY(BecomeUser(*caller_));
-    return destination_->Tend(*recorder_);
+    return files_->Tend(*recorder_);
   }
 
-  Status Sample() {
-    const int64_t start = MonotonicNow();
-    int64_t limit = arguments_.duration_ns.value_or(INT64_MAX);
-    Pace live_line(kLiveLineInterval, kLiveLineInterval);
-    for (int64_t elapsed = 0; elapsed < limit && !targets_.HaveEnded();
-         elapsed = MonotonicNow() - start) {
-      if (const std::optional<StopRequest> request = TakeStopRequest()) {
-        targets_.Forward(*request);
-        if (targets_.ExitCode()) break;
-        limit = std::min(limit, elapsed + kTimeToStop);
-      }
-      recorder_->Poll();
-      if (TakeSnapshotSignal()) destination_->AskForSnapshot("SIGUSR1");
-      if (const std::optional<uint32_t> pid = targets_.TakeEnded(); pid && arguments_.keep_last_ns)
-        destination_->AskForSnapshot("the end of process " + std::to_string(*pid));
-      ISOPROF_TRY(destination_->Tend(*recorder_));
-      if (live_line.IsDue()) Show(DescribeProgress(elapsed, recorder_->progress()));
-    }
-    if (MonotonicNow() - start >= kLiveLineInterval)
-      Show("isoprof: finishing (a second Ctrl-C aborts)");
-    OpenTraces();
-    recorder_->Finish(targets_.CpuTime());
-    if (!arguments_.sampling.registered_only)
-      reached_ = CheckSomethingWasSampled(recorder_->info(), recorder_->progress());
-    if (arguments_.keep_last_ns) {
-      for (const std::string& why : recorder_->TakeSnapshotRequests())
-        destination_->AskForSnapshot(why);
-    }
+  void Record() noexcept {
+    start_ns_ = MonotonicNow();
+    Status status = Drive(*recorder_, *files_, *this);
+    // The command may run for days yet, and must not be sampled meanwhile. This also frees the
+    // memory for what follows.
     recorder_.reset();
-    return {};
+    RelaxCurrentThread();
+    if (status.ok()) status = Attempt([this] { return files_->Finish(WhyItEnded()); });
+    if (!status.ok()) {
+      std::string where;
+      (void)Attempt([&] { where = "\n" + files_->Salvage(status.error()); });
+      voice_.OnProblem(status.error(), where);
+    }
+    if (!reached_.ok()) voice_.OnProblem(reached_.error(), {});
+    files_.reset();
+  }
+
+  bool GoesOn(Recorder& recorder) override {
+    const int64_t elapsed_ns = MonotonicNow() - start_ns_;
+    if (elapsed_ns >= limit_ns_ || targets_.HaveEnded()) return false;
+    if (const std::optional<StopRequest> request = TakeStopRequest()) {
+      targets_.Forward(*request);
+      if (targets_.ExitCode()) return false;
+      limit_ns_ = std::min(limit_ns_, elapsed_ns + kTimeToStop);
+    }
+    if (TakeSnapshotSignal() && !files_->AskForSnapshot("SIGUSR1"))
+      Say("no snapshot for SIGUSR1: that takes --keep-last or --rotate");
+    if (const std::optional<uint32_t> pid = targets_.TakeEnded(); pid && arguments_.keep_last_ns)
+      files_->AskForSnapshot("the end of process " + std::to_string(*pid));
+    if (live_line_.IsDue() && elapsed_ns >= kLiveLineInterval)
+      voice_.Show(DescribeProgress(elapsed_ns, recorder.progress()));
+    return true;
+  }
+
+  Result<int64_t> BeforeFinish(Recorder&) override {
+    if (MonotonicNow() - start_ns_ >= kLiveLineInterval)
+      voice_.Show("isoprof: finishing (a second Ctrl-C aborts)");
+    OpenTraces();
+    return targets_.CpuTime();
+  }
+
+  void AfterFinish(Recorder& recorder) override {
+    if (!arguments_.sampling.registered_only)
+      reached_ = CheckSomethingWasSampled(recorder.info(), recorder.progress());
+    if (!arguments_.keep_last_ns) return;
+    for (const std::string& why : recorder.TakeSnapshotRequests()) files_->AskForSnapshot(why);
   }
 
   // The target may write them only as it ends. One that is missing must not cost the recording.
   void OpenTraces() {
     for (const std::string& path : arguments_.traces) {
-      const Status opened = WithFileRightsOf(caller_, [&]() -> Status {
+      const auto open = [&]() -> Status {
         ISOPROF_ASSIGN(File trace, File::Open(path));
         recorder_->AddTrace(std::move(trace));
         return {};
-      });
+      };
+      const Status opened = WithFileRightsOf(caller_, [&] { return Attempt(open); });
       if (!opened.ok()) Say("--merge-trace: " + opened.error().message);
     }
   }
 
   int WaitForCommand() {
-    if (!targets_.ExitCode()) Tell("the recording has ended; waiting for the command");
+    (void)Attempt([this] {
+      SetAbortMessage("\nisoprof: no longer waiting for the command\n");
+      if (!targets_.ExitCode()) voice_.Tell("the recording has ended; waiting for the command");
+    });
     while (!targets_.ExitCode()) {
       if (const std::optional<StopRequest> request = TakeStopRequest()) targets_.Forward(*request);
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
@@ -164,29 +187,25 @@ class RecordRun {
     return "the target's end" + (code == 0 ? "" : ", with exit code " + std::to_string(code));
   }
 
-  void Show(const std::string& line) const {
-    if (!arguments_.quiet) ShowLiveLine(line);
-  }
-  void Tell(const std::string& text) const {
-    if (!arguments_.quiet) Say(text);
-  }
-
   const RecordArguments& arguments_;
   const std::optional<User>& caller_;
   Targets& targets_;
+  RecordVoice& voice_;
+  int64_t start_ns_ = 0;
+  int64_t limit_ns_ = arguments_.duration_ns.value_or(INT64_MAX);
+  Pace live_line_{kLiveLineInterval};
   Status reached_;
-  std::unique_ptr<Destination> destination_;
-  std::unique_ptr<Recorder> recorder_;  // writes to it
+  std::unique_ptr<RunFiles> files_;
+  std::unique_ptr<Recorder> recorder_;  // writes to them
 };
 
 // The exit code, or a refusal.
-Result<int> CheckAndRecord(const RecordArguments& arguments) {
+Result<int> CheckAndRecord(const RecordArguments& arguments, RecordVoice& voice) {
   std::shared_ptr<const Inheritance> inheritance = SaveInheritance();
   CatchStopSignals();
   ISOPROF_TRY(CheckArguments(arguments));
   ISOPROF_ASSIGN(const std::optional<User> caller, SudoCaller());
-  const auto make = arguments.keep_last_ns ? KeepLast : arguments.rotate_ns ? Rotation : WholeRun;
-  ISOPROF_ASSIGN(std::unique_ptr<Destination> destination, make(arguments, caller));
+  ISOPROF_ASSIGN(std::unique_ptr<RunFiles> files, MakeFiles(arguments, caller, voice));
 
   std::unique_ptr<Targets> targets;
   if (arguments.command.empty()) {
@@ -197,22 +216,24 @@ Result<int> CheckAndRecord(const RecordArguments& arguments) {
     if (!arguments.stay_root) launch.user = caller;
     std::optional<CommandFailure> failure;
     ISOPROF_TRY(WithFileRightsOf(launch.user, [&] {
-      failure = FindProgram(launch.arguments.front(), launch.program);
-      return Status();
+      return Attempt([&] { failure = FindProgram(launch.arguments.front(), launch.program); });
     }));
     if (failure) return Fail(failure->error, failure->exit_code);
     targets =
         Targets::ForCommand(std::move(launch), std::move(inheritance), !arguments.no_runtime_flags);
   }
-  return RecordRun(arguments, caller, *targets, std::move(destination)).Run();
+  return RecordRun(arguments, caller, *targets, std::move(files), voice).Run();
 }
 
 }  // namespace
 
 int RunRecord(RecordArguments arguments) {
   if (arguments.outputs.empty()) arguments.outputs.emplace_back(kDefaultRecording);
-  const Result<int> exit_code = CheckAndRecord(arguments);
-  return exit_code.ok() ? *exit_code : Fail(exit_code.error(), kExitRecordFailure);
+  RecordVoice voice(arguments);
+  const Result<int> exit_code = Attempt([&] { return CheckAndRecord(arguments, voice); });
+  if (exit_code.ok()) return *exit_code;
+  voice.OnProblem(exit_code.error(), {});
+  return kExitRecordFailure;
 }
 
 }  // namespace isoprof

@@ -1,5 +1,6 @@
 #include "cli/record_summary.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -33,7 +34,7 @@ std::string Share(T part, T whole) {
   return FormatShare(static_cast<double>(part), static_cast<double>(whole));
 }
 
-std::string DescribeSamples(const RunInfo& info, const ProfileTotals& totals) {
+std::string DescribeSamples(const RunInfo& info, const RunTotals& totals) {
   std::string text = FormatCount(totals.samples) + ", " + FormatCount(totals.lost) + " lost";
   if (totals.lost > 0) {
     text += " (" + Share(totals.lost, totals.samples + totals.lost) +
@@ -46,7 +47,7 @@ std::string DescribeSamples(const RunInfo& info, const ProfileTotals& totals) {
   return text;
 }
 
-std::string DescribeTime(const RunInfo& info, const ProfileTotals& totals) {
+std::string DescribeTime(const RunInfo& info, const RunTotals& totals) {
   const std::string sampled = FormatDuration(totals.weight_ns) + " sampled";
   if (info.mode != Mode::kCpu || info.cpu_time_ns <= 0) return sampled;
   return sampled + " of " + FormatDuration(info.cpu_time_ns) + " used (" +
@@ -68,6 +69,37 @@ std::string ExplainNoSamples(const RunInfo& info, bool registered_only) {
   return "no samples: one is taken for each " + FormatDuration(period_ns) +
          " of CPU time, and the target was too brief or was waiting. Give it more work, or raise "
          "--rate";
+}
+
+// Empty if the fallback did not run.
+std::string DescribeCost(const RunInfo& info, const RunTotals& totals) {
+  const auto tally = totals.tallies.find("fallback.cost_us");
+  if (tally == totals.tallies.end()) return {};
+  const auto cost_ns =
+      static_cast<int64_t>(std::min<uint64_t>(tally->second, INT64_MAX / 2 / kMicrosecond)) *
+      kMicrosecond;
+  std::string text = FormatDuration(cost_ns) + " of CPU time in the target went to sampling (" +
+                     Share(cost_ns, info.end_ns - info.start_ns) + " of a core";
+  // The time that the target used is given without the cost.
+  if (info.cpu_time_ns > 0)
+    text += ", " + Share(cost_ns, cost_ns + info.cpu_time_ns) + " of all that it used";
+  return text + ")";
+}
+
+std::string NoteRows(const Written& written) {
+  const RunTotals& totals = written.totals;
+  std::string text;
+  for (const std::string& note : totals.first_notes) text += Row("note", note);
+  if (totals.notes == totals.first_notes.size()) return text;
+  const auto recording =
+      std::find_if(written.outputs.begin(), written.outputs.end(),
+                   [](const Output& output) { return output.format == Format::kRecording; });
+  return text +
+         Row("note", "and " + FormatCount(totals.notes - totals.first_notes.size()) + " more; " +
+                         (recording == written.outputs.end()
+                              ? "add -o NAME.isoprof to keep them all"
+                              : "`" + HowToOpen(recording->format, recording->path) +
+                                    " --json` gives them all"));
 }
 
 }  // namespace
@@ -94,26 +126,26 @@ Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& pro
       "Run isoprof with sudo and the bpf backend"};
 }
 
-std::string SummarizeBriefly(const Written& written, const std::string& why) {
-  const Profile& profile = written.profile;
+std::string SummarizeBriefly(const Written& written) {
+  const RunTotals& totals = written.totals;
   std::string paths;
   for (const Output& output : written.outputs) paths += (paths.empty() ? "" : ", ") + output.path;
-  return Printable(
-      "wrote " + paths + ": " + FormatDuration(profile.info().end_ns - profile.info().start_ns) +
-      ", " + Counted(profile.totals().samples, "sample") + ", " +
-      FormatCount(profile.totals().lost) + " lost" + (why.empty() ? "" : " (" + why + ")"));
+  return Printable("wrote " + paths + ": " +
+                   FormatDuration(totals.info.end_ns - totals.info.start_ns) + ", " +
+                   Counted(totals.samples, "sample") + ", " + FormatCount(totals.lost) + " lost" +
+                   (written.why.empty() ? "" : " (" + written.why + ")"));
 }
 
 std::string Summarize(const Written& written, bool registered_only) {
-  const Profile& profile = written.profile;
-  RunInfo info = profile.info();
+  const RunTotals& totals = written.totals;
+  RunInfo info = totals.info;
   // The time of the other threads would pass for missing samples.
   if (registered_only) info.cpu_time_ns = 0;
-  const ProfileTotals& totals = profile.totals();
   std::string text = "recorded " + FormatDuration(info.end_ns - info.start_ns) + " with the " +
                      info.backend + " backend at " + FormatCount(info.rate_hz) + " Hz";
   text += Row("samples", DescribeSamples(info, totals));
   text += Row(info.mode == Mode::kCpu ? "CPU time" : "time", DescribeTime(info, totals));
+  if (const std::string cost = DescribeCost(info, totals); !cost.empty()) text += Row("cost", cost);
   if (totals.samples > 0) {
     text += Row("stacks", Share(totals.samples - totals.truncated, totals.samples) + " whole, " +
                               Share(totals.named, totals.samples) + " named");
@@ -124,13 +156,14 @@ std::string Summarize(const Written& written, bool registered_only) {
       totals.weight_ns + totals.lost_weight_ns < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {
     text += Row("note", kWhatTheFallbackMisses);
   }
-  if (const size_t isolates = profile.tables().isolates.size() - 1; isolates + totals.events > 0) {
-    text += Row("timeline", Counted(totals.events, "event") + ", " + Counted(isolates, "isolate"));
+  if (totals.isolates + totals.events > 0) {
+    text += Row("timeline",
+                Counted(totals.events, "event") + ", " + Counted(totals.isolates, "isolate"));
   }
   const char* label = "counted";
-  for (const std::string& line : DescribeTallies(profile))
+  for (const std::string& line : DescribeTallies(totals.tallies))
     text += Row(std::exchange(label, ""), line);
-  for (const std::string& note : profile.notes()) text += Row("note", note);
+  text += NoteRows(written);
   for (const std::string& warning : written.warnings) text += Row("note", warning);
   for (const Output& output : written.outputs) {
     text += Row("wrote", output.path + " (" + FormatSize(output.size) + ")");

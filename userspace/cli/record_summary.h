@@ -3,11 +3,9 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "cli/record_outputs.h"
-#include "profile/profile.h"
 #include "recorder/recorder.h"
+#include "store/destinations/run_files.h"
 
 namespace isoprof {
 
@@ -18,7 +16,7 @@ Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& pro
 
 // A few lines: how far the profile can be trusted, and where it is.
 std::string Summarize(const Written& written, bool registered_only);
-// One line, for a piece of a long run. `why` may be empty.
-std::string SummarizeBriefly(const Written& written, const std::string& why);
+// One line, for a piece of a long run.
+std::string SummarizeBriefly(const Written& written);
 
 }  // namespace isoprof

@@ -45,7 +45,8 @@ std::string Header(const Profile& profile, const Filter& filter, size_t width) {
                              FormatCount(totals.truncated)));
   add("Events", totals.events ? FormatCount(totals.events) : "");
   std::string_view label = "Counted";
-  for (const std::string& line : DescribeTallies(profile)) add(std::exchange(label, ""), line);
+  for (const std::string& line : DescribeTallies(profile.tallies()))
+    add(std::exchange(label, ""), line);
   for (const std::string& note : FirstNotes(profile.notes())) add("Note", note);
   return out;
 }

@@ -50,10 +50,11 @@ std::string Meaning(std::string_view name) {
 
 }  // namespace
 
-std::vector<std::string> DescribeTallies(const Profile& profile) {
+std::vector<std::string> DescribeTallies(const std::map<std::string, uint64_t>& tallies) {
   std::vector<std::string> lines;
-  for (const auto& [name, total] : profile.tallies()) {
-    if (total == 0 || name == "samples.taken") continue;  // the samples have a row of their own
+  for (const auto& [name, total] : tallies) {
+    // These two count nothing that went wrong, and a summary has rows for them.
+    if (total == 0 || name == "samples.taken" || name == "fallback.cost_us") continue;
     const std::string meaning = Meaning(name);
     lines.push_back(name + ": " + FormatCount(total) +
                     (meaning.empty() ? "" : " (" + meaning + ")"));

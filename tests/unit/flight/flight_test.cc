@@ -38,10 +38,9 @@ struct Flight {
   }
 
   Profile Snapshot() {
-    copy = std::move(*window.Copy());
+    copy = window.Copy();
     EXPECT_TRUE(copy->Close().ok());
-    return std::move(
-        *Profile::Load(*copy, {.filter = {.window_ns = {{copy->from_ns(), copy->to_ns()}}}}));
+    return std::move(*Profile::Load(*copy));
   }
 
   Splitter records;

@@ -6,6 +6,8 @@
 
 namespace isoprof::in_process {
 
+// Before the first init or a child's revival takes effect, which an exception from here prevents.
+void OnPrepare();
 // After the first init, and before the last shutdown takes effect.
 void OnInit();
 void OnShutdown();

@@ -6,6 +6,7 @@
 #include "api/core/in_process.h"
 #include "api/core/messages.h"
 #include "api/core/vm_thread.h"
+#include "base/attempt.h"
 #include "compat/this_process.h"
 #include "in_target/interrupter/interrupter.h"
 #include "in_target/region/tallies.h"
@@ -20,7 +21,9 @@ const unsigned char kAllOff[ISOPROF_MAX_STREAMS] = {};
 
 // Orders init, shutdown and a child's revival. It is recursive for the hooks and the log callback.
 std::recursive_mutex& LifecycleMutex() {
-  static auto* const mutex = new std::recursive_mutex;
+  // It takes no memory from the heap, and is never destroyed.
+  alignas(std::recursive_mutex) static char room[sizeof(std::recursive_mutex)];
+  static auto* const mutex = new (room) std::recursive_mutex;
   return *mutex;
 }
 int g_init_count = 0;
@@ -28,8 +31,8 @@ uint64_t g_last_epoch = 0;
 int g_signal = 0;
 
 // The tables that a fork handler locked, and that a child has yet to copy from.
-thread_local VmTables* t_forking_tables;
-thread_local bool t_forking_live;
+ISOPROF_FAST_THREAD_LOCAL VmTables* t_forking_tables = nullptr;
+ISOPROF_FAST_THREAD_LOCAL bool t_forking_live = false;
 std::atomic<VmTables*> g_parent_tables;
 std::atomic<bool> g_child_is_live;
 
@@ -59,7 +62,7 @@ void AfterForkInChild() {
 
 // Without it BPF and the timeline still work, so a failure is only logged.
 void StartSampler(VmTables& tables) {
-  const Status started = StartInterrupter(tables.region, g_signal);
+  const Status started = Attempt([&] { return StartInterrupter(tables.region, g_signal); });
   if (!started.ok()) Log(started.error().message);
 }
 
@@ -67,7 +70,8 @@ void HandOver(VmTables& tables) {
   const std::string address = TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE);
   if (!address.empty()) {
     tables.streams.ExpectRecorder(TrustedEnvironment("ISOPROF_STREAMS"));
-    if (const Status sent = tables.region.memory().HandOver(address); !sent.ok()) {
+    const Status sent = Attempt([&] { return tables.region.memory().HandOver(address); });
+    if (!sent.ok()) {
       tables.streams.StopExpecting();
       Log(sent.error().message);
     }
@@ -76,16 +80,19 @@ void HandOver(VmTables& tables) {
 }
 
 Status MakeTables(Liveness& liveness) {
+  in_process::OnPrepare();
   ISOPROF_ASSIGN(OwnRegion region, OwnRegion::Create());
   auto tables = std::make_unique<VmTables>(std::move(region));
   if (const VmTables* parent = g_parent_tables) tables->InheritFrom(*parent);
-  StartSampler(*tables);
-  HandOver(*tables);
-  isoprof_stream_flags = tables->region->switches.flags;
-  // Leak checkers do not look in the page that holds `liveness`.
-  static auto* const reachable = new std::vector<VmTables*>;
-  reachable->push_back(tables.get());
-  liveness.tables = tables.release();
+  // Leak checkers do not look in the page that holds `liveness`. From here on the sampler uses the
+  // tables, so no failure may free them.
+  static auto* const reachable = new std::vector<std::unique_ptr<VmTables>>;
+  VmTables& made = *reachable->emplace_back(std::move(tables));
+  StartSampler(made);
+  if (const Status handed = Attempt([&] { HandOver(made); }); !handed.ok())
+    Log(handed.error().message);
+  isoprof_stream_flags = made.region->switches.flags;
+  liveness.tables = &made;
   return {};
 }
 
@@ -107,10 +114,11 @@ Status Prepare() {
 VmTables* ReviveChild(Liveness& liveness) {
   const std::lock_guard lock(LifecycleMutex());
   if (!liveness.tables && g_child_is_live) {
-    const Status made = MakeTables(liveness);
+    const Status made = Attempt([&] { return MakeTables(liveness); });
     if (made.ok()) liveness.epoch = ++g_last_epoch;
     g_child_is_live = false;
-    Log(made.ok() ? "this forked child has a region of its own" : made.error().message);
+    Log(made.ok() ? std::string_view("this forked child has a region of its own")
+                  : made.error().message);
     if (made.ok()) in_process::OnChildRevived();
   }
   return liveness.epoch != 0 ? liveness.tables.load() : nullptr;
@@ -140,8 +148,15 @@ isoprof_status Init(const isoprof_options* options) {
   g_init_count = 1;
   g_liveness.load()->epoch = ++g_last_epoch;
   Log("initialized, version " ISOPROF_VERSION);
-  in_process::OnInit();
+  Guarded(in_process::OnInit);
   return ISOPROF_OK;
+}
+
+void LogTallies(const VmTables& tables) {
+  for (size_t i = 0; i < kRegionTallyNames.size(); ++i) {
+    const uint64_t total = Acquire(tables.region->header.tallies[i]);
+    if (total != 0) Log(std::string(kRegionTallyNames[i]) + ": " + std::to_string(total));
+  }
 }
 
 void Shutdown() {
@@ -149,20 +164,17 @@ void Shutdown() {
   if (!tables) return;
   const std::lock_guard lock(LifecycleMutex());
   if (g_init_count == 0 || --g_init_count > 0) return;
-  in_process::OnShutdown();
+  Guarded(in_process::OnShutdown);
   StopInterrupterIfUnused();
   {
     const std::lock_guard tables_lock(tables->mutex);
     g_liveness.load()->epoch = 0;
     tables->slots.UnlistAll();
-    tables->isolates.DestroyAll();
-    tables->code.RemoveAll();
-    tables->streams.UnforceAll();
+    Guarded([&] { tables->isolates.DestroyAll(); });
+    Guarded([&] { tables->code.RemoveAll(); });
+    Guarded([&] { tables->streams.UnforceAll(); });
   }
-  for (size_t i = 0; i < kRegionTallyNames.size(); ++i) {
-    const uint64_t total = Acquire(tables->region->header.tallies[i]);
-    if (total != 0) Log(std::string(kRegionTallyNames[i]) + ": " + std::to_string(total));
-  }
+  Guarded([&] { LogTallies(*tables); });
   Log("shut down");
   // The host may now free what its log callback uses.
   ConfigureLog(nullptr);
@@ -187,6 +199,16 @@ void CountException() noexcept {
     tables->region.Tally(ISOPROF_TALLY_OUT_OF_MEMORY);
 }
 
+isoprof_status RefuseForException(const std::exception* exception) noexcept {
+  CountException();
+  const Error error = exception ? ErrorOf(*exception) : Error{"out of memory"};
+  try {
+    return Refuse(ISOPROF_ERROR_SYSTEM, error.message);
+  } catch (const std::exception&) {
+    return ISOPROF_ERROR_SYSTEM;  // the host's log has thrown
+  }
+}
+
 }  // namespace isoprof
 
 using isoprof::Guarded;
@@ -196,7 +218,7 @@ using isoprof::WithTables;
 const volatile unsigned char* volatile isoprof_stream_flags = isoprof::kAllOff;
 
 isoprof_status isoprof_init(const isoprof_options* options) {
-  return Guarded([&] { return isoprof::Init(options); }, ISOPROF_ERROR_SYSTEM);
+  return isoprof::GuardedStatus([&] { return isoprof::Init(options); });
 }
 
 void isoprof_shutdown(void) { Guarded(isoprof::Shutdown); }

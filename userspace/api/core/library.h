@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "base/result.h"
+#include "compat/throwing.h"
 #include "in_target/timeline/vm_tables.h"
 #include "isoprof/isoprof.h"
 
@@ -29,15 +30,28 @@ extern std::atomic<Liveness*> g_liveness;
 VmTables* LiveTables();
 
 void CountException() noexcept;
+// Keeps the cause for isoprof_last_error. `exception` is null if memory ran out before the call.
+isoprof_status RefuseForException(const std::exception* exception) noexcept;
 
 // Runs the body of an API call. No exception leaves it: then it gives `failed`.
 template <typename Body, typename Value>
 Value Guarded(Body body, Value failed) noexcept {
   try {
-    return body();
+    if (CanThrow()) return body();
   } catch (const std::exception&) {
-    CountException();
-    return failed;
+    // Counted below.
+  }
+  CountException();
+  return failed;
+}
+
+// The same for a call that returns a status.
+template <typename Body>
+isoprof_status GuardedStatus(Body body) noexcept {
+  try {
+    return CanThrow() ? body() : RefuseForException(nullptr);
+  } catch (const std::exception& exception) {
+    return RefuseForException(&exception);
   }
 }
 
@@ -50,6 +64,7 @@ void Guarded(Body body) noexcept {
 template <typename Body, typename Value = std::invoke_result_t<Body, VmTables&>>
 Value WithTables(Body body) noexcept {
   try {
+    if (!CanThrow()) return CountException(), Value();
     if (VmTables* tables = LiveTables()) {
       const std::lock_guard lock(tables->mutex);
       if (g_liveness.load()->epoch.load() != 0) return body(*tables);

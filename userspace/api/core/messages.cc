@@ -3,8 +3,10 @@
 #include <atomic>
 #include <cstdio>
 
+#include "base/attempt.h"
 #include "base/text.h"
 #include "compat/this_process.h"
+#include "compat/throwing.h"
 
 namespace isoprof {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 std::atomic<void (*)(const char*, void*)> g_log;
 std::atomic<void*> g_log_data;
 // Not a std::string: calls from the destructors of other thread-locals must still find it.
-thread_local char t_last_error[512];
+ISOPROF_FAST_THREAD_LOCAL char t_last_error[512] = {};
 
 void LogToStderr(const char* line, void*) {
   std::fprintf(stderr, "isoprof[%u]: %s\n", CurrentPid(), line);
@@ -29,11 +31,15 @@ void ConfigureLog(const isoprof_options* given) {
   g_log = options.log ? options.log : wanted ? LogToStderr : nullptr;
 }
 
-void Log(const std::string& line) {
-  if (const auto log = g_log.load()) log(Printable(line).c_str(), g_log_data);
+void Log(std::string_view line) {
+  const auto log = g_log.load();
+  if (!log) return;
+  const auto printable = [&]() -> Result<std::string> { return Printable(line); };
+  const Result<std::string> text = CanThrow() ? Attempt(printable) : Error{"out of memory"};
+  log((text.ok() ? *text : text.error().message).c_str(), g_log_data);
 }
 
-isoprof_status Refuse(isoprof_status status, const std::string& message) {
+isoprof_status Refuse(isoprof_status status, std::string_view message) {
   t_last_error[message.copy(t_last_error, sizeof t_last_error - 1)] = '\0';
   Log(message);
   return status;

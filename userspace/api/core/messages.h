@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <string>
+#include <string_view>
 
 #include "base/result.h"
 #include "isoprof/isoprof.h"
@@ -12,10 +13,10 @@ namespace isoprof {
 // Takes the log from `options`, which may be null, or from ISOPROF_LOG.
 void ConfigureLog(const isoprof_options* options);
 // Call it with no lock held: it may run the host's callback.
-void Log(const std::string& line);
+void Log(std::string_view line);
 
 // Logs `message`, keeps it for isoprof_last_error, and returns `status`.
-isoprof_status Refuse(isoprof_status status, const std::string& message);
+isoprof_status Refuse(isoprof_status status, std::string_view message);
 isoprof_status RefuseUninitialized();
 
 // A forgotten size would make every option count as zero.

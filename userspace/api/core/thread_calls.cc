@@ -8,15 +8,14 @@ using isoprof::VmThread;
 using isoprof::WithThread;
 
 isoprof_status isoprof_thread_register(const char* name) {
-  return isoprof::Guarded(
-      [&] {
-        if (VmThread* thread = CurrentThread()) return thread->Register(name), ISOPROF_OK;
-        if (!isoprof::LiveTables()) return isoprof::RefuseUninitialized();
-        return isoprof::Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread: at most " +
-                                                       std::to_string(ISOPROF_MAX_SLOTS) +
-                                                       " use the library at once");
-      },
-      ISOPROF_ERROR_SYSTEM);
+  return isoprof::GuardedStatus([&] {
+    if (VmThread* thread = isoprof::CurrentThreadOrThrow())
+      return thread->Register(name), ISOPROF_OK;
+    if (!isoprof::LiveTables()) return isoprof::RefuseUninitialized();
+    return isoprof::Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread: at most " +
+                                                   std::to_string(ISOPROF_MAX_SLOTS) +
+                                                   " use the library at once");
+  });
 }
 
 void isoprof_thread_unregister(void) {

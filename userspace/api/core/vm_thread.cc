@@ -16,9 +16,12 @@ bool IsOwn(const VmThread& thread) { return &thread.tables == g_liveness.load()-
 
 void Retire(VmThread& thread) {
   if (!IsOwn(thread)) return;
-  thread.Unregister();
-  if (thread.IsCurrent()) thread.events.EndAll();
-  thread.events.CloseBlock();
+  // The slot must be freed even if its last events cannot be written.
+  Guarded([&] { thread.Unregister(); });
+  Guarded([&] {
+    if (thread.IsCurrent()) thread.events.EndAll();
+    thread.events.CloseBlock();
+  });
   const std::lock_guard lock(thread.tables.mutex);
   thread.tables.slots.Free(thread.slot);
 }
@@ -40,10 +43,12 @@ VmThread* Make() {
     Retire(*old);
   }
   {
+    // The memory comes first, or each call that lacks it would use up a slot.
+    std::unique_ptr<void, void (*)(void*)> room(operator new(sizeof(VmThread)), operator delete);
     const std::lock_guard lock(tables->mutex);
     isoprof_slot* slot = g_liveness.load()->epoch != 0 ? tables->slots.Take() : nullptr;
     if (!slot) return nullptr;
-    t_vm_thread = new VmThread(*g_liveness, *tables, *slot);
+    t_vm_thread = new (room.release()) VmThread(*g_liveness, *tables, *slot);
   }
   AtThreadExit(OnThreadExit, t_vm_thread);
   if (old && !IsOwn(*old)) t_vm_thread->InheritFrom(*old);
@@ -53,6 +58,8 @@ VmThread* Make() {
 }  // namespace
 
 VmThread* MakeCurrentThread() noexcept { return Guarded(Make, static_cast<VmThread*>(nullptr)); }
+
+VmThread* CurrentThreadOrThrow() { return ReadyThread() ? t_vm_thread : Make(); }
 
 void SaveThreadForFork() {
   if (t_vm_thread && IsOwn(*t_vm_thread)) t_vm_thread->SaveForFork();

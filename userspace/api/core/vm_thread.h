@@ -68,6 +68,8 @@ class VmThread {
 extern ISOPROF_FAST_THREAD_LOCAL VmThread* t_vm_thread;
 
 VmThread* MakeCurrentThread() noexcept;
+// For a call that tells a lack of memory from a lack of slots.
+VmThread* CurrentThreadOrThrow();
 
 // Null until CurrentThread has made it.
 inline VmThread* ReadyThread() {

@@ -6,6 +6,7 @@
 #include "api/core/messages.h"
 #include "api/core/vm_thread.h"
 #include "api/recording/self_recording.h"
+#include "base/attempt.h"
 #include "base/text.h"
 
 namespace isoprof {
@@ -36,8 +37,8 @@ isoprof_status Outcome(isoprof_status failure, const Status& status) {
 
 template <typename Body>
 isoprof_status WithState(Body body) {
-  return Guarded([&] { return LiveTables() && g_state ? body(*g_state) : RefuseUninitialized(); },
-                 ISOPROF_ERROR_SYSTEM);
+  return GuardedStatus(
+      [&] { return LiveTables() && g_state ? body(*g_state) : RefuseUninitialized(); });
 }
 
 template <typename Body>
@@ -85,8 +86,8 @@ isoprof_status Start(State& state, const isoprof_sampling_options* options) {
   state.backend = name == "bpf"  ? ISOPROF_BACKEND_BPF
                   : name.empty() ? ISOPROF_BACKEND_NONE
                                  : ISOPROF_BACKEND_FALLBACK;
-  Log("recording, with backend " + (name.empty() ? "none" : name));
   state.recording = std::move(recording);
+  Guarded([&] { Log("recording, with backend " + (name.empty() ? "none" : name)); });
   return ISOPROF_OK;
 }
 
@@ -97,8 +98,10 @@ Status Write(SelfRecording& recording, const std::string& path,
 }
 
 // Nobody gets a status for what the environment asked for.
-void Complain(const std::string& message) {
-  std::fprintf(stderr, "isoprof: %s\n", Printable(message).c_str());
+void Complain(const char* what, std::string_view message) noexcept {
+  const Result<std::string> text =
+      Attempt([&]() -> Result<std::string> { return Printable(message); });
+  std::fprintf(stderr, "isoprof: %s%s\n", what, (text.ok() ? *text : text.error().message).c_str());
 }
 
 void EndRecording() {
@@ -106,9 +109,13 @@ void EndRecording() {
   if (!state || SelfRecording::OnItsThread()) return;
   const std::lock_guard lock(state->control);
   if (!state->recording) return;
-  Status status = state->recording->running() ? state->recording->Stop() : Status();
-  if (status.ok() && !state->output.empty()) status = Write(*state->recording, state->output, {});
-  if (!status.ok()) Complain(status.error().message);
+  SelfRecording& recording = *state->recording;
+  const Status stopped = Attempt([&] { return recording.running() ? recording.Stop() : Status(); });
+  if (!stopped.ok()) Complain("", stopped.error().message);
+  if (!state->output.empty()) {
+    const Status written = Attempt([&] { return Write(recording, state->output, {}); });
+    if (!written.ok()) Complain("ISOPROF_OUTPUT was not written: ", written.error().message);
+  }
   state->recording.reset();
   state->backend = ISOPROF_BACKEND_NONE;
 }
@@ -122,29 +129,30 @@ void ReplaceCallback(State& state, void (*callback)(const isoprof_sample*, void*
   state.subscriptions.SetCallback(CurrentTid(), callback, data);
 }
 
-void Begin(bool is_child) {
-  if (!OwnState()) g_state = new State{g_state};
+void Begin(bool is_child) noexcept {
   AtProcessExit([] { Guarded(EndRecording); });
-  std::string path(Trim(TrustedEnvironment("ISOPROF_OUTPUT")));
-  // A child would overwrite its parent's file.
-  if (is_child && path.find("%p") == std::string::npos) return;
-  for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;)
-    path.replace(at, 2, std::to_string(CurrentPid()));
   const isoprof_status status = Controlling([&](State& state) {
     state.output.clear();
-    if (path.empty()) return ISOPROF_OK;
-    if (const auto format = FormatOfPath(path); !format.ok())
-      return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
-    if (const auto trial = OutputFile::Create(path); !trial.ok())
+    std::string path(Trim(TrustedEnvironment("ISOPROF_OUTPUT")));
+    // A child would overwrite its parent's file.
+    if (path.empty() || (is_child && path.find("%p") == std::string::npos)) return ISOPROF_OK;
+    for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;)
+      path.replace(at, 2, std::to_string(CurrentPid()));
+    const Result<Outputs> outputs = Outputs::Plan({path});
+    if (!outputs.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, outputs.error().message);
+    if (const Status trial = outputs->Check(); !trial.ok())
       return Refuse(ISOPROF_ERROR_SYSTEM, trial.error().message);
     state.output = AbsolutePath(path);
     return Start(state, nullptr);
   });
-  if (status != ISOPROF_OK)
-    Complain(std::string("ISOPROF_OUTPUT will not be written: ") + isoprof_last_error());
+  if (status != ISOPROF_OK) Complain("ISOPROF_OUTPUT will not be written: ", isoprof_last_error());
 }
 
 }  // namespace
+
+void in_process::OnPrepare() {
+  if (!OwnState()) g_state = new State{g_state};
+}
 
 void in_process::OnInit() { Begin(false); }
 void in_process::OnChildRevived() { Begin(true); }
@@ -246,7 +254,7 @@ isoprof_status isoprof_thread_set_callback(void (*callback)(const isoprof_sample
                                            void* data) {
   return WithState([&](State& state) {
     // Only a thread that the library knows has its callback removed when it exits.
-    VmThread* thread = CurrentThread();
+    VmThread* thread = CurrentThreadOrThrow();
     if (!thread) return Refuse(ISOPROF_ERROR_FULL, "no slot is free for this thread");
     ReplaceCallback(state, callback, data);
     thread->has_callback = callback != nullptr;

@@ -2,13 +2,14 @@
 
 #include "api/core/library.h"
 #include "api/core/messages.h"
-#include "base/units.h"
+#include "base/attempt.h"
 #include "compat/this_process.h"
+#include "compat/throwing.h"
 
 namespace isoprof {
 namespace {
 
-thread_local bool t_is_recorder = false;
+ISOPROF_FAST_THREAD_LOCAL bool t_is_recorder = false;
 
 }  // namespace
 
@@ -16,43 +17,27 @@ SelfRecording::SelfRecording(Settings settings, VmTables& tables, Subscriptions&
     : settings_(std::move(settings)),
       tables_(tables),
       subscriptions_(subscriptions),
-      store_(settings_.options.buffer_samples, settings_.options.recorder == ISOPROF_RECORDER_RING
-                                                   ? settings_.options.timeline_bytes
-                                                   : 0) {
-  sinks_.Add(*this);
-  sinks_.Add(store_);
-}
+      records_(settings_.options, tables, subscriptions) {}
 
 SelfRecording::~SelfRecording() {
-  if (running()) Guarded([&] { (void)Stop(); });
+  if (running()) (void)Attempt([this] { return Stop(); });
 }
 
 bool SelfRecording::OnItsThread() { return t_is_recorder; }
 
 Status SelfRecording::OpenFiles() {
   const std::string& path = settings_.output_path;
-  if (!path.empty()) {
-    ISOPROF_ASSIGN(const Format format, FormatOfPath(path));
-    ISOPROF_TRY(CheckReplaceable(path));
-    // Only a recording can be appended to; other formats are made from it at the end.
-    ISOPROF_ASSIGN(output_,
-                   OutputFile::Create(format == Format::kRecording ? path : path + ".isoprof"));
-    file_ = &output_->file();
-  } else if (settings_.options.recorder == ISOPROF_RECORDER_ENDLESS) {
-    ISOPROF_ASSIGN(scratch_, File::CreateTemporary());
-    file_ = &*scratch_;
-  }
-  if (file_) sinks_.Add(*(writer_ = RecordingWriter::Create(*file_)));
-  return {};
+  if (path.empty() && settings_.options.recorder != ISOPROF_RECORDER_ENDLESS) return {};
+  return records_.OpenFile(path);
 }
 
 Status SelfRecording::Start() {
   settings_.recorder.on_sample = [this](const Capture& capture, const Sample& sample) {
-    OnSampleTaken(capture, sample);
+    records_.OnSampleTaken(capture, sample);
   };
   // The recorder's threads inherit the mask, and must never take a signal meant for the program.
   const SignalsBlocked blocked;
-  ISOPROF_ASSIGN(recorder_, Recorder::Create(settings_.recorder, sinks_));
+  ISOPROF_ASSIGN(recorder_, Recorder::Create(settings_.recorder, records_.sink()));
   if (!recorder_->why_not_bpf().empty()) Log("using the fallback: " + recorder_->why_not_bpf());
   ISOPROF_ASSIGN(auto region, tables_.region.memory().Share());
   ISOPROF_TRY(recorder_->AddSelf(std::move(region)));
@@ -64,50 +49,50 @@ Status SelfRecording::Start() {
   return {};
 }
 
-void SelfRecording::Serve() {
+void SelfRecording::Serve() noexcept {
   t_is_recorder = true;
   NameCurrentThread("isoprof-record");
-  Guarded([this] { Loop(); });
+  outcome_ = CanThrow() ? Drive(*recorder_, records_, *this) : Error{"out of memory"};
   recorder_.reset();
+  if (!outcome_.ok()) {
+    records_.rings().Abandon();
+    Guarded([this] { Log(EndedEarly().message); });
+  }
   const std::lock_guard lock(mutex_);
   serving_ = false;
   changed_.notify_all();
 }
 
-void SelfRecording::Loop() {
-  constexpr int64_t kFlushInterval = 500 * kMillisecond;
-  int64_t flushed_ns = MonotonicNow();
-  bool can_write = true;
-  for (bool stopping = false; !stopping;) {
-    ChangeBuffers();
-    recorder_->Poll();
-    CallBack();
-    if (store_.HasManyNewDefinitions()) recorder_->Forget();
-    if (writer_ && can_write && MonotonicNow() - flushed_ns >= kFlushInterval) {
-      flushed_ns = MonotonicNow();
-      const Status flushed = writer_->Flush();
-      can_write = flushed.ok();
-      if (!can_write) Log(flushed.error().message);
-    }
-    const std::lock_guard lock(mutex_);
-    stopping = stopping_;
-    if (!work_) continue;
-    work_();
+bool SelfRecording::GoesOn(Recorder& recorder) {
+  const std::lock_guard lock(mutex_);
+  if (stopping_) return false;
+  LendingStore& rings = records_.rings();
+  if (work_ && !rings.is_away()) {
+    (*work_)(recorder);
     work_ = nullptr;
     changed_.notify_all();
+  } else if (!work_) {
+    rings.SweepIfDue([&] { recorder.Forget(); });
   }
-  recorder_->Finish(0);
-  CallBack();
+  return true;
 }
 
-Status SelfRecording::Run(const std::function<Status()>& work) {
-  if (!running()) return work();
-  Status status = Error{"the recorder's thread ran out of memory, and has ended"};
+Result<int64_t> SelfRecording::BeforeFinish(Recorder&) {
+  ISOPROF_TRY(records_.rings().TakeBack());
+  return 0;
+}
+
+void SelfRecording::AfterFinish(Recorder& recorder) { records_.CallBack(recorder); }
+
+bool SelfRecording::Run(const std::function<void(Recorder&)>& work) {
   std::unique_lock lock(mutex_);
-  work_ = [&] { status = work(); };
-  changed_.wait(lock, [&] { return !work_ || !serving_; });
-  work_ = nullptr;
-  return status;
+  work_ = &work;
+  changed_.wait(lock, [this] { return !work_ || !serving_; });
+  return std::exchange(work_, nullptr) == nullptr;
+}
+
+Error SelfRecording::EndedEarly() const {
+  return Error{"the recording ended early: " + outcome_.error().message};
 }
 
 Status SelfRecording::Stop() {
@@ -116,87 +101,78 @@ Status SelfRecording::Stop() {
     stopping_ = true;
   }
   thread_.join();
-  if (output_) output_->KeepPartial();
-  if (writer_) ISOPROF_TRY(writer_->Finish());
-  if (!output_) return {};
-  if (output_->path() == settings_.output_path) return output_->Commit();
-  ISOPROF_ASSIGN(const Snapshot snapshot, TakeSnapshot());
-  ISOPROF_TRY(WriteSnapshot(snapshot, settings_.output_path, 0, {}));
-  return RemoveFile(file_->path());
+  LiveRecording* file = records_.file();
+  if (outcome_.ok() && !file) return {};
+  if (!file) return EndedEarly();
+  const Status committed = outcome_.ok() ? Attempt([&] { return file->Commit(); }) : Status();
+  if (outcome_.ok() && committed.ok()) {
+    for (const std::string& warning : file->outputs().warnings()) Log(warning);
+    return {};
+  }
+  const std::string where = file->Keep((outcome_.ok() ? committed : outcome_).error());
+  const Error error = outcome_.ok() ? committed.error() : EndedEarly();
+  return Error{error.message + (where.empty() ? "" : ". ") + where};
 }
 
 Status SelfRecording::WithRecorder(const std::function<Status(Recorder&)>& work) {
-  return Run([&] { return work(*recorder_); });
+  Status status;
+  return Run([&](Recorder& recorder) { status = work(recorder); }) ? status : EndedEarly();
 }
 
-void SelfRecording::CallBackNow() {
-  (void)WithRecorder([this](Recorder& recorder) {
-    recorder.Sync();
-    CallBack();
-    return Status();
+void SelfRecording::CallBackNow() noexcept {
+  Guarded([this] {
+    Run([this](Recorder& recorder) {
+      recorder.Sync();
+      records_.CallBack(recorder);
+    });
   });
+}
+
+Status SelfRecording::ReadRings(const std::function<void(Recorder&)>& prepare,
+                                const std::function<void(RecordStore&)>& read) {
+  LendingStore& rings = records_.rings();
+  Run([&](Recorder& recorder) {
+    prepare(recorder);
+    rings.Lend();
+  });
+  Status status = Attempt([&] { read(rings.store()); });
+  rings.GiveBack();
+  return status;
 }
 
 Result<Snapshot> SelfRecording::TakeSnapshot() {
   Snapshot snapshot;
-  const Status taken = Run([&]() -> Status {
-    if (recorder_) {
-      recorder_->Sync();
-      recorder_->SendOpenSpans(snapshot.open_spans);
-      if (writer_) ISOPROF_TRY(writer_->Flush());
-    }
-    if (!file_) return snapshot.store.emplace(store_), Status();
-    snapshot.recording = file_;
-    ISOPROF_ASSIGN(snapshot.size, file_->Size());
-    return {};
-  });
-  ISOPROF_TRY(taken);
+  bool is_current = false;
+  const auto catch_up = [&](Recorder& recorder) {
+    recorder.Sync();
+    recorder.SendOpenSpans(snapshot.open_spans);
+    is_current = true;
+  };
+  if (LiveRecording* file = records_.file()) {
+    Status flushed;
+    Result<uint64_t> size = 0;
+    const auto measure = [&] {
+      flushed = file->writer().Flush();
+      size = file->file().Size();
+    };
+    if (!Run([&](Recorder& recorder) { catch_up(recorder), measure(); })) measure();
+    if (!flushed.ok() && !file->writer().has_written_records()) return flushed.error();
+    if (!flushed.ok()) snapshot.gap = flushed.error().message;
+    snapshot.recording = &file->file();
+    ISOPROF_ASSIGN(snapshot.size, std::move(size));
+  } else {
+    ISOPROF_TRY(ReadRings(catch_up, [&](RecordStore& rings) { snapshot.store.emplace(rings); }));
+  }
+  if (!is_current && !outcome_.ok()) snapshot.gap = outcome_.error().message;
   return snapshot;
 }
 
 Status SelfRecording::CopySamples(Definitions& definitions, std::vector<Sample>& samples) {
-  return Run([&] {
-    if (recorder_) recorder_->Sync();
-    definitions = static_cast<const Definitions&>(store_);
-    samples = store_.samples().All();
-    return Status();
-  });
-}
-
-void SelfRecording::ChangeBuffers() {
-  for (const auto& [isolate, samples] : subscriptions_.TakeChangedBuffers())
-    store_.samples().SetPrivate(isolate, samples);
-}
-
-void SelfRecording::OnEvent(const Event& event) {
-  const isoprof_sampling_options& options = settings_.options;
-  if (!options.on_event) return;
-  const isoprof_event view = event_viewer_.View(event);
-  options.on_event(&view, options.on_event_data);
-}
-
-void SelfRecording::OnNote(std::string_view note) { Log(std::string(note)); }
-
-void SelfRecording::OnSampleTaken(const Capture& capture, const Sample& sample) {
-  if (auto callback = subscriptions_.Count(capture, tables_.isolates)) {
-    pending_calls_.push_back({std::move(callback), sample, RegistersOfCapture(capture)});
-  }
-}
-
-void SelfRecording::CallBack() {
-  const std::vector<PendingCall> calls = std::exchange(pending_calls_, {});
-  const auto is_named = [this](const PendingCall& call) {
-    Viewer viewer(store_);
-    viewer.View(call.sample);
-    return viewer.was_named();
-  };
-  if (!std::all_of(calls.begin(), calls.end(), is_named)) recorder_->WaitForNames();
-  Viewer viewer(store_);
-  for (const PendingCall& call : calls) {
-    isoprof_sample view = viewer.View(call.sample);
-    view.registers = &call.registers;
-    call.callback->Call(view);
-  }
+  return ReadRings([](Recorder& recorder) { recorder.Sync(); },
+                   [&](RecordStore& rings) {
+                     definitions = static_cast<const Definitions&>(rings);
+                     samples = rings.samples().All();
+                   });
 }
 
 }  // namespace isoprof

@@ -8,6 +8,7 @@
 #include "api/core/messages.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/output_file.h"
 #include "compat/this_process.h"
 
 namespace isoprof {
@@ -53,8 +54,7 @@ Result<double> ChooseRate(uint32_t period_us) {
 
 std::string AbsolutePath(const std::string& path) {
   std::error_code error;
-  const std::u8string whole =
-      std::filesystem::absolute(std::u8string(path.begin(), path.end()), error).u8string();
+  const std::u8string whole = std::filesystem::absolute(PathOfUtf8(path), error).u8string();
   return error || path.empty() ? path : std::string(whole.begin(), whole.end());
 }
 

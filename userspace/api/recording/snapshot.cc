@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "api/core/library.h"
 #include "api/core/messages.h"
-#include "compat/output_file.h"
 #include "store/file/reader.h"
+#include "store/outputs/outputs.h"
 
 namespace isoprof {
 namespace {
@@ -23,6 +24,7 @@ class Source final : public RecordSource, private ByteSource {
   Status Replay(RecordSink& sink) const override {
     ISOPROF_TRY(recording_ ? recording_->Replay(sink) : snapshot_.store->Replay(sink));
     snapshot_.open_spans.ForEach([&](const Event& event) { sink.OnEvent(event); });
+    if (!snapshot_.gap.empty()) sink.OnNote("The recording ended early: " + snapshot_.gap);
     return {};
   }
 
@@ -40,17 +42,16 @@ class Source final : public RecordSource, private ByteSource {
 
 Status WriteSnapshot(const Snapshot& snapshot, const std::string& path, uint64_t isolate,
                      const ExportOptions& options) {
-  ISOPROF_ASSIGN(const Format format, FormatOfPath(path));
-  ISOPROF_ASSIGN(const auto output, OutputFile::Create(path));
+  ISOPROF_ASSIGN(Outputs outputs, Outputs::Plan({path}, {.export_options = options}));
+  ISOPROF_TRY(outputs.Check());
   Source source(snapshot);
   ISOPROF_TRY(source.Open());
   ISOPROF_ASSIGN(
       const Profile profile,
       Profile::Load(source, {.filter = {.isolate_handle = isolate}, .scratch = MakeScratchFile}));
-  ISOPROF_ASSIGN(const auto warnings, Export(profile, format, output->file(), options));
-  ISOPROF_TRY(output->Commit());
-  for (const std::string& warning : warnings) Log(warning);
-  Log("wrote " + path);
+  ISOPROF_TRY(outputs.Write(profile));
+  for (const std::string& warning : outputs.warnings()) Log(warning);
+  Guarded([&] { Log("wrote " + path); });
   return {};
 }
 

@@ -17,6 +17,7 @@ struct Snapshot {
   const File* recording = nullptr;
   uint64_t size = 0;
   EventBuffer open_spans;
+  std::string gap;  // why the newest records are missing, if they are
 };
 
 // `isolate` is a handle, or 0 for all.

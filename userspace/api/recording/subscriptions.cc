@@ -10,10 +10,16 @@ void Subscriptions::Callback::Call(const isoprof_sample& sample) {
 void Subscriptions::SetCallback(uint32_t tid, void (*function)(const isoprof_sample*, void*),
                                 void* data) {
   std::shared_ptr<Callback> old;
+  // All that may fail for lack of memory comes before the old one is taken out.
+  std::shared_ptr<Callback> made;
+  if (function) made.reset(new Callback{function, data, MonotonicNow()});
   {
     const std::lock_guard lock(mutex_);
-    if (auto entry = callbacks_.extract(tid)) old = std::move(entry.mapped());
-    if (function) callbacks_[tid].reset(new Callback{function, data, MonotonicNow()});
+    if (made) {
+      old = std::exchange(callbacks_[tid], std::move(made));
+    } else if (auto entry = callbacks_.extract(tid)) {
+      old = std::move(entry.mapped());
+    }
   }
   if (!old) return;
   const std::lock_guard lock(old->running);

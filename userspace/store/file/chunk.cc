@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "base/attempt.h"
+
 namespace isoprof {
 namespace {
 
@@ -47,6 +49,7 @@ Result<std::string> PackChunk(ChunkKind kind, std::string_view content) {
   std::string compressed(size, '\0');
   const int code = compress2(reinterpret_cast<Bytef*>(compressed.data()), &size, Raw(content),
                              static_cast<uLong>(content.size()), Z_BEST_SPEED);
+  if (code == Z_MEM_ERROR) return OutOfMemory();
   if (code != Z_OK) return Error{std::string("cannot compress the recording: ") + zError(code)};
   compressed.resize(size);
   std::string header;
@@ -75,12 +78,13 @@ Result<Chunk> ReadChunk(const ByteSource& bytes, uint64_t offset) {
   return chunk;
 }
 
-bool UnpackChunk(const Chunk& chunk, std::string& content) {
+Result<bool> UnpackChunk(const Chunk& chunk, std::string& content) {
   content.resize(chunk.content_size);
   uLongf size = chunk.content_size;
-  return uncompress(reinterpret_cast<Bytef*>(content.data()), &size, Raw(chunk.compressed),
-                    static_cast<uLong>(chunk.compressed.size())) == Z_OK &&
-         size == chunk.content_size;
+  const int code = uncompress(reinterpret_cast<Bytef*>(content.data()), &size,
+                              Raw(chunk.compressed), static_cast<uLong>(chunk.compressed.size()));
+  if (code == Z_MEM_ERROR) return OutOfMemory();
+  return code == Z_OK && size == chunk.content_size;
 }
 
 }  // namespace isoprof

@@ -39,6 +39,7 @@ struct Chunk {
 
 // Fails only if the bytes cannot be read.
 Result<Chunk> ReadChunk(const ByteSource& bytes, uint64_t offset);
-bool UnpackChunk(const Chunk& chunk, std::string& content);
+// False if the chunk is damaged. Fails only if memory runs out.
+Result<bool> UnpackChunk(const Chunk& chunk, std::string& content);
 
 }  // namespace isoprof

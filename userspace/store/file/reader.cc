@@ -48,10 +48,12 @@ class Recording final : public RecordSource {
       if (chunk.state != Chunk::State::kIntact) {
         return Refusal("it was changed while it was being read; try again");
       }
-      if (chunk.kind == ChunkKind::kRecords &&
-          !(UnpackChunk(chunk, content) && DecodeRecords(content, sink))) {
-        sink.OnNote(DamageNote(offset));
-        return {};
+      if (chunk.kind == ChunkKind::kRecords) {
+        ISOPROF_ASSIGN(const bool is_whole, UnpackChunk(chunk, content));
+        if (!is_whole || !DecodeRecords(content, sink)) {
+          sink.OnNote(DamageNote(offset));
+          return {};
+        }
       }
       offset += chunk.size();
     }

@@ -5,6 +5,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <string>
 
+#include "base/attempt.h"
 #include "base/units.h"
 #include "store/file/chunk.h"
 #include "store/file/schema.h"
@@ -107,8 +108,10 @@ class Writer final : public RecordingWriter {
   void OnThread(const Thread& thread) override { Put(Record::kThread, thread); }
   void OnIsolate(const Isolate& isolate) override { Put(Record::kIsolate, isolate); }
   void OnSample(const Sample& sample) override {
-    samples_.Add(sample);
-    if (samples_.count() == kFullSamples) WriteGathered();
+    Gather([&] {
+      samples_.Add(sample);
+      if (samples_.count() == kFullSamples) WriteGathered();
+    });
   }
   void OnLoss(const Loss& loss) override { Put(Record::kLoss, loss); }
   void OnIdleTime(const IdleTime& idle) override { Put(Record::kIdleTime, idle); }
@@ -116,35 +119,51 @@ class Writer final : public RecordingWriter {
   void OnEvent(const Event& event) override {
     Event stored = event;
     stored.time_ns = schema::Difference(event.time_ns, event_time_ns_);
-    if (Encode(Record::kEvent, stored, event.arguments)) event_time_ns_ = event.time_ns;
-    WriteIfFull();
+    Gather([&] {
+      if (Encode(Record::kEvent, stored, event.arguments)) event_time_ns_ = event.time_ns;
+      WriteIfFull();
+    });
   }
   void OnTally(std::string_view name, uint64_t total) override {
     Put(Record::kTally, schema::Text{total, name});
   }
   void OnNote(std::string_view note) override { Put(Record::kNote, schema::Text{0, note}); }
   void OnForget() override {
-    AppendSamples();
+    Gather([this] { AppendSamples(); });
     Put(Record::kForget, schema::Text{});
   }
 
   Status Flush() override {
-    WriteGathered();
+    Gather([this] { WriteGathered(); });
     return status_;
   }
 
   Status Finish() override {
-    WriteGathered();
-    WriteChunk(ChunkKind::kEnd, "");
+    Gather([this] {
+      WriteGathered();
+      WriteChunk(ChunkKind::kEnd, "");
+    });
     finished_ = true;
     return status_;
   }
 
+  bool has_written_records() const override { return has_written_records_; }
+  bool is_finished() const override { return finished_; }
+
  private:
+  // An exception may leave half a record behind, so nothing is written after one.
+  template <typename Work>
+  void Gather(Work work) {
+    if (!status_.ok()) return;
+    if (Status done = Attempt(work); !done.ok()) status_ = std::move(done);
+  }
+
   template <typename Message, typename Child = Frame>
   void Put(Record record, const Message& message, std::span<const Child> children = {}) {
-    Encode(record, message, children);
-    WriteIfFull();
+    Gather([&] {
+      Encode(record, message, children);
+      WriteIfFull();
+    });
   }
 
   // Returns false for a record that is too large, and counts it.
@@ -203,6 +222,7 @@ class Writer final : public RecordingWriter {
     }
     const Result<std::string> chunk = PackChunk(kind, content);
     status_ = chunk.ok() ? out_.Write(*chunk) : Status(chunk.error());
+    has_written_records_ |= status_.ok() && kind == ChunkKind::kRecords;
   }
 
   ByteSink& out_;
@@ -213,6 +233,7 @@ class Writer final : public RecordingWriter {
   SampleColumns samples_;
   int64_t event_time_ns_ = 0;
   uint64_t oversized_ = 0;
+  bool has_written_records_ = false;
   bool finished_ = false;
 };
 

@@ -15,10 +15,15 @@ class RecordingWriter : public RecordSink {
   static std::unique_ptr<RecordingWriter> Create(ByteSink& out);
 
   // Appends what has been gathered as one chunk; a chunk that grows large is appended unasked.
-  // Returns the first error that any write met.
+  // Returns the first error that any write met. Running out of memory is one, after which the
+  // chunks written so far are still whole.
   virtual Status Flush() = 0;
-  // Flushes, and marks the recording as complete.
+  // Flushes, and marks the recording as complete. A second call adds nothing.
   virtual Status Finish() = 0;
+
+  // Whether `out` has taken a whole chunk of records, and so opens as a recording.
+  virtual bool has_written_records() const = 0;
+  virtual bool is_finished() const = 0;
 };
 
 }  // namespace isoprof

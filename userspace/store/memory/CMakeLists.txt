@@ -1,1 +1,1 @@
-isoprof_part(buffer USES isoprof_model)
+isoprof_part(buffer USES isoprof_recording isoprof_compat)

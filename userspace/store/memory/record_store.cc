@@ -60,7 +60,8 @@ Status RecordStore::Replay(RecordSink& sink) const {
   for (const auto& [name, total] : tallies_) sink.OnTally(name, total);
   if (samples_.evicted() > 0) sink.OnTally("samples.evicted", samples_.evicted());
   if (events_.evicted() > 0) sink.OnTally("events.evicted", events_.evicted());
-  for (const std::string& note : notes_) sink.OnNote(note);
+  if (notes_.evicted() > 0) sink.OnTally("notes.evicted", notes_.evicted());
+  notes_.SendTo(sink);
   return {};
 }
 

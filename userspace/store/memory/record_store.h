@@ -5,10 +5,10 @@
 #include <deque>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "store/memory/definitions.h"
 #include "store/memory/event_buffer.h"
+#include "store/memory/note_buffer.h"
 #include "store/memory/sample_buffer.h"
 
 namespace isoprof {
@@ -28,7 +28,7 @@ class RecordStore final : public Definitions, public RecordSource {
   void OnTally(std::string_view name, uint64_t total) override {
     tallies_[std::string(name)] = total;
   }
-  void OnNote(std::string_view note) override { notes_.emplace_back(note); }
+  void OnNote(std::string_view note) override { notes_.Add(note); }
   void OnForget() override;
 
   // Definitions can be dropped only when the recorder forgets them. It should once this is true.
@@ -46,7 +46,7 @@ class RecordStore final : public Definitions, public RecordSource {
   std::deque<Loss> losses_;
   std::deque<IdleTime> idle_times_;
   std::map<std::string, uint64_t> tallies_;
-  std::vector<std::string> notes_;
+  NoteBuffer notes_;
   size_t size_after_sweep_ = 0;
 };
 

@@ -13,6 +13,7 @@ class LateNames final : public RecordSink {
   void OnString(StringId id, std::string_view text) override { later_.OnString(id, text); }
   void OnModule(const Module& module) override { later_.OnModule(module); }
   void OnLocation(const Location& location) override;
+  void OnForget() override { later_ = {}; }
 
  private:
   void Need(StringId id);

@@ -1,4 +1,5 @@
-// Bytes in memory that are only appended to. A copy shares them, and another thread may read it.
+// Bytes that are only appended to, in memory or in parts of other stores. A copy shares them, and
+// another thread may read it.
 #pragma once
 
 #include <algorithm>
@@ -13,8 +14,13 @@ namespace isoprof {
 class SharedBytes final : public ByteStore {
  public:
   Status Write(std::string_view bytes) override {
-    parts_.push_back({size() + bytes.size(), std::make_shared<const std::string>(bytes)});
+    Append(std::make_shared<const MemoryBytes>(std::string(bytes)), 0, bytes.size());
     return {};
+  }
+
+  // Appends the `length` bytes that `holder` has at `offset`.
+  void Append(std::shared_ptr<const ByteSource> holder, uint64_t offset, uint64_t length) {
+    parts_.push_back({size(), size() + length, std::move(holder), offset});
   }
 
   Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const override {
@@ -22,9 +28,12 @@ class SharedBytes final : public ByteStore {
     auto part = std::partition_point(parts_.begin(), parts_.end(),
                                      [&](const Part& other) { return other.end <= offset; });
     for (; part != parts_.end() && filled < into.size(); ++part) {
-      const uint64_t begin = part->end - part->bytes->size();
-      filled +=
-          part->bytes->copy(into.data() + filled, into.size() - filled, offset + filled - begin);
+      const uint64_t at = offset + filled;
+      const size_t wanted = std::min<uint64_t>(into.size() - filled, part->end - at);
+      ISOPROF_ASSIGN(const size_t got, part->holder->ReadAt(part->offset + (at - part->begin),
+                                                            into.subspan(filled, wanted)));
+      if (got < wanted) return Error{"cannot read the window: its temporary file was cut short"};
+      filled += got;
     }
     return filled;
   }
@@ -33,8 +42,10 @@ class SharedBytes final : public ByteStore {
 
  private:
   struct Part {
+    uint64_t begin;
     uint64_t end;
-    std::shared_ptr<const std::string> bytes;
+    std::shared_ptr<const ByteSource> holder;
+    uint64_t offset;  // in the holder
   };
   std::vector<Part> parts_;
 };

@@ -4,6 +4,18 @@
 
 namespace isoprof {
 
+void Splitter::OnNote(std::string_view note) {
+  // Past this many a note may be stored twice, which no reader shows.
+  constexpr size_t kMostRemembered = 100'000;
+  if (notes_.size() >= kMostRemembered) notes_.Clear();
+  if (notes_.IsNew(note)) TeeSink::OnNote(note);
+}
+
+PieceStart Splitter::StartPiece() {
+  notes_.Clear();
+  return {now_ns(), tallies_};
+}
+
 void Splitter::OnLocation(const Location& location) {
   if (IsNewer(location.id, newest_location_)) newest_location_ = location.id;
   TeeSink::OnLocation(location);
@@ -30,7 +42,6 @@ void Splitter::SendFacts(const PieceStart& start, RecordSink& to) const {
     const uint64_t before = earlier == start.tallies.end() ? 0 : earlier->second;
     if (total != before) to.OnTally(name, total - before);
   }
-  for (const std::string& note : notes_) to.OnNote(note);
 }
 
 }  // namespace isoprof

@@ -1,5 +1,5 @@
-// The newest stretch of a recording, compressed, in bounded memory. It is a queue of segments, each
-// a recording that defines all that it uses, so the oldest can be dropped whole.
+// The newest stretch of a recording, compressed, in a bounded number of bytes. It is a queue of
+// segments, each a recording that defines all that it uses, so the oldest can be dropped whole.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,12 @@ namespace isoprof {
 
 constexpr uint64_t kMaxWindowBytes = uint64_t{256} << 20;
 
+struct WindowScratch {
+  // What does not fit in `memory_bytes` goes to stores from here, unless they fail.
+  ScratchFactory make;
+  uint64_t memory_bytes = uint64_t{16} << 20;
+};
+
 // What a window held at one moment. It takes further records until it is closed, and after that
 // any one thread may replay it.
 class WindowCopy final : public RecordSource {
@@ -24,10 +30,8 @@ class WindowCopy final : public RecordSource {
   RecordSink& tail() { return *tail_; }
   Status Close() { return tail_->Finish(); }
 
-  // The oldest segment reaches back further than these.
-  int64_t from_ns() const { return from_ns_; }
-  int64_t to_ns() const { return to_ns_; }
-
+  // Sends what happened between its two times. The oldest segment reaches back further, and its
+  // definitions and notes are all sent.
   Status Replay(RecordSink& sink) const override;
 
  private:
@@ -37,18 +41,19 @@ class WindowCopy final : public RecordSource {
   std::unique_ptr<RecordingWriter> tail_;
 };
 
-class Window {
+class Window final : private ByteSink {
  public:
-  Window(Splitter& records, int64_t length_ns, uint64_t max_bytes = kMaxWindowBytes);
+  Window(Splitter& records, int64_t length_ns, uint64_t max_bytes = kMaxWindowBytes,
+         WindowScratch scratch = {});
   Window(const Window&) = delete;
-  ~Window();
+  ~Window() override;
 
   bool WantsNewSegment() const;
   // The maker of the records must forget its definitions right after this.
   Status StartSegment();
 
-  // With the facts of its time.
-  Result<std::unique_ptr<WindowCopy>> Copy();
+  // With the facts of its time. If memory has run out for the newest records, it says so in a note.
+  std::unique_ptr<WindowCopy> Copy();
 
  private:
   struct Segment {
@@ -57,12 +62,17 @@ class Window {
   };
 
   void Open();
-  uint64_t Bytes() const;
+  Status Write(std::string_view bytes) override;
+  Status Spill(std::string_view bytes);
 
   Splitter& records_;
   const int64_t length_ns_;
   const uint64_t max_bytes_;
+  const WindowScratch scratch_;
+  std::shared_ptr<ByteStore> spill_;  // freed with the last segment that has bytes in it
+  uint64_t spill_size_ = 0;
   std::deque<Segment> segments_;
+  uint64_t bytes_ = 0;                       // of all segments
   std::unique_ptr<RecordingWriter> writer_;  // of the last
 };
 

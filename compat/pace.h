@@ -3,13 +3,9 @@
 
 #include <cstdint>
 
-#include "base/units.h"
 #include "compat/clock.h"
 
 namespace isoprof {
-
-constexpr int64_t kFlushInterval = 500 * kMillisecond;
-constexpr int64_t kLiveLineInterval = 250 * kMillisecond;
 
 class Pace {
  public:

@@ -1,0 +1,20 @@
+#include "recorder/drive.h"
+
+#include "base/attempt.h"
+
+namespace isoprof {
+
+Status Drive(Recorder& recorder, Destination& destination, Driver& driver) noexcept {
+  return Attempt([&]() -> Status {
+    while (driver.GoesOn(recorder)) {
+      recorder.Poll();
+      ISOPROF_TRY(destination.Tend(recorder));
+    }
+    ISOPROF_ASSIGN(const int64_t cpu_time_ns, driver.BeforeFinish(recorder));
+    recorder.Finish(cpu_time_ns);
+    driver.AfterFinish(recorder);
+    return {};
+  });
+}
+
+}  // namespace isoprof

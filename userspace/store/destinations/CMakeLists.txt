@@ -1,0 +1,1 @@
+isoprof_part(destinations USES isoprof_outputs isoprof_flight isoprof_recorder)

@@ -11,6 +11,7 @@ std::string isoprof::DemangleItanium(const std::string&) { return {}; }
 #include <csetjmp>
 #include <cstdlib>
 #include <memory>
+#include <new>
 
 #ifdef __ELF__
 
@@ -46,8 +47,11 @@ std::string isoprof::DemangleItanium(const std::string& mangled) {
   if (std::string text; __gcclibcxx_demangle_callback)
     return DemangleWithinLimit(mangled.c_str(), text) ? text : "";
 #endif
+  constexpr int kOutOfMemory = -1;
+  int status = 0;
   const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, &status), std::free);
+  if (status == kOutOfMemory) throw std::bad_alloc();
   return text ? text.get() : "";
 }
 

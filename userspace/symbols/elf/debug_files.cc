@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "symbols/elf/elfutils_call.h"
 
 namespace isoprof {
 namespace {
@@ -55,7 +56,7 @@ DebugFile FindDebugFile(const ElfFile& binary, const std::string& path, const Fi
     return {std::move(file), BuildIdPath(id)};
   }
   GElf_Word checksum = 0;
-  const char* link = dwelf_elf_gnu_debuglink(binary.elf(), &checksum);
+  const char* link = CallElfutils(dwelf_elf_gnu_debuglink, binary.elf(), &checksum);
   if (link == nullptr) return {};
   const std::string folder = FolderOf(path);
   for (const std::string& place : {folder, folder + ".debug/", kDebugRoot + folder}) {
@@ -101,6 +102,7 @@ std::unique_ptr<ElfFile> OpenMiniDebugInfo(const ElfFile& binary) {
     stream.avail_out = kChunkSize;
     status = lzma_code(&stream, LZMA_FINISH);
   }
+  if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
   if (status != LZMA_STREAM_END) return nullptr;
   image.resize(stream.total_out);
   auto file = ElfFile::Open(BinaryBytes(std::move(image)), section->name);

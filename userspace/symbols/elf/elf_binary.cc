@@ -1,6 +1,7 @@
 #include "symbols/elf/elf_binary.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "symbols/elf/elf_file.h"
@@ -51,7 +52,8 @@ class ElfBinary final : public Binary {
   }
 
   AddressName Name(uint64_t address) override {
-    if (!names_) names_.emplace(std::move(for_names_), path_, opener_);
+    if (for_names_) names_.emplace(std::move(for_names_), path_, opener_);
+    if (!names_) throw std::bad_alloc();  // An earlier call ran out of memory, and took the file.
     return names_->Name(address);
   }
 

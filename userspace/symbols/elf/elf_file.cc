@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "symbols/elf/elfutils_call.h"
 
 namespace isoprof {
 namespace {
@@ -18,6 +19,8 @@ void Hide(Section& section) {
   section.header.sh_type = SHT_NOBITS;
   gelf_update_shdr(section.handle, &section.header);
 }
+
+__attribute__((noreturn)) void ThrowBadAlloc() { throw std::bad_alloc(); }
 
 // libelf allocates for each section at once, and no linked program needs the extended count.
 template <typename Header>
@@ -49,18 +52,22 @@ Status ElfFile::ReadHeaders(const std::string& name) {
     return refuse("it has more than 65,279 sections");
   }
   if (bytes_.file() == nullptr) image_ = Read(0, bytes_.size());
-  elf_ = bytes_.file() ? elf_begin(static_cast<int>(bytes_.file()->handle()), ELF_C_READ, nullptr)
-                       : elf_memory(image_.data(), image_.size());
+  elf_ = bytes_.file() ? CallElfutils(elf_begin, static_cast<int>(bytes_.file()->handle()),
+                                      ELF_C_READ, nullptr)
+                       : CallElfutils(elf_memory, image_.data(), image_.size());
   if (gelf_getehdr(elf_, &header_) == nullptr) return refuse("its ELF header is damaged");
   if (header_.e_phnum == PN_XNUM) return refuse("it has more than 65,534 segments");
 
   GElf_Phdr segment;
-  for (int i = 0; i < header_.e_phnum && gelf_getphdr(elf_, i, &segment) != nullptr; ++i) {
+  segments_.reserve(header_.e_phnum);
+  sections_.reserve(header_.e_shnum);
+  for (int i = 0; i < header_.e_phnum && CallElfutils(gelf_getphdr, elf_, i, &segment) != nullptr;
+       ++i) {
     segments_.push_back(segment);
   }
-  for (size_t i = 0; Elf_Scn* handle = elf_getscn(elf_, i); ++i) {
+  for (size_t i = 0; Elf_Scn* handle = CallElfutils(elf_getscn, elf_, i); ++i) {
     Section section{.handle = handle};
-    if (gelf_getshdr(handle, &section.header) == nullptr) break;
+    if (CallElfutils(gelf_getshdr, handle, &section.header) == nullptr) break;
     uint64_t size = section.header.sh_size;
     if ((section.header.sh_flags & SHF_COMPRESSED) != 0) {
       const std::string prefix = Read(section.header.sh_offset, sizeof(Elf64_Chdr));
@@ -72,10 +79,13 @@ Status ElfFile::ReadHeaders(const std::string& name) {
     sections_.push_back(section);
   }
   size_t names = 0;
-  elf_getshdrstrndx(elf_, &names);
+  CallElfutils(elf_getshdrstrndx, elf_, &names);
   for (Section& section : sections_) {
-    if (const char* text = elf_strptr(elf_, names, section.header.sh_name)) {
+    if (const char* text = CallElfutils(elf_strptr, elf_, names, section.header.sh_name)) {
       section.name.assign(text, strnlen(text, kMaxSectionName));
+    }
+    if (section.name.starts_with(".plt") || section.name == ".iplt") {
+      stub_sections_.push_back(&section);
     }
   }
   return {};
@@ -100,7 +110,9 @@ Arch ElfFile::arch() const {
 std::string ElfFile::BuildId() const {
   constexpr ssize_t kMaxSize = 64;
   const void* bytes = nullptr;
-  const ssize_t size = dwelf_elf_gnu_build_id(elf_, &bytes);
+  const ssize_t size = CallElfutils(dwelf_elf_gnu_build_id, elf_, &bytes);
+  // libdw passes over a note that it cannot load, and then says that there is no id.
+  if (size == 0 && errno == ENOMEM) throw std::bad_alloc();
   if (size <= 0 || size > kMaxSize) return {};
   return Hex({static_cast<const char*>(bytes), static_cast<size_t>(size)});
 }
@@ -144,17 +156,35 @@ uint64_t ElfFile::DynamicValue(int64_t tag) const {
   }
 }
 
-Dwarf* ElfFile::OpenDwarf(std::initializer_list<std::string_view> wanted) {
-  for (Section& section : sections_) {
-    const bool is_debug = section.name.find("debug_") != std::string::npos;
-    if (is_debug && std::find(wanted.begin(), wanted.end(), section.name) == wanted.end()) {
-      // libdw judges the kind of file by its section names, so the name goes too.
-      section.header.sh_name = 0;
-      Hide(section);
-    }
+std::string_view ElfFile::Contents(std::string_view name) {
+  const Section* section = FindSection(name);
+  if (section == nullptr) return {};
+  GElf_Shdr now;  // libelf clears the flag when it has decompressed the section.
+  if (gelf_getshdr(section->handle, &now) == nullptr) return {};
+  if ((now.sh_flags & SHF_COMPRESSED) != 0 &&
+      CallElfutils(elf_compress, section->handle, 0, 0) < 0) {
+    return {};
   }
-  dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
-  return dwarf_;
+  const Elf_Data* data = CallElfutils(elf_getdata, section->handle, nullptr);
+  if (data == nullptr || data->d_buf == nullptr || data->d_size > kMaxSectionSize) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
+Dwarf_CFI* ElfFile::OpenDebugFrame() {
+  constexpr std::string_view kName = ".debug_frame";
+  if (Contents(kName).empty()) return nullptr;
+  // libdw would read every other debug section too. It knows them by name, so the names go.
+  for (Section& section : sections_) {
+    if (section.name == kName || section.name.find("debug_") == std::string::npos) continue;
+    section.header.sh_name = 0;
+    Hide(section);
+  }
+  dwarf_ = CallElfutils(dwarf_begin_elf, elf_, DWARF_C_READ, nullptr);
+  if (dwarf_ == nullptr) return nullptr;
+  // libdw's own handler exits. The table is all that it takes from its pool, and it holds no lock
+  // when it calls the handler, so dwarf_end() is safe after the exception.
+  dwarf_new_oom_handler(dwarf_, ThrowBadAlloc);
+  return dwarf_getcfi(dwarf_);
 }
 
 }  // namespace isoprof

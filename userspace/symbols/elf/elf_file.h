@@ -1,11 +1,11 @@
-// One libelf handle on an untrusted file or image. It belongs to one thread.
+// One libelf handle on an untrusted file or image. It belongs to one thread. Whatever reads the
+// file throws std::bad_alloc if memory runs out, and the object can then still be destroyed.
 #pragma once
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -36,6 +36,7 @@ class ElfFile {
   const GElf_Ehdr& header() const { return header_; }
   const std::vector<GElf_Phdr>& segments() const { return segments_; }
   const std::vector<Section>& sections() const { return sections_; }  // by section index
+  const std::vector<const Section*>& stub_sections() const { return stub_sections_; }  // the PLTs
   Arch arch() const;
   std::string BuildId() const;
 
@@ -50,9 +51,11 @@ class ElfFile {
   // The value of an entry of the dynamic segment, or 0.
   uint64_t DynamicValue(int64_t tag) const;
 
-  // libdw reads and decompresses every debug section that it sees, so it is shown only `wanted`.
-  // Call it once. The handle lives as long as this object, and is null on failure.
-  Dwarf* OpenDwarf(std::initializer_list<std::string_view> wanted);
+  // The bytes of a section, decompressed, which live as long as this object. They are empty if the
+  // section is absent or damaged.
+  std::string_view Contents(std::string_view name);
+  // libdw's table of .debug_frame, or null. Call it once. The table lives as long as this object.
+  Dwarf_CFI* OpenDebugFrame();
 
  private:
   explicit ElfFile(BinaryBytes bytes) : bytes_(std::move(bytes)) {}
@@ -65,6 +68,7 @@ class ElfFile {
   GElf_Ehdr header_{};
   std::vector<GElf_Phdr> segments_;
   std::vector<Section> sections_;
+  std::vector<const Section*> stub_sections_;
 };
 
 }  // namespace isoprof

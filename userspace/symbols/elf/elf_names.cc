@@ -6,18 +6,20 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/elf/plt.h"
 
 namespace isoprof {
-namespace {
 
-Dwarf* OpenNameSections(ElfFile& file) {
-  return file.OpenDwarf({".debug_info", ".debug_abbrev", ".debug_str", ".debug_str_offsets",
-                         ".debug_addr", ".debug_line", ".debug_line_str", ".debug_ranges",
-                         ".debug_rnglists"});
+DwarfSections ReadDwarfSections(ElfFile& file) {
+  return {.info = file.Contents(".debug_info"),
+          .abbrev = file.Contents(".debug_abbrev"),
+          .str = file.Contents(".debug_str"),
+          .str_offsets = file.Contents(".debug_str_offsets"),
+          .addr = file.Contents(".debug_addr"),
+          .line = file.Contents(".debug_line"),
+          .line_str = file.Contents(".debug_line_str"),
+          .ranges = file.Contents(".debug_ranges"),
+          .rnglists = file.Contents(".debug_rnglists")};
 }
-
-}  // namespace
 
 ElfNames::ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const FileOpener& opener)
     : module_(BaseName(path)), file_(std::move(file)) {
@@ -36,18 +38,15 @@ ElfNames::ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const
 
 void ElfNames::LoadDwarf(ElfFile& file, const std::string& path, const FileOpener& opener) {
   if (file.FindSection(".debug_info") == nullptr) return;
-  Dwarf* shared = nullptr;
+  if (file.header().e_ident[EI_DATA] != ELFDATA2LSB) return;
   if (file.FindSection(".gnu_debugaltlink") != nullptr) {
-    // Left without the shared file, libdw would go and open it with the recorder's own rights.
+    // Without the shared file, names would lack some of their scopes.
     shared_debug_ = FindSharedDebugFile(file, path, opener);
     if (!shared_debug_ || shared_debug_->FindSection(".gnu_debugaltlink") != nullptr) return;
-    shared = OpenNameSections(*shared_debug_);
-    if (shared == nullptr) return;
+    shared_dwarf_.emplace(ReadDwarfSections(*shared_debug_), nullptr);
   }
-  Dwarf* dwarf = OpenNameSections(file);
-  if (dwarf == nullptr) return;
-  if (shared != nullptr) dwarf_setalt(dwarf, shared);
-  dwarf_.emplace(dwarf);
+  dwarf_.emplace(ReadDwarfSections(file), shared_dwarf_ ? &*shared_dwarf_ : nullptr);
+  dwarf_names_.emplace(*dwarf_);
 }
 
 FunctionRange ElfNames::PrecedingFunction(uint64_t address) {
@@ -61,9 +60,9 @@ FunctionRange ElfNames::PrecedingFunction(uint64_t address) {
 std::string ElfNames::StubName(const Section& plt, uint64_t address) {
   const std::optional<uint64_t> slot = PltSlot(*file_, plt, address);
   if (!slot) return {};
-  const auto [entry, is_new] = slot_targets_.try_emplace(*slot);
-  if (is_new) entry->second = SlotTarget(*file_, symbols_, *slot);
-  return entry->second.empty() ? "" : ReadableName(entry->second) + "@plt";
+  if (!slot_targets_) slot_targets_.emplace(*file_);
+  const std::string_view target = slot_targets_->Find(*slot, symbols_);
+  return target.empty() ? "" : ReadableName(target) + "@plt";
 }
 
 std::string ElfNames::SymbolName(uint64_t address) {
@@ -80,7 +79,7 @@ std::string ElfNames::SymbolName(uint64_t address) {
 
 AddressName ElfNames::Name(uint64_t address) {
   AddressName name;
-  if (dwarf_) name.frames = dwarf_->Find(address);
+  if (dwarf_names_) name.frames = dwarf_names_->Find(address);
   if (name.frames.empty()) name.frames.emplace_back();
   // The symbol wins, so that a function has one name with and without debug information.
   std::string& function = name.frames.back().function;

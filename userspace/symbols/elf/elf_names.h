@@ -6,17 +6,20 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "symbols/binary.h"
+#include "symbols/dwarf/dwarf_names.h"
 #include "symbols/elf/debug_files.h"
-#include "symbols/elf/dwarf_names.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/function_ranges.h"
+#include "symbols/elf/plt.h"
 #include "symbols/symbol_table.h"
 
 namespace isoprof {
+
+// The bytes live as long as `file`.
+DwarfSections ReadDwarfSections(ElfFile& file);
 
 class ElfNames {
  public:
@@ -38,9 +41,12 @@ class ElfNames {
   DebugFile debug_;
   std::unique_ptr<ElfFile> mini_debug_;
   SymbolTable symbols_;
-  std::optional<DwarfNames> dwarf_;
-  std::optional<std::vector<FunctionRange>> functions_;  // read on first use
-  std::unordered_map<uint64_t, std::string> slot_targets_;
+  std::optional<DwarfFile> shared_dwarf_;
+  std::optional<DwarfFile> dwarf_;
+  std::optional<DwarfNames> dwarf_names_;
+  // These are read on first use.
+  std::optional<std::vector<FunctionRange>> functions_;
+  std::optional<SlotTargets> slot_targets_;
 };
 
 }  // namespace isoprof

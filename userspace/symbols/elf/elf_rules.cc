@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/elfutils_call.h"
 #include "symbols/elf/frame_rule.h"
 #include "symbols/elf/plt.h"
 
@@ -26,12 +27,9 @@ std::optional<FrameRule> ElfRules::Find(uint64_t address) {
 }
 
 std::optional<FrameRule> ElfRules::FindInTables(uint64_t address) {
-  if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(file_->elf()), dwarf_cfi_end);
+  if (!eh_frame_) eh_frame_.emplace(CallElfutils(dwarf_getcfi_elf, file_->elf()), dwarf_cfi_end);
   if (auto rule = ReadFrameRule(eh_frame_->get(), *file_, address)) return rule;
-  if (!debug_frame_) {
-    const bool present = file_->FindSection(".debug_frame") != nullptr;
-    debug_frame_ = present ? dwarf_getcfi(file_->OpenDwarf({".debug_frame"})) : nullptr;
-  }
+  if (!debug_frame_) debug_frame_ = file_->OpenDebugFrame();
   return ReadFrameRule(*debug_frame_, *file_, address);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "symbols/elf/elfutils_call.h"
+
 namespace isoprof {
 namespace {
 
@@ -51,8 +53,8 @@ Elf_Data* Chunk(const ElfFile& file, uint64_t address, uint64_t size, Elf_Type t
   for (const GElf_Phdr& segment : file.segments()) {
     const uint64_t offset = address - segment.p_vaddr;
     if (segment.p_type == PT_LOAD && offset < segment.p_filesz && size <= kMaxSectionSize) {
-      return elf_getdata_rawchunk(file.elf(), static_cast<int64_t>(segment.p_offset + offset), size,
-                                  type);
+      return CallElfutils(elf_getdata_rawchunk, file.elf(),
+                          static_cast<int64_t>(segment.p_offset + offset), size, type);
     }
   }
   return nullptr;
@@ -88,8 +90,9 @@ void AppendSymbols(const ElfFile& file, std::vector<Symbol>& symbols) {
   const Section* table = file.FindSection(".symtab");
   if (table == nullptr) table = file.FindSection(".dynsym");
   if (table != nullptr) {
-    AppendTable(file, elf_getdata(table->handle, nullptr),
-                elf_getdata(elf_getscn(file.elf(), table->header.sh_link), nullptr), symbols);
+    AppendTable(file, CallElfutils(elf_getdata, table->handle, nullptr),
+                CallElfutils(elf_getdata, elf_getscn(file.elf(), table->header.sh_link), nullptr),
+                symbols);
   } else if (const uint64_t count = file.sections().empty() ? DynamicSymbolCount(file) : 0) {
     AppendTable(file,
                 Chunk(file, file.DynamicValue(DT_SYMTAB), count * sizeof(Elf64_Sym), ELF_T_SYM),

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "symbols/elf/elfutils_call.h"
 #include "symbols/elf/landing.h"
 
 namespace isoprof {
@@ -89,7 +90,7 @@ bool IsKeptElsewhere(Dwarf_Frame* frame, int reg) {
   Dwarf_Op storage[3];
   Dwarf_Op* ops = nullptr;
   size_t count = 0;
-  return dwarf_frame_register(frame, reg, storage, &ops, &count) == 0 && count > 0 &&
+  return CallElfutils(dwarf_frame_register, frame, reg, storage, &ops, &count) == 0 && count > 0 &&
          ops[count - 1].atom != DW_OP_stack_value;
 }
 
@@ -108,8 +109,12 @@ bool IsJumping(Dwarf_Frame* frame, const ElfFile& file, uint64_t address) {
 std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address) {
   const Arch arch = file.arch();
   Dwarf_Frame* frame = nullptr;
-  if (table == nullptr || dwarf_cfi_addrframe(table, address, &frame) != 0) return std::nullopt;
+  if (table == nullptr || CallElfutils(dwarf_cfi_addrframe, table, address, &frame) != 0)
+    return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(frame, std::free);
+  // If libdw has no memory for the ABI's defaults it goes on without them, and the link register
+  // then looks undefined, as it is in an outermost frame. x86-64 has no such register.
+  if (arch != Arch::kX86_64 && errno == ENOMEM) throw std::bad_alloc();
 
   FrameRule rule;
   const int return_address = dwarf_frame_info(frame, nullptr, nullptr, &rule.signal_frame);
@@ -130,7 +135,8 @@ std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, ui
     Dwarf_Op storage[3];
     Dwarf_Op* ops = nullptr;
     size_t count = 0;
-    if (dwarf_frame_register(frame, reg, storage, &ops, &count) != 0) return std::nullopt;
+    if (CallElfutils(dwarf_frame_register, frame, reg, storage, &ops, &count) != 0)
+      return std::nullopt;
     if (count > 0) {
       std::optional<RegisterRule> converted = ConvertRegister(reg, {ops, count});
       if (!converted) return std::nullopt;
@@ -144,7 +150,8 @@ std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, ui
 
   Dwarf_Op* ops = nullptr;
   size_t count = 0;
-  if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !SetCfa({ops, count}, rule)) return std::nullopt;
+  if (CallElfutils(dwarf_frame_cfa, frame, &ops, &count) != 0 || !SetCfa({ops, count}, rule))
+    return std::nullopt;
   return rule;
 }
 

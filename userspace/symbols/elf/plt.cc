@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "symbols/elf/elfutils_call.h"
+#include "symbols/range_index.h"
+
 namespace isoprof {
 namespace {
 
@@ -90,11 +93,8 @@ std::optional<uint64_t> RiscSlot(const ElfFile& file, const Section& plt, uint64
 
 const Section* FindPlt(const ElfFile& file, uint64_t address) {
   if (file.arch() == Arch::kUnknown) return nullptr;
-  for (const Section& section : file.sections()) {
-    if (section.Contains(address) &&
-        (section.name.starts_with(".plt") || section.name == ".iplt")) {
-      return &section;
-    }
+  for (const Section* section : file.stub_sections()) {
+    if (section->Contains(address)) return section;
   }
   return nullptr;
 }
@@ -125,35 +125,47 @@ std::optional<uint64_t> PltSlot(const ElfFile& file, const Section& plt, uint64_
   return file.arch() == Arch::kX86_64 ? X86Slot(file, plt, address) : RiscSlot(file, plt, address);
 }
 
-std::string SlotTarget(const ElfFile& file, const SymbolTable& symbols, uint64_t slot) {
+SlotTargets::SlotTargets(const ElfFile& file) : file_(file) {
   constexpr uint64_t kRelocationBytes = 2048 * sizeof(Elf64_Rela);
-  // Backwards, because linkers put the relocations of these slots after the great mass of others.
-  for (auto section = file.sections().rbegin(); section != file.sections().rend(); ++section) {
-    const GElf_Shdr& header = section->header;
+  // Most of a large library's relocations are for its data, and only those of slots are kept.
+  RangeIndex slots;
+  for (const Section& section : file.sections()) {
+    if (!section.name.starts_with(".got") && !section.name.starts_with(".igot")) continue;
+    slots.Add(section.header.sh_addr, section.header.sh_addr + section.header.sh_size, 0);
+  }
+  slots.Seal();
+  for (const Section& section : file.sections()) {
+    const GElf_Shdr& header = section.header;
     if (header.sh_type != SHT_RELA || (header.sh_flags & SHF_ALLOC) == 0) continue;
-    for (uint64_t end = header.sh_size; end > 0;) {
-      const uint64_t size = std::min(end, kRelocationBytes);
-      end -= size;
-      const std::string bytes = file.Read(header.sh_offset + end, size);
+    for (uint64_t done = 0; done < header.sh_size; done += kRelocationBytes) {
+      const std::string bytes =
+          file.Read(header.sh_offset + done, std::min(header.sh_size - done, kRelocationBytes));
+      if (bytes.empty()) break;
       for (size_t offset = 0; offset < bytes.size(); offset += sizeof(Elf64_Rela)) {
         const auto relocation = LoadAt<Elf64_Rela>(bytes, offset);
-        if (relocation.r_offset != slot) continue;
-        const uint64_t index = ELF64_R_SYM(relocation.r_info);
-        if (index == 0) {  // An indirect function of this module: the addend is its resolver.
-          const Symbol* resolver = symbols.Find(relocation.r_addend);
-          return resolver != nullptr ? std::string(resolver->name) : "";
-        }
-        if (header.sh_link >= file.sections().size()) return {};
-        const GElf_Shdr& table = file.sections()[header.sh_link].header;
-        const std::string entry =
-            file.Read(table.sh_offset + index * sizeof(Elf64_Sym), sizeof(Elf64_Sym));
-        const char* name =
-            elf_strptr(file.elf(), table.sh_link, LoadAt<Elf64_Sym>(entry, 0).st_name);
-        return name != nullptr ? name : "";
+        if (!slots.Find(relocation.r_offset)) continue;
+        targets_[relocation.r_offset] = {header.sh_link,
+                                         static_cast<uint32_t>(ELF64_R_SYM(relocation.r_info)),
+                                         static_cast<uint64_t>(relocation.r_addend)};
       }
     }
   }
-  return {};
+}
+
+std::string_view SlotTargets::Find(uint64_t slot, const SymbolTable& symbols) const {
+  const auto found = targets_.find(slot);
+  if (found == targets_.end()) return {};
+  const Target& target = found->second;
+  if (target.symbol == 0) {  // An indirect function of this module: the addend is its resolver.
+    const Symbol* resolver = symbols.Find(target.addend);
+    return resolver != nullptr ? resolver->name : "";
+  }
+  if (target.table >= file_.sections().size()) return {};
+  const GElf_Shdr& table = file_.sections()[target.table].header;
+  const auto symbol = LoadAt<Elf64_Sym>(
+      file_.Read(table.sh_offset + target.symbol * sizeof(Elf64_Sym), sizeof(Elf64_Sym)), 0);
+  const char* name = CallElfutils(elf_strptr, file_.elf(), table.sh_link, symbol.st_name);
+  return name != nullptr ? name : "";
 }
 
 }  // namespace isoprof

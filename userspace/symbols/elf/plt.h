@@ -4,7 +4,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <string_view>
+#include <unordered_map>
 
 #include "symbols/elf/elf_file.h"
 #include "symbols/symbol_table.h"
@@ -20,7 +21,24 @@ std::optional<FrameRule> PltRule(const ElfFile& file, uint64_t address);
 // The address of the pointer through which the stub at `address` jumps.
 std::optional<uint64_t> PltSlot(const ElfFile& file, const Section& plt, uint64_t address);
 
-// The mangled name of the function that the loader puts into `slot`, or empty.
-std::string SlotTarget(const ElfFile& file, const SymbolTable& symbols, uint64_t slot);
+// Knows which function the loader puts into each slot, from one pass over the relocations.
+class SlotTargets {
+ public:
+  // `file` must outlive this object.
+  explicit SlotTargets(const ElfFile& file);
+
+  // The function's mangled name, or empty. `symbols` are those of the file.
+  std::string_view Find(uint64_t slot, const SymbolTable& symbols) const;
+
+ private:
+  struct Target {
+    uint32_t table;  // the index of a section of symbols
+    uint32_t symbol;
+    uint64_t addend;
+  };
+
+  const ElfFile& file_;
+  std::unordered_map<uint64_t, Target> targets_;  // by slot
+};
 
 }  // namespace isoprof

@@ -1,0 +1,40 @@
+// Source lines and inlined calls from DWARF. A unit is indexed in one pass when it is first needed,
+// and after that a lookup reads only the entries of the calls that it returns.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/binary.h"
+#include "symbols/dwarf/dwarf_file.h"
+#include "symbols/dwarf/line_table.h"
+#include "symbols/dwarf/unit_index.h"
+#include "symbols/range_index.h"
+
+namespace isoprof {
+
+class DwarfNames {
+ public:
+  // `file` must outlive this object.
+  explicit DwarfNames(const DwarfFile& file);
+
+  // The innermost call first, and none if no unit covers `address`. A function may lack its name.
+  std::vector<NamedFrame> Find(uint64_t address);
+
+ private:
+  const UnitIndex& IndexOf(const DwarfUnit& unit);
+  const LineTable& LinesOf(const DwarfUnit& unit);
+  const std::string& FunctionName(const DwarfEntry& entry);
+  std::string QualifiedName(const DwarfEntry& declaration, int depth);
+
+  const DwarfFile& file_;
+  RangeIndex units_;  // indexes into the file's units
+  std::unordered_map<const DwarfUnit*, UnitIndex> indexes_;
+  std::unordered_map<uint64_t, LineTable> line_tables_;  // by offset, since units may share one
+  std::unordered_map<const char*, std::string> names_;   // by the bytes of the declaration
+};
+
+}  // namespace isoprof

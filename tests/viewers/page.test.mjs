@@ -198,6 +198,15 @@ it('the page', (suite) =>
       assert.equal(await page.locator('#made').count(), 0);
     });
 
+    await check('lists the first of many notes', pageOf(madeUp(folder, 'notes')), async () => {
+      await reads('#notes summary b', /^10,000 notes$/);
+      const listed = await page.locator('#notes li').allTextContents();
+      assert.deepEqual(listed.slice(99), [
+        'note 100',
+        '9,900 more; isoprof report --json gives them all.',
+      ]);
+    });
+
     await check('forbids itself the network', knownPage, async () => {
       const refused = await page.evaluate(
         () =>

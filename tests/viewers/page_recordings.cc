@@ -111,6 +111,11 @@ Status WriteMadeUp(const std::string& name, const std::string& path) {
     AddKnown(builder);
   } else if (name == "names") {
     AddOddNames(builder);
+  } else if (name == "notes") {
+    builder.AddSample({"main"});
+    builder.Add([](RecordSink& sink) {
+      for (int n = 1; n <= 10'000; ++n) sink.OnNote("note " + std::to_string(n));
+    });
   } else if (name == "deep") {
     AddDeep(builder);
   } else if (name == "large") {

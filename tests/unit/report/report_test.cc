@@ -217,6 +217,17 @@ TEST_F(Report, JsonHasTheContractsKeysAndAllRows) {
   EXPECT_TRUE(Has(Text({}), "25 of 40 rows"));
 }
 
+TEST_F(Report, TextShowsTheFirstOfManyNotesAndJsonAll) {
+  builder.Add([](RecordSink& sink) {
+    for (int n = 1; n <= 10'000; ++n) sink.OnNote("note " + std::to_string(n) + ".");
+  });
+  const std::string text = Text({});
+  EXPECT_TRUE(
+      Has(text, "note 10.\nNote      9,990 more notes are not shown; `isoprof report --json`"));
+  EXPECT_LT(Split(text, "\n").size(), 20U);
+  EXPECT_TRUE(Has(Json({}), R"("note 9999.", "note 10000."])"));
+}
+
 TEST_F(Report, AnEmptyRecordingSaysSo) {
   EXPECT_TRUE(Has(Text({.by = GroupBy::kThread, .tree = true}), "holds no samples"));
   EXPECT_TRUE(Has(Json({}), "\"rows\": [\n  ]"));

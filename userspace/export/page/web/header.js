@@ -3,6 +3,8 @@ import { find, make } from './dom.js';
 import { counted, formatCount, formatDuration } from './format.js';
 
 export const RUN_NAMES = ['Before', 'After'];
+// A recording may hold thousands of notes, as with one for each process.
+const NOTES_LISTED = 100;
 
 /** @param {import('./data.js').Tables} tables */
 export function showHeader({ runs, verdicts }) {
@@ -31,14 +33,18 @@ export function showHeader({ runs, verdicts }) {
     );
   });
 
-  const notes = runs.flatMap((run, at) =>
-    run.notes.map((note) => (runs.length > 1 ? `${RUN_NAMES[at]}: ${note}` : note)),
-  );
+  const count = runs.reduce((sum, run) => sum + run.notes.length, verdicts?.warnings.length ?? 0);
+  const notes = runs.flatMap((run, at) => {
+    const first = run.notes.slice(0, NOTES_LISTED);
+    const others = run.notes.length - first.length;
+    if (others > 0) first.push(`${formatCount(others)} more; isoprof report --json gives them all.`);
+    return first.map((note) => (runs.length > 1 ? `${RUN_NAMES[at]}: ${note}` : note));
+  });
   notes.push(...(verdicts?.warnings ?? []));
   find('#notes').hidden = notes.length === 0;
 
   find('#notes summary').append(
-    make('b', {}, counted(notes.length, 'note')),
+    make('b', {}, counted(count, 'note')),
     make('span', {}, notes.join(' · ')),
   );
   for (const note of notes) find('#notes ul').append(make('li', {}, note));

@@ -1,107 +1,108 @@
 #include "profile/summary.h"
-#include "report/json_members.h"
+#include "report/json_keys.h"
 #include "report/report.h"
 #include "report/tree_text.h"
 
 namespace isoprof {
 namespace {
 
-JsonMembers RowStart(std::string_view name, const Cost& cost) {
-  JsonMembers row;
-  row.Add("name", JsonQuote(name));
-  row.AddSeconds("self_s", cost.self_ns);
-  row.AddSeconds("total_s", cost.total_ns);
-  row.Add("samples", std::to_string(cost.samples));
-  return row;
+void BeginRow(JsonWriter& json, std::string_view name, const Cost& cost) {
+  json.BeginObject().Member("name", name);
+  AddSeconds(json, "self_s", cost.self_ns);
+  AddSeconds(json, "total_s", cost.total_ns);
+  json.Member("samples", cost.samples);
 }
 
-void AddCode(JsonMembers& row, const CodeName& code) {
-  row.AddText("kind", KindName(code.kind));
-  row.AddText("module", code.module);
-  row.AddText("file", code.file);
-  row.AddId("line", code.line);
+void AddCode(JsonWriter& json, const CodeName& code) {
+  json.Member("kind", KindName(code.kind));
+  AddIfKnown(json, "module", code.module);
+  AddIfKnown(json, "file", code.file);
+  AddIfKnown(json, "line", code.line);
 }
 
-std::string TagTimes(const std::vector<TagTime>& tags) {
-  JsonMembers times;
-  for (const TagTime& tag : tags) times.AddSeconds(tag.name, tag.time_ns);
-  return times.Within("{", "}");
+void WriteTagTimes(JsonWriter& json, const std::vector<TagTime>& tags) {
+  json.BeginObject();
+  for (const TagTime& tag : tags) AddSeconds(json, tag.name, tag.time_ns);
+  json.EndObject();
 }
 
-std::string RowJson(const SummaryRow& summary, GroupBy by) {
-  JsonMembers row = RowStart(summary.name, summary.cost);
-  if (by == GroupBy::kLine) row.AddText("function", summary.code.function);
-  if (by == GroupBy::kLine || by == GroupBy::kFunction) AddCode(row, summary.code);
-  row.AddId("pid", summary.pid);
-  row.AddId("tid", summary.tid);
-  row.AddText("process", summary.process);
-  if (summary.idle) row.Add("idle", "true");
+void WriteRow(JsonWriter& json, const SummaryRow& row, GroupBy by) {
+  BeginRow(json, row.name, row.cost);
+  if (by == GroupBy::kLine) AddIfKnown(json, "function", row.code.function);
+  if (by == GroupBy::kLine || by == GroupBy::kFunction) AddCode(json, row.code);
+  AddIfKnown(json, "pid", row.pid);
+  AddIfKnown(json, "tid", row.tid);
+  AddIfKnown(json, "process", row.process);
+  if (row.idle) json.Member("idle", true);
   if (by == GroupBy::kIsolate) {
-    const IsolateTimes& times = summary.isolate;
-    row.AddSeconds("running_s", times.running_ns);
-    row.AddSeconds("gc_s", times.gc_ns);
-    row.AddSeconds("blocked_s", times.blocked_ns);
-    row.AddSeconds("waiting_s", times.waiting_ns);
-    row.AddSeconds("idle_s", times.idle_ns);
-    row.Add("vm_tags", TagTimes(times.vm_tags));
-    row.Add("user_tags", TagTimes(times.user_tags));
+    const IsolateTimes& times = row.isolate;
+    AddSeconds(json, "running_s", times.running_ns);
+    AddSeconds(json, "gc_s", times.gc_ns);
+    AddSeconds(json, "blocked_s", times.blocked_ns);
+    AddSeconds(json, "waiting_s", times.waiting_ns);
+    AddSeconds(json, "idle_s", times.idle_ns);
+    WriteTagTimes(json.Key("vm_tags"), times.vm_tags);
+    WriteTagTimes(json.Key("user_tags"), times.user_tags);
   }
-  return row.Within("{", "}");
+  json.EndObject();
 }
 
-// Flat, since JSON readers recurse, and a tree may be thousands deep.
-std::string TreeJson(const std::vector<TreeRow>& tree) {
-  JsonMembers list(",");
+// The list is flat, since JSON readers recurse, and a tree may be thousands deep.
+void WriteTree(JsonWriter& json, const std::vector<TreeRow>& tree) {
+  json.BeginList(JsonWriter::Layout::kLineEach);
   for (const TreeRow& call : tree) {
-    JsonMembers row = RowStart(call.code.function, call.cost);
-    row.Add("parent", call.parent == kNoParent ? "null" : std::to_string(call.parent));
-    AddCode(row, call.code);
-    list.Add(row.Within("\n    {", "}"));
+    BeginRow(json, call.code.function, call.cost);
+    json.Key("parent");
+    call.parent == kNoParent ? json.Null() : json.Value(call.parent);
+    AddCode(json, call.code);
+    json.EndObject();
   }
-  return list.Within("[", "\n  ]");
+  json.EndList();
 }
 
-void AddRun(JsonMembers& report, const Profile& profile) {
+void AddRun(JsonWriter& json, const Profile& profile) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
-  report.Add("command", JsonQuote(info.command));
-  report.Add("backend", JsonQuote(info.backend));
-  report.Add("mode", JsonQuote(info.mode == Mode::kWall ? "wall" : "cpu"));
-  report.Add("rate_hz", std::to_string(info.rate_hz));
-  report.AddSeconds("duration_s", info.end_ns - info.start_ns);
-  report.AddSeconds("sampled_s", totals.weight_ns);
-  report.Add("samples", std::to_string(totals.samples));
-  report.Add("lost", std::to_string(totals.lost));
-  report.Add("truncated", std::to_string(totals.truncated));
-  report.Add("named", std::to_string(totals.named));
-  report.Add("events", std::to_string(totals.events));
-  JsonMembers tallies;
-  for (const auto& [name, count] : profile.tallies()) tallies.Add(name, std::to_string(count));
-  report.Add("tallies", tallies.Within("{", "}"));
-  JsonMembers notes;
-  for (const std::string& note : profile.notes()) notes.Add(JsonQuote(note));
-  report.Add("notes", notes.Within("[", "]"));
+  json.Member("command", info.command);
+  json.Member("backend", info.backend);
+  json.Member("mode", info.mode == Mode::kWall ? "wall" : "cpu");
+  json.Member("rate_hz", info.rate_hz);
+  AddSeconds(json, "duration_s", info.end_ns - info.start_ns);
+  AddSeconds(json, "sampled_s", totals.weight_ns);
+  json.Member("samples", totals.samples);
+  json.Member("lost", totals.lost);
+  json.Member("truncated", totals.truncated);
+  json.Member("named", totals.named);
+  json.Member("events", totals.events);
+  json.Key("tallies").BeginObject();
+  for (const auto& [name, count] : profile.tallies()) json.Member(name, count);
+  json.EndObject();
+  json.Key("notes").List(profile.notes());
 }
 
 }  // namespace
 
 Result<std::string> JsonReport(const Profile& profile, const ReportRequest& request) {
   const size_t limit = request.limit.value_or(0);
-  JsonMembers report(",\n  ");
-  AddRun(report, profile);
-  report.Add("by", JsonQuote(GroupByName(request.by)));
+  std::string text;
+  JsonWriter json(text, JsonWriter::Style::kSpaced);
+  json.BeginObject(JsonWriter::Layout::kLineEach);
+  AddRun(json, profile);
+  json.Member("by", GroupByName(request.by));
 
   ISOPROF_ASSIGN(auto rows, Summarize(profile, request.by));
   if (limit != 0 && limit < rows.size()) rows.resize(limit);
-  JsonMembers list(",");
-  for (const SummaryRow& row : rows) list.Add("\n    " + RowJson(row, request.by));
-  report.Add("rows", list.Within("[", "\n  ]"));
+  json.Key("rows").BeginList(JsonWriter::Layout::kLineEach);
+  for (const SummaryRow& row : rows) WriteRow(json, row, request.by);
+  json.EndList();
 
   if (request.tree) {
     ISOPROF_ASSIGN(const auto tree, SummarizeCalls(profile, Recursion::kExact));
-    report.Add("tree", TreeJson(HeaviestCalls(tree, limit)));
+    WriteTree(json.Key("tree"), HeaviestCalls(tree, limit));
   }
-  return report.Within("{\n  ", "\n}\n");
+  json.EndObject();
+  text += '\n';
+  return text;
 }
 
 }  // namespace isoprof

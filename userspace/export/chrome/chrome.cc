@@ -8,7 +8,6 @@
 #include "export/chrome/chrome_output.h"
 #include "export/chrome/chrome_samples.h"
 #include "export/shared/tracks.h"
-#include "report/json.h"
 
 namespace isoprof {
 namespace {
@@ -33,9 +32,15 @@ Result<int64_t> FindOrigin(const Profile& profile) {
 
 void WriteName(ChromeOutput& out, std::string_view what, const Track& track,
                std::string_view name) {
-  std::string& text = out.BeginEvent('M', "__metadata", what, track, 0);
-  AppendJsonString(text += R"(,"args":{"name":)", name);
-  text += "}}";
+  JsonWriter& json = out.BeginEvent('M', "__metadata", what, track, 0);
+  json.Key("args").BeginObject().Member("name", name).EndObject().EndObject();
+}
+
+// Leaves the arguments open.
+JsonWriter& BeginInstant(ChromeOutput& out, std::string_view name, const Track& track,
+                         int64_t time_ns) {
+  JsonWriter& json = out.BeginEvent('I', kOwnCategory, name, track, time_ns);
+  return json.Member("s", "t").Key("args").BeginObject();
 }
 
 // DevTools tells rows apart by their titles, "NAME (ID)". A main thread whose title is that of its
@@ -59,38 +64,19 @@ void FinishSamples(ChromeSamples& samples, Tracks& tracks, ChromeOutput& out) {
     const int64_t end_ns = samples.Finish(track);
     ends_ns[track.pid] = std::max({ends_ns[track.pid], end_ns, kChromeStartNs});
     if (end_ns == 0) continue;
-    out.BeginEvent('I', kOwnCategory, "[end of samples]", track, end_ns) +=
-        R"(,"s":"t","args":{}})";
+    BeginInstant(out, "[end of samples]", track, end_ns).EndObject().EndObject();
   }
   for (const auto& [pid, end_ns] : ends_ns) {
     const Track& track = tracks.ForProcess(pid);
-    std::string& text = out.BeginEvent('X', kOwnCategory, track.name, track, kChromeStartNs);
-    AppendChromeTime(text += R"(,"dur":)", end_ns);
-    text += R"(,"args":{}})";
+    JsonWriter& json = out.BeginEvent('X', kOwnCategory, track.name, track, kChromeStartNs);
+    WriteChromeTime(json.Key("dur"), end_ns);
+    json.Key("args").BeginObject().EndObject().EndObject();
   }
 }
 
 void WriteLossCount(ChromeOutput& out, const Track& track, const Loss& loss) {
-  out.BeginEvent('I', kOwnCategory, kLostFrame, track, out.Rebase(loss.time_ns)) +=
-      R"(,"s":"t","args":{"samples":)" + std::to_string(loss.samples) + "}}";
-}
-
-std::string Describe(const Profile& profile) {
-  const RunInfo& info = profile.info();
-  const ProfileTotals& totals = profile.totals();
-  std::string text;
-  AppendJsonString(text += R"({"command":)", info.command);
-  AppendJsonString(text += R"(,"backend":)", info.backend);
-  AppendJsonString(text += R"(,"mode":)", info.mode == Mode::kWall ? "wall" : "cpu");
-  text += R"(,"rate_hz":)" + std::to_string(info.rate_hz);
-  text += R"(,"samples":)" + std::to_string(totals.samples);
-  text += R"(,"lost":)" + std::to_string(totals.lost);
-  text += R"(,"truncated":)" + std::to_string(totals.truncated);
-  text += R"(,"notes":[)";
-  for (const std::string& note : profile.notes()) {
-    AppendJsonString(text.back() == '[' ? text : text += ',', note);
-  }
-  return text + "]}";
+  JsonWriter& json = BeginInstant(out, kLostFrame, track, out.Rebase(loss.time_ns));
+  json.Member("samples", loss.samples).EndObject().EndObject();
 }
 
 }  // namespace
@@ -123,7 +109,7 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
   std::vector<std::string> warnings = events.Finish(out.Rebase(profile.info().end_ns));
   FinishSamples(samples, tracks, out);
   WriteNames(out, tracks);
-  ISOPROF_TRY(out.Finish(Describe(profile)));
+  ISOPROF_TRY(out.Finish(profile));
 
   if (samples.undrawn_ns() > profile.totals().weight_ns / 100) {
     warnings.push_back(FormatDuration(samples.undrawn_ns()) + " of the " +

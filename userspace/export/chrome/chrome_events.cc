@@ -6,12 +6,9 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "report/json.h"
 
 namespace isoprof {
 namespace {
-
-constexpr std::string_view kUnfinished = R"("unfinished":true)";
 
 int64_t RoundToStep(int64_t time_ns) { return time_ns - time_ns % kChromeStepNs; }
 
@@ -23,7 +20,7 @@ void ChromeEvents::Add(const Track& track, const Event& event) {
       return AddSpan(track, event);
     case EventKind::kInstant:
       // DevTools knows only the older, upper-case phase.
-      return End(Begin('I', track, event) += R"(,"s":"t")", event);
+      return End(Begin('I', track, event).Member("s", "t"), event);
     case EventKind::kCounter:
       return AddCounter(track, event);
     case EventKind::kAsyncBegin:
@@ -40,17 +37,19 @@ void ChromeEvents::AddSpan(const Track& track, const Event& event) {
   std::vector<int64_t>& ends = span_ends_[track.index];
   while (!ends.empty() && ends.back() <= begin_ns) ends.pop_back();
 
-  std::string more(event.unfinished ? kUnfinished : "");
-  if (!ends.empty() && end_ns > ends.back()) {
-    if (!more.empty()) more += ',';
-    AppendChromeTime(more += R"("uncut_duration_us":)", end_ns - begin_ns);
-    end_ns = ends.back();
+  const int64_t uncut_end_ns = end_ns;
+  if (!ends.empty()) end_ns = std::min(end_ns, ends.back());
+  ends.push_back(end_ns);
+
+  JsonWriter& json = Begin('X', track, event);
+  WriteChromeTime(json.Key("dur"), end_ns - begin_ns);
+  BeginArguments(json);
+  if (event.unfinished) json.Member("unfinished", true);
+  if (end_ns != uncut_end_ns) {
+    WriteChromeTime(json.Key("uncut_duration_us"), uncut_end_ns - begin_ns);
     ++cut_spans_;
   }
-  ends.push_back(end_ns);
-  std::string& out = Begin('X', track, event);
-  AppendChromeTime(out += R"(,"dur":)", end_ns - begin_ns);
-  End(out, event, more);
+  EndArguments(json, event);
 }
 
 // Viewers draw each argument of a counter as a series, so only the value is one.
@@ -59,14 +58,12 @@ void ChromeEvents::AddCounter(const Track& track, const Event& event) {
     ++skipped_counters_;
     return;
   }
-  std::string& out = Begin('C', track, event);
+  JsonWriter& json = Begin('C', track, event);
   if (event.isolate != 0) {
     // A counter belongs to its process, whatever its tid, and isolates may share a name.
-    AppendJsonString(out += R"(,"id":)",
-                     fmt::format("{} #{}", tracks_.IsolateName(event.isolate), event.isolate));
+    json.Member("id", fmt::format("{} #{}", tracks_.IsolateName(event.isolate), event.isolate));
   }
-  AppendJsonDouble(out += R"(,"args":{"value":)", event.value);
-  out += "}}";
+  BeginArguments(json).Member("value", event.value).EndObject().EndObject();
 }
 
 void ChromeEvents::AddAsync(const Track& track, const Event& event) {
@@ -81,8 +78,8 @@ void ChromeEvents::AddAsync(const Track& track, const Event& event) {
   }
   const auto open = open_async_.find(key);
   if (open == open_async_.end()) {
-    return End(BeginAsync('n', key, EventName(profile_, event), track, time_ns), event,
-               R"("begin_missing":true)");
+    JsonWriter& json = BeginAsync('n', key, EventName(profile_, event), track, time_ns);
+    return EndArguments(BeginArguments(json).Member("begin_missing", true), event);
   }
   // Viewers pair by name as well as by id.
   End(BeginAsync('e', key, open->second.back().name, track, time_ns), event);
@@ -93,7 +90,8 @@ void ChromeEvents::AddAsync(const Track& track, const Event& event) {
 std::vector<std::string> ChromeEvents::Finish(int64_t end_ns) {
   for (const auto& [key, nested] : open_async_) {
     for (auto open = nested.rbegin(); open != nested.rend(); ++open) {
-      End(BeginAsync('e', key, open->name, tracks_.all()[open->track], end_ns), {}, kUnfinished);
+      JsonWriter& json = BeginAsync('e', key, open->name, tracks_.all()[open->track], end_ns);
+      EndArguments(BeginArguments(json).Member("unfinished", true), {});
     }
   }
   std::vector<std::string> warnings;
@@ -106,35 +104,31 @@ std::vector<std::string> ChromeEvents::Finish(int64_t end_ns) {
   return warnings;
 }
 
-std::string& ChromeEvents::Begin(char phase, const Track& track, const Event& event) {
+JsonWriter& ChromeEvents::Begin(char phase, const Track& track, const Event& event) {
   return out_.BeginEvent(phase, StreamName(profile_, event.stream), EventName(profile_, event),
                          track, out_.Rebase(event.time_ns));
 }
 
-std::string& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::string_view name,
-                                      const Track& track, int64_t time_ns) {
+JsonWriter& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::string_view name,
+                                     const Track& track, int64_t time_ns) {
   const auto& [pid, id, stream, isolate] = key;
   // Not every viewer honours `scope` or `id2`, so the id itself keeps isolates apart.
-  return out_.BeginEvent(phase, StreamName(profile_, stream), name, track, time_ns) +=
-         fmt::format(R"(,"id":"0x{:x}{:08x}{:016x}")", pid, isolate, id);
+  return out_.BeginEvent(phase, StreamName(profile_, stream), name, track, time_ns)
+      .Member("id", fmt::format("0x{:x}{:08x}{:016x}", pid, isolate, id));
 }
 
-void ChromeEvents::End(std::string& out, const Event& event,
-                       std::string_view more_arguments) const {
-  out.append(R"(,"args":{)") += more_arguments;
+void ChromeEvents::EndArguments(JsonWriter& json, const Event& event) const {
   for (const Argument& argument : event.arguments) {
-    if (out.back() != '{') out += ',';
-    AppendJsonString(out, profile_.String(argument.key));
-    out += ':';
+    json.Key(profile_.String(argument.key));
     if (const auto* integer = std::get_if<int64_t>(&argument.value)) {
-      AppendJsonInteger(out, *integer);
+      json.ExactInteger(*integer);
     } else if (const auto* number = std::get_if<double>(&argument.value)) {
-      AppendJsonDouble(out, *number);
+      json.Value(*number);
     } else {
-      AppendJsonString(out, std::get<std::string_view>(argument.value));
+      json.Value(std::get<std::string_view>(argument.value));
     }
   }
-  out += "}}";
+  json.EndObject().EndObject();
 }
 
 }  // namespace isoprof

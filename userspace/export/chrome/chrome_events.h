@@ -33,10 +33,16 @@ class ChromeEvents {
   void AddSpan(const Track& track, const Event& event);
   void AddCounter(const Track& track, const Event& event);
   void AddAsync(const Track& track, const Event& event);
-  std::string& Begin(char phase, const Track& track, const Event& event);
-  std::string& BeginAsync(char phase, const AsyncKey& key, std::string_view name,
-                          const Track& track, int64_t time_ns);
-  void End(std::string& out, const Event& event, std::string_view more_arguments = {}) const;
+  JsonWriter& Begin(char phase, const Track& track, const Event& event);
+  JsonWriter& BeginAsync(char phase, const AsyncKey& key, std::string_view name, const Track& track,
+                         int64_t time_ns);
+  // Ends an event with the arguments of `event`. If the caller has arguments of its own, it calls
+  // BeginArguments(), adds them, and calls EndArguments().
+  void End(JsonWriter& json, const Event& event) const {
+    EndArguments(BeginArguments(json), event);
+  }
+  static JsonWriter& BeginArguments(JsonWriter& json) { return json.Key("args").BeginObject(); }
+  void EndArguments(JsonWriter& json, const Event& event) const;
 
   const Profile& profile_;
   const Tracks& tracks_;

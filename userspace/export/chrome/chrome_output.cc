@@ -1,36 +1,51 @@
 #include "export/chrome/chrome_output.h"
 
+#include <algorithm>
+#include <charconv>
+
 #include "base/units.h"
-#include "report/json.h"
 
 namespace isoprof {
 
-void AppendChromeTime(std::string& out, int64_t time_ns) {
+void WriteChromeTime(JsonWriter& json, int64_t time_ns) {
   static constexpr std::string_view kEighths[] = {"",   ".125", ".25", ".375",
                                                   ".5", ".625", ".75", ".875"};
-  out += std::to_string(time_ns / kMicrosecond);
-  out += kEighths[time_ns % kMicrosecond / kChromeStepNs];
+  constexpr size_t kMostDigits = 20;
+  const std::string_view eighth = kEighths[time_ns % kMicrosecond / kChromeStepNs];
+  char text[kMostDigits + 4];
+  char* end = std::to_chars(text, text + kMostDigits, time_ns / kMicrosecond).ptr;
+  end = std::copy(eighth.begin(), eighth.end(), end);
+  json.Literal({text, static_cast<size_t>(end - text)});
 }
 
 ChromeOutput::ChromeOutput(ByteSink& sink, int64_t origin_ns) : out_(sink), origin_ns_(origin_ns) {
-  out_.Next() += R"({"traceEvents":[)";
+  json_.BeginObject().Key("traceEvents").BeginList(JsonWriter::Layout::kLineEach);
 }
 
-std::string& ChromeOutput::BeginEvent(char phase, std::string_view category, std::string_view name,
-                                      const Track& track, int64_t time_ns) {
-  std::string& out = out_.Next();
-  out += events_++ == 0 ? "\n" : ",\n";
-  AppendJsonString(out += R"({"name":)", name);
-  out.append(R"(,"ph":")") += phase;
-  AppendJsonString(out += R"(","cat":)", category);
-  AppendJsonInteger(out += R"(,"pid":)", track.pid);
-  AppendJsonInteger(out += R"(,"tid":)", track.tid);
-  AppendChromeTime(out += R"(,"ts":)", time_ns);
-  return out;
+JsonWriter& ChromeOutput::BeginEvent(char phase, std::string_view category, std::string_view name,
+                                     const Track& track, int64_t time_ns) {
+  out_.WriteIfFull();
+  ++events_;
+  json_.BeginObject().Member("name", name).Member("ph", std::string_view(&phase, 1));
+  json_.Member("cat", category).Member("pid", track.pid).Member("tid", track.tid);
+  WriteChromeTime(json_.Key("ts"), time_ns);
+  return json_;
 }
 
-Status ChromeOutput::Finish(std::string_view other_data) {
-  out_.Next().append("\n],\"otherData\":").append(other_data) += "}\n";
+Status ChromeOutput::Finish(const Profile& profile) {
+  const RunInfo& info = profile.info();
+  const ProfileTotals& totals = profile.totals();
+  json_.EndList().Key("otherData").BeginObject();
+  json_.Member("command", info.command);
+  json_.Member("backend", info.backend);
+  json_.Member("mode", info.mode == Mode::kWall ? "wall" : "cpu");
+  json_.Member("rate_hz", info.rate_hz);
+  json_.Member("samples", totals.samples);
+  json_.Member("lost", totals.lost);
+  json_.Member("truncated", totals.truncated);
+  json_.Key("notes").List(profile.notes());
+  json_.EndObject().EndObject();
+  out_.Next() += '\n';
   return out_.Finish();
 }
 

@@ -7,6 +7,7 @@
 
 #include "export/shared/buffered_output.h"
 #include "export/shared/tracks.h"
+#include "report/json_writer.h"
 
 namespace isoprof {
 
@@ -17,8 +18,8 @@ constexpr int64_t kChromeStepNs = 125;
 // DevTools leaves events at time 0 out of a trace's bounds, and hangs if the bounds are empty.
 constexpr int64_t kChromeStartNs = 1000;
 
-// Appends a time or duration that is not negative, in microseconds, rounded down to a step.
-void AppendChromeTime(std::string& out, int64_t time_ns);
+// Writes a time or duration that is not negative, in microseconds, rounded down to a step.
+void WriteChromeTime(JsonWriter& json, int64_t time_ns);
 
 // Times count from the start of the trace, except where they are passed to Rebase.
 class ChromeOutput {
@@ -29,18 +30,19 @@ class ChromeOutput {
     return kChromeStartNs + (time_ns > origin_ns_ ? time_ns - origin_ns_ : 0);
   }
 
-  // Returns the text, to which the caller appends further fields and the closing brace.
-  std::string& BeginEvent(char phase, std::string_view category, std::string_view name,
-                          const Track& track, int64_t time_ns);
+  // The caller adds further members, and ends the object.
+  JsonWriter& BeginEvent(char phase, std::string_view category, std::string_view name,
+                         const Track& track, int64_t time_ns);
 
-  // Closes the list, and adds `other_data`, a JSON object.
-  Status Finish(std::string_view other_data);
+  // Ends the list, and adds what is known of the whole recording.
+  Status Finish(const Profile& profile);
 
   uint64_t events() const { return events_; }
   uint64_t size() const { return out_.size(); }
 
  private:
   BufferedOutput out_;
+  JsonWriter json_{out_.Next()};
   const int64_t origin_ns_;
   uint64_t events_ = 0;
 };

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/units.h"
-#include "report/json.h"
 
 namespace isoprof {
 namespace {
@@ -16,17 +15,17 @@ constexpr size_t kLargestChunkBytes = size_t{4} << 20;
 // tree's own node 1 is a root, so the other ids can be used as they are.
 constexpr FrameTree::NodeId kRootId = 1;
 
-std::string& NextItem(std::string& list) { return list.empty() ? list : list += ','; }
-
 // `line` counts from 1. Viewers tell functions of one name apart by `script`.
-void AppendCallFrame(std::string& out, std::string_view name, uint32_t script = 0,
-                     std::string_view url = {}, uint32_t line = 0) {
-  AppendJsonString(out += R"("callFrame":{"functionName":)", name);
-  AppendJsonInteger(out += R"(,"scriptId":)", script);
-  AppendJsonString(out += R"(,"url":)", url);
-  AppendJsonInteger(out += R"(,"lineNumber":)", int64_t{line} - 1);
-  out += line == 0 ? R"(,"columnNumber":-1})" : R"(,"columnNumber":0})";
+void AddCallFrame(JsonWriter& json, std::string_view name, uint32_t script = 0,
+                  std::string_view url = {}, uint32_t line = 0) {
+  json.Key("callFrame").BeginObject();
+  json.Member("functionName", name).Member("scriptId", script).Member("url", url);
+  json.Member("lineNumber", int64_t{line} - 1).Member("columnNumber", line == 0 ? -1 : 0);
+  json.EndObject();
 }
+
+// Ends what ChromeSamples::BeginEvent() has begun.
+void EndProfileEvent(JsonWriter& json) { json.EndObject().EndObject().EndObject(); }
 
 }  // namespace
 
@@ -98,8 +97,8 @@ void ChromeSamples::Append(const Track& track, NodeId node, int64_t time_ns) {
   const int64_t time_us = time_ns / kMicrosecond;
   if (lane.last_us == 0) {
     lane.last_us = time_us;
-    BeginEvent("Profile", track, time_us * kMicrosecond) +=
-        R"("startTime":)" + std::to_string(time_us) + "}}}";
+    JsonWriter& json = BeginEvent("Profile", track, time_us * kMicrosecond);
+    EndProfileEvent(json.Member("startTime", time_us));
   } else if (lane.nodes.size() + lane.samples.size() >= kChunkBytes) {
     WriteChunk(track);
   }
@@ -108,8 +107,8 @@ void ChromeSamples::Append(const Track& track, NodeId node, int64_t time_ns) {
     if (lane.nodes.size() >= kLargestChunkBytes) WriteChunk(track);
     AppendNode(lane, id);
   }
-  AppendJsonInteger(NextItem(lane.samples), node);
-  AppendJsonInteger(NextItem(lane.deltas), time_us - lane.last_us);
+  JsonWriter(lane.samples).Value(node);
+  JsonWriter(lane.deltas).Value(time_us - lane.last_us);
   lane.last_us = time_us;
 }
 
@@ -122,30 +121,30 @@ void ChromeSamples::ClaimNewNodes(Lane& lane) {
 void ChromeSamples::AppendNode(Lane& lane, NodeId id) {
   const FrameTree::Node& node = tree_.node(id);
   const ProfileTables& tables = profile_.tables();
-  std::string& out = NextItem(lane.nodes);
-  AppendJsonInteger(out += R"({"id":)", id == lane.root ? kRootId : id);
-  if (id != lane.root) {
-    AppendJsonInteger(out += R"(,"parent":)", node.parent == lane.root ? kRootId : node.parent);
-  }
-  out += ',';
+  JsonWriter json(lane.nodes);
+  json.BeginObject().Member("id", id == lane.root ? kRootId : id);
+  if (id != lane.root) json.Member("parent", node.parent == lane.root ? kRootId : node.parent);
   if (id == lane.root) {
-    AppendCallFrame(out, "(root)");
+    AddCallFrame(json, "(root)");
   } else if (const std::string* marker = tree_.MarkerName(node.label)) {
-    AppendCallFrame(out, *marker);
+    AddCallFrame(json, *marker);
   } else {
     const ProfileFunction& function = tables.functions[node.label];
     const StringId url = function.file != 0 ? function.file : tables.modules[function.module].path;
-    AppendCallFrame(out, profile_.String(function.name), url, profile_.String(url), function.line);
+    AddCallFrame(json, profile_.String(function.name), url, profile_.String(url), function.line);
   }
-  out += '}';
+  json.EndObject();
 }
 
 void ChromeSamples::WriteChunk(const Track& track) {
   Lane& lane = lanes_[track.index];
-  std::string& out = BeginEvent("ProfileChunk", track, lane.last_us * kMicrosecond);
-  out.append(R"("cpuProfile":{"nodes":[)").append(lane.nodes);
-  out.append(R"(],"samples":[)").append(lane.samples);
-  out.append(R"(]},"timeDeltas":[)").append(lane.deltas) += "]}}}";
+  JsonWriter& json = BeginEvent("ProfileChunk", track, lane.last_us * kMicrosecond);
+  json.Key("cpuProfile").BeginObject();
+  json.Key("nodes").BeginList().AddItems(lane.nodes).EndList();
+  json.Key("samples").BeginList().AddItems(lane.samples).EndList();
+  json.EndObject();
+  json.Key("timeDeltas").BeginList().AddItems(lane.deltas).EndList();
+  EndProfileEvent(json);
   lane.nodes.clear();
   lane.nodes.shrink_to_fit();  // one deep stack makes it large
   lane.samples.clear();
@@ -153,9 +152,10 @@ void ChromeSamples::WriteChunk(const Track& track) {
 }
 
 // Leaves args.data open.
-std::string& ChromeSamples::BeginEvent(std::string_view name, const Track& track, int64_t time_ns) {
-  return out_.BeginEvent('P', kCategory, name, track, time_ns) +=
-         fmt::format(R"(,"id":"{:#x}","args":{{"data":{{)", track.index + 1);
+JsonWriter& ChromeSamples::BeginEvent(std::string_view name, const Track& track, int64_t time_ns) {
+  JsonWriter& json = out_.BeginEvent('P', kCategory, name, track, time_ns);
+  json.Member("id", fmt::format("{:#x}", track.index + 1));
+  return json.Key("args").BeginObject().Key("data").BeginObject();
 }
 
 }  // namespace isoprof

@@ -43,6 +43,7 @@ class ChromeSamples {
     ChromeLayout layout;
     int64_t last_us = 0;            // where the last sample starts; 0 before the first
     std::vector<NodeId> new_nodes;  // that are not in `nodes` yet
+    // The items of three JSON lists.
     std::string nodes;
     std::string samples;
     std::string deltas;
@@ -56,7 +57,7 @@ class ChromeSamples {
   void ClaimNewNodes(Lane& lane);
   void AppendNode(Lane& lane, NodeId id);
   void WriteChunk(const Track& track);
-  std::string& BeginEvent(std::string_view name, const Track& track, int64_t time_ns);
+  JsonWriter& BeginEvent(std::string_view name, const Track& track, int64_t time_ns);
 
   const Profile& profile_;
   ChromeOutput& out_;

@@ -12,7 +12,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/json.h"
+#include "report/json_writer.h"
 
 namespace isoprof {
 namespace {
@@ -33,18 +33,10 @@ void PutVarints(std::string& out, std::initializer_list<uint64_t> values) {
 
 // With control characters spelled out, since a browser would hide them or reorder the text.
 std::string PageText(std::string_view text, std::string_view if_empty = {}) {
-  std::string json;
-  AppendJsonString(json, Printable(text.empty() ? if_empty : text));
-  return json;
+  return Printable(text.empty() ? if_empty : text);
 }
 
-std::string PageTexts(const std::vector<std::string>& texts) {
-  std::string json;
-  for (const std::string& text : texts) json.append(json.empty() ? "" : ",") += PageText(text);
-  return json;
-}
-
-std::string RunJson(const Profile& profile) {
+void WritePageRun(JsonWriter& json, const Profile& profile) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
   const std::string method =
@@ -53,36 +45,55 @@ std::string RunJson(const Profile& profile) {
           : fmt::format("{} backend, {} mode, {} Hz", info.backend,
                         info.mode == Mode::kWall ? "wall" : "cpu", FormatCount(info.rate_hz));
 
-  return fmt::format(R"({{"command":{},"method":{},"length_us":{},"period_us":{},"samples":{},)"
-                     R"("lost":{},"truncated":{},"notes":[{}]}})",
-                     PageText(info.command), PageText(method),
-                     (info.end_ns - info.start_ns) / kMicrosecond + 1,
-                     1e6 / std::max<uint32_t>(info.rate_hz, 1), totals.samples, totals.lost,
-                     totals.truncated, PageTexts(profile.notes()));
+  json.BeginObject();
+  json.Member("command", PageText(info.command));
+  json.Member("method", PageText(method));
+  json.Member("length_us", (info.end_ns - info.start_ns) / kMicrosecond + 1);
+  json.Member("period_us", 1e6 / std::max<uint32_t>(info.rate_hz, 1));
+  json.Member("samples", totals.samples);
+  json.Member("lost", totals.lost);
+  json.Member("truncated", totals.truncated);
+  json.Key("notes").BeginList();
+  for (const std::string& note : profile.notes()) json.Value(PageText(note));
+  json.EndList().EndObject();
 }
 
-std::string GroupJson(std::string_view name, const DiffRow& row) {
-  return fmt::format(R"({{"name":{},"before":{},"after":{},"verdict":"{}"}})", PageText(name),
-                     row.before.self_ns, row.after.self_ns, VerdictName(row.judgement.verdict));
+void WritePageGroup(JsonWriter& json, std::string_view name, const DiffRow& row) {
+  json.BeginObject().Member("name", PageText(name));
+  json.Member("before", row.before.self_ns).Member("after", row.after.self_ns);
+  json.Member("verdict", VerdictName(row.judgement.verdict)).EndObject();
 }
 
-std::string VerdictsJson(const ProfileDiff& diff) {
-  std::string excesses;
+void WritePageVerdicts(JsonWriter& json, const ProfileDiff& diff) {
+  json.BeginObject().Key("excesses").BeginList();
   for (size_t at = 0; at < diff.functions.size(); ++at) {
     const Judgement& judgement = diff.functions[at].judgement;
     if (judgement.verdict == Verdict::kNoise) continue;
-    excesses += fmt::format("{}[{},{}]", excesses.empty() ? "" : ",", kPageFirstRow + at,
-                            judgement.excess_ns);
+    json.BeginList().Value(kPageFirstRow + at).Value(judgement.excess_ns).EndList();
   }
-  std::string groups = GroupJson("Whole run", diff.whole);
+  json.EndList();
+
+  json.Key("groups").BeginList();
+  WritePageGroup(json, "Whole run", diff.whole);
   // A single group would only repeat the whole.
   if (diff.groups.size() > 1) {
-    for (const DiffRow& row : diff.groups) groups += "," + GroupJson(row.name, row);
+    for (const DiffRow& row : diff.groups) WritePageGroup(json, row.name, row);
   }
-  std::vector<std::string> said = diff.warnings;
-  said.insert(said.begin(), "Result: " + DescribeResult(diff) + ".");
-  return fmt::format(R"({{"excesses":[{}],"groups":[{}],"warnings":[{}]}})", excesses, groups,
-                     PageTexts(said));
+  json.EndList();
+
+  json.Key("warnings").BeginList().Value(PageText("Result: " + DescribeResult(diff) + "."));
+  for (const std::string& warning : diff.warnings) json.Value(PageText(warning));
+  json.EndList().EndObject();
+}
+
+void WritePageFunction(JsonWriter& json, const CodeName& code) {
+  json.BeginObject();
+  json.Member("name", PageText(code.function, kUnknownFrame));
+  json.Member("module", PageText(code.kind == FrameKind::kKernel ? "[kernel]" : code.module));
+  json.Member("file", PageText(code.file));
+  json.Member("line", code.line);
+  json.Member("kind", kPageKinds[static_cast<size_t>(code.kind)]);
+  json.EndObject();
 }
 
 }  // namespace
@@ -118,15 +129,14 @@ uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
   const Profile& profile = *runs_[run];
   const Thread& thread = profile.tables().threads[sample.thread];
   const std::string& thread_name = profile.String(thread.name);
-  contexts_ += fmt::format(
-      R"({}{{"run":{},"lost":{},"isolate":{},"thread":{},"vm_tag":{},"user_tag":{},"state":"{}"}})",
-      context_count_ ? "," : "", run, lost,
-      PageText(profile.String(profile.tables().isolates[sample.isolate].name),
-               sample.isolate ? "[unnamed]" : "[no isolate]"),
-      PageText(fmt::format("{} ({})", thread_name.empty() ? "[unnamed]" : thread_name, thread.tid)),
-      PageText(profile.String(sample.vm_tag), "[no tag]"),
-      PageText(profile.String(sample.user_tag), "[no tag]"),
-      kPageStates[static_cast<size_t>(sample.state)]);
+  const std::string& isolate = profile.String(profile.tables().isolates[sample.isolate].name);
+  JsonWriter json(contexts_);
+  json.BeginObject().Member("run", run).Member("lost", lost);
+  json.Member("isolate", PageText(isolate, sample.isolate ? "[unnamed]" : "[no isolate]"));
+  json.Member("thread", fmt::format("{} ({})", PageText(thread_name, "[unnamed]"), thread.tid));
+  json.Member("vm_tag", PageText(profile.String(sample.vm_tag), "[no tag]"));
+  json.Member("user_tag", PageText(profile.String(sample.user_tag), "[no tag]"));
+  json.Member("state", kPageStates[static_cast<size_t>(sample.state)]).EndObject();
   return context_count_++;
 }
 
@@ -185,21 +195,20 @@ Status PageData::WriteNumbers(ByteSink& sink) {
 
 Status PageData::WriteTables(ByteSink& sink) const {
   BufferedOutput out(sink);
-  out.Next() += fmt::format(R"({{"records":{},"nodes":{},"contexts":[{}],"runs":[)", record_count_,
-                            tree_.next_id() - kPageRoot, contexts_);
-  for (size_t run = 0; run < runs_.size(); ++run) {
-    out.Next().append(run ? "," : "") += RunJson(*runs_[run]);
+  JsonWriter json(out.Next());
+  json.BeginObject().Member("records", record_count_).Member("nodes", tree_.next_id() - kPageRoot);
+  json.Key("contexts").BeginList().AddItems(contexts_).EndList();
+  json.Key("runs").BeginList();
+  for (const Profile* run : runs_) WritePageRun(json, *run);
+  json.EndList();
+  json.Key("functions").BeginList();
+  for (const CodeName& code : functions_) {
+    out.WriteIfFull();
+    WritePageFunction(json, code);
   }
-  out.Next() += R"(],"functions":[)";
-  for (size_t at = 0; at < functions_.size(); ++at) {
-    const CodeName& code = functions_[at];
-    out.Next() +=
-        fmt::format(R"({}{{"name":{},"module":{},"file":{},"line":{},"kind":"{}"}})", at ? "," : "",
-                    PageText(code.function, kUnknownFrame),
-                    PageText(code.kind == FrameKind::kKernel ? "[kernel]" : code.module),
-                    PageText(code.file), code.line, kPageKinds[static_cast<size_t>(code.kind)]);
-  }
-  out.Next() += diff_ ? R"(],"verdicts":)" + VerdictsJson(*diff_) + "}" : "]}";
+  json.EndList();
+  if (diff_) WritePageVerdicts(json.Key("verdicts"), *diff_);
+  json.EndObject();
   return out.Finish();
 }
 

@@ -1,11 +1,11 @@
-// The two parts of what page/data.js reads. Only what a sample uses is in them, so a filtered page
+// The two parts of what web/data.js reads. Only what a sample uses is in them, so a filtered page
 // holds no name of what was left out.
 //
 // The numbers are varints. Each sample or loss has four: its context, its leaf node, the change in
 // its time (microseconds from the start, zigzag) and its weight (nanoseconds). Then each node but
 // the root, node 0, has two: how far back its parent is, and its function.
 //
-// The tables are JSON, of the type Tables in page/data.js.
+// The tables are JSON, of the type Tables in web/data.js.
 #pragma once
 
 #include <cstdint>

@@ -12,10 +12,14 @@ class BufferedOutput {
  public:
   explicit BufferedOutput(ByteSink& sink) : sink_(sink) {}
 
-  // Returns the buffer to append to, having written it out if it was full.
+  // Returns the buffer to append to, which is always the same string.
   std::string& Next() {
-    if (buffer_.size() >= kWriteSize) Write();
+    WriteIfFull();
     return buffer_;
+  }
+
+  void WriteIfFull() {
+    if (buffer_.size() >= kWriteSize) Write();
   }
 
   Status Finish() {

@@ -111,6 +111,21 @@ TEST(Arguments, MisuseIsOneLineWithItsCauseAndCode) {
   }
 }
 
+TEST(Arguments, HelpKeepsItsLayout) {
+  EXPECT_EQ(Parse<Answer>({"doctor", "--help"}).text,
+            R"(Say which backend runs here, and what stops the others
+
+Usage: isoprof doctor
+
+Options:
+  -h, --help            Print this help
+
+Examples:
+  isoprof doctor        what works for this user
+  sudo isoprof doctor   what works for root
+)");
+}
+
 TEST(Arguments, EachHelpHasExamplesAndFitsEightyColumns) {
   for (const std::string command : {"record", "report", "export", "doctor"}) {
     const std::string help = Parse<Answer>({command, "--help"}).text;

@@ -51,43 +51,6 @@ constexpr const char* kGenerateExamples = R"(Examples:
   isoprof generate man | man -l -
   source <(isoprof generate bash))";
 
-// CLI11's help, with our own usage line, and descriptions that wrap at 80 columns.
-class HelpFormatter : public CLI::Formatter {
- public:
-  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(kIndent); }
-
-  const std::string& usage() const { return usage_; }
-  std::string make_usage(const CLI::App*, std::string) const override {
-    return "\nUsage: " + usage_ + "\n";
-  }
-  std::string make_option_name(const CLI::Option* option, bool positional) const override {
-    return CLI::detail::find_and_replace(Formatter::make_option_name(option, positional), ",",
-                                         ", ");
-  }
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
-  }
-  std::string make_option_desc(const CLI::Option* option) const override {
-    std::string text;
-    size_t column = kIndent;
-    for (const std::string_view word : Split(option->get_description(), " ")) {
-      if (!text.empty()) {
-        const bool wrap = ++column + word.size() > kWidth;
-        text += wrap ? '\n' : ' ';
-        if (wrap) column = kIndent;
-      }
-      text += word;
-      column += word.size();
-    }
-    return text;
-  }
-
- private:
-  static constexpr size_t kIndent = 24;
-  static constexpr size_t kWidth = 80;
-  std::string usage_;
-};
-
 Setter Onto(std::vector<std::string>& list) {
   return [&list](const std::string& text) {
     list.push_back(text);
@@ -209,24 +172,34 @@ void AddDiffOptions(CLI::App& app, DiffArguments& diff) {
   AddFilters(app, diff.filter);
 }
 
-CLI::App& AddCommand(CLI::App& app, const char* name, const char* job, const char* usage,
-                     const char* examples) {
-  CLI::App& command = *app.add_subcommand(name, job)->group("Commands")->footer(examples);
-  command.formatter(std::make_shared<HelpFormatter>(usage));
-  return command;
+CLI::App& AddCommand(CLI::App& app, CommandLine& line, const CommandHelp& command) {
+  line.commands.push_back(command);
+  CLI::App& added = *app.add_subcommand(command.name);
+  added.get_help_ptr()->group("Options");
+  return added;
 }
 
-CommandHelp Describe(const CLI::App& app) {
-  CommandHelp command{app.get_name(), app.get_description(),
-                      static_cast<const HelpFormatter&>(*app.get_formatter()).usage(),
-                      app.get_footer()};
+void DescribeOptions(const CLI::App& app, CommandHelp& command) {
   for (const CLI::Option* option : app.get_options()) {
     if (!option->nonpositional()) continue;
     command.options.push_back({CLI::detail::split(option->get_name(false, true), ','),
                                option->get_items_expected_min() > 0 ? option->get_type_name() : "",
                                option->get_description(), option->get_group()});
   }
-  return command;
+}
+
+CommandLine WithOptions(const CLI::App& app, CommandLine line) {
+  DescribeOptions(app, line.program);
+  for (CommandHelp& command : line.commands)
+    DescribeOptions(*app.get_subcommand(command.name), command);
+  return line;
+}
+
+std::string HelpOf(const CommandLine& line, const std::string& name) {
+  for (const CommandHelp& command : line.commands) {
+    if (command.name == name) return HelpText(command);
+  }
+  return HelpText(line.program, line.commands);
 }
 
 bool TakesNextWord(const CLI::App& app, const std::string& word) {
@@ -257,49 +230,58 @@ std::vector<std::string> TakeCommand(const CLI::App& record, std::vector<std::st
 }  // namespace
 
 Invocation ParseArguments(std::vector<std::string> words) {
-  CLI::App app("A sampling profiler and timeline for programs that run isolates", "isoprof");
-  app.formatter(std::make_shared<HelpFormatter>("isoprof COMMAND [OPTIONS]"));
-  app.allow_windows_style_options(false)->require_subcommand(0, 1)->footer(kMainExamples);
+  CommandLine line{ISOPROF_VERSION,
+                   {"isoprof", "A sampling profiler and timeline for programs that run isolates",
+                    "isoprof COMMAND [OPTIONS]", kMainExamples}};
+  CLI::App app("", line.program.name);
+  app.allow_windows_style_options(false)->require_subcommand(0, 1);
+  app.option_defaults()->group("Options");
   app.set_help_flag("-h,--help", "Print this help");
   app.set_version_flag("-V,--version", "isoprof " ISOPROF_VERSION, "Print the version");
 
   RecordArguments record;
   CLI::App& record_app =
-      AddCommand(app, "record", "Sample a command, or running processes",
-                 "isoprof record [OPTIONS] [--] COMMAND...\n       isoprof record [OPTIONS] -p "
-                 "PID[,PID...]\n\n"
-                 "Follows threads and children, and writes profile.isoprof unless -o is given.",
-                 kRecordExamples);
+      AddCommand(app, line,
+                 {"record", "Sample a command, or running processes",
+                  "isoprof record [OPTIONS] [--] COMMAND...\n       isoprof record [OPTIONS] -p "
+                  "PID[,PID...]\n\n"
+                  "Follows threads and children, and writes profile.isoprof unless -o is given.",
+                  kRecordExamples});
   AddRecordOptions(record_app, record);
 
   ReportArguments report;
   AddReportOptions(
-      AddCommand(app, "report", "Show where the time of a recording went",
-                 "isoprof report [FILE] [OPTIONS]\n\nFILE is profile.isoprof unless given.",
-                 kReportExamples),
+      AddCommand(app, line,
+                 {"report", "Show where the time of a recording went",
+                  "isoprof report [FILE] [OPTIONS]\n\nFILE is profile.isoprof unless given.",
+                  kReportExamples}),
       report);
 
   ExportArguments exported;
   CLI::App& export_app =
-      AddCommand(app, "export", "Write a recording, or part of it, in another format",
-                 "isoprof export [FILE] -o OUT [OPTIONS]\n\nFILE is profile.isoprof unless given.",
-                 kExportExamples);
+      AddCommand(app, line,
+                 {"export", "Write a recording, or part of it, in another format",
+                  "isoprof export [FILE] -o OUT [OPTIONS]\n\nFILE is profile.isoprof unless given.",
+                  kExportExamples});
   AddInput(export_app, exported.input);
   AddOutputs(export_app, exported.outputs, exported.options);
   export_app.get_option("--output")->required();
   AddFilters(export_app, exported.filter);
 
   DiffArguments diff;
-  AddDiffOptions(AddCommand(app, "diff", "Show what got slower and faster between two recordings",
-                            kDiffUsage, kDiffExamples),
+  AddDiffOptions(AddCommand(app, line,
+                            {"diff", "Show what got slower and faster between two recordings",
+                             kDiffUsage, kDiffExamples}),
                  diff);
 
-  AddCommand(app, "doctor", "Say which backend runs here, and what stops the others",
-             "isoprof doctor", kDoctorExamples);
+  AddCommand(app, line,
+             {"doctor", "Say which backend runs here, and what stops the others", "isoprof doctor",
+              kDoctorExamples});
 
   std::string generated;
-  AddInput(AddCommand(app, "generate", "Print the man page, or completion for a shell",
-                      "isoprof generate man|bash|zsh|fish", kGenerateExamples),
+  AddInput(AddCommand(app, line,
+                      {"generate", "Print the man page, or completion for a shell",
+                       "isoprof generate man|bash|zsh|fish", kGenerateExamples}),
            generated, "WHAT");
 
   if (!words.empty() && words[0] == "help") {
@@ -325,7 +307,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
     std::reverse(words.begin(), words.end());
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    return Answer{app.help()};
+    return Answer{HelpOf(WithOptions(app, line), command)};
   } catch (const CLI::CallForVersion& version) {
     return Answer{std::string(version.what()) + "\n"};
   } catch (const CLI::ParseError& error) {
@@ -341,9 +323,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
   }
   if (command == "diff") return diff;
   if (command == "generate") {
-    CommandLine line{ISOPROF_VERSION, Describe(app)};
-    for (const CLI::App* each : app.get_subcommands({})) line.commands.push_back(Describe(*each));
-    const Result<std::string> text = GenerateFile(generated, line);
+    const Result<std::string> text = GenerateFile(generated, WithOptions(app, line));
     return text.ok() ? Invocation(Answer{*text}) : Misuse{text.error()};
   }
   if (command == "doctor") return DoctorArguments();

@@ -1,4 +1,4 @@
-// The command line as data, taken from the parser, and the files that are written from it.
+// The command line as data, taken from the parser, and the texts that are written from it.
 #pragma once
 
 #include <string>
@@ -35,6 +35,12 @@ constexpr std::string_view kGeneratedFiles = "man bash zsh fish";
 
 // `what` is one of those.
 Result<std::string> GenerateFile(std::string_view what, const CommandLine& line);
+
+// As in "-n, --limit N".
+std::string OptionTitle(const OptionHelp& option);
+
+// What --help prints for `command`, in 80 columns. Only the program has `commands` to list.
+std::string HelpText(const CommandHelp& command, const std::vector<CommandHelp>& commands = {});
 
 std::string ManPage(const CommandLine& line);
 

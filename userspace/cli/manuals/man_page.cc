@@ -58,9 +58,7 @@ std::string RoffOptions(const CommandHelp& command) {
   std::string group = command.options.front().group;
   for (const OptionHelp& option : command.options) {
     if (std::exchange(group, option.group) != option.group) out += ".PP\n" + RoffLine(group + ":");
-    std::string title;
-    for (const std::string& name : option.names) title += (title.empty() ? "" : ", ") + name;
-    out += ".TP\n.B\n" + RoffLine(Trim(title + " " + option.value)) + RoffLine(option.text + ".");
+    out += ".TP\n.B\n" + RoffLine(OptionTitle(option)) + RoffLine(option.text + ".");
   }
   return out;
 }

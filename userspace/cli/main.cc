@@ -2,7 +2,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/text.h"
 #include "cli/arguments/arguments.h"
+#include "cli/last_resort.h"
 #include "cli/messages.h"
 #include "compat/terminal.h"
 
@@ -19,10 +21,18 @@ struct Runner {
   int operator()(const Misuse& misuse) const { return Fail(misuse.error, misuse.exit_code); }
 };
 
+int Run(int argc, char** argv) {
+  return std::visit(Runner(), ParseArguments(CommandLineWords(argc, argv)));
+}
+
+// CLI11's constants allocate before main(). This file is linked first, so this runs before them.
+[[maybe_unused]] const bool kIsGuarded = (ExitWhenMemoryRunsOut(kExitFailure), true);
+
 }  // namespace
 }  // namespace isoprof
 
 int main(int argc, char** argv) {
-  const std::vector<std::string> words = isoprof::CommandLineWords(argc, argv);
-  return std::visit(isoprof::Runner(), isoprof::ParseArguments(words));
+  const bool is_record = argc > 1 && isoprof::AsciiLower(argv[1]) == "record";
+  return isoprof::RunWithLastResort(
+      isoprof::Run, argc, argv, is_record ? isoprof::kExitRecordFailure : isoprof::kExitFailure);
 }

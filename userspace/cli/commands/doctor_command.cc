@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <string>
 
 #include "backends/ebpf/diagnosis.h"
@@ -6,7 +5,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record_command.h"
-#include "compat/terminal.h"
 
 namespace isoprof {
 namespace {
@@ -49,7 +47,7 @@ int RunDoctor() {
   text += bpf        ? "`isoprof record` will use the bpf backend.\n"
           : fallback ? "`isoprof record` will use the fallback backend.\n"
                      : "No backend can run here until its obstacles are cured.\n";
-  WriteText(stdout, text);
+  if (const int code = PrintResult(text); code != 0) return code;
   return bpf || fallback ? 0 : kExitFailure;
 }
 

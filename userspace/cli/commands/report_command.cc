@@ -1,4 +1,3 @@
-#include <cerrno>
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -17,12 +16,6 @@ Result<std::string> MakeReport(const ReportArguments& arguments) {
 }
 
 }  // namespace
-
-int PrintResult(std::string_view text) {
-  if (WriteText(stdout, text)) return 0;
-  const int code = errno;
-  return code == EPIPE ? 0 : Fail(SystemError("cannot write to stdout", code), kExitFailure);
-}
 
 int RunReport(const ReportArguments& arguments) {
   const Result<std::string> report = MakeReport(arguments);

@@ -17,7 +17,7 @@ class Isolates : public Contract {};
 // Each test of what is not sampled does as much of WorkB there as it does of WorkA where it is.
 void ExpectOnlyWorkA() {
   const Samples samples = Buffered();
-  EXPECT_GE(Weight(In("WorkA", samples)), 10 * kMs);
+  EXPECT_GE(Weight(In("WorkA", samples)), 10 * kMs) << kStatistical;
   EXPECT_EQ(In("WorkB", samples).size(), 0U);
 }
 
@@ -141,7 +141,8 @@ TEST_F(Isolates, TwoThatHopBetweenTwoThreadsComeOutThreeToOne) {
   START(.period_us = 250);
   Hop(heavy, light, 2500 * kMs);
   EXPECT_OK(isoprof_stop());
-  EXPECT_NEAR(static_cast<double>(SampledTime(heavy)) / SampledTime(light), 3, 0.15);
+  EXPECT_NEAR(static_cast<double>(SampledTime(heavy)) / SampledTime(light), 3, 0.15)
+      << kStatistical;
 }
 
 TEST_F(Isolates, EachSampleOfTwoThatHopIsInItsOwnAndInItsSpan) {

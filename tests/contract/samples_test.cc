@@ -29,7 +29,7 @@ Names From(const std::string& function, const Sample& sample) {
 
 Samples SamplesOfWorkA() {
   Samples samples = In("WorkA");
-  EXPECT_GE(samples.size(), 3U);
+  EXPECT_GE(samples.size(), 3U) << kStatistical;
   return samples;
 }
 
@@ -150,11 +150,11 @@ TEST_F(Sampling, ThePeriodCanChangeWhileItRuns) {
   Samples first = In("WorkA", samples);
   std::erase_if(first, [](const Sample& sample) { return sample.Count("Recurse") > 0; });
   // A thread that shares its CPU skips some ticks, so only the lower bounds are tight.
-  EXPECT_GT(MedianGap(slow), 15 * kMs);
+  EXPECT_GT(MedianGap(slow), 15 * kMs) << kStatistical;
   for (const Samples& fast : {first, In("Recurse", samples)}) {
-    EXPECT_GT(MedianGap(fast), kMs * 3 / 4);
-    EXPECT_LT(MedianGap(fast), 5 * kMs);
-    EXPECT_GT(Weight(slow) / slow.size(), 3 * Weight(fast) / fast.size());
+    EXPECT_GT(MedianGap(fast), kMs * 3 / 4) << kStatistical;
+    EXPECT_LT(MedianGap(fast), 5 * kMs) << kStatistical;
+    EXPECT_GT(Weight(slow) / slow.size(), 3 * Weight(fast) / fast.size()) << kStatistical;
   }
 }
 
@@ -249,7 +249,7 @@ TEST_F(Sampling, AThreadsCallbackGetsItsRegistersAndFrames) {
     ASSERT_THAT(registers.general, testing::Contains(registers.fp));
     in_the_loop += std::ranges::count(registers.general, kMultiplier) > 0;
   }
-  EXPECT_GE(in_the_loop, 10);
+  EXPECT_GE(in_the_loop, 10) << kStatistical;
 }
 
 TEST_F(Sampling, ABriefThreadsCallbackGetsEverySample) {

@@ -283,13 +283,13 @@ TEST_F(Environment, SetsWhatTheOptionsLeaveAtZero) {
   UntilSampled(150 * kMs);
   EXPECT_OK(isoprof_stop());
   EXPECT_EQ(Write().EventNames(), (Names{"gc", "jit"}));
-  EXPECT_GT(MedianGap(Buffered()), 7 * kMs);
+  EXPECT_GT(MedianGap(Buffered()), 7 * kMs) << kStatistical;
 
   START(.period_us = 1000, .streams = "io");
   emit();
   UntilSampled(50 * kMs);
   EXPECT_EQ(Write().EventNames(), Names{"io"});
-  EXPECT_LT(MedianGap(Buffered()), 5 * kMs);
+  EXPECT_LT(MedianGap(Buffered()), 5 * kMs) << kStatistical;
 }
 
 TEST_F(Environment, SendsTheLogToStderr) {

@@ -6,6 +6,7 @@
 namespace isoprof::test {
 namespace {
 
+using ::testing::AnyOf;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
@@ -22,12 +23,15 @@ TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
   };
 
   const Outcome same = diff(again.recording);
-  EXPECT_EQ(same.code, 0) << same.err;
-  EXPECT_THAT(same.out, HasSubstr("no change beyond noise"));
+  ASSERT_THAT(same.code, AnyOf(0, 3)) << same.err;
+  ASSERT_THAT(same.out, HasSubstr("no change beyond noise")) << kStatistical;
+  EXPECT_EQ(same.code, 0);
 
   const Outcome changed = diff(slower.recording);
-  EXPECT_EQ(changed.code, 3);
-  EXPECT_THAT(changed.out, ContainsRegex("function +in\nslower [^\n]*Changed[^\n]*\n noise "));
+  ASSERT_THAT(changed.code, AnyOf(0, 3)) << changed.err;
+  ASSERT_EQ(changed.code, 3) << kStatistical << changed.out;
+  EXPECT_THAT(changed.out, ContainsRegex("function +in\nslower [^\n]*Changed[^\n]*\n noise "))
+      << kStatistical;
   EXPECT_THAT(changed.err, HasSubstr("more than --fail-above 5%"));
 
   const Outcome missing = diff(before.dir / "none.isoprof");

@@ -48,6 +48,7 @@ class Fallback : public testing::Test {
     };
     double most = 0;
     for (const Report& report : reports) {
+      EXPECT_GT(report.Sum("*").self_s, 0) << "an empty recording would agree with any";
       for (const ReportRow& row : report.rows)
         most = std::max(most, std::abs(share(0, row.name) - share(1, row.name)));
     }
@@ -66,32 +67,23 @@ TEST_F(Fallback, SaysInOneLineWhyAndWhatWouldEnableBpf) {
               AllOf(HasSubstr("using the fallback"), HasSubstr("BPF")));
 }
 
-// These two take the best of a few runs, since a busy machine can keep the interrupter from its
-// core.
 TEST_F(Fallback, ABusyThreadGets950SamplesASecond) {
-  double best = 0;
-  for (int run = 0; run < 5 && best < 950; ++run) {
-    const Folded folded = Record({"--", Staged(Program("split")), "1"});
-    best = std::max(best, ReadReport(recording).samples / Printed(outcome.out, "total"));
-    ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
-                         Printed(outcome.out, "HotThree"));
-    EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << folded.Heaviest();
-  }
-  std::cout << "samples a second: " << best << "\n";
-  EXPECT_GE(best, 950);
+  const Folded folded = Record({"--", Staged(Program("split")), "1"});
+  ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
+                       Printed(outcome.out, "HotThree"));
+  EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << kStatistical << folded.Heaviest();
+  const double rate = ReadReport(recording).samples / Printed(outcome.out, "total");
+  std::cout << "samples a second: " << rate << "\n";
+  EXPECT_GE(rate, 950) << kStatistical;
 }
 
 TEST_F(Fallback, AgreesWithBpfOnEachFunctionAndIsolate) {
   REQUIRE_BPF();
   const Words vm = {Staged(Program("vm")), "hop", "24"};
   const Recorded bpf(vm, {"--registered-only", "--backend", "bpf"});
-  double least = 1;
-  for (int run = 0; run < 5 && least > 0.03; ++run) {
-    Record(Words{"--registered-only", "--"} + vm);
-    least = std::min(least, std::max(Disagreement(bpf.recording, "function"),
-                                     Disagreement(bpf.recording, "isolate")));
-  }
-  EXPECT_LE(least, 0.03);
+  Record(Words{"--registered-only", "--"} + vm);
+  for (const char* by : {"function", "isolate"})
+    EXPECT_LE(Disagreement(bpf.recording, by), 0.03) << kStatistical << by;
 }
 
 TEST_F(Fallback, FollowsThreadsForksAndExecs) {
@@ -102,18 +94,20 @@ TEST_F(Fallback, FollowsThreadsForksAndExecs) {
     ExpectWithin5Percent(name, threads.Sum("*" + name + "*").self_s, Printed(outcome.out, name));
   }
   ExpectWithin5Percent("child", folded.With("InChild").Seconds(), Printed(outcome.out, "InChild"));
-  EXPECT_LE(folded.Share("[truncated]"), 0.005) << folded.With("[truncated]").Heaviest();
+  EXPECT_LE(folded.Share("[truncated]"), 0.005)
+      << kStatistical << folded.With("[truncated]").Heaviest();
 }
 
 TEST_F(Fallback, CpuTimeIsNotPutOnTheCallThatBlocks) {
   const Folded folded = Record({"--", Staged(Program("harm")), "bursts"});
   ExpectWithin5Percent("Burst", folded.With("Burst").Seconds(), Printed(outcome.out, "Burst"));
-  EXPECT_LT(folded.Share("Rest"), 0.02) << folded.Heaviest();
+  EXPECT_LT(folded.Share("Rest"), 0.02) << kStatistical << folded.Heaviest();
 }
 
 TEST_F(Fallback, WallModeCountsASleeperUnderItsStack) {
   const Folded folded = Record({"--backend", "fallback", "--mode", "wall", "--", "sleep", "0.5"});
-  EXPECT_GT(folded.With("*nanosleep*").With("__libc_start*").Seconds(), 0.4) << folded.Heaviest();
+  EXPECT_GT(folded.With("*nanosleep*").With("__libc_start*").Seconds(), 0.4)
+      << kStatistical << folded.Heaviest();
   EXPECT_LT(folded.Seconds(), ReadReport(recording).duration_s);
 }
 
@@ -135,7 +129,7 @@ TEST_F(Fallback, AttachesToAProgramThatLinksTheLibraryAndCountsWhatItLoses) {
   recorder.Signal(SIGINT);
   ASSERT_EQ(recorder.Wait().code, 0) << recorder.err();
   const Report report = ReadReport(recording);
-  EXPECT_GT(report.lost, 100);
+  EXPECT_GT(report.lost, 100) << kStatistical;
   // The target runs on, so a sample may be under way at either end.
   EXPECT_NEAR(report.samples + report.lost, report.taken, 2);
   EXPECT_GT(ReadReport(recording).Sum("InParent").total_s, 0);
@@ -189,7 +183,7 @@ TEST_F(Fallback, ACommandMayChangeItsUserAndItsNamespaces) {
                               Words{"unshare", "--mount", "--user"}}) {
     MustRun(Words{Staged(Isoprof()), "record", "--backend", "fallback", "-o", recording, "--"} +
             change + split);
-    EXPECT_GT(ReadReport(recording).Sum("HotThree").total_s, 0.1) << change[0];
+    EXPECT_GT(ReadReport(recording).Sum("HotThree").total_s, 0.1) << kStatistical << change[0];
   }
 }
 

@@ -29,12 +29,18 @@ TEST_P(Habits, EightBusyThreadsEachGetTheirOwnTime) {
 
 TEST_P(Habits, ThreadsBrieferThanAPeriodAreCountedOrSaidToBeMissing) {
   const Recorded run = Record("brief");
-  EXPECT_THAT(run.outcome.err, ContainsRegex("s sampled of .* s used"));
+  double brief_s = 0;
+  for (const char* name : {"Brief300", "Brief900", "Brief1500"})
+    brief_s += Printed(run.outcome.out, name);
+  const std::string& summary = run.outcome.err;
+  ASSERT_THAT(summary, ContainsRegex("s sampled of [0-9.]+ s used"));
+  const std::string before_used = "s sampled of ";
+  EXPECT_GE(std::stod(summary.substr(summary.find(before_used) + before_used.size())), brief_s);
   if (GetParam() == "fallback") return;
   for (const char* name : {"Brief300", "Brief900", "Brief1500"}) {
     const double true_s = Printed(run.outcome.out, name);
     std::cout << name << ": " << run.folded.With(name).Seconds() / true_s << " of its time\n";
-    EXPECT_NEAR(run.folded.With(name).Seconds(), true_s, 0.1 * true_s) << name;
+    EXPECT_NEAR(run.folded.With(name).Seconds(), true_s, 0.1 * true_s) << kStatistical << name;
   }
 }
 
@@ -43,12 +49,12 @@ TEST_P(Habits, WorkThatCyclesAtTheSamplingPeriodIsSplitRightly) {
   const double tenth_s = run.folded.With("Tenth").Seconds();
   const double share = tenth_s / (tenth_s + run.folded.With("Rest").Seconds());
   std::cout << "the tenth has " << share << "\n";
-  EXPECT_NEAR(share, 0.1, 0.03);
+  EXPECT_NEAR(share, 0.1, 0.03) << kStatistical;
 }
 
 TEST_P(Habits, AFiberGetsNoFramesOfAnotherStack) {
   const Folded fiber = Record("fiber").folded.With("OnFiber");
-  EXPECT_GT(fiber.Seconds(), 0.2);
+  EXPECT_GT(fiber.Seconds(), 0.2) << kStatistical;
   for (const FoldedStack& stack : fiber.stacks) {
     const auto body = std::ranges::find(stack.frames, "OnFiber");
     const Words callers(stack.frames.begin(), body);
@@ -59,7 +65,7 @@ TEST_P(Habits, AFiberGetsNoFramesOfAnotherStack) {
 
 TEST_P(Habits, JunkInTheFrameRegisterInventsNoFrame) {
   const Folded folded = Record("junk").folded.With("UnderJunk");
-  EXPECT_GT(folded.Seconds(), 0.2);
+  EXPECT_GT(folded.Seconds(), 0.2) << kStatistical;
   for (const FoldedStack& stack : folded.stacks) {
     EXPECT_EQ(stack.frames[0], "_start");
     EXPECT_TRUE(stack.HasCalls({"main", "Junk", "UnderJunk"})) << folded.Heaviest();
@@ -74,8 +80,10 @@ TEST_P(Habits, ALibraryInThePlaceOfAnotherHasItsOwnNames) {
   const Recorded run({Program("habits"), "plugins"}, {"--backend", GetParam()},
                      {.folder = dir.path()});
   ASSERT_EQ(Printed(run.outcome.out, "./first"), Printed(run.outcome.out, "./second"));
-  EXPECT_GT(run.folded.With("UseFirst").With("InFirst").Seconds(), 0.2) << run.folded.Heaviest();
-  EXPECT_GT(run.folded.With("UseSecond").With("InSecond").Seconds(), 0.2) << run.folded.Heaviest();
+  EXPECT_GT(run.folded.With("UseFirst").With("InFirst").Seconds(), 0.2)
+      << kStatistical << run.folded.Heaviest();
+  EXPECT_GT(run.folded.With("UseSecond").With("InSecond").Seconds(), 0.2)
+      << kStatistical << run.folded.Heaviest();
   EXPECT_EQ(run.folded.With("UseFirst").Share("InSecond"), 0);
   EXPECT_EQ(run.folded.With("UseSecond").Share("InFirst"), 0);
 }

@@ -23,7 +23,7 @@ Words Host(const Words& scenario) { return Words{Program("harm_host"), Library()
 
 void ExpectBusySampled(const Recorded& run) {
   EXPECT_GT(run.folded.With("Busy").Seconds(), 0.8 * Printed(run.outcome.out, "Busy"))
-      << run.outcome.err;
+      << kStatistical << run.outcome.err;
 }
 
 class Harm : public BothBackends {
@@ -43,8 +43,9 @@ TEST_P(Harm, SleepersAreNotWoken) { ExpectBusySampled(RecordHarm(GetParam(), "sl
 
 TEST_P(Harm, SmallStacksHoldAndErrnoStays) {
   const Folded folded = RecordHarm(GetParam(), "stacks").folded.With("KeepErrno");
-  EXPECT_GT(folded.Share("start_thread"), 0.2);
-  EXPECT_GT(folded.Share([](const FoldedStack& stack) { return !stack.Has("start_thread"); }), 0.2);
+  EXPECT_GT(folded.Share("start_thread"), 0.2) << kStatistical;
+  EXPECT_GT(folded.Share([](const FoldedStack& stack) { return !stack.Has("start_thread"); }), 0.2)
+      << kStatistical;
 }
 
 TEST_P(Harm, AForkOf2GiBEnds) { ExpectBusySampled(RecordHarm(GetParam(), "fork")); }
@@ -54,7 +55,7 @@ TEST_P(Harm, AThousandExecsEnd) { ExpectBusySampled(RecordHarm(GetParam(), "exec
 TEST_P(Harm, MallocThrowAndDlopenDoNotHang) {
   const Folded folded = RecordHarm(GetParam(), "loops").folded;
   for (const char* call : {"*malloc", "__cxa_throw", "*dlopen*"})
-    EXPECT_GT(folded.Share(call), 0) << call;
+    EXPECT_GT(folded.Share(call), 0) << kStatistical << call;
 }
 
 TEST_P(Harm, AProcessEndsWithItsLastThread) {
@@ -66,7 +67,7 @@ TEST_P(Harm, StartAndStopLeaveNothingBehind) {
   const int cycles = GetParam() == "bpf" ? 24 : 10'000;
   const std::string out = RunHost({"cycles", std::to_string(cycles)}).out;
   // One cycle in eight lasts 3 ms, and follows one whose next tick was 20 ms away.
-  EXPECT_GT(Printed(out, "sampled"), cycles / 8 / 2);
+  EXPECT_GT(Printed(out, "sampled"), cycles / 8 / 2) << kStatistical;
   EXPECT_EQ(Printed(out, "descriptors_after"), Printed(out, "descriptors_before"));
   EXPECT_EQ(Printed(out, "threads_after"), Printed(out, "threads_before"));
   EXPECT_LT(Printed(out, "bytes_after"), Printed(out, "bytes_before") * 1.25 + 1e6);
@@ -74,15 +75,15 @@ TEST_P(Harm, StartAndStopLeaveNothingBehind) {
 
 TEST_P(Harm, SlotsOfExitedThreadsAreReused) {
   EXPECT_EQ(Printed(RunHost({"threads"}).out, "refused"), 0);
-  EXPECT_GT(ReadReport(dir / "parent.isoprof").Sum("InParent").total_s, 0.15);
+  EXPECT_GT(ReadReport(dir / "parent.isoprof").Sum("InParent").total_s, 0.15) << kStatistical;
 }
 
 TEST_P(Harm, AForkedChildProfilesItselfAlone) {
   RunHost({"fork"});
   const Report parent = ReadReport(dir / "parent.isoprof");
   const Report child = ReadReport(dir / "child.isoprof");
-  EXPECT_GT(parent.Sum("InParent").total_s, 0.15);
-  EXPECT_GT(child.Sum("InChild").total_s, 0.15);
+  EXPECT_GT(parent.Sum("InParent").total_s, 0.15) << kStatistical;
+  EXPECT_GT(child.Sum("InChild").total_s, 0.15) << kStatistical;
   EXPECT_EQ(parent.Sum("InChild").total_s + child.Sum("InParent").total_s, 0);
 }
 
@@ -90,7 +91,7 @@ TEST_P(Harm, AnEarlierHandlerGetsItsOwnSignalsAndNoOthers) {
   const std::string out = RunHost({"own-handler"}).out;
   EXPECT_EQ(Printed(out, "strays"), 0);
   EXPECT_EQ(Printed(out, "own"), 100);
-  EXPECT_GT(ReadReport(dir / "parent.isoprof").Sum("InParent").total_s, 0.15);
+  EXPECT_GT(ReadReport(dir / "parent.isoprof").Sum("InParent").total_s, 0.15) << kStatistical;
 }
 
 // The values of `key` in the files of a folder under /proc.
@@ -127,7 +128,7 @@ TEST_P(Harm, AKilledRecorderLeavesNothingRunning) {
   EXPECT_TRUE(WaitUntil([&] {
     const auto before = wakeups();
     WaitForCpu(target.pid(), 0.2);
-    return wakeups() == before;
+    return !before.empty() && wakeups() == before;
   }));
 }
 
@@ -154,7 +155,7 @@ TEST(HarmBySignal, ForkedChildrenOfARecordedVmGetTheirOwnSignals) {
     const Recorded run(Host({"heirs", when}), {"--backend", "fallback"});
     for (const char* generation : {"own_1", "own_2"})
       EXPECT_EQ(Printed(run.outcome.out, generation), 20) << when << " " << generation;
-    EXPECT_GT(run.folded.With("InChild").Seconds(), 0.3) << run.outcome.err;
+    EXPECT_GT(run.folded.With("InChild").Seconds(), 0.3) << kStatistical << run.outcome.err;
     EXPECT_EQ(run.outcome.err.find("took over") != std::string::npos, when == "after-init")
         << run.outcome.err;
   }

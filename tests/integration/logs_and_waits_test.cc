@@ -37,8 +37,10 @@ void ExpectNamesByTime(const std::string& backend) {
     const RecordedJit run(log, backend, work);
     EXPECT_EQ(run.folded.With("InFirst").Share("second one"), 0);
     EXPECT_EQ(run.folded.With("InSecond").Share("first one"), 0);
-    EXPECT_GT(run.folded.With("first one").With("_start").Seconds(), 0.15) << run.folded.Heaviest();
-    EXPECT_GT(run.folded.With("second one").With("_start").Seconds(), 0.4) << run.folded.Heaviest();
+    EXPECT_GT(run.folded.With("first one").With("_start").Seconds(), 0.15)
+        << kStatistical << run.folded.Heaviest();
+    EXPECT_GT(run.folded.With("second one").With("_start").Seconds(), 0.4)
+        << kStatistical << run.folded.Heaviest();
     EXPECT_EQ(run.was_left, log == "map");
     EXPECT_THAT(run.outcome.err, testing::Not(HasSubstr("has no names")));
     if (log == "map") {
@@ -46,7 +48,8 @@ void ExpectNamesByTime(const std::string& backend) {
                   testing::AllOf(HasSubstr("overlap"), HasSubstr("perf_map.bad_lines: 2")));
     } else {
       EXPECT_GT(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*script.js:11*").total_s,
-                0.4);
+                0.4)
+          << kStatistical;
     }
   }
 }
@@ -65,7 +68,7 @@ TEST(CodeLogs, ALinkInThePlaceOfAPerfMapIsNotFollowed) {
   const RecordedJit run("link", "bpf", work);
   EXPECT_THAT(ReadFile(work / "elsewhere"), HasSubstr("first one"));
   EXPECT_EQ(run.folded.Share("first one"), 0);
-  EXPECT_GT(run.folded.Share("[unknown]"), 0.5);
+  EXPECT_GT(run.folded.Share("[unknown]"), 0.5) << kStatistical;
   EXPECT_THAT(run.outcome.err, HasSubstr("a perf map is a link"));
 }
 
@@ -73,7 +76,7 @@ TEST(CodeLogs, APerfMapMustBeOfTheUserThatTheTargetIsNow) {
   REQUIRE_BPF();
   REQUIRE_ROOT();
   const TempDir work;
-  EXPECT_GT(RecordedJit("daemon", "bpf", work).folded.Share("second one"), 0.3);
+  EXPECT_GT(RecordedJit("daemon", "bpf", work).folded.Share("second one"), 0.3) << kStatistical;
   const RecordedJit foreign("foreign", "bpf", work);
   EXPECT_EQ(foreign.folded.Share("second one"), 0);
   EXPECT_THAT(foreign.outcome.err, HasSubstr("a perf map belongs to another user"));
@@ -108,18 +111,18 @@ TEST(CodeLogs, AreKeptOfAProgramThatMayNotDumpCore) {
   const Recorded run(
       {"setpriv", "--ruid=65534", Program("jit"), "late-jitdump", RecordedJit::Cpu()}, {},
       {.folder = work.path()});
-  EXPECT_GT(run.folded.With("first one").Seconds(), 0.15) << run.folded.Heaviest();
+  EXPECT_GT(run.folded.With("first one").Seconds(), 0.15) << kStatistical << run.folded.Heaviest();
 }
 
 TEST(CodeLogs, AFifoOrATerabyteInThePlaceOfAPerfMapHoldsNothingUp) {
   REQUIRE_BPF();
   const TempDir work;
   const RecordedJit fifo("fifo", "bpf", work);
-  EXPECT_GT(fifo.folded.Share("[unknown]"), 0.5);
+  EXPECT_GT(fifo.folded.Share("[unknown]"), 0.5) << kStatistical;
   EXPECT_THAT(fifo.outcome.err, HasSubstr("a perf map is not a regular file"));
   EXPECT_TRUE(fifo.was_left);
   const RecordedJit huge("huge", "bpf", work);
-  EXPECT_GT(huge.folded.Share("InSecond"), 0.3);
+  EXPECT_GT(huge.folded.Share("InSecond"), 0.3) << kStatistical;
   EXPECT_THAT(huge.outcome.err, HasSubstr("was not read"));
 }
 
@@ -159,12 +162,12 @@ TEST(WallMode, TellsRunningFromBlockedAndFromWaitingForACpu) {
   const Timeline timeline = ReadTimeline(run.recording);
   const auto printed = [&](const std::string& key) { return Printed(run.outcome.out, key); };
   ExpectWithin5Percent("blocked", SecondsIn(timeline, "LongSleep", ThreadState::kBlocked), 0.7);
-  EXPECT_NEAR(SecondsIn(timeline, "BriefSleeps") / printed("BriefSleeps"), 1, 0.1);
+  EXPECT_NEAR(SecondsIn(timeline, "BriefSleeps") / printed("BriefSleeps"), 1, 0.1) << kStatistical;
   ExpectWithin5Percent("running", SecondsIn(timeline, "Crowded", ThreadState::kRunning),
                        printed("main_running") + printed("other_running"));
   ExpectWithin5Percent("waiting", SecondsIn(timeline, "Crowded", ThreadState::kWaitingForCpu),
                        printed("main_waiting") + printed("other_waiting"));
-  EXPECT_GT(SecondsIn(timeline, "Forever", ThreadState::kBlocked), 1.3);
+  EXPECT_GT(SecondsIn(timeline, "Forever", ThreadState::kBlocked), 1.3) << kStatistical;
   EXPECT_EQ(run.folded.With("LongSleep").Share("_start"), 1);
   EXPECT_EQ(SecondsIn(timeline, "*bpf_*", ThreadState::kBlocked), 0);
   EXPECT_EQ(ReadReport(run.recording).lost, 0);

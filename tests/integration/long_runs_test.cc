@@ -42,7 +42,7 @@ TEST_P(LongRun, SnapshotsHoldTheWindowBeforeARequestAndBeforeACrash) {
     const std::string path = dir_ / name;
     EXPECT_NEAR(ReadReport(path + ".isoprof").duration_s, 1, 1e-6);
     const Folded folded = ReadFolded(path + ".folded");
-    EXPECT_GT(folded.Share(function), 0.5) << folded.Heaviest();
+    EXPECT_GT(folded.Share(function), 0.5) << kStatistical << folded.Heaviest();
     EXPECT_EQ(folded.Share("Early"), 0);
     const Timeline timeline = ReadTimeline(path + ".isoprof");
     EXPECT_THAT(Distinct(timeline.SamplesIn(function), &Placed::isolate), ElementsAre("page"));
@@ -80,6 +80,7 @@ TEST_P(LongRun, RotationHasNoGapAndNothingTwice) {
   std::set<std::pair<std::string, int64_t>> samples;
   std::multiset<std::string> gusts;
   double sampled_s = 0;
+  int in_generated_code = 0;
   int64_t storm_until_ns = 0;
   for (const std::string& file : files) {
     const Timeline timeline = ReadTimeline(dir_ / file);
@@ -88,6 +89,7 @@ TEST_P(LongRun, RotationHasNoGapAndNothingTwice) {
       sampled_s += sample.stack.seconds;
       EXPECT_FALSE(sample.stack.Has("vm_program+0x*")) << file;
       if (sample.stack.Has("Runtime")) {
+        ++in_generated_code;
         EXPECT_TRUE(sample.stack.HasCalls({"CallAdded", sample.isolate, "Runtime"})) << file;
       }
     }
@@ -102,7 +104,7 @@ TEST_P(LongRun, RotationHasNoGapAndNothingTwice) {
   EXPECT_NE(storm_until_ns, 0);
   EXPECT_EQ(gusts.size(), Printed(outcome.out, "gusts"));
   EXPECT_EQ(std::set(gusts.begin(), gusts.end()).size(), gusts.size());
-  EXPECT_GT(sampled_s, 0);
+  EXPECT_GT(in_generated_code, 0);
   // The fallback does not see the first and last moments of a brief thread.
   if (GetParam() == "bpf") ExpectWithin5Percent("all", sampled_s, Printed(outcome.out, "cpu"));
 }
@@ -113,7 +115,7 @@ TEST_P(LongRun, EachPieceHasTheWaitsOfItsOwnTime) {
   const Words files = dir_.List();
   for (const std::string& file : {files.at(1), files.back()}) {
     const Report report = ReadReport(dir_ / file);
-    EXPECT_NEAR(report.Sum("*").self_s, report.duration_s, 0.15) << file;
+    EXPECT_NEAR(report.Sum("*").self_s, report.duration_s, 0.15) << kStatistical << file;
   }
 }
 

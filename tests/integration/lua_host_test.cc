@@ -51,7 +51,7 @@ TEST(LuaHost, FramesAreRightThroughErrorsTailCallsAndCoroutines) {
                                    "sleeper at_woken burn", "second body inner at_resumed burn",
                                    "second at_dead burn", "at_span burn"}));
   const double tagged_s = ReadReport(recorded.recording, {"--by", "user-tag"}).Sum("tagged").self_s;
-  EXPECT_NEAR(tagged_s, recorded.folded.With("at_span").Seconds(), 0.005);
+  EXPECT_NEAR(tagged_s, recorded.folded.With("at_span").Seconds(), 0.005) << kStatistical;
 }
 
 TEST(LuaHost, ThreeIsolatesShareTwoThreads) {
@@ -112,7 +112,7 @@ TEST(Hello, HasTwoIsolatesAndAnInterpreterFrame) {
   REQUIRE_BPF();
   const Recorded recorded({Example("hello")});
   const Report report = ReadReport(recorded.recording, {"--by", "isolate"});
-  EXPECT_GT(report.Sum("busy").self_s, report.Sum("quiet").self_s);
+  EXPECT_GT(report.Sum("busy").self_s, report.Sum("quiet").self_s) << kStatistical;
   EXPECT_GT(report.Sum("quiet").self_s, 0);
   EXPECT_GT(ReadReport(recorded.recording, {"--isolate", "busy"}).Sum("spin").self_s, 0);
 }

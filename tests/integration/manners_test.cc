@@ -178,9 +178,10 @@ TEST_P(Manners, SummaryAndOnlyTheFilesAskedFor) {
       MustRun(Record({"-o", "a.json", "-o", "b.folded", "--", Program("split"), "0.2"}), here);
   EXPECT_THAT(dir.List(), ElementsAre("a.json", "b.folded"));
   EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr(GetParam() + " backend"), HasSubstr("0 lost"),
+              AllOf(HasSubstr(GetParam() + " backend"), HasSubstr(" 0 lost"),
                     HasSubstr("second of CPU time"), ContainsRegex("sampled of 2[0-9.]+ ms used"),
-                    HasSubstr("% whole"), HasSubstr("% named"), HasSubstr("a.json ("),
+                    ContainsRegex("(9[0-9][.0-9]*|100)% whole"),
+                    ContainsRegex("(9[0-9][.0-9]*|100)% named"), HasSubstr("a.json ("),
                     Not(HasSubstr("\r"))));
 }
 
@@ -208,7 +209,7 @@ TEST_P(Manners, SignalsAreForwardedAndLeaveCompleteFiles) {
     AwaitWork(record);
     record.Signal(number);
     EXPECT_EQ(record.Wait().code, 128 + number);
-    EXPECT_GT(ReadFolded(dir / name).Seconds(), 0.05);
+    EXPECT_GT(ReadFolded(dir / name).Seconds(), 0.05) << kStatistical;
   }
 }
 

@@ -1,6 +1,7 @@
 // The times and counts in a recording are true, and it stays small and readable.
 #include <csignal>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "tests/integration/harness.h"
 
@@ -30,9 +31,10 @@ TEST(Times, EachThreadAndChildGetsItsOwn) {
   }
   ExpectWithin5Percent("child", run.folded.With("InChild").Seconds(),
                        Printed(run.outcome.out, "InChild"));
-  EXPECT_GE(run.folded.With("InThread").Share("start_thread"), 0.995);
-  EXPECT_GE(run.folded.With("InChild").Share("_start"), 0.995);
-  EXPECT_LE(run.folded.Share("[truncated]"), 0.005) << run.folded.With("[truncated]").Heaviest();
+  EXPECT_GE(run.folded.With("InThread").Share("start_thread"), 0.995) << kStatistical;
+  EXPECT_GE(run.folded.With("InChild").Share("_start"), 0.995) << kStatistical;
+  EXPECT_LE(run.folded.Share("[truncated]"), 0.005)
+      << kStatistical << run.folded.With("[truncated]").Heaviest();
 }
 
 TEST(Attach, RecordsOnlyItsTargetsAndLeavesThemRunning) {
@@ -49,7 +51,7 @@ TEST(Attach, RecordsOnlyItsTargetsAndLeavesThemRunning) {
   EXPECT_GT(folded.Share("HotThree"), 0) << folded.Heaviest();
   EXPECT_GT(folded.Share("Recurse"), 0) << folded.Heaviest();
   EXPECT_EQ(folded.Share("InInlined"), 0);
-  EXPECT_GE(folded.Share("_start"), 0.995) << folded.Heaviest();
+  EXPECT_GE(folded.Share("_start"), 0.995) << kStatistical << folded.Heaviest();
 }
 
 TEST(Attach, FindsThreadsThatAlreadyRun) {
@@ -62,7 +64,7 @@ TEST(Attach, FindsThreadsThatAlreadyRun) {
   const Report threads = ReadReport(attached.recording, {"--by", "thread"});
   EXPECT_GT(threads.Sum("*worker-0*").self_s, 0);
   EXPECT_GT(threads.Sum("*worker-1*").self_s, 0);
-  EXPECT_LE(threads.truncated, threads.samples / 200);
+  EXPECT_LE(threads.truncated, threads.samples / 200) << kStatistical;
 }
 
 TEST(Attach, NamesThreadsOfACrowdThatEndBeforeTheirSamplesAreRead) {
@@ -89,7 +91,8 @@ print("done"))"});
   ASSERT_TRUE(WaitUntil([&] { return target.out().ends_with("done\n"); })) << target.err();
   attached.recorder.Signal(SIGCONT);
   attached.Stop();
-  EXPECT_GT(ReadReport(attached.recording, {"--by", "thread"}).Sum("*worker*").self_s, 0.05);
+  EXPECT_GT(ReadReport(attached.recording, {"--by", "thread"}).Sum("*worker*").self_s, 0.05)
+      << kStatistical;
 }
 
 TEST(Loss, IsCountedAndShownInEveryOutput) {
@@ -121,19 +124,20 @@ TEST(Loss, IsCountedAndShownInEveryOutput) {
   const double true_s = CpuSeconds(target.pid()) - before_s;
 
   const Report report = ReadReport(recording);
-  EXPECT_GT(report.lost, 500);
+  EXPECT_GT(report.lost, 500) << kStatistical;
   EXPECT_EQ(report.samples + report.lost, report.taken);
   ExpectWithin5Percent("kept and lost", (report.samples + report.lost) / report.rate_hz, true_s);
   const Folded folded = ReadFolded(dir / "out.folded");
-  EXPECT_GT(folded.With("[lost]").Seconds(), 0.5);
+  EXPECT_GT(folded.With("[lost]").Seconds(), 0.5) << kStatistical;
   ExpectWithin5Percent("folded", folded.Seconds(), true_s);
   const auto tells_count = [&](std::string text) {
     std::erase(text, ',');
-    return Matches(text, "*lost*") && Matches(text, "*" + std::to_string(report.lost) + "*");
+    return Matches(text, "* " + std::to_string(report.lost) + " lost*");
   };
   EXPECT_PRED1(tells_count, outcome.err);
   EXPECT_PRED1(tells_count, MustRun({Isoprof(), "report", recording}).out);
-  EXPECT_NE(ReadFile(dir / "out.json").find("lost"), std::string::npos);
+  EXPECT_EQ(nlohmann::json::parse(ReadFile(dir / "out.json")).at("otherData").at("lost"),
+            report.lost);
 }
 
 TEST(Loss, AKilledRecorderLeavesAFileThatOpens) {
@@ -160,7 +164,7 @@ TEST(Size, ASampleTakes16BytesAtMost) {
   const uint64_t samples =
       ReadReport(longer.recording).samples - ReadReport(shorter.recording).samples;
   std::cout << "bytes a sample: " << bytes / samples << "\n";
-  EXPECT_GT(samples, 1000);
+  EXPECT_GT(samples, 1000) << kStatistical;
   EXPECT_LE(bytes / samples, 16);
 }
 

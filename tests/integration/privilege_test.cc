@@ -69,7 +69,7 @@ TEST_F(Privilege, TwoCapabilitiesAreEnough) {
   const Folded folded = ReadFolded(dir / "out.folded");
   ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
                        Printed(outcome.out, "HotThree"));
-  EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << folded.Heaviest();
+  EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << kStatistical << folded.Heaviest();
 }
 
 // The kernel allows each user some locked memory for perf, whatever the limit.

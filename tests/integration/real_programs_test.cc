@@ -32,6 +32,7 @@ void ExpectWholeStacks(const Folded& all) {
             << " s\n";
   EXPECT_GT(user.Seconds(), 0.3);
   EXPECT_GE(user.Share(ReachesRoot), 0.995)
+      << kStatistical
       << user.Where([](const FoldedStack& stack) { return !ReachesRoot(stack); }).Heaviest();
 }
 
@@ -45,7 +46,7 @@ TEST(RealPrograms, Sqlite) {
     return stack.HasCalls({"sqlite3_step", "sqlite3VdbeExec"});
   }),
             0.9)
-      << run.folded.Heaviest();
+      << kStatistical << run.folded.Heaviest();
 }
 
 TEST(RealPrograms, Redis) {
@@ -71,23 +72,24 @@ TEST(RealPrograms, Redis) {
   ASSERT_EQ(recorder.Wait().code, 0) << recorder.err();
   const Folded folded = ReadFolded(dir / "redis.folded");
   ExpectWholeStacks(folded);
-  EXPECT_GT(folded.Share("aeMain"), 0.9) << folded.Heaviest();
+  EXPECT_GT(folded.Share("aeMain"), 0.9) << kStatistical << folded.Heaviest();
 }
 
 TEST(RealPrograms, Lua) {
   REQUIRE_BPF();
   const Recorded run({"lua5.4", Workload("lua_mix.lua"), "1.5"});
   ExpectWholeStacks(run.folded);
-  EXPECT_GT(run.folded.Share("lua_pcallk"), 0.9) << run.folded.Heaviest();
+  EXPECT_GT(run.folded.Share("lua_pcallk"), 0.9) << kStatistical << run.folded.Heaviest();
   // The interpreter's loop has no symbol, and its samples must still fall into one function.
-  EXPECT_GT(ReadReport(run.recording).rows.at(0).self_s, run.folded.Seconds() / 2);
+  EXPECT_GT(ReadReport(run.recording).rows.at(0).self_s, run.folded.Seconds() / 2) << kStatistical;
 }
 
 TEST(RealPrograms, Python) {
   REQUIRE_BPF();
   const Recorded run({"/usr/bin/python3", Workload("py_mix.py"), "1.5"});
   ExpectWholeStacks(run.folded);
-  EXPECT_GT(run.folded.Share("_PyEval_EvalFrameDefault"), 0.9) << run.folded.Heaviest();
+  EXPECT_GT(run.folded.Share("_PyEval_EvalFrameDefault"), 0.9)
+      << kStatistical << run.folded.Heaviest();
 }
 
 TEST(RealPrograms, CompilerWithItsChildren) {
@@ -97,7 +99,8 @@ TEST(RealPrograms, CompilerWithItsChildren) {
       {"g++", "-std=c++20", "-O2", "-c", Workload("compile_me.cc"), "-o", dir / "o"});
   ExpectWholeStacks(run.folded);
   EXPECT_GT(ReadReport(run.recording, {"--by", "thread"}).Sum("*cc1plus*").self_s,
-            0.8 * run.folded.Seconds());
+            0.8 * run.folded.Seconds())
+      << kStatistical;
 }
 
 }  // namespace

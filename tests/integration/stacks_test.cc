@@ -41,7 +41,7 @@ class Recursion : public BothBackends {
                        Words{"--backend", GetParam(), "-F", "100", "--buffer-size",
                              GetParam() == "bpf" ? "128M" : "64M"} +
                            options);
-    EXPECT_GT(run.folded.Share("Leaf"), 0.7) << run.folded.Heaviest();
+    EXPECT_GT(run.folded.Share("Leaf"), 0.7) << kStatistical << run.folded.Heaviest();
     return run.folded.With("Leaf");
   }
 };
@@ -86,7 +86,7 @@ Folded RecordPlace(const std::string& backend, const std::string& place, const W
     return stack.frames[0] == "_start" && stack.HasCalls(calls);
   }),
             0.95)
-      << folded.Heaviest();
+      << kStatistical << folded.Heaviest();
   return folded;
 }
 
@@ -100,7 +100,7 @@ TEST_P(Places, ASystemCallKeepsItsCaller) {
 TEST(KernelFrames, StandUnderTheirSystemCall) {
   REQUIRE_BPF();
   const Folded folded = RecordPlace("bpf", "kernel", {"main", "InKernel"});
-  EXPECT_GT(folded.Share("*sys_read_[k]"), 0.8) << folded.Heaviest();
+  EXPECT_GT(folded.Share("*sys_read_[k]"), 0.8) << kStatistical << folded.Heaviest();
   for (const FoldedStack& stack : folded.With("*sys_read_[k]").stacks) {
     const Words user = stack.UserFrames();
     ASSERT_FALSE(user.empty());
@@ -117,7 +117,7 @@ TEST_P(Places, TheVdsoKeepsItsCaller) {
            stack.HasCalls({"InVdso", "*clock_gettime*", "*clock_gettime"});
   }),
             0.2)
-      << folded.Heaviest();
+      << kStatistical << folded.Heaviest();
   EXPECT_EQ(folded.With("InVdso").Share("[unknown]"), 0);
 }
 
@@ -146,7 +146,7 @@ TEST(Linking, StaticAndMuslProgramsHaveTheSameFrames) {
              stack.HasCalls({"main", "Recurse", "Recurse", "Recurse", "Leaf"});
     }),
               0.95)
-        << testing::PrintToString(compiler) << folded.Heaviest();
+        << kStatistical << testing::PrintToString(compiler) << folded.Heaviest();
   }
 }
 
@@ -161,7 +161,7 @@ TEST(Names, TimeFallsOnItsLine) {
   const int line = static_cast<int>(Printed(run.outcome.out, "line"));
   const ReportRow top = ReadReport(run.recording, {"--by", "line"}).rows.at(0);
   EXPECT_TRUE(Matches(top.name, "*places.c:" + std::to_string(line) + "*")) << top.name;
-  EXPECT_GT(top.self_s, 0.9 * run.folded.Seconds());
+  EXPECT_GT(top.self_s, 0.9 * run.folded.Seconds()) << kStatistical;
 }
 
 TEST(Names, ARecordingOpensWithoutItsBinary) {
@@ -170,7 +170,7 @@ TEST(Names, ARecordingOpensWithoutItsBinary) {
   CopyFile(Program("split"), dir / "split");
   const Recorded run({dir / "split", "0.4"});
   ASSERT_EQ(unlink((dir / "split").c_str()), 0);
-  EXPECT_GT(ReadReport(run.recording).Sum("HotThree").total_s, 0.2);
+  EXPECT_GT(ReadReport(run.recording).Sum("HotThree").total_s, 0.2) << kStatistical;
   MustRun({Isoprof(), "export", run.recording, "-o", dir / "again.folded"});
   EXPECT_EQ(ReadFile(dir / "again.folded"), ReadFile(run.dir / "profile.folded"));
 }
@@ -183,7 +183,7 @@ TEST_P(Places, ABinaryThatWasReplacedKeepsItsOwnNames) {
       Recorded({"sh", "-c", "exec 3<target; mv other target; exec /proc/self/fd/3 0.4"},
                {"--backend", GetParam()}, {.folder = dir.path()})
           .folded;
-  EXPECT_GT(folded.Share("Hot*"), 0.9) << folded.Heaviest();
+  EXPECT_GT(folded.Share("Hot*"), 0.9) << kStatistical << folded.Heaviest();
 }
 
 TEST(Names, AReplacedBinaryKeepsItsOwn) {
@@ -200,7 +200,7 @@ TEST(Names, AReplacedBinaryKeepsItsOwn) {
     return stack.HasCalls({"main", "Hot*"});
   }),
             0.9)
-      << folded.Heaviest();
+      << kStatistical << folded.Heaviest();
 }
 
 }  // namespace

@@ -287,7 +287,7 @@ TEST(VmMisuse, ScribblingOnTheRegionLeavesTheRecorderWhole) {
   for (const char* seed : {"0", "1", "2"}) {
     const TempDir dir;
     const Recorded run({Program("vm"), "scribble", seed}, {"-o", dir / "trace.json"});
-    EXPECT_GT(run.folded.Seconds(), 0.2) << seed;
+    EXPECT_GT(run.folded.Seconds(), 0.2) << kStatistical << seed;
     EXPECT_NE(ReadTimeline(run.recording).events.size(), 0) << seed;
     EXPECT_NO_THROW(ReadSpansByTrack(dir / "trace.json")) << seed;
   }

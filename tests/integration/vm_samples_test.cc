@@ -24,7 +24,7 @@ void ExpectTrueHops(const std::string& recording, const std::string& printed) {
   const Report report = ReadReport(recording, {"--by", "isolate"});
   ExpectWithin5Percent("alpha", report.Sum("alpha").self_s, Printed(printed, "alpha"));
   ExpectWithin5Percent("beta", report.Sum("beta").self_s, Printed(printed, "beta"));
-  EXPECT_NEAR(report.Sum("alpha").self_s / report.Sum("beta").self_s, 3, 0.15);
+  EXPECT_NEAR(report.Sum("alpha").self_s / report.Sum("beta").self_s, 3, 0.15) << kStatistical;
 
   const Timeline timeline = ReadTimeline(recording);
   EXPECT_THAT(timeline.tallies, IsEmpty());
@@ -193,7 +193,8 @@ TEST(VmSamples, InterpreterFramesStandBetweenNativeOnes) {
 TEST(VmSamples, ManyInterpreterFramesFitASmallRing) {
   REQUIRE_BPF();
   const Recorded run({Program("vm"), "interpret"}, {"--buffer-size", "128K", "-F", "100"});
-  EXPECT_GT(run.folded.With("again").Share("DeepDown"), 0.5) << run.folded.Heaviest();
+  EXPECT_GT(run.folded.With("again").Share("DeepDown"), 0.5)
+      << kStatistical << run.folded.Heaviest();
 }
 
 TEST(VmSamples, GeneratedCodeIsNamedForItsOwnTime) {
@@ -210,12 +211,12 @@ TEST(VmSamples, GeneratedCodeIsNamedForItsOwnTime) {
     const Words expected = {"main", "Compile", caller, name};
     EXPECT_EQ(calls.Share([&](const FoldedStack& stack) { return stack.HasCalls(expected); }), 1)
         << calls.Heaviest();
-    EXPECT_NEAR(calls.Share("Runtime"), 0.5, 0.25) << calls.Heaviest();
+    EXPECT_NEAR(calls.Share("Runtime"), 0.5, 0.25) << kStatistical << calls.Heaviest();
   }
   // A leak checker runs as a process of its own, on a stack that has no root.
   const Folded own =
       run.folded.Where([](const FoldedStack& stack) { return !stack.Has("__sanitizer::*"); });
-  EXPECT_LT(own.Share("[truncated]"), 0.005) << own.With("[truncated]").Heaviest();
+  EXPECT_LT(own.Share("[truncated]"), 0.005) << kStatistical << own.With("[truncated]").Heaviest();
 }
 
 TEST(VmSamples, PausedIsolateTakesOnlyHelperSamplesAndNoIdleTime) {
@@ -228,7 +229,9 @@ TEST(VmSamples, PausedIsolateTakesOnlyHelperSamplesAndNoIdleTime) {
   EXPECT_THAT(Distinct(timeline.SamplesIn("PausedHelper"), &Placed::role),
               ElementsAre(Role::kHelper));
   EXPECT_THAT(Distinct(timeline.SamplesIn("Resumed"), &Placed::role), ElementsAre(Role::kMutator));
-  EXPECT_LT(ReadReport(run.recording, {"--by", "isolate"}).Sum("debuggee").idle_s, 0.05);
+  const ReportRow debuggee = ReadReport(run.recording, {"--by", "isolate"}).Sum("debuggee");
+  EXPECT_GT(debuggee.self_s, 0);
+  EXPECT_LT(debuggee.idle_s, 0.05) << kStatistical;
 }
 
 }  // namespace

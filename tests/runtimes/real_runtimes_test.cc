@@ -41,12 +41,12 @@ std::string Match(const std::string& text, const std::string& pattern) {
 
 void ExpectWholeAndNamed(const Recorded& run) {
   EXPECT_GE(Shown("share of whole stacks", 1 - run.folded.Share("[truncated]")), 0.99)
-      << run.folded.With("[truncated]").Heaviest();
+      << kStatistical << run.folded.With("[truncated]").Heaviest();
   const auto is_unnamed = [](const FoldedStack& stack) {
     return stack.frames.back() == "[unknown]" || Matches(stack.frames.back(), "*+0x*");
   };
   Shown("share of unnamed leaves", run.folded.Share(is_unnamed));
-  EXPECT_LT(run.folded.With("hot*").Share(is_unnamed), 0.02);
+  EXPECT_LT(run.folded.With("hot*").Share(is_unnamed), 0.02) << kStatistical;
 }
 
 // Both isolates run the same loop, alpha three times as often as beta, and print what that took.
@@ -59,12 +59,14 @@ void ExpectHotIsolates(const Recorded& run) {
   };
   const double truth = Shown("by their CPU clocks", true_ms("alpha") / true_ms("beta"));
   EXPECT_NEAR(Shown("alpha : beta", hot_s("alpha", "hotAlpha") / hot_s("beta", "hotBeta")), truth,
-              0.1 * truth);
+              0.1 * truth)
+      << kStatistical;
   const Timeline timeline = ReadTimeline(run.recording);
   EXPECT_THAT(Distinct(timeline.SamplesIn("hotAlpha"), &Placed::isolate), ElementsAre("alpha"));
   EXPECT_THAT(Distinct(timeline.SamplesIn("hotBeta"), &Placed::isolate), ElementsAre("beta"));
   EXPECT_GT(ReadReport(run.recording, {"--by", "vm-tag", "--isolate", "beta"}).Sum("GC").self_s,
-            0.01);
+            0.01)
+      << kStatistical;
   ExpectWholeAndNamed(run);
 }
 
@@ -75,13 +77,15 @@ TEST_F(Runtime, NodeWorkersComeOutByNameBehindAShell) {
   EXPECT_LT(run.folded.Share([](const FoldedStack& stack) {
     return stack.frames.back() == "[unknown]" || Matches(stack.frames.back(), "*+0x*");
   }),
-            0.02);
+            0.02)
+      << kStatistical;
   EXPECT_THAT(run.outcome.err, HasSubstr("Node: added to NODE_OPTIONS"));
   EXPECT_EQ(Match(run.outcome.out, "\"comm\":\"([a-z]*)\""), "kept");
   EXPECT_THAT(ReadReport(run.recording, {"--by", "line"}).rows.at(0).name,
               HasSubstr("node_workers.js:7"));
   EXPECT_GT(
-      ReadReport(run.recording, {"--by", "vm-tag", "--isolate", "main"}).Sum("Compile").self_s, 0);
+      ReadReport(run.recording, {"--by", "vm-tag", "--isolate", "main"}).Sum("Compile").self_s, 0)
+      << kStatistical;
   const Timeline timeline = ReadTimeline(run.recording);
   EXPECT_TRUE(Distinct(timeline.Events("MinorGC"), &Placed::isolate).contains("beta"));
   EXPECT_TRUE(std::any_of(
@@ -100,7 +104,7 @@ TEST_F(Runtime, NodeInWallModeShowsWhereItBlocks) {
     EXPECT_EQ(sample.isolate, "beta");
     EXPECT_TRUE(sample.stack.Has("start_thread") && sample.stack.HasCalls({"runIsolate", "block"}));
   }
-  EXPECT_NEAR(Shown("seconds in block", blocked_s), 1, 0.1);
+  EXPECT_NEAR(Shown("seconds in block", blocked_s), 1, 0.1) << kStatistical;
   EXPECT_GT(ReadReport(run.recording, {"--by", "isolate"}).Sum("main").idle_s, 1);
 }
 
@@ -123,7 +127,7 @@ TEST_F(Runtime, NodeCodeThatIsReplacedKeepsItsOwnName) {
                    sample.stack.Count("phase*");
       });
     }
-    EXPECT_GT(Shown("samples in a phase's functions", samples.size()), 500);
+    EXPECT_GT(Shown("samples in a phase's functions", samples.size()), 500) << kStatistical;
     EXPECT_EQ(right, samples.size());
   }
 }
@@ -170,8 +174,11 @@ TEST_F(Runtime, NodeModulesKeepTheirPathsAndASynchronousChildIsNoIdling) {
             "import { execSync } from 'child_process';\nfunction wait() { execSync('sleep 0.5'); "
             "}\nwait();\n");
   const Recorded run = Record({"node", "my app.mjs"}, {"--mode", "wall"});
-  EXPECT_GT(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*/my app.mjs:2").total_s, 0.45);
-  EXPECT_LT(ReadReport(run.recording, {"--by", "isolate"}).Sum("main").idle_s, 0.25);
+  EXPECT_GT(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*/my app.mjs:2").total_s, 0.45)
+      << kStatistical;
+  const ReportRow isolate = ReadReport(run.recording, {"--by", "isolate"}).Sum("main");
+  EXPECT_GT(isolate.self_s, 0);
+  EXPECT_LT(isolate.idle_s, 0.25) << kStatistical;
 }
 
 TEST_F(Runtime, ANodeThatRefusesTheFlagsRunsWithout) {
@@ -194,7 +201,8 @@ void ExpectDart(const Recorded& run) {
 TEST_F(Runtime, DartJit) {
   const Recorded run = Record({"dart", Workload("dart_isolates.dart")});
   ExpectDart(run);
-  EXPECT_GT(run.folded.With("hotAlpha").Share("dart::MessageHandler::HandleMessages"), 0.99);
+  EXPECT_GT(run.folded.With("hotAlpha").Share("dart::MessageHandler::HandleMessages"), 0.99)
+      << kStatistical;
 }
 
 TEST_F(Runtime, DartSnapshot) {
@@ -213,8 +221,10 @@ TEST_F(Runtime, JavaMethodsComeOutByNameInWholeStacks) {
   const Recorded run = Record({"java", Workload("TwoThreads.java")});
   const Folded alpha = run.folded.With("TwoThreads.*");
   EXPECT_GT(ReadReport(run.recording, {"--thread", "alpha", "-n0"}).Sum("TwoThreads.*").self_s,
-            0.9 * ReadReport(run.recording, {"--by", "thread"}).Sum("alpha").self_s);
-  EXPECT_GE(Shown("share of whole stacks", alpha.Share("start_thread")), 0.99) << alpha.Heaviest();
+            0.9 * ReadReport(run.recording, {"--by", "thread"}).Sum("alpha").self_s)
+      << kStatistical;
+  EXPECT_GE(Shown("share of whole stacks", alpha.Share("start_thread")), 0.99)
+      << kStatistical << alpha.Heaviest();
   EXPECT_THAT(run.outcome.err, Not(HasSubstr("no names")));
 }
 

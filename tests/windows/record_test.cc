@@ -8,6 +8,7 @@
 #include "compat/child_process.h"
 #include "compat/file.h"
 #include "compat/windows/win32.h"
+#include "tests/support/statistical.h"
 
 namespace isoprof {
 namespace {
@@ -126,7 +127,8 @@ TEST_F(Record, ACommandHasWholeStacksNamesSharesAndItsExitCode) {
   Isoprof({"record", "--", kTarget, "threads"}, 7);
   EXPECT_THAT(StacksWith("Heavy"), AreWholeAndHave(";Split;Heavy"));
   const Json functions = Report();
-  EXPECT_NEAR(Seconds(functions, "Heavy") / Seconds(functions, "Split"), 0.75, 0.05);
+  EXPECT_NEAR(Seconds(functions, "Heavy") / Seconds(functions, "Split"), 0.75, 0.05)
+      << kStatistical;
   EXPECT_EQ(Seconds(functions, "Nap"), 0);
   EXPECT_THAT(functions.dump(), HasSubstr(std::string(kTarget) + '"'));
   EXPECT_GE(Seconds(Report("thread"), "wörker ☃") + 1e-6, Seconds(functions, "Split"));
@@ -136,7 +138,8 @@ TEST_F(Record, WallModeSeesASleeperForAsLongAsItSleeps) {
   Isoprof({"record", "--mode", "wall", "-F", "200", "--", kTarget, "threads"}, 7);
   EXPECT_THAT(StacksWith(";Nap"), AreWholeAndHave(";Nap"));
   const double working = Seconds(Report(), "Split");
-  EXPECT_NEAR(Seconds(Report("function", {"--thread", "sleeper"}), "Nap"), working, working / 10);
+  EXPECT_NEAR(Seconds(Report("function", {"--thread", "sleeper"}), "Nap"), working, working / 10)
+      << kStatistical;
 }
 
 TEST_F(Record, AChildIsFollowedAndHandsOverEveryEvent) {
@@ -170,7 +173,8 @@ TEST_F(Record, ADllInThePlaceOfAnotherHasItsOwnNames) {
   Isoprof({"record", "--", kTarget, "plugins"});
   const Json report = Report();
   for (const std::string name : {"First", "Second"}) {
-    EXPECT_NEAR(Seconds(report, name + "PluginWork") / Seconds(report, "Use" + name), 1, 0.25);
+    EXPECT_NEAR(Seconds(report, name + "PluginWork") / Seconds(report, "Use" + name), 1, 0.25)
+        << kStatistical;
     EXPECT_THAT(StacksWith(name + "PluginWork"), AreWholeAndHave(";Use"));
   }
 }
@@ -180,8 +184,8 @@ TEST_F(Record, ThreadsThatHoldTheLoadersAndHeapsLocksGoOnWhenSampledFromWithin) 
                              {{"ISOPROF_OUTPUT", "profile.isoprof"}, {"ISOPROF_RATE", "2000"}});
   ASSERT_EQ(ExitCodeOf(*target), 0) << Contents("target.txt");
   const Json report = Report();
-  EXPECT_GT(report.at("samples"), 50);
-  EXPECT_GT(Seconds(report, "Churn"), 0.8 * report.at("sampled_s").get<double>());
+  EXPECT_GT(report.at("samples"), 50) << kStatistical;
+  EXPECT_GT(Seconds(report, "Churn"), 0.8 * report.at("sampled_s").get<double>()) << kStatistical;
 }
 
 TEST_F(Record, TheyAlsoGoOnWhenSampledFromOutside) {

@@ -9,4 +9,8 @@ target_link_libraries(api_benchmark PRIVATE isoprof::isoprof isoprof_compat benc
 
 add_executable(large_recording large_recording.cc)
 target_link_libraries(large_recording PRIVATE isoprof_recording isoprof_compat)
+
+add_executable(stress_target stress_target.c)
+target_link_libraries(stress_target PRIVATE isoprof_settings Threads::Threads ${CMAKE_DL_LIBS})
+
 add_subdirectory(peers)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import growth
 import recorder
+import stress
 import target
 from measure import Bench
 
@@ -15,7 +16,7 @@ GROUPS = {group.__name__.replace("_", "-"): group for group in (
     target.pauses,  target.bystander, target.ping_pong, target.spans,
     recorder.unwinding, recorder.replay, recorder.sqlite3, recorder.compiler, recorder.node,
     recorder.chromium,
-    recorder.start_up, recorder.attach, growth.growth)}
+    recorder.start_up, recorder.attach, stress.stress, growth.growth)}
 
 
 def main() -> None:
@@ -23,6 +24,8 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="of each measurement (default 5)")
+    parser.add_argument("--beside", type=Path, metavar="ISOPROF",
+                        help="another isoprof, which the stress group measures too")
     parser.add_argument("groups", nargs="*", metavar="GROUP", type=str.lower,
                         help="of " + ", ".join(GROUPS) + " (default: all)")
     arguments = parser.parse_args()
@@ -30,7 +33,11 @@ def main() -> None:
         parser.error(f"there is no group '{name}'; there are: " + ", ".join(GROUPS))
     if arguments.rounds < 1:
         parser.error("--rounds must be 1 or more")
+    beside = arguments.beside and arguments.beside.resolve()
+    if beside and not (beside.is_file() and os.access(beside, os.X_OK)):
+        parser.error(f"--beside takes the path of an isoprof, and {beside} is no program")
     if arguments.check:
+        print("alone" if set(arguments.groups) == {"stress"} else "peers")
         return
 
     build, root = arguments.build.resolve(), Path(__file__).resolve().parents[3]
@@ -42,7 +49,7 @@ def main() -> None:
     print("| what | isoprof | beside | ratio | aim |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        bench = Bench(build, root, Path(scratch), arguments.rounds)
+        bench = Bench(build, root, Path(scratch), arguments.rounds, beside)
         for name in arguments.groups or GROUPS:
             GROUPS[name](bench)
     print(f"\nAims missed: {bench.missed}")

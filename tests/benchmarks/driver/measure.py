@@ -26,6 +26,8 @@ class Series:
     def __str__(self) -> str:
         def digits(value: float) -> str:
             return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        if len(self.values) == 1:
+            return digits(self.median)
         return f"{digits(self.median)} ({digits(min(self.values))} to {digits(max(self.values))})"
 
 
@@ -36,6 +38,7 @@ class Bench:
     root: Path
     scratch: Path
     rounds: int
+    beside: Path | None  # another isoprof, for the stress group
     missed: int = 0
 
     def program(self, name: str) -> Path:
@@ -69,13 +72,13 @@ class Bench:
                 most: float | None) -> None:
         """The ratio is the median of each round's."""
         ratio = statistics.median(a / b for a, b in zip(ours.values, theirs.values))
-        verdict = "" if most is None else self._verdict(ratio <= most, f"at most {most:.3g}x")
+        verdict = "" if most is None else self.verdict(ratio <= most, f"at most {most:.3g}x")
         print(f"| {what} | {ours} | {peer}: {theirs} | {ratio:.3g}x | {verdict} |", flush=True)
 
     def state(self, what: str, ours: Series, aim: str = "", holds: bool = True) -> None:
-        print(f"| {what} | {ours} | | | {aim and self._verdict(holds, aim)} |", flush=True)
+        print(f"| {what} | {ours} | | | {aim and self.verdict(holds, aim)} |", flush=True)
 
-    def _verdict(self, holds: bool, aim: str) -> str:
+    def verdict(self, holds: bool, aim: str) -> str:
         self.missed += not holds
         return aim if holds else f"{aim}: **missed**"
 

@@ -1,11 +1,6 @@
 # isoprof_bpf_skeleton(NAME) compiles bpf/NAME.bpf.c and embeds it in NAME.skel.h, which it writes
 # to the current binary folder.
 
-find_program(ISOPROF_CLANG clang REQUIRED)
-# Ubuntu's bpftool on PATH is a wrapper that wants the tools of the running kernel; any will do.
-file(GLOB bpftool_folders /usr/lib/linux-tools/* /usr/lib/linux-tools-*)
-find_program(ISOPROF_BPFTOOL bpftool HINTS ${bpftool_folders} PATHS /usr/sbin /sbin REQUIRED)
-
 function(isoprof_bpf_skeleton name)
   set(arch x86)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)

@@ -1,29 +1,44 @@
 # The libraries that isoprof is built on. scripts/setup installs them on Debian and Ubuntu.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Versions.cmake)
+isoprof_require_compiler()
 find_package(Threads REQUIRED)
 if(ISOPROF_CORE_ONLY)
+  set(ISOPROF_BPF OFF)
   return()
 endif()
 
 find_package(ZLIB REQUIRED)
-find_path(ISOPROF_HEADER_LIBRARIES NAMES protozero/pbf_reader.hpp REQUIRED
-  DOC "Folder with the headers of protozero, CLI11, nlohmann-json and fmt")
-include_directories(SYSTEM ${ISOPROF_HEADER_LIBRARIES})
+set(ISOPROF_HEADER_LIBRARIES "" CACHE PATH
+  "Folder to look in first for the headers of protozero, CLI11, nlohmann-json and, in a cross build, fmt")
+isoprof_use_headers(version PROTOZERO_VERSION protozero/version.hpp)
+isoprof_require(protozero "${version}" libprotozero-dev)
+isoprof_use_headers(version CLI11_VERSION CLI/Version.hpp)
+isoprof_require(CLI11 "${version}" libcli11-dev)
+isoprof_use_headers(version NLOHMANN_JSON_VERSION nlohmann/json.hpp nlohmann/detail/abi_macros.hpp)
+isoprof_require(nlohmann-json "${version}" nlohmann-json3-dev)
 
 set(ISOPROF_PKG_CONFIG_REQUIRES zlib)
 if(CMAKE_CROSSCOMPILING)
+  isoprof_use_headers(fmt_VERSION FMT_VERSION fmt/core.h fmt/base.h)
   add_library(fmt::fmt INTERFACE IMPORTED)
   target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
 else()
-  find_package(fmt REQUIRED)
+  find_package(fmt QUIET)
   list(APPEND ISOPROF_PKG_CONFIG_REQUIRES fmt)
 endif()
+isoprof_require(fmt "${fmt_VERSION}" libfmt-dev)
+
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   list(APPEND ISOPROF_PKG_CONFIG_REQUIRES libdw libelf liblzma)
   find_package(PkgConfig REQUIRED)
+  isoprof_module_version(version libdw)
+  isoprof_require(libdw "${version}" libdw-dev)
   pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
   find_package(LibLZMA REQUIRED)
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/ChooseBpf.cmake)
 if(ISOPROF_BPF)
   list(APPEND ISOPROF_PKG_CONFIG_REQUIRES libbpf)
   pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf)

@@ -1,5 +1,7 @@
 if(NOT ISOPROF_BPF)
   isoprof_part(ebpf SOURCES absent.cc USES isoprof_model)
+  target_compile_definitions(isoprof_ebpf PRIVATE
+    "ISOPROF_NO_BPF_CAUSE=\"${ISOPROF_NO_BPF_CAUSE}\"" "ISOPROF_NO_BPF_CURE=\"${ISOPROF_NO_BPF_CURE}\"")
   return()
 endif()
 

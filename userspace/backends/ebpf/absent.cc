@@ -1,12 +1,13 @@
-// Stands in for the backend in a build without BPF, and says so.
+// Stands in for the backend in a build without BPF, and says why. cmake/ChooseBpf.cmake gives
+// the cause and the cure.
 #include "backends/ebpf/bpf_backend.h"
 #include "backends/ebpf/diagnosis.h"
 
 namespace isoprof {
 
 std::vector<Finding> DiagnoseBpf() {
-  return {{Finding::Level::kObstacle, "this build has no BPF backend",
-           "it takes Linux on x86-64 or arm64, and -DISOPROF_BPF=ON"}};
+  return {{Finding::Level::kObstacle, "this build has no BPF backend: " ISOPROF_NO_BPF_CAUSE,
+           ISOPROF_NO_BPF_CURE}};
 }
 
 Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions&) {

@@ -1,0 +1,56 @@
+# Decides whether the BPF backend is built, and sets ISOPROF_BPF to ON or OFF. When it is off,
+# ISOPROF_NO_BPF_CAUSE and ISOPROF_NO_BPF_CURE are what `isoprof doctor` says.
+
+set(ISOPROF_BPF AUTO CACHE STRING "Build the BPF backend: ON, OFF, or AUTO if its tools will do")
+set_property(CACHE ISOPROF_BPF PROPERTY STRINGS AUTO ON OFF)
+
+# Sets `causes` and `needs` to the tools that will not do, and to what would.
+function(isoprof_check_bpf_tools)
+  find_program(ISOPROF_CLANG clang)
+  # Ubuntu's bpftool on PATH is a wrapper that wants the tools of the running kernel; any will do.
+  file(GLOB folders /usr/lib/linux-tools/* /usr/lib/linux-tools-*)
+  find_program(ISOPROF_BPFTOOL bpftool HINTS ${folders} PATHS /usr/sbin /sbin)
+  isoprof_module_version(libbpf_version libbpf)
+  isoprof_program_version(clang_version ${ISOPROF_CLANG} --version)
+  isoprof_program_version(bpftool_version ${ISOPROF_BPFTOOL} version)
+  set(causes "")
+  set(needs "")
+  foreach(name libbpf clang bpftool)
+    isoprof_version_fault(fault ${name} "${${name}_version}")
+    if(fault)
+      list(APPEND causes ${fault})
+      list(APPEND needs "${name} ${least_${name}} or later")
+    endif()
+  endforeach()
+  list(JOIN causes " and " causes)
+  list(JOIN needs " and " needs)
+  set(causes "${causes}" PARENT_SCOPE)
+  set(needs "${needs}" PARENT_SCOPE)
+endfunction()
+
+set(ISOPROF_NO_BPF_CAUSE "")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  set(ISOPROF_NO_BPF_CAUSE "it is for ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
+  set(ISOPROF_NO_BPF_CURE "it takes Linux on x86-64 or arm64")
+elseif(NOT ISOPROF_BPF)
+  set(ISOPROF_NO_BPF_CAUSE "it was configured with -DISOPROF_BPF=OFF")
+  set(ISOPROF_NO_BPF_CURE "build isoprof again with -DISOPROF_BPF=ON")
+else()
+  isoprof_check_bpf_tools()
+  if(causes)
+    set(ISOPROF_NO_BPF_CAUSE "CMake reported that ${causes}")
+    set(ISOPROF_NO_BPF_CURE "install ${needs}, and build isoprof again")
+    if(NOT ISOPROF_BPF STREQUAL AUTO)
+      message(FATAL_ERROR "The BPF backend cannot be built: ${causes}. Install ${needs}, or "
+        "configure with -DISOPROF_BPF=AUTO to build only the fallback backend.")
+    endif()
+    message(WARNING "Building only the fallback backend: ${causes}. For the BPF backend, install "
+      "${needs}, and run CMake again.")
+  endif()
+endif()
+
+if(ISOPROF_NO_BPF_CAUSE)
+  set(ISOPROF_BPF OFF)
+else()
+  set(ISOPROF_BPF ON)
+endif()

@@ -26,8 +26,10 @@ if(WIN32)
     _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI NOMINMAX=1 _CRT_SECURE_NO_WARNINGS)
 endif()
 if(ISOPROF_SANITIZE)
+  # A target with this property is linked with the sanitizers' runtime, but not instrumented.
+  set(instrumented $<NOT:$<BOOL:$<TARGET_PROPERTY:ISOPROF_UNINSTRUMENTED>>>)
   target_compile_options(isoprof_settings INTERFACE
-    -fsanitize=${ISOPROF_SANITIZE} -fno-sanitize-recover=all)
+    $<${instrumented}:-fsanitize=${ISOPROF_SANITIZE}> -fno-sanitize-recover=all)
   target_link_options(isoprof_settings INTERFACE -fsanitize=${ISOPROF_SANITIZE})
 endif()
 

@@ -9,6 +9,10 @@ jobs=$(nproc)
 # scripts/test sets ISOPROF_TEST_LOG, to list every stage's retries and failures at its end.
 test_runner=("$root/scripts/run_tests.py" --log "${ISOPROF_TEST_LOG:-/dev/null}")
 
+# In CI, a build that would leave the BPF backend out fails instead.
+bpf_option=-DISOPROF_BPF=AUTO
+[[ -z ${CI:-} ]] || bpf_option=-DISOPROF_BPF=ON
+
 say() { printf '== %s\n' "$*" >&2; }
 
 die() {
@@ -66,7 +70,17 @@ configure_cross() {
     -DISOPROF_GOOGLETEST_SOURCE=/usr/src/googletest -DCMAKE_CXX_FLAGS_RELWITHDEBINFO="-O0 -g1" "${@:3}"
 }
 
-build_native() { build_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON; }
+# A new folder gets a unity build, which is several times as fast. One that exists keeps its kind.
+configure_native() {
+  local unity=()
+  [[ -f $build/CMakeCache.txt ]] || unity=(-DCMAKE_UNITY_BUILD=ON)
+  configure_in "$build" -DBUILD_TESTING=ON -DISOPROF_WERROR=ON "$bpf_option" "${unity[@]}" "$@"
+}
+
+build_native() {
+  configure_native
+  compile_in "$build"
+}
 
 # run_tests DIR [CTEST_OPTION...]
 run_tests() {
@@ -100,82 +114,38 @@ test_cpu() {
   "${test_runner[@]}" "$root/build-$1" --parallel "$jobs" --label-regex '^contract$'
 }
 
-# units_in DIR [REGEX] lists what DIR compiles; with REGEX, only what is or includes such a source.
-units_in() {
-  local unit
-  sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$1/compile_commands.json" | sort -u |
-    while read -r unit; do
-      [[ $unit == "$root"/* && $unit != */googletest/* ]] || continue
-      if [[ $unit == */Unity/* ]]; then cat "$unit"; else echo "$unit"; fi |
-        grep -E "${2:-.}" >/dev/null && echo "$unit"
-    done || true
-}
-
-# tidy DIR [CLANG_TIDY_OPTION...] checks the files that are listed on its input.
-tidy() {
-  # In a unity build, one file's constants would seem to shadow another's.
-  xargs -r -d '\n' -n 1 -P "$jobs" clang-tidy -p "$1" --quiet --extra-arg=-Wno-shadow "${@:2}" 2>&1 |
-    sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
-}
-
-# tidy_cross DIR TARGET REGEX [CLANG_OPTION...] checks sources that only a cross build compiles.
-tidy_cross() {
-  local options=("--target=$2" -Wno-unknown-attributes "${@:4}") units
-  units=$(units_in "$1" "$3")
-  [[ -n $units ]] || die "$1 compiles no source that matches $3"
-  # The commands, without a flag of mingw's that clang does not know.
-  mkdir -p "$1/tidy"
-  sed 's/ -fno-keep-inline-dllexport//' "$1/compile_commands.json" >"$1/tidy/compile_commands.json"
-  tidy "$1/tidy" "${options[@]/#/--extra-arg=}" <<<"$units"
-}
-
-# tidy_windows DIR checks the Windows-only sources of that build.
-tidy_windows() {
-  local headers
-  headers=$(x86_64-w64-mingw32-g++-posix -print-file-name=include)/c++
-  tidy_cross "$1" x86_64-w64-mingw32 '/(windows|suspend)/[a-z_]*\.cc' \
-    "-isystem$headers" "-isystem$headers/x86_64-w64-mingw32"
-}
-
-# tidy_macos ZIG checks the macOS-only sources against zig's copy of the system's headers.
-tidy_macos() {
-  local dir=$root/build-lint/macos version system cpu
-  version=$(clang-tidy --version | sed -n 's/.*LLVM version \([0-9]*\).*/\1/p')
-  # zig gives the path from the working folder.
-  system=$(realpath "$("$1" env | sed -n 's/.*lib_dir = "\(.*\)".*/\1/p')")/libc/include/any-macos-any
-  # zig's libc++ is too new for clang-tidy. Installing Debian's would remove libunwind-dev.
-  mkdir -p "$dir"
-  [[ -d $dir/usr ]] || (cd "$dir" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" \
-    "libc++-$version-dev" && dpkg -x ./*.deb .)
-  for cpu in aarch64 x86_64; do
-    printf '%s\n' "--target=$cpu-apple-macos13" -std=c++20 -nostdlibinc "-I$root" "-I$root/userspace" \
-      "-I$root/compat/arch/$cpu" "-isystem$dir/usr/lib/llvm-$version/include/c++/v1" \
-      "-idirafter$system" >"$dir/compile_flags.txt"
-    printf '#include "%s"\n' "$root/compat/arch/$cpu/context_macos.cc" >"$dir/unit.cc"
-    # The rest is the same on both CPUs.
-    [[ $cpu == x86_64 ]] || find "$root/compat/macos" -name '*.cc' -printf '#include "%p"\n' |
-      sort >>"$dir/unit.cc"
-    tidy "$dir" <<<"$dir/unit.cc"
-  done
-}
-
 # conda_package NAME SPEC VARIABLE [OPTION...]: prints the folder of a conda-forge package,
 # having installed it if need be. VARIABLE is how a user points to a copy of their own.
-conda_package() {
-  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/isoprof/$1
+conda_package() (
+  prefix=${XDG_CACHE_HOME:-$HOME/.cache}/isoprof/$1
+  mkdir -p "${prefix%/*}"
+  # Two stages may want it at once.
+  exec 9>"$prefix.lock"
+  flock 9
   if [[ ! -e $prefix/.installed ]]; then
     command -v micromamba >/dev/null ||
       die "cannot install $2 without micromamba; install that, or point $3 to a copy"
-    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:4}" "$2" >&2 ||
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "${@:4}" "$2" >&2 ||
       die "cannot install $2 from conda-forge"
     : >"$prefix/.installed"
   fi
   echo "$prefix"
+)
+
+# Sets ISOPROF_ZIG to the compiler for macOS.
+use_zig() {
+  ISOPROF_ZIG=${ISOPROF_ZIG:-$(conda_package zig zig=0.15 ISOPROF_ZIG)/bin/zig}
+  export ZIG_GLOBAL_CACHE_DIR=$root/build-zig ZIG_LOCAL_CACHE_DIR=$root/build-zig
+}
+
+# Sets ISOPROF_TRACY to the prefix of a Tracy client.
+use_tracy() {
+  ISOPROF_TRACY=${ISOPROF_TRACY:-$(conda_package tracy tracy-profiler-client=0.13 ISOPROF_TRACY)}
 }
 
 build_peer_benchmarks() {
-  local tracy=${ISOPROF_TRACY:-}
-  [[ -n $tracy ]] || tracy=$(conda_package tracy tracy-profiler-client=0.13 ISOPROF_TRACY)
-  configure_in "$build" -DBUILD_TESTING=ON -DISOPROF_TRACY="$tracy" >&2
+  use_tracy
+  configure_native -DISOPROF_TRACY="$ISOPROF_TRACY" >&2
   compile_in "$build" peer_benchmarks >&2
 }

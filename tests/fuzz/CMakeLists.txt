@@ -1,4 +1,4 @@
-# The fuzzer, and the small binaries that it starts from. scripts/stages/fuzz builds it.
+# The fuzzer, and the small binaries that it starts from. scripts/by-hand/fuzz builds it.
 if(NOT ISOPROF_SANITIZE MATCHES fuzzer-no-link)
   return()
 endif()

@@ -1,4 +1,4 @@
-// One libFuzzer program for every parser. scripts/stages/fuzz builds and runs it.
+// One libFuzzer program for every parser. scripts/by-hand/fuzz builds and runs it.
 //
 //   fuzzer                                 lists the targets
 //   fuzzer --seeds=FOLDER --target=NAME    writes a target's seeds

@@ -18,8 +18,13 @@ if(sources)
   add_executable(integration_test ${sources})
   target_link_libraries(integration_test PRIVATE isoprof_harness isoprof_test_main)
   target_compile_options(integration_test PRIVATE -O0 -g1)
+  if(ISOPROF_SANITIZE)
+    target_compile_definitions(integration_test PRIVATE ISOPROF_SANITIZED)
+    # What it tests runs in other processes, and instrumenting it is slow.
+    set_target_properties(integration_test PROPERTIES ISOPROF_UNINSTRUMENTED ON)
+  endif()
   add_dependencies(integration_test test_programs examples)
   # One at a time, since each measures CPU time and may need every core.
-  gtest_discover_tests(integration_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(integration_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES TIMEOUT 300 LABELS integration RUN_SERIAL ON)
 endif()

@@ -197,7 +197,8 @@ TEST_F(Fallback, ABadSignalIsRefusedBeforeTheCommandRuns) {
 }
 
 TEST_F(Fallback, TheCommandKeepsItsDescriptorsAndItsOwnPreload) {
-  const Words command = {"env", "LD_PRELOAD=libz.so.1"};
+  // A sanitized isoprof would refuse to start behind another library.
+  const Words command = {"env", "LD_PRELOAD=libz.so.1", "ASAN_OPTIONS=verify_asan_link_order=0"};
   const Words shell = {"sh", "-c", "ls /proc/$$/fd; echo ${LD_PRELOAD%%:*}"};
   EXPECT_EQ(MustRun(command + Words{Staged(Isoprof()), "record", "--"} + shell, Unprivileged()).out,
             MustRun(command + shell, Unprivileged()).out);

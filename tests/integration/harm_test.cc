@@ -14,6 +14,12 @@ namespace {
 
 using testing::HasSubstr;
 
+#ifdef ISOPROF_SANITIZED
+constexpr bool kSanitized = true;
+#else
+constexpr bool kSanitized = false;
+#endif
+
 Recorded RecordHarm(const std::string& backend, const std::string& scenario,
                     const RunOptions& run = {}) {
   return Recorded({Program("harm"), scenario}, {"--backend", backend}, run);
@@ -64,12 +70,13 @@ TEST_P(Harm, AProcessEndsWithItsLastThread) {
 
 TEST_P(Harm, StartAndStopLeaveNothingBehind) {
   // The kernel takes a tenth of a second to verify the BPF programs, which send no signal.
-  const int cycles = GetParam() == "bpf" ? 24 : 10'000;
+  const int cycles = GetParam() == "bpf" ? 24 : kSanitized ? 400 : 10'000;
   const std::string out = RunHost({"cycles", std::to_string(cycles)}).out;
   // One cycle in eight lasts 3 ms, and follows one whose next tick was 20 ms away.
   EXPECT_GT(Printed(out, "sampled"), cycles / 8 / 2) << kStatistical;
   EXPECT_EQ(Printed(out, "descriptors_after"), Printed(out, "descriptors_before"));
   EXPECT_EQ(Printed(out, "threads_after"), Printed(out, "threads_before"));
+  if (kSanitized) return;  // The sanitizer holds freed memory back, and looks for leaks itself.
   EXPECT_LT(Printed(out, "bytes_after"), Printed(out, "bytes_before") * 1.25 + 1e6);
 }
 
@@ -152,7 +159,9 @@ TEST(HarmBySignal, ThePreloadedHandlerIsSetBeforeTheProgramGoesOn) {
 
 TEST(HarmBySignal, ForkedChildrenOfARecordedVmGetTheirOwnSignals) {
   for (const std::string when : {"before-init", "after-init"}) {
-    const Recorded run(Host({"heirs", when}), {"--backend", "fallback"});
+    // In a forked child, a leak checker would miss what only the parent's other threads refer to.
+    const Recorded run(Host({"heirs", when}), {"--backend", "fallback"},
+                       {.env = {{"LSAN_OPTIONS", "detect_leaks=0"}}});
     for (const char* generation : {"own_1", "own_2"})
       EXPECT_EQ(Printed(run.outcome.out, generation), 20) << when << " " << generation;
     EXPECT_GT(run.folded.With("InChild").Seconds(), 0.3) << kStatistical << run.outcome.err;

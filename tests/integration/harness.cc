@@ -87,7 +87,7 @@ bool InCi() {
 
 // Asks the system and not isoprof, so that a broken backend fails its tests instead of skipping.
 std::string WhyNoBpf() {
-  if (!ISOPROF_HAS_BPF) return "isoprof was built with ISOPROF_BPF=OFF";
+  if (!ISOPROF_HAS_BPF) return "isoprof was built without its BPF backend";
   if (!Exists("/sys/kernel/btf/vmlinux")) return "this kernel has no BTF";
   const std::string status = ReadFile("/proc/self/status");
   const uint64_t held = std::stoull(status.substr(status.find("CapEff:") + 7), nullptr, 16);

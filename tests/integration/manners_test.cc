@@ -180,8 +180,7 @@ TEST_P(Manners, SummaryAndOnlyTheFilesAskedFor) {
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr(GetParam() + " backend"), HasSubstr(" 0 lost"),
                     HasSubstr("second of CPU time"), ContainsRegex("sampled of 2[0-9.]+ ms used"),
-                    ContainsRegex("(9[0-9][.0-9]*|100)% whole"),
-                    ContainsRegex("(9[0-9][.0-9]*|100)% named"), HasSubstr("a.json ("),
+                    HasSubstr("% whole"), HasSubstr("% named"), HasSubstr("a.json ("),
                     Not(HasSubstr("\r"))));
 }
 

@@ -1,5 +1,5 @@
 # The PE and Mach-O readers, against binaries that are built here. NAME.nm lists the symbols of NAME.
-option(ISOPROF_TEST_FOREIGN_BINARIES "Test the PE and Mach-O readers; see scripts/stages/macos" OFF)
+option(ISOPROF_TEST_FOREIGN_BINARIES "Test the PE and Mach-O readers; see scripts/stages/sanitizers" OFF)
 if(NOT ISOPROF_TEST_FOREIGN_BINARIES)
   return()
 endif()

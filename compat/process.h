@@ -30,9 +30,17 @@ Result<std::vector<Mapping>> ListMappings(uint32_t pid);
 // The image that the kernel maps as kVdsoPath; empty if none.
 std::string VdsoImage();
 
+// How many files this process may have open.
+size_t DescriptorLimit();
+
 struct MappedFile {
   File file;
   std::string identity;  // equal for two openings of one file that has not changed
+  // When its bytes were last written, as far as it admits, and when anything about it last changed.
+  // Both are on the monotonic clock, coarse, and INT64_MIN where the system does not say.
+  int64_t written_ns = INT64_MIN;
+  int64_t changed_ns = INT64_MIN;
+  bool is_deleted = false;
 };
 
 // The file system as a process sees it, with the rights of its user. It can be shared between
@@ -47,6 +55,11 @@ class FileView {
   virtual Result<File> Open(const std::string& path) const = 0;
   // The very file that is mapped, even if it was deleted; never another of the same name.
   virtual Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const = 0;
+  // Whether a file from OpenMapped() still has that identity.
+  virtual bool IsUnchanged(const File& /*file*/, const std::string& /*identity*/) const {
+    return true;
+  }
+  virtual bool IsStillMapped(uint32_t /*pid*/, const Mapping& /*mapping*/) const { return true; }
   // For a library that has no file, but that the system maps into every process alike: memory from
   // the start of `mapping` on. Null for any other.
   virtual std::shared_ptr<const ByteSource> SystemLibrary(const Mapping& /*mapping*/) const {

@@ -10,13 +10,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cinttypes>
-#include <cstdio>
-#include <filesystem>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/clock.h"
+#include "compat/linux/map_files.h"
 #include "compat/linux/proc.h"
 #include "compat/posix/owners.h"
 #include "compat/process.h"
@@ -45,6 +43,22 @@ Result<File> Reopen(const UniqueFd& pinned, const std::string& path) {
   return File(fd, path);
 }
 
+// A copy can keep the size and time of the file that it overwrites. The first page, with the headers
+// and the build id, tells them apart.
+std::string IdentityOfBytes(const File& file, const struct stat& status) {
+  char start[4096];
+  const Result<size_t> count = file.ReadAt(0, start);
+  return Identity(status) + ":" + std::to_string(status.st_size) + ":" +
+         std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec) + ":" +
+         std::to_string(std::hash<std::string_view>()({start, count.ok() ? *count : 0}));
+}
+
+int64_t OnMonotonicClock(const timespec& time) {
+  constexpr int64_t kTwoCenturies = int64_t{200} * 365 * 86400;
+  return std::clamp<int64_t>(time.tv_sec, 0, kTwoCenturies) * kSecond + time.tv_nsec -
+         (UnixNow() - MonotonicNow());
+}
+
 Result<MappedFile> IfMapped(Result<File> file, const Mapping& mapping) {
   if (!file.ok()) return file.error();
   const int fd = static_cast<int>(file->handle());
@@ -58,35 +72,15 @@ Result<MappedFile> IfMapped(Result<File> file, const Mapping& mapping) {
   if (reused || (mapping.inode != 0 && status.st_ino != mapping.inode)) {
     return Error{Printable(mapping.path) + " was replaced before it could be read"};
   }
-  return MappedFile{std::move(*file), Identity(status) + ":" + std::to_string(status.st_size) +
-                                          ":" + std::to_string(status.st_mtim.tv_sec) + "." +
-                                          std::to_string(status.st_mtim.tv_nsec)};
+  std::string identity = IdentityOfBytes(*file, status);
+  return MappedFile{std::move(*file), std::move(identity), OnMonotonicClock(status.st_mtim),
+                    OnMonotonicClock(status.st_ctim), status.st_nlink == 0};
 }
 
 bool IsOnOverlay(const File& file) {
   struct statfs system {};
   return fstatfs(static_cast<int>(file.handle()), &system) == 0 &&
          system.f_type == OVERLAYFS_SUPER_MAGIC;
-}
-
-// Empty if the process has gone.
-std::string LinkOf(uint32_t pid, const char* entry) {
-  std::error_code ignored;
-  return std::filesystem::read_symlink(ProcPath(pid, entry), ignored);
-}
-
-// A loader first maps a file's whole extent and then cuts that up, so the range is looked up
-// afresh.
-std::string MapFilesEntry(uint32_t pid, const Mapping& mapping) {
-  uint64_t end = mapping.end;
-  const auto mappings = ListMappings(pid);
-  for (size_t i = 0; mappings.ok() && i < mappings->size(); ++i) {
-    const Mapping& now = (*mappings)[i];
-    if (now.start == mapping.start && now.path == mapping.path) end = now.end;
-  }
-  char entry[64];
-  std::snprintf(entry, sizeof entry, "map_files/%" PRIx64 "-%" PRIx64, mapping.start, end);
-  return entry;
 }
 
 class LinuxFileView final : public FileView {
@@ -156,7 +150,7 @@ class LinuxFileView final : public FileView {
     });
   }
 
-  std::string WorkingFolderOf(uint32_t pid) const override { return LinkOf(pid, "cwd"); }
+  std::string WorkingFolderOf(uint32_t pid) const override { return ProcLink(pid, "cwd"); }
 
   int64_t StartTimeOf(uint32_t pid) const override {
     // Counted from the end of the name. A process that has gone was a brief one.
@@ -175,7 +169,7 @@ class LinuxFileView final : public FileView {
   Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const override {
     Result<MappedFile> by_path = IfMapped(Open(mapping.path), mapping);
     if (by_path.ok()) return by_path;
-    const std::string range = MapFilesEntry(pid, mapping);
+    const std::string range = map_files_.EntryOf(pid, mapping);
     // The kernel vouches that the process has these in its memory, so the recorder's own rights
     // give nothing away. They reach a deleted file. The first takes CAP_CHECKPOINT_RESTORE.
     for (const char* entry : {range.c_str(), "exe"}) {
@@ -186,10 +180,20 @@ class LinuxFileView final : public FileView {
     // Before Linux 6.18, a mapping on overlayfs may bear the inode of the file underneath. Then
     // only the live process can tell that the path still leads to its file.
     Result<File> file = Open(mapping.path);
-    const std::string link = LinkOf(pid, range.c_str());
+    const std::string link = ProcLink(pid, range);
     if (!file.ok() || !IsOnOverlay(*file) || link.empty() || link.ends_with(" (deleted)"))
       return by_path;
     return IfMapped(std::move(file), {});
+  }
+
+  bool IsUnchanged(const File& file, const std::string& identity) const override {
+    struct stat status {};
+    return fstat(static_cast<int>(file.handle()), &status) == 0 &&
+           IdentityOfBytes(file, status) == identity;
+  }
+
+  bool IsStillMapped(uint32_t pid, const Mapping& mapping) const override {
+    return MappedPath(ProcLink(pid, map_files_.EntryOf(pid, mapping))) == mapping.path;
   }
 
  private:
@@ -206,6 +210,7 @@ class LinuxFileView final : public FileView {
   UniqueFd root_;  // not valid if it is the recorder's own
   std::string identity_;
   std::optional<User> user_;  // empty if the recorder's rights are no greater
+  mutable MapFiles map_files_;
 };
 
 std::optional<User> LesserUserOf(uint32_t pid) {

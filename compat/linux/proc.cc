@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <charconv>
+#include <filesystem>
 #include <memory>
 
 #include "base/text.h"
@@ -20,6 +21,11 @@ void AppendNumber(std::string_view text, std::vector<uint32_t>& numbers) {
 }
 
 }  // namespace
+
+std::string ProcLink(uint32_t pid, const std::string& entry) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(ProcPath(pid, entry), ignored);
+}
 
 Result<std::vector<uint32_t>> NumberedEntries(const std::string& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);

@@ -14,6 +14,9 @@ inline std::string ProcPath(uint32_t pid, const std::string& entry) {
   return "/proc/" + std::to_string(pid) + "/" + entry;
 }
 
+// Where a link of the process leads; empty if it has gone.
+std::string ProcLink(uint32_t pid, const std::string& entry);
+
 // The entries of a folder such as /proc/PID/task whose names are numbers.
 Result<std::vector<uint32_t>> NumberedEntries(const std::string& folder);
 

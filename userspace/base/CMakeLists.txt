@@ -1,1 +1,1 @@
-isoprof_part(base)
+isoprof_part(base USES Threads::Threads)

@@ -1,3 +1,3 @@
 isoprof_part(recorder USES
-  isoprof_backends isoprof_runtimes isoprof_region_reader
+  isoprof_backends isoprof_runtimes
   isoprof_symbols isoprof_unwind isoprof_compat)

@@ -2,63 +2,67 @@
 
 #include <algorithm>
 #include <iterator>
-#include <utility>
+#include <vector>
 
 namespace isoprof {
 
-void AddressSpace::SplitAt(uint64_t address) {
-  const auto next = ranges_.lower_bound(address);
-  if (next == ranges_.begin()) return;
-  Range& range = std::prev(next)->second;
-  if (range.end <= address) return;
-  ranges_.emplace_hint(next, address, range);
-  range.end = address;
+bool Agree(const Mapping& one, const Mapping& other) {
+  return one.path == other.path &&
+         (one.path.empty() || (one.inode == other.inode &&
+                               one.start - one.file_offset == other.start - other.file_offset));
 }
 
-void AddressSpace::Map(const Mapping& mapping, std::shared_ptr<LoadedModule> module) {
+std::span<const Mapping> Overlapping(std::span<const Mapping> mappings, uint64_t start,
+                                     uint64_t end) {
+  const auto first = std::partition_point(mappings.begin(), mappings.end(),
+                                          [&](const Mapping& other) { return other.end <= start; });
+  const auto last = std::partition_point(first, mappings.end(),
+                                         [&](const Mapping& other) { return other.start < end; });
+  return mappings.subspan(first - mappings.begin(), last - first);
+}
+
+std::pair<AddressSpace::Ranges::iterator, AddressSpace::Ranges::iterator> AddressSpace::RangesIn(
+    uint64_t start, uint64_t end) {
+  for (const uint64_t address : {start, end}) {
+    const auto next = ranges_.lower_bound(address);
+    if (next == ranges_.begin()) continue;
+    Range& range = std::prev(next)->second;
+    if (range.end <= address) continue;
+    ranges_.emplace_hint(next, address, range);
+    range.end = address;
+  }
+  return {ranges_.lower_bound(start), ranges_.lower_bound(end)};
+}
+
+void AddressSpace::Map(std::shared_ptr<const MappedCode> code) {
+  const Mapping& mapping = code->mapping;
   if (mapping.start >= mapping.end) return;
-  SplitAt(mapping.start);
-  SplitAt(mapping.end);
-  const auto first = ranges_.lower_bound(mapping.start);
-  const auto last = ranges_.lower_bound(mapping.end);
+  const auto [first, last] = RangesIn(mapping.start, mapping.end);
   // A JIT that flips the rights of its pages replaces anonymous memory with the same, and often.
-  if (std::any_of(first, last, [&](const auto& old) { return module || old.second.module; }))
-    ForgetSites();
+  if (std::any_of(first, last,
+                  [&](const auto& old) { return code->opening || old.second.code->opening; }))
+    DropSites();
   ranges_.erase(first, last);
-  ranges_[mapping.start] = {mapping.end, mapping.start - mapping.file_offset, std::move(module)};
+  ranges_.emplace(mapping.start, Range{mapping.end, code});
 }
 
-void AddressSpace::Clear() {
-  ranges_.clear();
-  generated_ = {};
-  ForgetSites();
+void AddressSpace::KeepAgreeing(std::span<const Mapping> mappings, uint64_t start, uint64_t end) {
+  if (start >= end) return;
+  const auto [first, last] = RangesIn(start, end);
+  const std::vector<std::pair<uint64_t, Range>> before(first, last);
+  ranges_.erase(first, last);
+  DropSites();
+  for (const auto& [from, range] : before) {
+    for (const Mapping& after : Overlapping(mappings, from, range.end)) {
+      if (Agree(range.code->mapping, after))
+        ranges_[std::max(from, after.start)] = {std::min(range.end, after.end), range.code};
+    }
+  }
 }
 
 void AddressSpace::InheritFrom(const AddressSpace& parent) {
   ranges_ = parent.ranges_;
-  ForgetSites();
-}
-
-std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
-  if (const JitCode::Function* function = generated_.Find(address)) return function->start;
-  if (const JitCode::Function* function = logged_ ? logged_->Find(address) : nullptr)
-    return function->start;
-  const Range* range = RangeAt(address);
-  if (!range || !range->module || !range->module->binary) return std::nullopt;
-  Binary& binary = *range->module->binary;
-  const std::optional<uint64_t> own = binary.AddressOfOffset(address - range->start_of_file);
-  const std::optional<uint64_t> start = own ? binary.FunctionStart(*own) : std::nullopt;
-  return start ? std::optional(address - (*own - *start)) : std::nullopt;
-}
-
-bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
-  const JitCode::Function* function = logged_ ? logged_->Find(address) : nullptr;
-  if (function) return function->start != address;
-  const Range* range = RangeAt(address);
-  const Binary* binary = range && range->module ? range->module->binary.get() : nullptr;
-  const std::optional<uint64_t> own =
-      binary ? binary->AddressOfOffset(address - range->start_of_file) : std::nullopt;
-  return own && binary->IsGeneratedCode(*own);
+  DropSites();
 }
 
 const AddressSpace::Range* AddressSpace::RangeAt(uint64_t address) const {
@@ -67,32 +71,60 @@ const AddressSpace::Range* AddressSpace::RangeAt(uint64_t address) const {
   return &std::prev(next)->second;
 }
 
+std::shared_ptr<const MappedCode> AddressSpace::CodeAt(uint64_t address) const {
+  const Range* range = RangeAt(address);
+  return range ? range->code : nullptr;
+}
+
 bool AddressSpace::WouldFillGap(const Mapping& mapping) const {
   auto old = ranges_.upper_bound(mapping.start);
   if (RangeAt(mapping.start)) --old;
   bool has_gap = false;
   uint64_t covered = mapping.start;
   for (; old != ranges_.end() && old->first < mapping.end; ++old) {
-    if (old->second.module || !mapping.path.empty()) return false;
+    if (old->second.code->opening || !mapping.path.empty()) return false;
     has_gap = has_gap || old->first > covered;
     covered = old->second.end;
   }
   return has_gap || covered < mapping.end;
 }
 
+void AddressSpace::Prepare() {
+  if (crowded_) {
+    std::exchange(crowded_, nullptr)->DropSites();
+    ++epoch_;
+  }
+  if (std::exchange(seen_epoch_, epoch_) != epoch_) DropSites();
+}
+
+std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
+  if (const std::optional<GeneratedFunction> function = generated_(address)) return function->start;
+  const CodePlace* place = At(address).place;
+  if (!place || !place->facts.past_start) return std::nullopt;
+  return address - *place->facts.past_start;
+}
+
+bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
+  const std::optional<GeneratedFunction> function = generated_(address);
+  if (function && function->has_frameless_stubs) return function->start != address;
+  const CodePlace* place = At(address).place;
+  return place && place->facts.is_generated;
+}
+
 CodeSite AddressSpace::Resolve(uint64_t address) {
-  const Range* found = RangeAt(address);
-  if (!found && generated_.Find(address)) return CodeSite::Of(nullptr, Arch::kUnknown);
-  if (!found && look_ && address != UINT64_MAX && look_()) found = RangeAt(address);
-  if (!found) return {};
-  const Range& range = *found;
-  if (!range.module) return CodeSite::Of(nullptr, Arch::kUnknown);
-  const uint64_t offset = address - range.start_of_file;
-  const Binary* binary = range.module->binary.get();
+  // About 30 MB of rules.
+  constexpr size_t kMaxSitesOfModule = 100'000;
+  constexpr CodeSite kAnonymous{.step = CodeSite::Step::kNoRule};
+  constexpr CodeSite kNotLoaded{.step = CodeSite::Step::kNotLoaded};
+  const Range* range = RangeAt(address);
+  if (!range) return generated_(address) ? kAnonymous : CodeSite();
+  if (!range->code->opening) return kAnonymous;
+  LoadedModule* module = range->code->module();
+  if (!module) return kNotLoaded;
   // A runtime may map its code from a file in a format of its own.
-  if (!binary && logged_ && logged_->Find(address)) return CodeSite::Of(nullptr, Arch::kUnknown);
-  const std::optional<uint64_t> own = binary ? binary->AddressOfOffset(offset) : offset;
-  return own ? modules_.Site(range.module, *own) : CodeSite::Of(nullptr, Arch::kUnknown);
+  if (module->has_trouble() && generated_(address)) return kAnonymous;
+  if (module->site_count() > kMaxSitesOfModule) crowded_ = module->shared_from_this();
+  return module->SiteAt(range->code->OffsetOf(address)).value_or(kNotLoaded);
 }
 
 }  // namespace isoprof

@@ -1,53 +1,75 @@
-// The code that one process has mapped, as of the capture that is being unwound.
+// The code that one process has mapped, as of the capture that is being unwound. A lookup only
+// reads memory: it defines nothing, and where a rule is not at hand it says so.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
+#include <utility>
 
-#include "model/mapping.h"
-#include "recorder/jit_code.h"
-#include "recorder/modules.h"
-#include "unwind/code_map.h"
+#include "base/errands.h"
+#include "recorder/loaded_module.h"
 
 namespace isoprof {
 
-// A site outside any module has no location: what lies there can change without a new mapping.
+// A mapping, and the errand that opens its file. That is null for anonymous memory.
+struct MappedCode {
+  // Null until the errand is over.
+  LoadedModule* module() const { return opening && opening->result() ? opening->result()->get() : nullptr; }
+  uint64_t OffsetOf(uint64_t address) const { return address - mapping.start + mapping.file_offset; }
+
+  Mapping mapping;
+  std::shared_ptr<Pending<std::shared_ptr<LoadedModule>>> opening;
+};
+
+// Whether both have the same bytes wherever they overlap.
+bool Agree(const Mapping& one, const Mapping& other);
+// Those of `mappings`, which are in order of address, that overlap the range.
+std::span<const Mapping> Overlapping(std::span<const Mapping> mappings, uint64_t start,
+                                     uint64_t end);
+
+// A site outside any module has no place: what lies there can change without a new mapping.
 class AddressSpace final : public CodeMap {
  public:
-  explicit AddressSpace(Modules& modules) : modules_(modules) {}
+  using GeneratedCode = std::function<std::optional<GeneratedFunction>(uint64_t address)>;
 
-  // Replaces whatever it overlaps. `module` is null for anonymous memory.
-  void Map(const Mapping& mapping, std::shared_ptr<LoadedModule> module);
+  // `epoch` counts the times that any module has dropped its sites.
+  AddressSpace(GeneratedCode generated, uint64_t& epoch)
+      : generated_(std::move(generated)), epoch_(epoch) {}
+
+  // Replaces whatever it overlaps.
+  void Map(std::shared_ptr<const MappedCode> code);
+  // Leaves, within the range, only what one of `mappings` agrees with.
+  void KeepAgreeing(std::span<const Mapping> mappings, uint64_t start, uint64_t end);
+  void InheritFrom(const AddressSpace& parent);
   // Whether it covers unknown addresses, and replaces nothing but anonymous memory with the same.
   bool WouldFillGap(const Mapping& mapping) const;
-  // `look` may map more, and says whether it did.
-  void OnUnknownAddress(std::function<bool()> look) { look_ = std::move(look); }
-  JitCode& generated() { return generated_; }
-  // The code that a jitdump or perf map tells of, or null.
-  void SetLogged(JitCode* logged) { logged_ = logged; }
+  std::shared_ptr<const MappedCode> CodeAt(uint64_t address) const;
+
+  // Call it before each unwinding. It keeps a module's sites within a bound.
+  void Prepare();
   std::optional<uint64_t> FunctionStart(uint64_t address) override;
   bool IsInsideGeneratedFunction(uint64_t address) override;
-  void Clear();
-  void InheritFrom(const AddressSpace& parent);
 
  private:
   struct Range {
     uint64_t end = 0;
-    uint64_t start_of_file = 0;  // the address that offset 0 of the file would have
-    std::shared_ptr<LoadedModule> module;
+    std::shared_ptr<const MappedCode> code;
   };
+  using Ranges = std::map<uint64_t, Range>;  // by start
 
   CodeSite Resolve(uint64_t address) override;
-  void SplitAt(uint64_t address);
+  // Splits those that cross its ends.
+  std::pair<Ranges::iterator, Ranges::iterator> RangesIn(uint64_t start, uint64_t end);
   const Range* RangeAt(uint64_t address) const;
 
-  Modules& modules_;
-  JitCode generated_;
-  JitCode* logged_ = nullptr;
-  std::function<bool()> look_;
-  std::map<uint64_t, Range> ranges_;  // by start
+  const GeneratedCode generated_;
+  uint64_t& epoch_;
+  uint64_t seen_epoch_ = epoch_;
+  std::shared_ptr<LoadedModule> crowded_;
+  Ranges ranges_;
 };
 
 }  // namespace isoprof

@@ -1,35 +1,104 @@
-// One binary that targets have mapped, shared by all of them.
+// One binary that targets have mapped, shared by all of them. Its file is open only while the budget
+// of Modules allows, and is opened again when it is needed.
 #pragma once
 
-#include <deque>
+#include <atomic>
+#include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/flat_map.h"
-#include "recorder/tables.h"
+#include "model/tables.h"
 #include "runtimes/runtime.h"
 #include "symbols/binary.h"
 #include "unwind/code_map.h"
 
 namespace isoprof {
 
-// The symbolizer's thread uses only `binary`.
-struct LoadedModule {
-  ModuleId Id(Tables& tables) {
-    if (tables.Renew(id)) {
-      tables.sink().OnModule(
-          {id.id, tables.String(path), binary ? tables.String(binary->build_id()) : 0});
-    }
-    return id.id;
-  }
+class LoadedModule;
 
-  std::string path;
-  std::unique_ptr<Binary> binary;  // null if the file could not be read
-  std::string trouble;             // why not
-  Runtime* runtime = nullptr;      // whose file it is
-  CachedId id;
-  FlatMap<CodeSite> sites;  // by address in the module
-  std::deque<FrameRule> rules;
+// What a module's file says of one offset in it.
+struct CodeFacts {
+  std::optional<uint64_t> address;  // in the module's own address space
+  std::optional<FrameRule> rule;
+  std::optional<uint64_t> past_start;  // how far into its function it lies
+  bool is_generated = false;
+  bool is_unread = false;  // the file could not be read, and `address` is just the offset
+};
+
+struct CodePlace {
+  LoadedModule* module;
+  CodeFacts facts;
+  CachedId location;  // it gets one when a sample first has it
+};
+
+struct OpenedBinary {
+  std::unique_ptr<Binary> binary;
+  Runtime* runtime = nullptr;  // whose file it is
+  uint64_t size = 0;
+  // If not, what was read since the last such check may be another program's.
+  std::function<bool()> is_unchanged = [] { return true; };
+};
+
+class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
+ public:
+  using Opener = std::function<Result<OpenedBinary>(LoadedModule&)>;
+
+  LoadedModule(std::string path, Result<OpenedBinary> opened);
+
+  // Any thread may call these.
+  const std::string& path() const { return path_; }
+  Runtime* runtime() const { return runtime_; }
+  // Why it cannot be read, from the start or any more; empty if it can.
+  std::string trouble() const;
+  bool has_trouble() const { return has_trouble_; }
+  uint64_t size() const { return size_; }
+  int64_t last_use_ns() const { return last_use_ns_; }
+  // Says how to open it again after Close().
+  void SetOpener(Opener opener);
+  void Close();
+
+  // These two read the file, so only errands call them. A module that fails has trouble for good.
+  CodeFacts ReadFacts(uint64_t offset);
+  std::vector<AddressName> ReadNames(const std::vector<uint64_t>& addresses);
+
+  // The rest is the draining thread's, and never reads or waits.
+  // Nothing if the answer takes ReadFacts(), whose result then goes to Learn().
+  std::optional<CodeSite> SiteAt(uint64_t offset);
+  CodeSite Learn(uint64_t offset, CodeFacts facts);
+  size_t site_count() const { return places_.size(); }
+  // Every site that was given out is invalid after this.
+  void DropSites();
+  // An offset means nothing to a tool that finds the file by its build id, so a module whose
+  // addresses are offsets gets none.
+  ModuleId Id(Tables& tables, bool is_unread);
+
+ private:
+  // Runs `read(binary)`, and returns whether what it read can be believed.
+  bool Read(const std::function<void(Binary&)>& read);
+  Result<std::shared_ptr<OpenedBinary>> Open();
+  void Fail(const std::string& why);
+
+  const std::string path_;
+  std::string build_id_;
+  Arch arch_ = Arch::kUnknown;
+  Runtime* runtime_ = nullptr;
+  uint64_t size_ = 0;
+  std::atomic<int64_t> last_use_ns_;
+  std::atomic<bool> has_trouble_ = false;
+
+  mutable std::mutex mutex_;  // for the next three, and never held during a read
+  std::shared_ptr<OpenedBinary> opened_;
+  Opener opener_;
+  std::string trouble_;
+  std::mutex rules_mutex_;  // held while anything but names is asked of the binary
+
+  FlatMap<CodeSite> sites_;  // by offset
+  std::vector<std::unique_ptr<CodePlace>> places_;
+  CachedId ids_[2];
 };
 
 }  // namespace isoprof

@@ -1,96 +1,143 @@
 #include "recorder/modules.h"
 
+#include <algorithm>
 #include <utility>
 
-namespace isoprof {
+#include "base/text.h"
+#include "base/units.h"
+#include "compat/clock.h"
 
-std::shared_ptr<LoadedModule> Modules::Open(uint32_t pid, const Mapping& mapping,
+namespace isoprof {
+namespace {
+
+// A build runs the same few programs again and again, so some stay open with no process left.
+constexpr size_t kMaxUnused = 64;
+constexpr uint64_t kMaxUnusedBytes = uint64_t{256} << 20;
+
+FileOpener OpenerOf(const std::shared_ptr<const FileView>& files) {
+  return [files](const std::string& path) { return files->Open(path); };
+}
+
+Result<OpenedBinary> WithoutFile(Result<std::unique_ptr<Binary>> binary) {
+  if (!binary.ok()) return binary.error();
+  return OpenedBinary{std::move(*binary)};
+}
+
+// The file is opened some time after it was mapped, and `cp` can have put other bytes in it since.
+bool HoldsWhatWasMapped(const MappedFile& file, const MappingOfProcess& mapped,
+                        const FileView& files) {
+  // A file's times lag by up to a tick of the scheduler. One in the future is another clock's.
+  constexpr int64_t kTick = 10 * kMillisecond;
+  const int64_t latest_ns = MonotonicNow() + kTick;
+  const auto is_since = [&](int64_t time_ns, int64_t from_ns) {
+    return time_ns > from_ns && time_ns < latest_ns;
+  };
+  if (is_since(file.written_ns, mapped.mapping.time_ns)) return false;
+  // Deleting a file counts as a change too. Such a file was reached through the mapping itself.
+  if (file.is_deleted || !is_since(file.changed_ns, mapped.earliest_ns - kTick)) return true;
+  return files.IsStillMapped(mapped.pid, mapped.mapping);
+}
+
+}  // namespace
+
+std::shared_ptr<LoadedModule> Modules::Open(const MappingOfProcess& mapped,
                                             const std::shared_ptr<const FileView>& files) {
-  if (mapping.path.empty()) return nullptr;
-  const FileOpener opener = [files](const std::string& path) { return files->Open(path); };
-  if (mapping.path == kVdsoPath) {
-    return Find(mapping.path, mapping.path,
-                [&] { return OpenBinaryImage(VdsoImage(), mapping.path, opener); });
+  const std::string& path = mapped.mapping.path;
+  if (path == kVdsoPath) {
+    const Reader read = [files] {
+      return WithoutFile(OpenBinaryImage(VdsoImage(), kVdsoPath, OpenerOf(files)));
+    };
+    return Find(path, path, read, read);
   }
-  if (const auto memory = files->SystemLibrary(mapping)) {
-    return Find("system " + mapping.path, mapping.path,
-                [&] { return OpenLoadedBinary(memory, mapping.path); });
+  if (const auto memory = files->SystemLibrary(mapped.mapping)) {
+    const Reader read = [memory, path] { return WithoutFile(OpenLoadedBinary(memory, path)); };
+    return Find("system " + path, path, read, read);
   }
-  Result<MappedFile> mapped = files->OpenMapped(pid, mapping);
-  if (!mapped.ok()) {
-    return Find("unread " + mapping.path, mapping.path,
-                [&] { return Result<std::unique_ptr<Binary>>(mapped.error()); });
+  Result<MappedFile> file = files->OpenMapped(mapped.pid, mapped.mapping);
+  if (file.ok() && !HoldsWhatWasMapped(*file, mapped, *files))
+    file = Error{Printable(path) + " was overwritten before it could be read"};
+  if (!file.ok())
+    return Find("unread " + file.error().message, path, [&] { return file.error(); }, nullptr);
+  const std::string identity = file->identity;
+  const auto read_again = [this, mapped, files, identity]() -> Result<OpenedBinary> {
+    ISOPROF_ASSIGN(MappedFile again, files->OpenMapped(mapped.pid, mapped.mapping));
+    if (again.identity != identity)
+      return Error{Printable(mapped.mapping.path) + " was overwritten while it was in use"};
+    return Parse(std::move(again), mapped.mapping.path, files);
+  };
+  return Find(
+      identity, path, [&] { return Parse(std::move(*file), path, files); }, read_again);
+}
+
+Result<OpenedBinary> Modules::Parse(MappedFile mapped, const std::string& path,
+                                    const std::shared_ptr<const FileView>& files) const {
+  const auto file = std::make_shared<const File>(std::move(mapped.file));
+  const FileOpener opener = OpenerOf(files);
+  OpenedBinary opened{.is_unchanged = [files, file, identity = std::move(mapped.identity)] {
+    return files->IsUnchanged(*file, identity);
+  }};
+  ISOPROF_ASSIGN(opened.binary, system_->Parse(file, path, opener));
+  if (const Result<uint64_t> size = file->Size(); size.ok()) opened.size = *size;
+  for (const auto& runtime : runtimes_) {
+    if (!opened.runtime && runtime->Claim({path, *file, opened.size, opener}, opened.binary))
+      opened.runtime = runtime.get();
   }
-  const bool is_new = !entries_.contains(mapped->identity);
-  auto module = Find(mapped->identity, mapping.path,
-                     [&] { return OpenBinary(std::move(mapped->file), mapping.path, opener); });
-  if (is_new && module->binary) {
-    // The binary has taken the first opening.
-    const Result<MappedFile> again = files->OpenMapped(pid, mapping);
-    if (again.ok()) OfferToRuntimes(*module, again->file, opener);
+  if (!opened.is_unchanged()) return Error{Printable(path) + " was overwritten while it was read"};
+  return opened;
+}
+
+std::shared_ptr<LoadedModule> Modules::Find(const std::string& identity, const std::string& path,
+                                            const Reader& read, Reader read_again) {
+  // The newest process that maps it is the likeliest way to a file that has been deleted.
+  const auto opener = [modules = weak_from_this(), read_again = std::move(read_again)](
+                          LoadedModule& module) -> Result<OpenedBinary> {
+    const std::shared_ptr<Modules> self = modules.lock();
+    if (!self) return Error{"the recording has ended"};
+    Result<OpenedBinary> opened = read_again();
+    if (opened.ok()) self->CountAsOpen(module.shared_from_this());
+    return opened;
+  };
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<LoadedModule> module = by_identity_[identity].lock();
+  lock.unlock();
+  // One that has failed since it was opened gets another chance.
+  const bool is_new = !module || (module->has_trouble() && module->size() != 0);
+  if (is_new) module = std::make_shared<LoadedModule>(path, read());
+  module->SetOpener(opener);
+  if (!is_new) return module;
+  if (!module->has_trouble()) CountAsOpen(module);
+  lock.lock();
+  by_identity_[identity] = module;
+  if (by_identity_.size() > sweep_at_) {
+    std::erase_if(by_identity_, [](const auto& entry) { return entry.second.expired(); });
+    sweep_at_ = 2 * by_identity_.size() + kMaxUnused;
   }
   return module;
 }
 
-void Modules::OfferToRuntimes(LoadedModule& module, const File& file,
-                              const FileOpener& opener) const {
-  const Result<uint64_t> size = file.Size();
-  for (const auto& runtime : runtimes_) {
-    if (!module.runtime && size.ok() &&
-        runtime->Claim({module.path, file, *size, opener}, module.binary))
-      module.runtime = runtime.get();
-  }
-}
-
-template <typename OpenFunction>
-std::shared_ptr<LoadedModule> Modules::Find(const std::string& identity, const std::string& path,
-                                            OpenFunction open) {
-  if (!entries_.contains(identity)) {
-    DropUnused();
-    auto module = std::make_shared<LoadedModule>();
-    module->path = path;
-    if (auto binary = open(); binary.ok()) {
-      module->binary = std::move(*binary);
-    } else {
-      module->trouble = binary.error().message;
-    }
-    entries_[identity].module = std::move(module);
-  }
-  Entry& entry = entries_[identity];
-  entry.last_use = ++uses_;
-  return entry.module;
-}
-
-// A build runs the same few programs again and again, so some are kept with no process left.
-void Modules::DropUnused() {
-  constexpr size_t kMaxUnused = 64;
+void Modules::CountAsOpen(std::shared_ptr<LoadedModule> module) {
+  std::unique_lock lock(mutex_);
   size_t unused = 0;
-  auto oldest = entries_.end();
-  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-    if (entry->second.module.use_count() > 1) continue;
-    if (unused++ == 0 || entry->second.last_use < oldest->second.last_use) oldest = entry;
+  uint64_t unused_bytes = 0;
+  auto least_needed = open_.end();
+  std::pair<bool, int64_t> least_need;
+  for (auto other = open_.begin(); other != open_.end(); ++other) {
+    if (*other == module) return;
+    const bool is_used = other->use_count() > 1 && !(*other)->has_trouble();
+    unused += !is_used;
+    unused_bytes += is_used ? 0 : (*other)->size();
+    const std::pair need(is_used, (*other)->last_use_ns());
+    if (least_needed != open_.end() && need >= least_need) continue;
+    least_needed = other;
+    least_need = need;
   }
-  if (unused > kMaxUnused) entries_.erase(oldest);
-}
-
-CodeSite Modules::Site(const std::shared_ptr<LoadedModule>& module, uint64_t address) {
-  if (address == FlatMap<CodeSite>::kNoKey) return {};
-  if (const CodeSite* site = module->sites.Find(address)) return *site;
-  CodeSite site = CodeSite::Of(nullptr, Arch::kUnknown);
-  if (!module->binary) {
-    tables_.Note("no names or unwind rules: " + module->trouble);
-  } else if (std::optional<FrameRule> rule = module->binary->FindRule(address)) {
-    site = CodeSite::Of(&module->rules.emplace_back(std::move(*rule)), module->binary->arch());
+  if (open_.size() < max_open_ && unused < kMaxUnused && unused_bytes <= kMaxUnusedBytes) {
+    open_.push_back(std::move(module));
+    return;
   }
-  site.location = symbolizer_.AddNative(module, address);
-  return module->sites[address] = site;
-}
-
-void Modules::ForgetSites() {
-  for (auto& [identity, entry] : entries_) {
-    entry.module->sites.Clear();
-    entry.module->rules.clear();
-  }
+  least_needed->swap(module);
+  lock.unlock();
+  module->Close();
 }
 
 }  // namespace isoprof

@@ -1,52 +1,53 @@
-// Opens the binaries that targets map, each once, and resolves addresses in them.
+// Opens the binaries that targets map, each once, and keeps those that are open within one budget
+// of descriptors and bytes. Errands use it from any thread, and keep it alive.
 #pragma once
 
-#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "compat/process.h"
-#include "model/mapping.h"
 #include "recorder/loaded_module.h"
-#include "recorder/symbolizer.h"
-#include "recorder/tables.h"
+#include "recorder/system.h"
 
 namespace isoprof {
 
-class Modules {
- public:
-  Modules(Tables& tables, Symbolizer& symbolizer) : tables_(tables), symbolizer_(symbolizer) {}
+// A mapping, and how well its time is known.
+struct MappingOfProcess {
+  uint32_t pid = 0;
+  Mapping mapping;           // it was made by its time_ns,
+  int64_t earliest_ns = 0;  // and not before this
+};
 
-  // Null for anonymous memory.
-  std::shared_ptr<LoadedModule> Open(uint32_t pid, const Mapping& mapping,
-                                     const std::shared_ptr<const FileView>& files);
+class Modules : public std::enable_shared_from_this<Modules> {
+ public:
+  Modules(std::shared_ptr<const System> system, size_t max_open)
+      : system_(std::move(system)), max_open_(max_open) {}
 
   const std::vector<std::unique_ptr<Runtime>>& runtimes() const { return runtimes_; }
-
-  // `address` is in the module's own address space.
-  CodeSite Site(const std::shared_ptr<LoadedModule>& module, uint64_t address);
-
-  // Every site that was given out before is invalid after this.
-  void ForgetSites();
+  // For a mapping that has a path. A file that cannot be read gives a module with trouble.
+  std::shared_ptr<LoadedModule> Open(const MappingOfProcess& mapped,
+                                     const std::shared_ptr<const FileView>& files);
 
  private:
-  struct Entry {
-    std::shared_ptr<LoadedModule> module;
-    uint64_t last_use = 0;
-  };
+  using Reader = std::function<Result<OpenedBinary>()>;
 
-  template <typename OpenFunction>
+  Result<OpenedBinary> Parse(MappedFile mapped, const std::string& path,
+                             const std::shared_ptr<const FileView>& files) const;
+  // `read` is called if the module is new, and `read_again` whenever it has been closed.
   std::shared_ptr<LoadedModule> Find(const std::string& identity, const std::string& path,
-                                     OpenFunction open);
-  void OfferToRuntimes(LoadedModule& module, const File& file, const FileOpener& opener) const;
-  void DropUnused();
+                                     const Reader& read, Reader read_again);
+  void CountAsOpen(std::shared_ptr<LoadedModule> module);
 
-  Tables& tables_;
-  Symbolizer& symbolizer_;
+  const std::shared_ptr<const System> system_;
+  const size_t max_open_;
   const std::vector<std::unique_ptr<Runtime>> runtimes_ = AllRuntimes();
-  std::map<std::string, Entry> entries_;
-  uint64_t uses_ = 0;
+
+  std::mutex mutex_;  // never held during a read
+  std::unordered_map<std::string, std::weak_ptr<LoadedModule>> by_identity_;
+  size_t sweep_at_ = 0;
+  std::vector<std::shared_ptr<LoadedModule>> open_;
 };
 
 }  // namespace isoprof

@@ -1,157 +1,225 @@
+// The pipeline's rounds.
 #include "recorder/pipeline.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "base/units.h"
 #include "compat/this_process.h"
+#include "runtimes/traces/trace_merger.h"
 
 namespace isoprof {
 namespace {
 
-// About 25 MB of stacks and strings.
-constexpr size_t kMaxTableEntries = 500'000;
 constexpr int64_t kSweepInterval = 500 * kMillisecond;
+// A round waits so long for errands, most of which take microseconds.
+constexpr int64_t kErrandTimeOfRound = 2 * kMillisecond;
+constexpr int64_t kLongestSettling = 60 * kSecond;
+constexpr size_t kMaxHeldBytes = size_t{24} << 20;
 
 }  // namespace
 
-Pipeline::Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend)
-    : tables_(sink),
-      symbolizer_(tables_,
-                  [&backend](uint64_t address) { return backend.KernelFunctionAt(address); }),
-      runtimes_(tables_, processes_, options.merges_traces),
-      vms_(tables_, processes_, options.streams),
-      follow_children_(options.sampling.follow_children),
-      horizon_ns_(options.horizon_ns),
-      on_sample_(options.on_sample) {
-  SetMaxDepth(options.sampling.max_depth);
-  processes_.SetObserver(runtimes_);
-  if (!backend.sees_every_change()) processes_.LookForUnknownCode();
+template <typename Visit>
+void Pipeline::ForEachTarget(Visit visit) {
+  for (const auto& target : leaving_) visit(*target);
+  for (const auto& [pid, target] : targets_) visit(*target);
 }
-
-Status Pipeline::Attach(uint32_t pid) { return Follows(pid) ? Status() : processes_.Attach(pid); }
 
 void Pipeline::AdaptLaunch(Launch& launch) {
   if (!FileView::Of(CurrentPid(), nullptr)->has_logs()) return;
-  if (horizon_ns_ != 0) launch.ForgoTraces();
-  for (const auto& runtime : modules_.runtimes()) runtime->Prepare(launch);
-  runtimes_.SetLaunched();
+  if (context_.options.horizon_ns != 0) launch.ForgoTraces();
+  for (const auto& runtime : context_.modules->runtimes()) runtime->Prepare(launch);
+  context_.is_launched = true;
 }
 
-void Pipeline::BeginRound(int64_t now_ns) {
-  now_ns_ = now_ns;
-  processes_.NameMoreThreads();
-  vms_.BeginRound();
-  runtimes_.BeginRound(now_ns);
-}
-
-bool Pipeline::EndRound(bool all) {
-  if (std::exchange(changes_lost_, false)) processes_.ReadAllAgain();
-  const bool done = vms_.EndRound(now_ns_, all);
-  symbolizer_.Deliver(now_ns_);
-  if (tables_.size() > kMaxTableEntries) Forget();
-  if (all || now_ns_ >= next_sweep_ns_) {
-    next_sweep_ns_ = now_ns_ + kSweepInterval;
-    processes_.RemoveExitedBefore(now_ns_ - kSweepInterval);
-    runtimes_.EndRound();
-    tables_.SendTallies();
+Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedMemory> region) {
+  // The changes so far, such as the fork that made this very process, are none of its own.
+  Round();
+  if (!Follows(pid)) Add(std::make_unique<Target>(context_, pid, "", nullptr));
+  Target& target = Get(pid);
+  target.Resync();
+  if (!region && start == TargetStart::kNow) target.LookForRegion();
+  // The region has to be known before the first capture, but the files need not be open.
+  for (target.Resume(false); target.is_resyncing(); target.Resume(false))
+    context_.errands.WaitUntilIdle(kMillisecond);
+  if (!target.trouble().empty()) {
+    const Error error{"cannot record process " + std::to_string(pid) + ": " +
+                      (context_.errands.TakeFailures() != 0
+                           ? "there is no memory or thread left"
+                           : target.trouble() + ". Run isoprof as its user, or with more privilege")};
+    targets_.erase(pid);
+    return error;
   }
-  return done;
+  if (region) ISOPROF_TRY(target.TakeOwnRegion(std::move(region)));
+  return context_.backend.AddTarget(pid, start);
+}
+
+void Pipeline::Round(std::vector<HandoverServer::Offer> offers, bool reads_all) {
+  context_.now_ns = std::max(MonotonicNow(), context_.drained_ns + 1);
+  has_listed_sampled_ = false;
+  const bool was_in_gap = context_.drained_ns < lost_until_ns_;
+  const int64_t lost_before_ns = lost_until_ns_;
+  ForEachTarget([](Target& target) { target.BeginRound(); });
+  context_.backend.Drain(context_.now_ns, *this);
+  // A process whose fork was lost may be a VM that has events, and no capture.
+  if ((was_in_gap || lost_until_ns_ != lost_before_ns) && Sampled()) {
+    for (const uint32_t pid : *Sampled()) Get(pid);
+  }
+  for (HandoverServer::Offer& offer : offers) Admit(std::move(offer));
+  context_.drained_ns = context_.now_ns;
+
+  bool is_waiting = ResumeAll();
+  // An errand that ends often leads to another, as the opening of a file does to its rules.
+  constexpr int kMostSteps = 64;
+  const int64_t end_ns = MonotonicNow() + kErrandTimeOfRound;
+  for (int step = 0; is_waiting && step < kMostSteps && MonotonicNow() < end_ns; ++step) {
+    context_.errands.WaitUntilIdle(end_ns - MonotonicNow(), kErrandTimeOfRound);
+    const size_t held_bytes = context_.held_bytes;
+    is_waiting = ResumeAll();
+    if (held_bytes == context_.held_bytes && context_.errands.WaitUntilIdle(0) && step > 2) break;
+  }
+  has_work_ = !EndRounds(reads_all) || is_waiting;
+  context_.symbolizer.Deliver(context_.now_ns);
+  context_.LimitTables();
+  if (context_.errands.TakeFailures() != 0)
+    OnNote("some names are missing, since there was no memory or thread left to read them");
+  if (!reads_all && context_.now_ns < next_sweep_ns_) return;
+  next_sweep_ns_ = context_.now_ns + kSweepInterval;
+  std::vector<uint32_t> gone;
+  for (auto& [pid, target] : targets_) {
+    if (target->is_waiting()) continue;
+    target->threads().DropExitedBefore(context_.now_ns - kSweepInterval);
+    if (target->has_gone()) gone.push_back(pid);
+  }
+  for (const uint32_t pid : gone) OnProcessGone(pid);
+  context_.tables.SendTallies();
+}
+
+bool Pipeline::ResumeAll() {
+  bool is_waiting = false;
+  std::vector<std::unique_ptr<Target>> successors;
+  ForEachTarget([&](Target& target) {
+    target.Resume(false);
+    if (auto next = target.TakeSuccessor()) successors.push_back(std::move(next));
+    is_waiting = is_waiting || target.is_waiting();
+  });
+  for (auto& next : successors) Add(std::move(next)).Resume(false);
+  return is_waiting || !successors.empty();
+}
+
+// While errands move, the rings can hold the captures for a moment. After that, the target that
+// holds the most goes on with what it has.
+void Pipeline::MakeRoom() {
+  constexpr int64_t kPatience = 100 * kMillisecond;
+  if (context_.held_bytes <= kMaxHeldBytes) return;
+  const int64_t end_ns = MonotonicNow() + 5 * kPatience;
+  for (ResumeAll(); context_.held_bytes > kMaxHeldBytes / 2; ResumeAll()) {
+    Target* fullest = nullptr;
+    ForEachTarget([&](Target& target) {
+      if (!fullest || target.held_bytes() > fullest->held_bytes()) fullest = &target;
+    });
+    const bool is_idle = context_.errands.WaitUntilIdle(0);
+    const size_t held_bytes = fullest->held_bytes();
+    if (is_idle) fullest->Resume(false);
+    const bool needs_more_events =
+        is_idle && held_bytes == fullest->held_bytes() && context_.errands.WaitUntilIdle(0);
+    if (needs_more_events || fullest->stuck_for_ns() > kPatience || MonotonicNow() > end_ns) {
+      fullest->Resume(true);
+    } else {
+      context_.errands.WaitUntilIdle(kMillisecond);
+    }
+  }
+}
+
+// Returns false if a reader has work left.
+bool Pipeline::EndRounds(bool reads_all) {
+  bool is_done = true;
+  ForEachTarget([&](Target& target) { is_done &= target.EndRound(reads_all); });
+  for (std::unique_ptr<Target>& target : leaving_) {
+    if (!target->has_ended()) continue;
+    const auto& readers = target->readers().all();
+    if (context_.options.merges_traces ||
+        std::any_of(readers.begin(), readers.end(), std::mem_fn(&VmReader::WantsToFinish))) {
+      ended_.emplace_back(std::move(target))->Shrink();
+    }
+    target = nullptr;
+  }
+  std::erase(leaving_, nullptr);
+  return is_done;
+}
+
+void Pipeline::Settle(int64_t limit_ns) {
+  const int64_t until_ns = context_.now_ns;
+  const auto is_behind = [&] {
+    bool found = false;
+    ForEachTarget([&](Target& target) { found = found || target.HoldsCaptureBefore(until_ns); });
+    return found;
+  };
+  while (is_behind() && MonotonicNow() - until_ns < limit_ns) {
+    context_.backend.Wait(kMillisecond);
+    Round();
+  }
+}
+
+void Pipeline::SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns) {
+  ForEachTarget([&](Target& target) {
+    for (const auto& reader : target.readers().all()) reader->SendOpenSpans(to, end_ns);
+  });
 }
 
 std::function<bool()> Pipeline::Checkpoint() {
-  const int64_t settled_ns = runtimes_.Checkpoint(now_ns_ - horizon_ns_);
-  return [this, settled_ns, asked = symbolizer_.asked()] {
-    return now_ns_ >= settled_ns && symbolizer_.delivered() >= asked;
+  const int64_t now_ns = context_.now_ns;
+  int64_t settled_ns = now_ns;
+  ForEachTarget([&](Target& target) {
+    for (const auto& reader : target.readers().all()) {
+      settled_ns =
+          std::max(settled_ns, reader->Checkpoint(now_ns, now_ns - context_.options.horizon_ns));
+    }
+    target.threads().DropRememberedThatExited();
+  });
+  FinishEnded();
+  ended_.clear();
+  context_.tables.SendTallies();
+  return [this, settled_ns, has_names = context_.symbolizer.Mark()] {
+    return context_.now_ns >= settled_ns && has_names();
   };
 }
 
+void Pipeline::FinishEnded() {
+  for (const auto& target : ended_) {
+    for (const auto& reader : target->readers().all()) reader->Finish();
+  }
+}
+
 void Pipeline::Finish(const std::vector<File>& traces) {
-  vms_.EndAll(now_ns_);
-  runtimes_.Finish(traces);
-  EndRound(true);
-  WaitForNames();
-}
-
-void Pipeline::Forget() {
-  stacks_.Forget();
-  vms_.Forget();
-  runtimes_.Forget();
-  processes_.ForgetSites();
-  modules_.ForgetSites();
-  tables_.Forget();
-}
-
-void Pipeline::OnCapture(const Capture& capture) {
-  const isoprof_capture& header = capture.header;
-  TargetProcess& process = processes_.Get(header.pid);
-  Vm* vm = vms_.Find(header.pid);
-  const StackBuilder::Built built = stacks_.Build(capture, process, vm ? &vm->names() : nullptr);
-  Sample sample{.time_ns = static_cast<int64_t>(header.time_ns),
-                .weight_ns = static_cast<int64_t>(header.weight_ns),
-                .stack = built.stack,
-                .thread = processes_.IdOf(process, header.tid, TextOf(header.thread_name)),
-                .cpu = header.cpu,
-                .state = static_cast<ThreadState>(header.state)};
-  if (vm) {
-    vm->NoteThread(header.local_tid, header.tid);
-    sample.isolate = vm->names().Isolate(header.isolate);
-    sample.role = RoleOf(sample.isolate, header.role);
-    sample.vm_tag = vm->names().Name(header.vm_tag);
-    sample.user_tag = vm->names().Name(header.user_tag);
+  const int64_t end_ns = context_.now_ns;
+  Settle(kLongestSettling);
+  ForEachTarget([](Target& target) { target.Resume(true); });
+  while (!targets_.empty()) OnProcessGone(targets_.begin()->first);
+  for (ResumeAll(), EndRounds(true); !leaving_.empty(); ResumeAll(), EndRounds(true)) {
+    context_.errands.WaitUntilIdle(10 * kMillisecond);
+    context_.drained_ns = context_.now_ns = MonotonicNow();
   }
-  if (capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) && !capture.Has(ISOPROF_CAPTURE_NO_USER_STACK))
-    tables_.Tally("samples.isolate_unknown");
-  tables_.sink().OnSample(sample);
-  if (on_sample_) on_sample_(capture, sample);
-  ++progress_.samples;
-  progress_.truncated += built.truncated;
-}
+  FinishEnded();
 
-void Pipeline::OnLoss(uint64_t samples, int64_t weight_ns) {
-  tables_.sink().OnLoss({now_ns_, samples, weight_ns});
-  progress_.lost += samples;
-}
+  // A later image of a process takes the place of the earlier ones.
+  std::map<uint32_t, Threads*> processes;
+  std::map<uint32_t, Threads> strangers;
+  for (const auto& target : ended_) processes[target->pid()] = &target->threads();
+  const auto thread_of = [&](uint32_t pid, uint32_t tid, std::string_view name) {
+    Threads*& threads = processes[pid];
+    if (!threads)
+      threads = &strangers.try_emplace(pid, context_.tables, *context_.system, pid, "").first->second;
+    return threads->Recall(tid, name);
+  };
+  for (const File& trace : traces) MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
+  ended_.clear();
 
-void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
-  if (mapping.path.ends_with(":" ISOPROF_REGION_NAME)) {
-    advertised_.insert(pid);
-  } else {
-    processes_.AddMapping(processes_.Get(pid), mapping);
+  context_.regions.NoteUnknownStreams(context_.tables);
+  context_.symbolizer.DeliverAll();
+  // The readers' last errands remove what the runtimes were made to write.
+  while (!context_.errands.WaitUntilIdle(10 * kMillisecond, kErrandPatience)) {
   }
-}
-
-void Pipeline::EndImage(uint32_t pid) {
-  vms_.End(pid, now_ns_);
-  runtimes_.End(pid);
-}
-
-void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
-  if (pid != parent_pid && !follow_children_) return OnProcessGone(pid);
-  if (pid != parent_pid) EndImage(pid);
-  processes_.Fork(processes_.Get(parent_pid), parent_tid, pid, tid);
-}
-
-void Pipeline::OnExec(uint32_t pid, std::string_view name) {
-  EndImage(pid);
-  processes_.Exec(processes_.Get(pid), name);
-}
-
-void Pipeline::OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) {
-  processes_.Rename(processes_.Get(pid), tid, name);
-}
-
-void Pipeline::OnThreadExit(uint32_t pid, uint32_t tid) {
-  processes_.Exit(processes_.Get(pid), tid, now_ns_);
-}
-
-void Pipeline::OnProcessGone(uint32_t pid) {
-  EndImage(pid);
-  processes_.Remove(pid);
-}
-
-void Pipeline::OnChangesLost(int64_t) {
-  changes_lost_ = true;
-  tables_.Tally("mappings.lost_and_read_again");
+  context_.tables.SendTallies();
 }
 
 }  // namespace isoprof

@@ -1,53 +1,50 @@
-// From what a backend reports to records: the part of recording that is the same for every
-// backend, and that captures can be replayed into.
+// From what a backend reports to records: the part of recording that is the same for every backend,
+// and that saved events can be replayed into. It has the one map from pid to Target.
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
 #include <set>
-#include <utility>
+#include <unordered_map>
+#include <vector>
 
-#include "model/backend.h"
-#include "model/record_sink.h"
-#include "recorder/modules.h"
-#include "recorder/processes.h"
-#include "recorder/recorder.h"
-#include "recorder/stack_builder.h"
-#include "recorder/symbolizer.h"
-#include "recorder/tables.h"
-#include "recorder/vms.h"
+#include "recorder/target.h"
 
 namespace isoprof {
 
 class Pipeline final : public CaptureSink {
  public:
-  // `backend` must outlive it.
-  Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend);
+  // `sink` and `backend` must outlive it.
+  Pipeline(RecordSink& sink, const RecorderOptions& options, Backend& backend,
+           std::shared_ptr<const System> system = std::make_shared<System>())
+      : context_(sink, options, backend, std::move(system)) {}
 
-  void StartNaming() { symbolizer_.Start(); }
-  // Reads the process as it is now. Changes must already be reported, or some would be missed.
-  Status Attach(uint32_t pid);
-  // Brackets one Backend::Drain().
-  void BeginRound(int64_t now_ns);
-  // Returns false if events remain. With `all`, none do.
-  bool EndRound(bool all);
+  RecorderContext& context() { return context_; }
+  const RecorderProgress& progress() const { return context_.progress; }
+  void AdaptLaunch(Launch& launch);
+  // Reads the process as it is now, and tells the backend. `region` is that of this very process.
+  Status Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedMemory> region = nullptr);
+
+  // Drains the backend, and does a bounded amount of all other work; with `reads_all`, the readers
+  // do all of theirs. Take the `offers` first, so that the drain brings each sender's fork and exec.
+  void Round(std::vector<HandoverServer::Offer> offers = {}, bool reads_all = false);
+  // Whether the next round should come soon, since something is waiting or was left over.
+  bool has_work() const { return has_work_; }
+  // Runs rounds until all that had happened by now is sent, or for so long at most.
+  void Settle(int64_t limit_ns);
+
+  void SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns);
   // See Recorder::Checkpoint.
   std::function<bool()> Checkpoint();
+  // For a backend that has stopped. `traces` are the user's.
   void Finish(const std::vector<File>& traces);
-
-  Vms& vms() { return vms_; }
-  void AdaptLaunch(Launch& launch);
-  // The processes that have shown since the last call that they have a region.
-  std::set<uint32_t> TakeAdvertised() { return std::exchange(advertised_, {}); }
-
-  void SetMaxDepth(uint32_t max_depth) { stacks_.SetMaxDepth(max_depth); }
-  void WaitForNames() { symbolizer_.DeliverAll(); }
-  void Forget();
-
-  const RecorderProgress& progress() const { return progress_; }
 
   void OnCapture(const Capture& capture) override;
   void OnLoss(uint64_t samples, int64_t weight_ns) override;
-  bool Follows(uint32_t pid) override { return processes_.Find(pid) != nullptr; }
+  bool Follows(uint32_t pid) override { return targets_.contains(pid); }
   void OnMapping(uint32_t pid, const Mapping& mapping) override;
   void OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) override;
   void OnExec(uint32_t pid, std::string_view name) override;
@@ -55,32 +52,40 @@ class Pipeline final : public CaptureSink {
   void OnThreadExit(uint32_t pid, uint32_t tid) override;
   void OnProcessGone(uint32_t pid) override;
   void OnChangesLost(int64_t until_ns) override;
-  void OnChangesLostOf(uint32_t, int64_t until_ns) override { OnChangesLost(until_ns); }
-  void OnLastingNote(const std::string& text) override { OnNote(text); }
+  void OnChangesLostOf(uint32_t pid, int64_t until_ns) override;
   void OnTally(std::string_view name, uint64_t increment) override {
-    tables_.Tally(name, increment);
+    context_.tables.Tally(name, increment);
   }
-  void OnNote(const std::string& text) override { tables_.Note(text); }
+  void OnNote(const std::string& text) override { context_.tables.Note(text); }
+  void OnLastingNote(const std::string& text) override { context_.tables.LastingNote(text); }
 
  private:
-  // What the process ran until now is over.
-  void EndImage(uint32_t pid);
+  // Makes a target of a process that no event has introduced.
+  Target& Get(uint32_t pid);
+  // Takes the place of the pid's earlier image.
+  Target& Add(std::unique_ptr<Target> target);
+  Target& AddUnknown(uint32_t pid, std::shared_ptr<void> keep);
+  void ResyncAfterLoss(Target& target, int64_t until_ns);
+  const std::optional<std::set<uint32_t>>& Sampled();
+  void Admit(HandoverServer::Offer offer);
+  template <typename Visit>
+  void ForEachTarget(Visit visit);
+  // Returns whether any still waits.
+  bool ResumeAll();
+  void MakeRoom();
+  bool EndRounds(bool reads_all);
+  void FinishEnded();
 
-  Tables tables_;
-  Symbolizer symbolizer_;
-  Modules modules_{tables_, symbolizer_};
-  Processes processes_{tables_, modules_};
-  RuntimeTargets runtimes_;
-  StackBuilder stacks_{tables_, symbolizer_, runtimes_};
-  Vms vms_;
-  const bool follow_children_;
-  const int64_t horizon_ns_;
-  std::set<uint32_t> advertised_;
-  std::function<void(const Capture&, const Sample&)> on_sample_;
-  RecorderProgress progress_;
-  int64_t now_ns_ = 0;
+  RecorderContext context_;
+  const int64_t start_ns_ = context_.now_ns;
+  std::unordered_map<uint32_t, std::unique_ptr<Target>> targets_;
+  std::vector<std::unique_ptr<Target>> leaving_;  // they have gone, and have yet to send all
+  std::vector<std::unique_ptr<Target>> ended_;    // kept for facts that come at the end
+  int64_t lost_until_ns_ = 0;
+  bool has_listed_sampled_ = false;  // in this round
+  std::optional<std::set<uint32_t>> sampled_;
   int64_t next_sweep_ns_ = 0;
-  bool changes_lost_ = false;
+  bool has_work_ = false;
 };
 
 }  // namespace isoprof

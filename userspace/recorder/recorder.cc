@@ -12,12 +12,12 @@
 namespace isoprof {
 namespace {
 
-using ReaderStart = TimelineReader::Start;
 
 // A short-lived process's files must be opened soon after it maps them.
 constexpr int64_t kRoundInterval = 10 * kMillisecond;
 // So that a recording left by a crash knows how long it ran.
 constexpr int64_t kInfoInterval = 500 * kMillisecond;
+constexpr int64_t kLongestSync = 10 * kSecond;
 
 class RecorderImpl final : public Recorder {
  public:
@@ -47,7 +47,7 @@ class RecorderImpl final : public Recorder {
     ISOPROF_ASSIGN(handover_, HandoverServer::Create());
     ISOPROF_TRY(backend_->WakeOn(handover_->wait_handle()));
     if (streams_.empty()) streams_ = TrustedEnvironment("ISOPROF_STREAMS");
-    pipeline_.vms().SetStreams(streams_);
+    pipeline_.context().regions.streams = streams_;
     Environment environment{{ISOPROF_HANDOVER_VARIABLE, handover_->address()},
                             {"ISOPROF_STREAMS", streams_}};
     ISOPROF_TRY(backend_->PrepareLaunch(program, environment));
@@ -60,7 +60,7 @@ class RecorderImpl final : public Recorder {
   Status Start() override {
     info_.start_ns = MonotonicNow();
     info_.start_unix_ns = UnixNow();
-    pipeline_.StartNaming();
+    pipeline_.context().symbolizer.Start();
     ISOPROF_TRY(backend_->Start());
     started_ = true;
     for (const auto& [pid, start] : std::exchange(waiting_, {})) ISOPROF_TRY(Attach(pid, start));
@@ -69,9 +69,12 @@ class RecorderImpl final : public Recorder {
   }
 
   void Poll() override {
+    // The caller has its final rights by now, and errands need those.
+    if (!std::exchange(has_polled_, true)) pipeline_.context().errands.RenewThreads();
     // The first rounds are short, so that a brief recording is also quick to stop.
-    if (caught_up_)
-      backend_->Wait(std::clamp(MonotonicNow() - info_.start_ns, kMillisecond, kRoundInterval));
+    backend_->Wait(pipeline_.has_work()
+                       ? kMillisecond
+                       : std::clamp(MonotonicNow() - info_.start_ns, kMillisecond, kRoundInterval));
     const int64_t now_ns = Round(false);
     if (now_ns - info_.end_ns >= kInfoInterval) SendInfo(now_ns);
   }
@@ -86,112 +89,53 @@ class RecorderImpl final : public Recorder {
   }
 
   void Sync() override {
-    SendInfo(Round(true));
+    CatchUp(kLongestSync);
     WaitForNames();
   }
 
   std::function<bool()> Checkpoint(RecordSink& open_spans) override {
-    const int64_t now_ns = Round(true);
-    pipeline_.vms().SendOpenSpans(open_spans, now_ns);
-    SendInfo(now_ns);
+    // What a target still holds after that goes into the next piece.
+    pipeline_.SendOpenSpans(open_spans, CatchUp(2 * kRoundInterval));
     return pipeline_.Checkpoint();
   }
 
   std::set<std::string> TakeSnapshotRequests() override {
-    return pipeline_.vms().TakeSnapshotRequests();
+    return pipeline_.context().regions.TakeSnapshotRequests();
   }
-
-  void SendOpenSpans(RecordSink& to) override { pipeline_.vms().SendOpenSpans(to, std::nullopt); }
-  void WaitForNames() override { pipeline_.WaitForNames(); }
-  void Forget() override { pipeline_.Forget(); }
+  void SendOpenSpans(RecordSink& to) override { pipeline_.SendOpenSpans(to, std::nullopt); }
+  void WaitForNames() override { pipeline_.context().symbolizer.DeliverAll(); }
+  void Forget() override { pipeline_.context().tables.Forget(); }
 
   Status SetRate(double rate_hz) override { return backend_->SetRate(rate_hz); }
-
   void SetMaxDepth(uint32_t max_depth) override {
     // What was taken until now keeps the depth that it was taken under.
-    if (started_) Round(false);
-    pipeline_.SetMaxDepth(max_depth);
+    if (started_) CatchUp(kLongestSync);
+    pipeline_.context().stacks.SetMaxDepth(max_depth);
   }
 
   std::string_view backend_name() const override { return backend_->name(); }
   const std::string& why_not_bpf() const override { return why_not_bpf_; }
-  RecorderProgress progress() const override {
-    RecorderProgress progress = pipeline_.progress();
-    progress.handovers = handovers_;
-    return progress;
-  }
+  RecorderProgress progress() const override { return pipeline_.progress(); }
   const RunInfo& info() const override { return info_; }
 
  private:
   Status Attach(uint32_t pid, TargetStart start) {
-    // The changes so far, such as the fork that made this very process, are none of its own.
-    Round(false);
-    if (const Status read = pipeline_.Attach(pid); !read.ok()) {
-      return Error{"cannot record process " + std::to_string(pid) + ": " + read.error().message +
-                   ". Run isoprof as its user, or with more privilege"};
-    }
-    if (own_region_) {
-      ISOPROF_TRY(AddRegion(pid, std::move(own_region_), ReaderStart::kInProcess));
-    } else if (start == TargetStart::kNow) {
-      LookForRegion(pid);
-    }
-    return backend_->AddTarget(pid, start);
+    return pipeline_.Attach(pid, start, std::move(own_region_));
   }
 
-  Status AddRegion(uint32_t pid, std::unique_ptr<SharedMemory> memory, ReaderStart start) {
-    ISOPROF_ASSIGN(const Vm* vm, pipeline_.vms().Add(pid, std::move(memory), start));
-    return backend_->SetRegion(pid, vm->region().layout());
+  // Returns the time up to which it has drained the backend.
+  int64_t Round(bool reads_all) {
+    pipeline_.Round(handover_ ? handover_->Take() : std::vector<HandoverServer::Offer>(), reads_all);
+    return pipeline_.context().drained_ns;
   }
 
-  void NoteIfFailed(uint32_t pid, const Status& status) {
-    if (status.ok()) return;
-    pipeline_.OnNote("no isolates or events for process " + std::to_string(pid) + ": " +
-                     status.error().message);
-  }
-
-  void LookForRegion(uint32_t pid) {
-    auto memory = FindSharedMemory(pid);
-    if (!memory.ok()) return NoteIfFailed(pid, memory.error());
-    if (*memory) NoteIfFailed(pid, AddRegion(pid, std::move(*memory), ReaderStart::kFromOutside));
-  }
-
-  // Takes the sender for a new process, unless it is one that we know and that has not exec'd.
-  void Admit(const HandoverServer::Offer& offer) {
-    const Vm* known = pipeline_.vms().Find(offer.pid);
-    const auto* region = reinterpret_cast<const isoprof_region*>(offer.memory->data());
-    if (known && offer.memory->size() >= sizeof *region &&
-        Acquire(region->sampling.image) == Acquire(known->region()->sampling.image)) {
-      return;
-    }
-    pipeline_.OnProcessGone(offer.pid);
-    (void)pipeline_.Attach(offer.pid);
-  }
-
-  int64_t Round(bool all) {
-    if (all) backend_->CatchUp();
-    // Taken first, so that the drain brings the fork and exec of each sender.
-    std::vector<HandoverServer::Offer> offers;
-    if (handover_) offers = handover_->Take();
-    handovers_ += offers.size();
-    const int64_t now_ns = MonotonicNow();
-    pipeline_.BeginRound(now_ns);
-    backend_->Drain(now_ns, pipeline_);
-    for (HandoverServer::Offer& offer : offers) {
-      if (!offer.memory) {
-        NoteIfFailed(offer.pid, Error{offer.trouble});
-        continue;
-      }
-      if (!backend_->sees_every_change()) Admit(offer);
-      if (!pipeline_.Follows(offer.pid)) continue;
-      NoteIfFailed(offer.pid,
-                   AddRegion(offer.pid, std::move(offer.memory), ReaderStart::kHandedOver));
-    }
-    offers.clear();
-    for (const uint32_t pid : pipeline_.TakeAdvertised()) {
-      if (pipeline_.Follows(pid) && !pipeline_.vms().Find(pid)) LookForRegion(pid);
-    }
-    caught_up_ = pipeline_.EndRound(all);
-    return now_ns;
+  // The same, and also sends the captures that were put off or held.
+  int64_t CatchUp(int64_t limit_ns) {
+    backend_->CatchUp();
+    Round(true);
+    pipeline_.Settle(limit_ns);
+    SendInfo(pipeline_.context().drained_ns);
+    return info_.end_ns;
   }
 
   void SendInfo(int64_t now_ns) {
@@ -210,9 +154,8 @@ class RecorderImpl final : public Recorder {
   RunInfo info_;
   std::vector<File> traces_;
   std::vector<std::pair<uint32_t, TargetStart>> waiting_;
-  uint64_t handovers_ = 0;
   bool started_ = false;
-  bool caught_up_ = true;
+  bool has_polled_ = false;
 };
 
 }  // namespace

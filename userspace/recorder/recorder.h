@@ -1,5 +1,5 @@
 // Joins a backend, the unwinder and the symbolizer, and sends what they learn to a RecordSink.
-// It belongs to one thread, which calls Poll() in a loop; names are resolved on a second.
+// It belongs to one thread, which calls Poll() in a loop; errands on other threads read files.
 #pragma once
 
 #include <cstdint>

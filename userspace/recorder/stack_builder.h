@@ -1,35 +1,35 @@
-// Makes one stack of a capture: its native frames, unwound, with the interpreter's between them,
-// and its kernel frames.
+// Makes one stack of a capture: its native frames, with the script's between them, and its kernel
+// frames.
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "base/flat_map.h"
-#include "model/capture.h"
-#include "recorder/processes.h"
-#include "recorder/runtime_targets.h"
 #include "recorder/symbolizer.h"
-#include "recorder/tables.h"
-#include "recorder/vm_names.h"
+#include "runtimes/vm_reader.h"
 #include "unwind/unwinder.h"
 
 namespace isoprof {
 
 class StackBuilder {
  public:
+  using Readers = std::span<const std::unique_ptr<VmReader>>;
   struct Built {
     StackId stack;
     bool truncated;
   };
 
-  StackBuilder(Tables& tables, Symbolizer& symbolizer, RuntimeTargets& runtimes)
-      : tables_(tables), symbolizer_(symbolizer), runtimes_(runtimes) {}
+  StackBuilder(Tables& tables, Symbolizer& symbolizer) : tables_(tables), symbolizer_(symbolizer) {}
 
   void SetMaxDepth(uint32_t max_depth) { room_.resize(max_depth); }
-  // `vm` is null for a process without a region.
-  Built Build(const Capture& capture, TargetProcess& process, VmNames* vm);
-  void Forget();
+
+  // This step defines nothing, so it can be taken again once more is known. Its result is valid
+  // until the next call.
+  Unwound Unwind(const Capture& capture, CodeMap& code);
+  // Also lets the readers describe `sample`.
+  Built Build(const Capture& capture, const Unwound& unwound, Readers readers, Sample& sample);
 
  private:
   struct Node {
@@ -37,19 +37,18 @@ class StackBuilder {
     StackId stack;
   };
 
-  void AddKernelFrames(const Capture& capture);
-  UnwindEnd AddUserFrames(const Capture& capture, TargetProcess& process, VmNames* vm);
-  LocationId LocationOf(const UnwoundFrame& frame, const Capture& capture, TargetProcess& process);
+  UnwindEnd AddUserFrames(const Capture& capture, const Unwound& unwound, Readers readers);
+  LocationId LocationOf(const UnwoundFrame& frame, Readers readers);
+  LocationId Unknown() { return tables_.NamedLocation(FrameKind::kNative, "[unknown]", false); }
   StackId Intern();
 
   Tables& tables_;
   Symbolizer& symbolizer_;
-  RuntimeTargets& runtimes_;
   std::vector<UnwoundFrame> room_;
-  std::vector<uint64_t> anchors_;
+  std::vector<ScriptFrame> script_frames_;
   std::vector<LocationId> locations_;  // the leaf first
-  std::vector<Node> previous_;         // the last stack, the root first: most of it comes again
-  FlatMap<LocationId> kernel_locations_;
+  // The last stack, the root first: most of it comes again.
+  PerGeneration<std::vector<Node>> previous_;
 };
 
 }  // namespace isoprof

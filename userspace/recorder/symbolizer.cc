@@ -1,108 +1,146 @@
 #include "recorder/symbolizer.h"
 
-#include <iterator>
+#include <algorithm>
+#include <ctime>
 #include <utility>
 
+#include "base/text.h"
 #include "base/units.h"
+#include "compat/priority.h"
 #include "compat/this_process.h"
 #include "symbols/demangle.h"
 
 namespace isoprof {
+namespace {
+
+void BecomeNamer() {
+  NameCurrentThread("isoprof-names");
+  RelaxCurrentThread();
+}
+
+}  // namespace
 
 Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer)
-    : tables_(tables), kernel_namer_(std::move(kernel_namer)) {}
+    : tables_(tables),
+      kernel_namer_(std::move(kernel_namer)),
+      errands_({BecomeNamer, 2 * kSecond, 8}) {}
 
-void Symbolizer::Start() {
-  if (!worker_.joinable()) worker_ = std::thread([this] { Work(); });
-}
-
-Symbolizer::~Symbolizer() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
+LocationId Symbolizer::Add(CodePlace& place) {
+  LoadedModule& module = *place.module;
+  const uint64_t address = *place.facts.address;
+  place.location = tables_.Cache(
+      tables_.AddLocation({.module = module.Id(tables_, place.facts.is_unread), .address = address}));
+  if (module.has_trouble()) {
+    tables_.Note("no names or unwind rules: " + module.trouble());
+  } else {
+    const auto [entry, is_new] = new_by_module_.try_emplace(&module, new_.size());
+    if (is_new) new_.push_back({module.shared_from_this()});
+    new_[entry->second].locations.push_back(place.location.id);
+    new_[entry->second].addresses.push_back(address);
   }
-  changed_.notify_all();
-  if (worker_.joinable()) worker_.join();
+  return place.location.id;
 }
 
-LocationId Symbolizer::AddNative(std::shared_ptr<LoadedModule> module, uint64_t address) {
-  const LocationId id = tables_.AddLocation({.module = module->Id(tables_), .address = address});
-  if (module->binary) new_jobs_.push_back({id, std::move(module), address});
-  return id;
-}
-
-LocationId Symbolizer::AddKernel(uint64_t address) {
-  const std::string name = kernel_namer_ ? kernel_namer_(address) : "";
+LocationId Symbolizer::KernelLocationOf(uint64_t address) {
+  LocationId& location = kernel_locations_.In(tables_)[address];
+  if (location != 0) return location;
+  const std::string name = kernel_namer_(address);
   const Frame frame{tables_.String(name.empty() ? "[kernel]" : WithoutCloneSuffix(name))};
   // The address stays out of the recording: it would give away where the kernel is loaded.
-  return tables_.AddLocation(
-      {.kind = FrameKind::kKernel, .frames = {&frame, 1}, .has_symbol = !name.empty()});
+  return location = tables_.AddLocation(
+             {.kind = FrameKind::kKernel, .frames = {&frame, 1}, .has_symbol = !name.empty()});
 }
 
 void Symbolizer::Deliver(int64_t now_ns) {
-  // Waking the worker costs more than a few names do.
+  // Waking a thread costs more than a few names do.
   constexpr int64_t kBatchInterval = 50 * kMillisecond;
-  if (now_ns - handed_over_ns_ < kBatchInterval) return;
-  handed_over_ns_ = now_ns;
-  Exchange();
+  constexpr size_t kNamesPerRound = 10'000;
+  if (now_ns - asked_ns_ < kBatchInterval) return;
+  asked_ns_ = now_ns;
+  Ask();
+  DeliverReady(kNamesPerRound);
 }
 
-void Symbolizer::Exchange() {
-  if (outstanding_ == 0 && new_jobs_.empty()) return;
-  Start();
-  std::vector<Job> done;
-  {
-    const std::lock_guard lock(mutex_);
-    std::move(new_jobs_.begin(), new_jobs_.end(), std::back_inserter(queued_));
-    done.swap(done_);
+void Symbolizer::Ask() {
+  new_by_module_.clear();
+  for (Batch& batch : std::exchange(new_, {})) {
+    BusyLane& busy = lanes_[batch.module.get()];
+    if (busy.batches++ == 0) busy.lane = errands_.NewLane();
+    batch.names = errands_.Post(busy.lane, [module = batch.module, addresses = batch.addresses] {
+      return module->ReadNames(addresses);
+    });
+    batch.serial = ++last_serial_;
+    asked_.push_back(std::move(batch));
   }
-  if (!new_jobs_.empty()) changed_.notify_all();
-  outstanding_ += new_jobs_.size() - done.size();
-  new_jobs_.clear();
-  delivered_ += done.size();
-  for (const Job& job : done) Define(job);
+}
+
+void Symbolizer::DeliverReady(size_t most_names) {
+  // Batches end nearly in order, so there is no use in looking far past those that have not.
+  size_t waiting = 0;
+  size_t names = 0;
+  for (auto batch = asked_.begin();
+       batch != asked_.end() && names < most_names && waiting < most_names;) {
+    if (!batch->names->is_over()) {
+      ++waiting;
+      ++batch;
+      continue;
+    }
+    Define(*batch);
+    names += batch->locations.size();
+    if (--lanes_[batch->module.get()].batches == 0) lanes_.erase(batch->module.get());
+    batch = asked_.erase(batch);
+  }
 }
 
 void Symbolizer::DeliverAll() {
-  Exchange();
-  {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return done_.size() == outstanding_; });
+  // A large file takes long too, but only one that is stuck takes no CPU time meanwhile.
+  constexpr int64_t kPatience = 3 * kSecond;
+  constexpr std::clock_t kLeastWork = CLOCKS_PER_SEC / 1000;
+  Ask();
+  for (std::clock_t before = std::clock(); !errands_.WaitUntilIdle(kPatience);) {
+    if (const std::clock_t now = std::clock(); now - std::exchange(before, now) < kLeastWork) break;
   }
-  Exchange();
+  DeliverReady(SIZE_MAX);
+  for (const Batch& batch : asked_)
+    tables_.Note("no names: reading " + Printable(batch.module->path()) + " did not end");
 }
 
-void Symbolizer::Work() {
-  NameCurrentThread("isoprof-names");
-  std::unique_lock lock(mutex_);
-  while (true) {
-    if (queued_.empty()) changed_.notify_all();
-    changed_.wait(lock, [&] { return stopping_ || !queued_.empty(); });
-    if (stopping_) return;
-    Job job = std::move(queued_.front());
-    queued_.pop_front();
-    lock.unlock();
-    job.name = job.module->binary->Name(job.address);
-    lock.lock();
-    done_.push_back(std::move(job));
-  }
+std::function<bool()> Symbolizer::Mark() {
+  constexpr int64_t kPatience = 60 * kSecond;
+  Ask();
+  return [this, serial = last_serial_] {
+    const auto awaited = std::find_if(asked_.begin(), asked_.end(), [](const Batch& batch) {
+      return batch.names->StuckFor() < kPatience;
+    });
+    return awaited == asked_.end() || awaited->serial > serial;
+  };
 }
 
-void Symbolizer::Define(const Job& job) {
-  std::string_view tag;
+void Symbolizer::Define(const Batch& batch) {
+  LoadedModule& module = *batch.module;
+  const std::vector<AddressName>* names = batch.names->result();
+  if (!names || names->empty()) {
+    return tables_.Note("no names: " + (module.has_trouble() ? module.trouble()
+                                                             : "there was no memory or thread left"));
+  }
   std::vector<Frame> frames;
-  for (const NamedFrame& frame : job.name.frames) {
-    if (tag.empty() && job.module->runtime) tag = job.module->runtime->TagOf(frame.function);
-    frames.push_back({tables_.String(frame.function), tables_.String(frame.file), frame.line,
-                      frame.function_line});
+  for (size_t i = 0; i < names->size(); ++i) {
+    const AddressName& name = (*names)[i];
+    std::string_view tag;
+    frames.clear();
+    for (const NamedFrame& frame : name.frames) {
+      if (tag.empty() && module.runtime()) tag = module.runtime()->TagOf(frame.function);
+      frames.push_back({tables_.String(frame.function), tables_.String(frame.file), frame.line,
+                        frame.function_line});
+    }
+    tables_.sink().OnLocation({.id = batch.locations[i],
+                               .kind = FrameKind::kNative,
+                               .module = module.Id(tables_, false),
+                               .address = batch.addresses[i],
+                               .frames = frames,
+                               .has_symbol = name.has_symbol,
+                               .vm_tag = tables_.String(tag)});
   }
-  tables_.sink().OnLocation({.id = job.location,
-                             .kind = FrameKind::kNative,
-                             .module = job.module->Id(tables_),
-                             .address = job.address,
-                             .frames = frames,
-                             .has_symbol = job.name.has_symbol,
-                             .vm_tag = tables_.String(tag)});
 }
 
 }  // namespace isoprof

@@ -1,18 +1,16 @@
-// Names addresses on a thread of its own, since reading debug information can take seconds and
-// the rings must be drained meanwhile. The recorder's thread makes every call.
+// Gives code addresses their locations, and names them in errands, since reading debug information
+// can take seconds. The draining thread makes every call.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <functional>
+#include <list>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <thread>
+#include <unordered_map>
 #include <vector>
 
+#include "base/errands.h"
 #include "recorder/loaded_module.h"
-#include "recorder/tables.h"
 
 namespace isoprof {
 
@@ -20,49 +18,53 @@ class Symbolizer {
  public:
   using KernelNamer = std::function<std::string(uint64_t address)>;
 
-  explicit Symbolizer(Tables& tables, KernelNamer kernel_namer = {});
-  ~Symbolizer();
+  Symbolizer(Tables& tables, KernelNamer kernel_namer);
 
-  // Starts the thread, with the rights that the caller has now. The first delivery does so too.
-  void Start();
+  // Names are read with the rights that the caller has now.
+  void Start() { errands_.RenewThreads(); }
 
-  // Defines a location now, and again from Deliver() when its name is known.
-  LocationId AddNative(std::shared_ptr<LoadedModule> module, uint64_t address);
-  // Names it at once, since that is quick and may take a capability that the worker lacks.
-  LocationId AddKernel(uint64_t address);
+  // Defines a location on first use, and again from Deliver() when its name is known.
+  LocationId LocationOf(CodePlace& place) {
+    return tables_.IsCurrent(place.location) ? place.location.id : Add(place);
+  }
+  // Names it at once, since that is quick and may take a capability that errands lack.
+  LocationId KernelLocationOf(uint64_t address);
 
-  // Now and then, hands over the new addresses and delivers the names that are ready.
+  // Now and then, asks for the new names. Delivers a bounded number of those that are ready.
   void Deliver(int64_t now_ns);
+  // Waits for as long as any reading goes on.
   void DeliverAll();
-  // Running counts. Names are delivered in the order in which they were asked for.
-  uint64_t asked() const { return delivered_ + outstanding_ + new_jobs_.size(); }
-  uint64_t delivered() const { return delivered_; }
+  // The result tells whether all the names that are wanted now have been delivered.
+  std::function<bool()> Mark();
 
  private:
-  struct Job {
-    LocationId location = 0;
+  struct Batch {
     std::shared_ptr<LoadedModule> module;
-    uint64_t address = 0;
-    AddressName name;
+    std::vector<LocationId> locations;
+    std::vector<uint64_t> addresses;
+    std::shared_ptr<Pending<std::vector<AddressName>>> names;
+    uint64_t serial = 0;
+  };
+  struct BusyLane {
+    std::shared_ptr<Lane> lane;
+    size_t batches = 0;
   };
 
-  void Exchange();
-  void Work();
-  void Define(const Job& job);
+  LocationId Add(CodePlace& place);
+  void Ask();
+  void DeliverReady(size_t most_names);
+  void Define(const Batch& batch);
 
   Tables& tables_;
-  std::vector<Job> new_jobs_;
-  size_t outstanding_ = 0;
-  uint64_t delivered_ = 0;
-  KernelNamer kernel_namer_;
-  int64_t handed_over_ns_ = 0;
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Job> queued_;
-  std::vector<Job> done_;
-  bool stopping_ = false;
-  std::thread worker_;
+  const KernelNamer kernel_namer_;
+  PerGeneration<FlatMap<LocationId>> kernel_locations_;
+  std::vector<Batch> new_;
+  std::unordered_map<const LoadedModule*, size_t> new_by_module_;
+  std::list<Batch> asked_;  // the oldest first
+  std::unordered_map<const LoadedModule*, BusyLane> lanes_;
+  uint64_t last_serial_ = 0;
+  int64_t asked_ns_ = 0;
+  Errands errands_;
 };
 
 }  // namespace isoprof

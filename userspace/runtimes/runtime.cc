@@ -1,8 +1,9 @@
 #include "runtimes/runtime.h"
 
-#include "runtimes/adapters.h"
-
 namespace isoprof {
+
+// Each stands in its runtime's folder.
+std::unique_ptr<Runtime> MakeNodeRuntime(), MakeDartRuntime(), MakeJavaRuntime();
 
 std::vector<std::unique_ptr<Runtime>> AllRuntimes() {
   std::vector<std::unique_ptr<Runtime>> runtimes;

@@ -24,6 +24,11 @@ Result<std::unique_ptr<Binary>> OpenByMagic(const BinaryBytes& bytes, const std:
 }  // namespace
 
 Result<std::unique_ptr<Binary>> OpenBinary(File file, const std::string& path, FileOpener opener) {
+  return OpenSharedBinary(std::make_shared<const File>(std::move(file)), path, std::move(opener));
+}
+
+Result<std::unique_ptr<Binary>> OpenSharedBinary(std::shared_ptr<const File> file,
+                                                 const std::string& path, FileOpener opener) {
   ISOPROF_ASSIGN(const BinaryBytes bytes, BinaryBytes::Of(std::move(file)));
   return OpenByMagic(bytes, path, std::move(opener));
 }

@@ -27,8 +27,7 @@ struct AddressName {
   bool has_symbol = false;         // false for a name such as lua5.4+0x1a2b0
 };
 
-// Two threads may use one Binary at once: the recorder's for everything but Name(), and the
-// symbolizer's for Name(). A slow Name() never holds up the other.
+// Two threads may use one Binary at once: one for Name(), and one for all the rest. A slow Name() never holds up the other.
 class Binary : public RuleSource {
  public:
   virtual Arch arch() const = 0;
@@ -54,6 +53,8 @@ using FileOpener = std::function<Result<File>(const std::string& path)>;
 // Reads only the headers, so it is cheap; the rest is read on first use. `path` is the file's path
 // as its process sees it. The file is untrusted, and may be cut short or rewritten while open.
 Result<std::unique_ptr<Binary>> OpenBinary(File file, const std::string& path, FileOpener opener);
+Result<std::unique_ptr<Binary>> OpenSharedBinary(std::shared_ptr<const File> file,
+                                                 const std::string& path, FileOpener opener);
 
 // The same for an image that has no file, such as the vDSO.
 Result<std::unique_ptr<Binary>> OpenBinaryImage(std::string bytes, const std::string& name,

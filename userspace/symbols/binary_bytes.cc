@@ -5,12 +5,11 @@
 
 namespace isoprof {
 
-Result<BinaryBytes> BinaryBytes::Of(File file) {
+Result<BinaryBytes> BinaryBytes::Of(std::shared_ptr<const File> file) {
   BinaryBytes bytes;
-  ISOPROF_ASSIGN(bytes.size_, file.Size());
-  auto shared = std::make_shared<const File>(std::move(file));
-  bytes.file_ = shared.get();
-  bytes.source_ = std::move(shared);
+  ISOPROF_ASSIGN(bytes.size_, file->Size());
+  bytes.file_ = file.get();
+  bytes.source_ = std::move(file);
   return bytes;
 }
 

@@ -20,7 +20,10 @@ constexpr uint64_t kMaxSectionSize = uint64_t{1} << 30;
 // Copies share the file or image, and any thread may read.
 class BinaryBytes {
  public:
-  static Result<BinaryBytes> Of(File file);
+  static Result<BinaryBytes> Of(std::shared_ptr<const File> file);
+  static Result<BinaryBytes> Of(File file) {
+    return Of(std::make_shared<const File>(std::move(file)));
+  }
   explicit BinaryBytes(std::string image);
   BinaryBytes(std::shared_ptr<const ByteSource> source, uint64_t size)
       : source_(std::move(source)), size_(size) {}

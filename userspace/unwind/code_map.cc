@@ -25,11 +25,13 @@ CodeSite CodeSite::Of(const FrameRule* rule, Arch arch) {
 
 const CodeSite& CodeMap::Miss(uint64_t address) {
   static constexpr CodeSite kNotCode;
+  static constexpr CodeSite kNotLoaded{.step = CodeSite::Step::kNotLoaded};
   // JIT code keeps bringing new addresses.
   constexpr size_t kMaxSites = 100'000;
   const CodeSite site = address == FlatMap<CodeSite>::kNoKey ? kNotCode : Resolve(address);
   if (site.step == CodeSite::Step::kNotCode) return kNotCode;
-  if (sites_.size() >= kMaxSites) ForgetSites();
+  if (site.step == CodeSite::Step::kNotLoaded) return kNotLoaded;
+  if (sites_.size() >= kMaxSites) DropSites();
   return sites_[address] = site;
 }
 

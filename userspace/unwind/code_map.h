@@ -7,14 +7,17 @@
 
 #include "base/flat_map.h"
 #include "model/arch.h"
-#include "model/records.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
 
+// Whatever a CodeMap keeps of an address. The unwinder only passes it on.
+struct CodePlace;
+
 struct CodeSite {
   enum class Step : uint8_t {
     kNotCode,
+    kNotLoaded,  // code whose rule is not in memory yet
     kNoRule,  // follow the frame pointer
     kFromSp,  // the offsets below say all that a plain step needs
     kFromFp,
@@ -26,7 +29,7 @@ struct CodeSite {
   static CodeSite Of(const FrameRule* rule, Arch arch);
 
   const FrameRule* rule = nullptr;
-  LocationId location = 0;  // carried along for the caller, to save it a second lookup
+  CodePlace* place = nullptr;  // carried along for the caller, to save it a second lookup
   int32_t cfa_offset = 0;
   int16_t return_offset = 0;  // from the CFA
   int16_t fp_offset = 0;      // from the CFA; 0 if the frame pointer is unchanged
@@ -49,7 +52,9 @@ class CodeMap {
   // Whether it lies past the start of a function that a runtime has compiled.
   virtual bool IsInsideGeneratedFunction(uint64_t /*address*/) { return false; }
 
-  void ForgetSites() { sites_.Clear(); }
+ protected:
+  // For when the code at some address has changed.
+  void DropSites() { sites_.Clear(); }
 
  private:
   virtual CodeSite Resolve(uint64_t address) = 0;

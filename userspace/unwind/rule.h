@@ -42,12 +42,18 @@ struct FrameRule {
   bool signal_frame = false;  // the caller was interrupted, so its pc is no return address
 };
 
-// A module's unwind tables. Used by the recorder's thread alone, which caches the answers.
+// A module's unwind tables. One thread at a time may use them.
 class RuleSource {
  public:
   virtual ~RuleSource() = default;
   // `address` is in the module's own address space. Nothing if no table covers it.
   virtual std::optional<FrameRule> FindRule(uint64_t address) = 0;
+  // The same for a thread that must not wait for a file. Returns false if the answer would take a
+  // read; FindRule() then gives it, and keeps in memory what serves most other addresses.
+  virtual bool FindRuleAtHand(uint64_t address, std::optional<FrameRule>& rule) {
+    rule = FindRule(address);
+    return true;
+  }
 };
 
 }  // namespace isoprof

@@ -38,7 +38,7 @@ class Walk {
       if (site.step == Step::kNotCode)
         return End(depth, pc == 0 ? AtNull(depth) : UnwindEnd::kNotCode);
       if (depth == room_.size()) return End(depth, UnwindEnd::kDepthLimit);
-      room_[depth] = {address, sp, site.rule, site.location};
+      room_[depth] = {address, sp, site.rule, site.place};
 
       if (site.step == Step::kFromFp || (site.step == Step::kFromSp && sp_is_exact)) {
         const uint64_t cfa = (site.step == Step::kFromSp ? sp : fp) + site.cfa_offset;
@@ -51,6 +51,7 @@ class Walk {
         sp_is_exact = true;
         continue;
       }
+      if (site.step == Step::kNotLoaded) return End(depth + 1, UnwindEnd::kNotLoaded);
       Cursor at{pc, sp, fp};
       CodeSite rare = site;
       if (!rare.rule || rare.rule->signal_frame) {
@@ -189,6 +190,10 @@ std::string_view TallyOf(UnwindEnd end) {
       return "truncated.not_code";
     case UnwindEnd::kForeignCpu:
       return "truncated.foreign_cpu";
+    case UnwindEnd::kNotLoaded:
+      return "truncated.file_not_read";
+    case UnwindEnd::kChangesLost:
+      return "truncated.changes_lost";
   }
   return {};
 }

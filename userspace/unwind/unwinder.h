@@ -23,6 +23,8 @@ enum class UnwindEnd : uint8_t {
   kBadRule,
   kNotCode,  // a return address outside executable memory
   kForeignCpu,
+  kNotLoaded,    // the rule of the last frame is not in memory
+  kChangesLost,  // what was mapped at the next address is unknown
 };
 
 // The name of the tally that counts such stacks, as in "truncated.no_rule".
@@ -32,7 +34,7 @@ struct UnwoundFrame {
   uint64_t address;  // inside the instruction: for a caller, the byte before its return address
   uint64_t sp;       // the frame lies from here up to the next frame's sp
   const FrameRule* rule;
-  LocationId location;  // of its CodeSite
+  CodePlace* place;  // of its CodeSite
 };
 
 struct Unwound {

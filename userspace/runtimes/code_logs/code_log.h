@@ -8,11 +8,18 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 namespace isoprof {
 
 constexpr size_t kMaxCodeNameBytes = 1024;
 
 inline std::string PerfMapPath(uint32_t pid) { return "/tmp/perf-" + std::to_string(pid) + ".map"; }
+
+// A runtime maps its jitdump as code, just so that profilers notice it.
+inline bool IsJitdumpPath(std::string_view path) {
+  return BaseName(path).starts_with("jit-") && path.ends_with(".dump");
+}
 
 struct CodeLine {
   uint32_t offset = 0;  // in the code, from which on it holds

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "runtimes/adapters.h"
+#include "runtimes/adapter.h"
 #include "runtimes/dart/dart_files.h"
 
 namespace isoprof {
@@ -39,59 +39,40 @@ std::string NameDartCode(std::string_view logged) {
   return name;
 }
 
-class DartProcess final : public RuntimeProcess {
+class DartReader final : public Adapter {
  public:
-  DartProcess(RuntimeHost& host, const DartAdditions& added) : host_(host), added_(added) {}
+  DartReader(VmHost& host, const DartAdditions& added) : Adapter(host), added_(added) {}
 
-  NamedFrame NameCode(std::string_view logged) const override { return {NameDartCode(logged)}; }
-  void OnThreadInGeneratedCode(uint32_t) override { has_jit_code_ = true; }
-
-  std::vector<std::string> TraceFiles() override {
-    return added_.trace.empty() ? std::vector<std::string>() : std::vector{added_.trace};
-  }
-
-  bool OnTraceEvent(const TraceEvent& event) override {
-    // The file is that of the last process to write it, and `dart` execs its VM.
-    if (event.pid != host_.local_pid() || event.time_ns < host_.begin_ns() ||
-        event.time_ns > host_.end_ns())
-      return false;
-    if (event.is_metadata || event.kind != EventKind::kSpan) return true;
-    // The VM buffers its timeline, so a collection that seems to go on has most likely ended.
-    is_cut_ = is_cut_ || event.unfinished;
-    if (event.unfinished && event.category == "GC") return false;
-    const int64_t end_ns = event.unfinished ? host_.end_ns() : event.time_ns + event.duration_ns;
-    // An AOT runtime has no symbols to tell its collector by.
-    if (event.category == "GC" && event.name != "UpdateGrowthLimit")
-      host_.AddTagRun(kGcTag, event.tid, event.time_ns, end_ns);
-    if (event.name == "HandleMessage" || event.name == "InitializeIsolate") AddRun(event, end_ns);
-    return true;
-  }
+  std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override { return NamedFrame{NameDartCode(logged)}; }
+  void OnStackInGeneratedCode(const Capture&) override { has_jit_code_ = true; }
 
   void Finish() override {
+    if (!added_.trace.empty())
+      MergeOwnTrace(added_.trace, [&](const TraceEvent& event) { return OnTraceEvent(event); });
     for (const auto& [id, life] : isolates_) {
-      host_.AddIdleTime(life.isolate, life.begin_ns, life.end_ns,
+      AddIdleTime(life.isolate, life.begin_ns, life.end_ns,
                         std::max<int64_t>(life.end_ns - life.begin_ns - life.busy_ns, 0));
     }
     if (is_cut_)
-      host_.Note(
+      Note(
           "Dart: the timeline lacks its end, so the last samples may be in no isolate, or a wrong "
           "one");
     const bool is_vm = has_jit_code_ || !isolates_.empty();
     if (!added_.said.empty() && is_vm)
-      host_.Note("Dart: added " + std::string(kLenientFlag) + " " + std::string(Trim(added_.said)) +
+      Note("Dart: added " + std::string(kLenientFlag) + " " + std::string(Trim(added_.said)) +
                  kHowToTurnOff);
-    if (has_jit_code_ && !host_.has_code_names()) {
-      host_.Note(std::string("Dart: JIT code has no names. To get them, start it with `isoprof "
+    if (has_jit_code_ && !host().HasLoggedCode()) {
+      Note(std::string("Dart: JIT code has no names. To get them, start it with `isoprof "
                              "record -- dart ...`, or with ") +
                  kDartMapFlag);
     }
     // The launcher lives only for a moment.
-    if (isolates_.empty() && (!host_.is_new() || host_.end_ns() - host_.begin_ns() > kSecond)) {
-      host_.Note(
+    if (isolates_.empty() && (!host().is_new() || end_ns() - host().begin_ns() > kSecond)) {
+      Note(
           "Dart: isolates and the timeline are known only for one VM or executable, which isoprof "
           "launches and records into one file, and which leaves the timeline flags to it");
     }
-    if (added_.map && host_.is_new() && is_vm) host_.files().Remove(PerfMapPath(host_.local_pid()));
+    if (added_.map && host().is_new() && is_vm) RemoveLater(PerfMapPath(host().local_pid()));
   }
 
  private:
@@ -102,8 +83,26 @@ class DartProcess final : public RuntimeProcess {
     int64_t busy_ns = 0;
   };
 
+  // Returns whether the event goes into the recording.
+  bool OnTraceEvent(const TraceEvent& event) {
+    // The file is that of the last process to write it, and `dart` execs its VM.
+    if (event.pid != host().local_pid() || event.time_ns < host().begin_ns() ||
+        event.time_ns > end_ns())
+      return false;
+    if (event.is_metadata || event.kind != EventKind::kSpan) return true;
+    // The VM buffers its timeline, so a collection that seems to go on has most likely ended.
+    is_cut_ = is_cut_ || event.unfinished;
+    if (event.unfinished && event.category == "GC") return false;
+    const int64_t until_ns = event.unfinished ? end_ns() : event.time_ns + event.duration_ns;
+    // An AOT runtime has no symbols to tell its collector by.
+    if (event.category == "GC" && event.name != "UpdateGrowthLimit")
+      AddTagRun(kGcTag, event.tid, event.time_ns, until_ns);
+    if (event.name == "HandleMessage" || event.name == "InitializeIsolate") AddMessage(event, until_ns);
+    return true;
+  }
+
   // A span's name for its isolate comes with its end, which a killed VM never writes.
-  void AddRun(const TraceEvent& event, int64_t end_ns) {
+  void AddMessage(const TraceEvent& event, int64_t end_ns) {
     const std::string id(event.Text("isolateId"));
     const std::string name(event.Text("isolateName"));
     if (id.empty()) return;
@@ -113,10 +112,9 @@ class DartProcess final : public RuntimeProcess {
             .first->second;
     life.end_ns = std::max(life.end_ns, end_ns);
     life.busy_ns += end_ns - event.time_ns;
-    host_.AddRun(life.isolate, event.tid, Role::kMutator, event.time_ns, end_ns);
+    AddRun(life.isolate, event.tid, event.time_ns, end_ns);
   }
 
-  RuntimeHost& host_;
   const DartAdditions& added_;
   bool has_jit_code_ = false;
   bool is_cut_ = false;
@@ -165,8 +163,8 @@ class DartRuntime final : public Runtime {
     return OpenDartFile(file, binary);
   }
 
-  std::unique_ptr<RuntimeProcess> Adopt(RuntimeHost& host) override {
-    return std::make_unique<DartProcess>(host, added_);
+  std::unique_ptr<VmReader> MakeReader(VmHost& host) override {
+    return std::make_unique<DartReader>(host, added_);
   }
 
   std::string_view TagOf(std::string_view function) const override {

@@ -73,6 +73,9 @@ class DartBinary final : public Binary {
   std::optional<FrameRule> FindRule(uint64_t address) override {
     return IsGeneratedCode(address) ? std::nullopt : vm_->FindRule(address);
   }
+  bool FindRuleAtHand(uint64_t address, std::optional<FrameRule>& rule) override {
+    return IsGeneratedCode(address) || vm_->FindRuleAtHand(address, rule);
+  }
 
   AddressName Name(uint64_t address) override {
     if (IsGeneratedCode(address)) return snapshot_->Name(address - base_);

@@ -1,6 +1,6 @@
 // The adapter for HotSpot.
 #include "base/text.h"
-#include "runtimes/adapters.h"
+#include "runtimes/adapter.h"
 
 namespace isoprof {
 namespace {
@@ -14,37 +14,36 @@ struct JavaAdditions {
   bool map = false;
 };
 
-class JavaProcess final : public RuntimeProcess {
+class JavaReader final : public Adapter {
  public:
-  JavaProcess(RuntimeHost& host, const JavaAdditions& added) : host_(host), added_(added) {}
+  JavaReader(VmHost& host, const JavaAdditions& added) : Adapter(host), added_(added) {}
 
   // "int a.B.method(int, long)", or the name of a stub.
-  NamedFrame NameCode(std::string_view logged) const override {
+  std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override {
     const size_t open = logged.find('(');
     const size_t space = logged.find(' ');
     const std::string_view method =
         space < open && logged.ends_with(')') ? logged.substr(space + 1, open - space - 1) : "";
-    return {std::string(method.find('.') != std::string_view::npos ? method : logged)};
+    return NamedFrame{std::string(method.find('.') != std::string_view::npos ? method : logged)};
   }
 
   void Finish() override {
     if (!added_.flags.empty())
-      host_.Note("Java: added to " + std::string(kJavaVariable) + ": " + added_.flags +
+      Note("Java: added to " + std::string(kJavaVariable) + ": " + added_.flags +
                  kHowToTurnOff);
-    if (!host_.is_new()) {
-      host_.Note(std::string("Java: stacks are whole only with ") + kJavaFrameFlag +
+    if (!host().is_new()) {
+      Note(std::string("Java: stacks are whole only with ") + kJavaFrameFlag +
                  ", which `isoprof record -- COMMAND` adds");
     }
-    if (!host_.has_code_names()) {
-      host_.Note(
+    if (!host().HasLoggedCode()) {
+      Note(
           "Java: compiled methods have no names. They come from Java 17 or later: when a launched "
           "command exits, or if `jcmd PID Compiler.perfmap` runs before the recording ends");
     }
-    if (added_.map && host_.is_new()) host_.files().Remove(PerfMapPath(host_.local_pid()));
+    if (added_.map && host().is_new()) RemoveLater(PerfMapPath(host().local_pid()));
   }
 
  private:
-  RuntimeHost& host_;
   const JavaAdditions& added_;
 };
 
@@ -63,8 +62,8 @@ class JavaRuntime final : public Runtime {
     return BaseName(file.path) == "libjvm.so";
   }
 
-  std::unique_ptr<RuntimeProcess> Adopt(RuntimeHost& host) override {
-    return std::make_unique<JavaProcess>(host, added_);
+  std::unique_ptr<VmReader> MakeReader(VmHost& host) override {
+    return std::make_unique<JavaReader>(host, added_);
   }
 
  private:

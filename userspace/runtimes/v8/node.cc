@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "runtimes/adapters.h"
+#include "runtimes/adapter.h"
 
 namespace isoprof {
 namespace {
@@ -73,28 +73,76 @@ NamedFrame NameV8Code(std::string_view logged) {
   return frame;
 }
 
-class NodeProcess final : public RuntimeProcess {
+// Removes what V8 leaves in the working folder. It runs in an errand.
+void RemoveLogs(const FileView& files, const std::string& folder, const std::string& pid,
+                bool has_jitdump) {
+  // A script may have given --prof or a --log flag, whose lines are of other kinds.
+  const auto holds_nothing_asked_for = [&](const std::string& log) {
+    std::string start(64 << 10, '\0');
+    const Result<File> file = files.OpenLog(log, 0);
+    if (!file.ok() || !file->ReadAt(0, start).ok()) return false;
+    const auto lines = Split(std::string_view(start).substr(0, start.rfind('\n') + 1), "\n");
+    return std::all_of(lines.begin(), lines.end(), [](std::string_view line) {
+      return StartsWithAny(line, {"v8-", "new,", "delete,", "heap-"});
+    });
+  };
+  if (has_jitdump) files.Remove(folder + "jit-" + pid + ".dump");
+  for (const std::string& name : files.List(folder)) {
+    if (name.starts_with("isolate-0x") && name.ends_with("-" + pid + "-v8.log") &&
+        holds_nothing_asked_for(folder + name))
+      files.Remove(folder + name);
+  }
+}
+
+class NodeReader final : public Adapter {
  public:
-  NodeProcess(RuntimeHost& host, const NodeAdditions& added)
-      : host_(host), added_(added), pid_(std::to_string(host.local_pid())) {}
+  NodeReader(VmHost& host, const NodeAdditions& added)
+      : Adapter(host),
+        added_(added),
+        pid_(std::to_string(host.local_pid())),
+        working_folder_(host.files().Post([pid = host.pid()](const TargetFiles::View& view) {
+          return view->WorkingFolderOf(pid);
+        })) {}
 
-  NamedFrame NameCode(std::string_view logged) const override { return NameV8Code(logged); }
-  // At once, or a tool such as `npm pack` would find it among the user's files.
-  void OnJitdump(const std::string& path) override {
-    if (added_.jitdump && host_.is_new()) host_.files().Remove(path);
+  std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override {
+    return NameV8Code(logged);
   }
-  void OnThreadInGeneratedCode(uint32_t tid) override { isolates_.try_emplace(tid); }
 
-  std::vector<std::string> TraceFiles() override {
-    std::vector<std::string> paths;
-    if (added_.trace_folder.empty()) return paths;
-    for (const std::string& name : host_.files().List(added_.trace_folder)) {
-      if (name.starts_with("node-" + pid_ + "-")) paths.push_back(added_.trace_folder + "/" + name);
+  // As soon as the code logs have it open, or a tool such as `npm pack` would find it among the
+  // user's files.
+  void OnMapping(const Mapping& mapping) override {
+    if (added_.jitdump && host().is_new() && IsJitdumpPath(mapping.path)) RemoveLater(mapping.path);
+  }
+
+  void OnStackInGeneratedCode(const Capture& capture) override {
+    isolates_.try_emplace(host().LocalTidOf(capture.header.tid));
+  }
+
+  int64_t Checkpoint(int64_t now_ns, int64_t horizon_ns) override {
+    Adapter::Checkpoint(now_ns, horizon_ns);
+    AddRuns();
+    std::erase_if(isolates_, [&](const auto& isolate) { return !host().HasThread(isolate.first); });
+    return now_ns;
+  }
+
+  void Finish() override {
+    if (!added_.trace_folder.empty()) MergeTraces();
+    AddRuns();
+    Explain(std::any_of(isolates_.begin(), isolates_.end(),
+                        [](const auto& isolate) { return isolate.second.empty(); }));
+    if (host().is_new()) RemoveFiles();
+  }
+
+ private:
+  void MergeTraces() {
+    for (const std::string& name : host().files().last_view()->List(added_.trace_folder)) {
+      if (!name.starts_with("node-" + pid_ + "-")) continue;
+      MergeOwnTrace(added_.trace_folder + "/" + name,
+                    [&](const TraceEvent& event) { return LearnWorkerName(event), true; });
     }
-    return paths;
   }
 
-  bool OnTraceEvent(const TraceEvent& event) override {
+  void LearnWorkerName(const TraceEvent& event) {
     const std::string_view name =
         event.is_metadata && event.name == "thread_name" ? event.Text("name") : "";
     // "[worker 1] NAME", or "[worker 1]" alone.
@@ -103,76 +151,51 @@ class NodeProcess final : public RuntimeProcess {
       const std::string_view own = Trim(name.substr(bracket + 1));
       isolates_[event.tid] = own.empty() ? name.substr(1, bracket - 1) : own;
     }
-    return true;
   }
 
-  void Checkpoint() override {
-    isolates_[host_.local_pid()] = "main";
+  void AddRuns() {
+    isolates_[host().local_pid()] = "main";
     for (const auto& [tid, name] : isolates_) {
-      host_.AddRun({tid, name.empty() ? "worker on thread " + std::to_string(tid) : name}, tid,
-                   Role::kMutator, host_.begin_ns(), host_.end_ns());
+      AddRun({tid, name.empty() ? "worker on thread " + std::to_string(tid) : name}, tid,
+             host().begin_ns(), end_ns());
     }
   }
-  void OnThreadGone(uint32_t tid) override { isolates_.erase(tid); }
 
-  void Finish() override {
-    Checkpoint();
-    Explain(std::any_of(isolates_.begin(), isolates_.end(),
-                        [](const auto& isolate) { return isolate.second.empty(); }));
-    if (host_.is_new()) RemoveFiles();
-  }
-
- private:
   void Explain(bool has_unnamed) {
     if (!added_.flags.empty())
-      host_.Note("Node: added to " + std::string(kVariable) + ":" + added_.flags + kHowToTurnOff);
+      Note("Node: added to " + std::string(kVariable) + ":" + added_.flags + kHowToTurnOff);
     if (!added_.refused.empty())
-      host_.Note("Node: this version refused" + added_.refused + ", so it ran without");
+      Note("Node: this version refused" + added_.refused + ", so it ran without");
     if (added_.folder_is_read_only) {
-      host_.Note(
+      Note(
           "Node: JavaScript functions have no names, since V8 would print its log if it cannot "
           "write to the working folder; run the command in another");
-    } else if (!host_.has_code_names() && !added_.map && !added_.jitdump) {
-      host_.Note(std::string("Node: JavaScript functions have no names. To get them, start it with "
+    } else if (!host().HasLoggedCode() && !added_.map && !added_.jitdump) {
+      Note(std::string("Node: JavaScript functions have no names. To get them, start it with "
                              "`isoprof record -- COMMAND`, or with ") +
                  kJitdumpFlag + " " + kMapFlag + " " + kFramesFlag);
     }
     if (has_unnamed) {
-      host_.Note(
+      Note(
           "Node: workers' names and the timeline are known only for a launched command that exits "
           "by itself, leaves trace events to isoprof, and is recorded into one file");
     }
   }
 
   void RemoveFiles() {
-    const FileView& files = host_.files();
-    const std::string folder = host_.working_folder() + "/";
-    if (added_.map) files.Remove(PerfMapPath(host_.local_pid()));
-    if (host_.working_folder().empty()) return;
-    if (added_.jitdump) files.Remove(folder + "jit-" + pid_ + ".dump");
+    if (added_.map) RemoveLater(PerfMapPath(host().local_pid()));
     // Either flag makes V8 start a log for each isolate.
-    if (!added_.jitdump && !added_.map) return;
-    for (const std::string& name : files.List(folder)) {
-      if (name.starts_with("isolate-0x") && name.ends_with("-" + pid_ + "-v8.log") &&
-          HoldsNothingAskedFor(folder + name))
-        files.Remove(folder + name);
-    }
-  }
-
-  // A script may have given --prof or a --log flag, whose lines are of other kinds.
-  bool HoldsNothingAskedFor(const std::string& log) const {
-    std::string start(64 << 10, '\0');
-    const Result<File> file = host_.files().OpenLog(log, 0);
-    if (!file.ok() || !file->ReadAt(0, start).ok()) return false;
-    const auto lines = Split(std::string_view(start).substr(0, start.rfind('\n') + 1), "\n");
-    return std::all_of(lines.begin(), lines.end(), [](std::string_view line) {
-      return StartsWithAny(line, {"v8-", "new,", "delete,", "heap-"});
+    const std::string* folder = working_folder_->result();
+    if (!folder || folder->empty() || (!added_.jitdump && !added_.map)) return;
+    host().files().Post([folder = *folder + "/", pid = pid_,
+                         has_jitdump = added_.jitdump](const TargetFiles::View& view) {
+      return RemoveLogs(*view, folder, pid, has_jitdump), true;
     });
   }
 
-  RuntimeHost& host_;
   const NodeAdditions& added_;
   const std::string pid_;
+  const std::shared_ptr<Pending<std::string>> working_folder_;
   std::map<uint32_t, std::string> isolates_;  // by thread, since each keeps to one
 };
 
@@ -217,8 +240,8 @@ class NodeRuntime final : public Runtime {
     return name == "node" || name == "nodejs" || name.starts_with("libnode.so");
   }
 
-  std::unique_ptr<RuntimeProcess> Adopt(RuntimeHost& host) override {
-    return std::make_unique<NodeProcess>(host, added_);
+  std::unique_ptr<VmReader> MakeReader(VmHost& host) override {
+    return std::make_unique<NodeReader>(host, added_);
   }
 
   std::string_view TagOf(std::string_view function) const override {

@@ -1,9 +1,9 @@
 #include "symbols/elf/elf_binary.h"
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
+#include "base/text.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/elf_names.h"
 #include "symbols/elf/elf_rules.h"
@@ -15,17 +15,19 @@ namespace {
 // and need no lock.
 class ElfBinary final : public Binary {
  public:
-  ElfBinary(std::unique_ptr<ElfFile> for_rules, std::unique_ptr<ElfFile> for_names,
-            std::string path, FileOpener opener)
+  ElfBinary(std::unique_ptr<ElfFile> for_rules, BinaryBytes bytes, std::string path, FileOpener opener)
       : build_id_(for_rules->BuildId()),
         rules_(std::move(for_rules)),
-        for_names_(std::move(for_names)),
+        bytes_(std::move(bytes)),
         path_(std::move(path)),
         opener_(std::move(opener)) {}
 
   Arch arch() const override { return rules_.file().arch(); }
   const std::string& build_id() const override { return build_id_; }
   std::optional<FrameRule> FindRule(uint64_t address) override { return rules_.Find(address); }
+  bool FindRuleAtHand(uint64_t address, std::optional<FrameRule>& rule) override {
+    return rules_.FindAtHand(address, rule);
+  }
 
   std::optional<uint64_t> AddressOfOffset(uint64_t file_offset) const override {
     // A mapping starts on a page, so its offset may lie before the code, even in another segment.
@@ -52,15 +54,18 @@ class ElfBinary final : public Binary {
   }
 
   AddressName Name(uint64_t address) override {
-    if (for_names_) names_.emplace(std::move(for_names_), path_, opener_);
-    if (!names_) throw std::bad_alloc();  // An earlier call ran out of memory, and took the file.
+    if (!names_) {
+      Result<std::unique_ptr<ElfFile>> file = ElfFile::Open(bytes_, path_);
+      if (!file.ok()) return {{{NameWithoutSymbol(BaseName(path_), address, {})}}};
+      names_.emplace(std::move(*file), path_, opener_);
+    }
     return names_->Name(address);
   }
 
  private:
   std::string build_id_;
   ElfRules rules_;
-  std::unique_ptr<ElfFile> for_names_;  // until names_ takes it
+  BinaryBytes bytes_;
   std::string path_;
   FileOpener opener_;
   std::optional<ElfNames> names_;
@@ -71,8 +76,7 @@ class ElfBinary final : public Binary {
 Result<std::unique_ptr<Binary>> OpenElf(const BinaryBytes& bytes, const std::string& path,
                                         FileOpener opener) {
   ISOPROF_ASSIGN(auto for_rules, ElfFile::Open(bytes, path));
-  ISOPROF_ASSIGN(auto for_names, ElfFile::Open(bytes, path));
-  return std::make_unique<ElfBinary>(std::move(for_rules), std::move(for_names), path,
+  return std::make_unique<ElfBinary>(std::move(for_rules), bytes, path,
                                      std::move(opener));
 }
 

@@ -26,11 +26,30 @@ std::optional<FrameRule> ElfRules::Find(uint64_t address) {
   return PltRule(*file_, address);
 }
 
-std::optional<FrameRule> ElfRules::FindInTables(uint64_t address) {
-  if (!eh_frame_) eh_frame_.emplace(CallElfutils(dwarf_getcfi_elf, file_->elf()), dwarf_cfi_end);
-  if (auto rule = ReadFrameRule(eh_frame_->get(), *file_, address)) return rule;
-  if (!debug_frame_) debug_frame_ = file_->OpenDebugFrame();
-  return ReadFrameRule(*debug_frame_, *file_, address);
+bool ElfRules::FindAtHand(uint64_t address, std::optional<FrameRule>& rule) {
+  if (!eh_frame_) return false;
+  bool needs_code = false;
+  rule = debug_frame_ ? FindInTables(address, &needs_code)
+                      : ReadFrameRule(eh_frame_->get(), *file_, address, &needs_code);
+  if (rule || needs_code) return !needs_code;
+  return debug_frame_ && address - file_->header().e_entry >= MaxEntrySize(file_->arch()) &&
+         FindPlt(*file_, address) == nullptr;
+}
+
+std::optional<FrameRule> ElfRules::FindInTables(uint64_t address, bool* needs_code) {
+  // libdw goes through a table that has no index only as far as it must. An address that no entry
+  // covers makes it go to the end, so that later lookups are quick.
+  const auto read_whole = [&](Dwarf_CFI* table) { ReadFrameRule(table, *file_, INT64_MAX); };
+  if (!eh_frame_) {
+    eh_frame_.emplace(CallElfutils(dwarf_getcfi_elf, file_->elf()), dwarf_cfi_end);
+    read_whole(eh_frame_->get());
+  }
+  if (auto rule = ReadFrameRule(eh_frame_->get(), *file_, address, needs_code)) return rule;
+  if (!debug_frame_) {
+    debug_frame_ = file_->OpenDebugFrame();
+    read_whole(*debug_frame_);
+  }
+  return ReadFrameRule(*debug_frame_, *file_, address, needs_code);
 }
 
 bool ElfRules::IsEntryCode(uint64_t address) {

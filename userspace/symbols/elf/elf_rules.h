@@ -17,9 +17,11 @@ class ElfRules {
 
   const ElfFile& file() const { return *file_; }
   std::optional<FrameRule> Find(uint64_t address);
+  // See RuleSource::FindRuleAtHand.
+  bool FindAtHand(uint64_t address, std::optional<FrameRule>& rule);
 
  private:
-  std::optional<FrameRule> FindInTables(uint64_t address);
+  std::optional<FrameRule> FindInTables(uint64_t address, bool* needs_code = nullptr);
   bool IsEntryCode(uint64_t address);
   uint64_t MeasureEntryCode();
 

@@ -96,17 +96,18 @@ bool IsKeptElsewhere(Dwarf_Frame* frame, int reg) {
 
 // In the middle of longjmp, setcontext or a throw, the tables tell of where the thread is going, or
 // of a mix of both places.
-bool IsJumping(Dwarf_Frame* frame, const ElfFile& file, uint64_t address) {
+bool IsJumping(Dwarf_Frame* frame, const ElfFile& file, uint64_t address, bool* needs_code) {
   if (file.arch() != Arch::kX86_64) return false;
+  if (IsKeptElsewhere(frame, RegistersOf(Arch::kX86_64).sp)) return true;
   // Only __builtin_eh_return makes a function save rax and rdx.
-  return IsKeptElsewhere(frame, RegistersOf(Arch::kX86_64).sp) ||
-         (IsKeptElsewhere(frame, 0) && IsKeptElsewhere(frame, 1) &&
-          IsLandingException(file, address));
+  if (!IsKeptElsewhere(frame, 0) || !IsKeptElsewhere(frame, 1)) return false;
+  if (!needs_code) return IsLandingException(file, address);
+  return *needs_code = true;
 }
 
 }  // namespace
 
-std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address) {
+std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address, bool* needs_code) {
   const Arch arch = file.arch();
   Dwarf_Frame* frame = nullptr;
   if (table == nullptr || CallElfutils(dwarf_cfi_addrframe, table, address, &frame) != 0)
@@ -122,7 +123,7 @@ std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, ui
   rule.return_address = static_cast<uint8_t>(return_address);
 
   // An expression that gives no value ends the stack.
-  if (!rule.signal_frame && IsJumping(frame, file, address))
+  if (!rule.signal_frame && IsJumping(frame, file, address, needs_code))
     return FrameRule{.cfa_expression = {{DW_OP_nop}}, .return_address = rule.return_address};
 
   const ArchRegisters registers = RegistersOf(arch);

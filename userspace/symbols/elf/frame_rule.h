@@ -12,6 +12,8 @@
 namespace isoprof {
 
 // Nothing if `table` is null, does not cover `address`, or holds what a FrameRule cannot express.
-std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address);
+// With `needs_code` it does not read the file, and sets that if the rule depends on the code.
+std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address,
+                                       bool* needs_code = nullptr);
 
 }  // namespace isoprof

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/flat_map.h"
-#include "recorder/tables.h"
+#include "model/tables.h"
 #include "runtimes/region/region_view.h"
 
 namespace isoprof {
@@ -16,9 +16,9 @@ inline Role RoleOf(IsolateId isolate, uint64_t role) {
   return role == static_cast<uint64_t>(Role::kHelper) ? Role::kHelper : Role::kMutator;
 }
 
-class VmNames {
+class RegionNames {
  public:
-  VmNames(const RegionView& region, Tables& tables, uint32_t pid)
+  RegionNames(const RegionView& region, Tables& tables, uint32_t pid)
       : region_(region), tables_(tables), pid_(pid) {}
 
   StringId Name(uint32_t name);
@@ -26,15 +26,13 @@ class VmNames {
   IsolateId Isolate(uint64_t handle, std::string_view name = {});
   LocationId InterpreterFrame(uint32_t name, uint32_t line);
 
-  void Forget();
-
  private:
   const RegionView& region_;
   Tables& tables_;
   uint32_t pid_;
-  FlatMap<StringId> names_;
-  FlatMap<IsolateId> isolates_;
-  FlatMap<LocationId> frames_;
+  PerGeneration<FlatMap<StringId>> names_;
+  PerGeneration<FlatMap<IsolateId>> isolates_;
+  PerGeneration<FlatMap<LocationId>> frames_;
 };
 
 }  // namespace isoprof

@@ -1,4 +1,4 @@
-#include "recorder/trace_merger.h"
+#include "runtimes/traces/trace_merger.h"
 
 #include <algorithm>
 
@@ -9,8 +9,7 @@ namespace isoprof {
 namespace {
 
 // Returns false if none of it lies within the options' times.
-bool Send(const TraceEvent& read, uint32_t pid, const MergeOptions& options, Tables& tables,
-          ThreadBook& threads) {
+bool Send(const TraceEvent& read, const MergeOptions& options, Tables& tables) {
   const int64_t begin_ns = std::max(read.time_ns, options.begin_ns);
   const int64_t end_ns =
       read.unfinished ? options.end_ns : std::min(read.time_ns + read.duration_ns, options.end_ns);
@@ -30,7 +29,7 @@ bool Send(const TraceEvent& read, uint32_t pid, const MergeOptions& options, Tab
                          .unfinished = read.unfinished,
                          .time_ns = begin_ns,
                          .duration_ns = end_ns - begin_ns,
-                         .thread = threads.IdOf(pid, read.tid),
+                         .thread = options.thread_of(read.pid, read.tid, {}),
                          .stream = tables.String(categories.empty() ? "trace" : categories.back()),
                          .name = as_text ? 0 : tables.String(read.name),
                          .text = as_text ? std::string_view(read.name) : "",
@@ -42,22 +41,20 @@ bool Send(const TraceEvent& read, uint32_t pid, const MergeOptions& options, Tab
 
 }  // namespace
 
-void MergeTrace(const File& file, const MergeOptions& options, Tables& tables,
-                ThreadBook& threads) {
+void MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
   uint64_t inside = 0;
   uint64_t outside = 0;
   const Result<TraceEnd> end = ReadChromeTrace(file, [&](TraceEvent event) {
     event.time_ns -= options.clock_offset_ns;
-    const uint32_t pid = options.pid != 0 ? options.pid : event.pid;
     if (options.wants && !options.wants(event)) return;
     if (!event.is_metadata) {
-      ++(Send(event, pid, options, tables, threads) ? inside : outside);
+      ++(Send(event, options, tables) ? inside : outside);
     } else if (event.name == "thread_name") {
-      threads.Offer(pid, event.tid, event.Text("name"));
+      options.thread_of(event.pid, event.tid, event.Text("name"));
     }
   });
   const std::string path = Printable(file.path());
-  const bool is_users = options.pid == 0;
+  const bool is_users = options.is_users;
   if (!end.ok()) {
     // A runtime that is killed early leaves an empty file.
     if (is_users) tables.Note("cannot merge " + path + ": " + end.error().message);

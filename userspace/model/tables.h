@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "base/flat_map.h"
 #include "model/record_sink.h"
@@ -45,13 +46,18 @@ class Tables {
   bool IsCurrent(const CachedId& cached) const { return cached.generation == generation_; }
 
   CachedId Cache(uint32_t id) const { return {id, generation_}; }
+  uint32_t generation() const { return generation_; }
 
-  // Running totals and notes, of which the sink hears only what is new.
+  // Running totals, of which the sink hears only those that have changed.
   void Tally(std::string_view name, uint64_t increment = 1);
   void SendTallies();
+  // The sink hears a note once a generation. Each piece of a long run begins a generation, and so
+  // gets the notes that concern it.
   void Note(const std::string& text);
+  // This one is also sent at the start of every later generation.
+  void LastingNote(const std::string& text);
 
-  size_t size() const { return stacks_.size() + strings_.size(); }
+  size_t size() const { return stacks_.size() + strings_.size() + notes_.size(); }
   void Forget();
 
  private:
@@ -72,11 +78,29 @@ class Tables {
   FlatMap<LocationId> named_locations_;
   std::map<std::string, Total, std::less<>> tallies_;
   std::set<std::string> notes_;
+  std::vector<std::string> lasting_notes_;
   uint32_t generation_ = 1;
   uint32_t last_string_ = 0;
   uint32_t last_stack_ = 0;
   uint32_t last_location_ = 0;
   uint32_t last_other_ = 0;
+};
+
+// A cache of ids, which starts empty in each generation.
+template <typename Cache>
+class PerGeneration {
+ public:
+  Cache& In(const Tables& tables) {
+    if (generation_ != tables.generation()) {
+      cache_ = Cache();
+      generation_ = tables.generation();
+    }
+    return cache_;
+  }
+
+ private:
+  Cache cache_{};
+  uint32_t generation_ = 0;
 };
 
 }  // namespace isoprof

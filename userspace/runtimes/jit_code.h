@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "recorder/tables.h"
+#include "model/tables.h"
 #include "runtimes/code_logs/code_log.h"
 
 namespace isoprof {

@@ -1,4 +1,4 @@
-#include "recorder/jit_code.h"
+#include "runtimes/jit_code.h"
 
 #include <iterator>
 

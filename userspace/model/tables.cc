@@ -1,4 +1,6 @@
-#include "recorder/tables.h"
+#include "model/tables.h"
+
+#include <algorithm>
 
 namespace isoprof {
 
@@ -43,19 +45,23 @@ void Tables::SendTallies() {
 }
 
 void Tables::Note(const std::string& text) {
-  constexpr size_t kMaxNotes = 20;
-  if (notes_.contains(text)) return;
-  if (notes_.size() == kMaxNotes) return Tally("notes.left_out");
-  notes_.insert(text);
-  sink_.OnNote(text);
+  if (notes_.insert(text).second) sink_.OnNote(text);
+}
+
+void Tables::LastingNote(const std::string& text) {
+  if (std::find(lasting_notes_.begin(), lasting_notes_.end(), text) == lasting_notes_.end())
+    lasting_notes_.push_back(text);
+  Note(text);
 }
 
 void Tables::Forget() {
   strings_.clear();
   stacks_.Clear();
   named_locations_.Clear();
+  notes_.clear();
   ++generation_;
   sink_.OnForget();
+  for (const std::string& note : lasting_notes_) Note(note);
 }
 
 }  // namespace isoprof

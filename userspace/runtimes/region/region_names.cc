@@ -1,4 +1,4 @@
-#include "recorder/vm_names.h"
+#include "runtimes/region/region_names.h"
 
 namespace isoprof {
 namespace {
@@ -16,17 +16,19 @@ constexpr size_t kMaxIsolates = 30'000;
 
 }  // namespace
 
-StringId VmNames::Name(uint32_t name) {
+StringId RegionNames::Name(uint32_t name) {
   if (name == 0) return 0;
-  return Cached(names_, name, kMaxNames, [&] { return tables_.String(region_.NameOf(name).text); });
+  return Cached(names_.In(tables_), name, kMaxNames, [&] { return tables_.String(region_.NameOf(name).text); });
 }
 
-IsolateId VmNames::Isolate(uint64_t handle, std::string_view name) {
+IsolateId RegionNames::Isolate(uint64_t handle, std::string_view name) {
   if (handle == 0) return 0;
-  return Cached(isolates_, HandleOf(handle), kMaxIsolates, [&] {
-    const std::string text = name.empty()
-                                 ? region_.IsolateName(handle).value_or("[unknown isolate]")
-                                 : std::string(name);
+  return Cached(isolates_.In(tables_), HandleOf(handle), kMaxIsolates, [&] {
+    const std::optional<std::string> known =
+        name.empty() ? region_.IsolateName(handle) : std::string(name);
+    // Its entry has gone to another isolate since.
+    if (!known) tables_.Tally("isolates.name_lost");
+    const std::string text = known.value_or("[unknown isolate]");
     CachedId id;
     tables_.Renew(id);
     tables_.sink().OnIsolate({id.id, pid_, tables_.String(text), handle});
@@ -34,21 +36,15 @@ IsolateId VmNames::Isolate(uint64_t handle, std::string_view name) {
   });
 }
 
-LocationId VmNames::InterpreterFrame(uint32_t name, uint32_t line) {
+LocationId RegionNames::InterpreterFrame(uint32_t name, uint32_t line) {
   line = std::min<uint32_t>(line, INT32_MAX);
-  return Cached(frames_, uint64_t{name} << 32 | line, kMaxNames, [&] {
+  return Cached(frames_.In(tables_), uint64_t{name} << 32 | line, kMaxNames, [&] {
     const RegionView::Name function = region_.NameOf(name);
     const Frame frame{Name(name), Name(function.file), line != 0 ? line : function.line,
                       function.line};
     return tables_.AddLocation(
         {.kind = FrameKind::kInterpreted, .frames = {&frame, 1}, .has_symbol = true});
   });
-}
-
-void VmNames::Forget() {
-  names_.Clear();
-  isolates_.Clear();
-  frames_.Clear();
 }
 
 }  // namespace isoprof

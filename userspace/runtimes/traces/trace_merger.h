@@ -3,9 +3,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <string_view>
 
 #include "compat/file.h"
-#include "recorder/thread_book.h"
+#include "model/tables.h"
 #include "runtimes/traces/trace_reader.h"
 
 namespace isoprof {
@@ -14,14 +15,15 @@ struct MergeOptions {
   // What lies outside is left out.
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
-  // For a process's own trace: its pid as the recorder sees it, and its clock's lead.
-  uint32_t pid = 0;
+  // `name` is the one that the trace gives the thread, or empty.
+  std::function<ThreadId(uint32_t pid, uint32_t tid, std::string_view name)> thread_of;
+  bool is_users = true;  // else it is a runtime's own, which may well be empty or cut off
   int64_t clock_offset_ns = 0;
   // Sees every event, on the recorder's clock, and says whether it is wanted.
   std::function<bool(const TraceEvent&)> wants;
 };
 
 // Whatever is wrong with the file becomes a note.
-void MergeTrace(const File& file, const MergeOptions& options, Tables& tables, ThreadBook& threads);
+void MergeTrace(const File& file, const MergeOptions& options, Tables& tables);
 
 }  // namespace isoprof

@@ -1,0 +1,148 @@
+#include "recorder/loaded_module.h"
+
+#include <new>
+#include <utility>
+
+#include "base/text.h"
+#include "compat/clock.h"
+
+namespace isoprof {
+namespace {
+
+CodeFacts UnreadAt(uint64_t offset) { return {.address = offset, .is_unread = true}; }
+
+// Returns false if the answer takes a read, and `may_read` is not set.
+bool LookUp(Binary& binary, uint64_t offset, bool may_read, CodeFacts& facts) {
+  facts.address = binary.AddressOfOffset(offset);
+  if (!facts.address) return true;
+  if (may_read) {
+    facts.rule = binary.FindRule(*facts.address);
+  } else if (!binary.FindRuleAtHand(*facts.address, facts.rule)) {
+    return false;
+  }
+  facts.is_generated = binary.IsGeneratedCode(*facts.address);
+  if (const std::optional<uint64_t> start = binary.FunctionStart(*facts.address))
+    facts.past_start = *facts.address - *start;
+  return true;
+}
+
+}  // namespace
+
+LoadedModule::LoadedModule(std::string path, Result<OpenedBinary> opened)
+    : path_(std::move(path)), last_use_ns_(MonotonicNow()) {
+  if (!opened.ok()) {
+    Fail(opened.error().message);
+    return;
+  }
+  build_id_ = opened->binary->build_id();
+  arch_ = opened->binary->arch();
+  runtime_ = opened->runtime;
+  size_ = opened->size;
+  opened_ = std::make_shared<OpenedBinary>(std::move(*opened));
+}
+
+std::string LoadedModule::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
+}
+
+void LoadedModule::Fail(const std::string& why) {
+  Close();
+  const std::lock_guard lock(mutex_);
+  if (trouble_.empty()) trouble_ = why;
+  has_trouble_ = true;
+}
+
+void LoadedModule::SetOpener(Opener opener) {
+  last_use_ns_ = MonotonicNow();
+  const std::lock_guard lock(mutex_);
+  opener_.swap(opener);
+}
+
+void LoadedModule::Close() {
+  std::shared_ptr<OpenedBinary> closing;
+  const std::lock_guard lock(mutex_);
+  closing.swap(opened_);
+}
+
+Result<std::shared_ptr<OpenedBinary>> LoadedModule::Open() {
+  last_use_ns_ = MonotonicNow();
+  std::unique_lock lock(mutex_);
+  if (opened_) return opened_;
+  const Opener opener = opener_;
+  lock.unlock();
+  ISOPROF_ASSIGN(OpenedBinary opened, opener(*this));
+  const auto shared = std::make_shared<OpenedBinary>(std::move(opened));
+  lock.lock();
+  if (!opened_) opened_ = shared;
+  return opened_;
+}
+
+bool LoadedModule::Read(const std::function<void(Binary&)>& read) {
+  if (has_trouble_) return false;
+  try {
+    const Result<std::shared_ptr<OpenedBinary>> opened = Open();
+    if (!opened.ok()) return Fail(opened.error().message), false;
+    read(*(*opened)->binary);
+    if (!(*opened)->is_unchanged()) Fail(Printable(path_) + " was overwritten while it was in use");
+  } catch (const std::bad_alloc&) {
+    has_trouble_ = true;
+    Fail("there was no memory left to read " + Printable(path_));
+  }
+  return !has_trouble_;
+}
+
+CodeFacts LoadedModule::ReadFacts(uint64_t offset) {
+  // Held until the file is known to be unchanged, since the read leaves tables for SiteAt().
+  const std::lock_guard lock(rules_mutex_);
+  CodeFacts facts;
+  return Read([&](Binary& binary) { LookUp(binary, offset, true, facts); }) ? facts
+                                                                            : UnreadAt(offset);
+}
+
+std::vector<AddressName> LoadedModule::ReadNames(const std::vector<uint64_t>& addresses) {
+  std::vector<AddressName> names;
+  const auto read = [&](Binary& binary) {
+    for (const uint64_t address : addresses) names.push_back(binary.Name(address));
+  };
+  if (!Read(read)) names.clear();
+  return names;
+}
+
+std::optional<CodeSite> LoadedModule::SiteAt(uint64_t offset) {
+  if (offset == FlatMap<CodeSite>::kNoKey) return CodeSite();
+  if (const CodeSite* site = sites_.Find(offset)) return *site;
+  if (has_trouble_) return Learn(offset, UnreadAt(offset));
+  const std::unique_lock rules_lock(rules_mutex_, std::try_to_lock);
+  if (!rules_lock) return std::nullopt;
+  // With no copy of the pointer, this thread is never the one that closes the file.
+  const std::lock_guard lock(mutex_);
+  CodeFacts facts;
+  if (!opened_ || !LookUp(*opened_->binary, offset, false, facts)) return std::nullopt;
+  last_use_ns_ = MonotonicNow();
+  return Learn(offset, std::move(facts));
+}
+
+CodeSite LoadedModule::Learn(uint64_t offset, CodeFacts facts) {
+  if (const CodeSite* known = sites_.Find(offset)) return *known;
+  if (!facts.address) return sites_[offset] = CodeSite::Of(nullptr, arch_);
+  CodePlace& place =
+      *places_.emplace_back(std::make_unique<CodePlace>(CodePlace{this, std::move(facts)}));
+  CodeSite site = CodeSite::Of(place.facts.rule ? &*place.facts.rule : nullptr, arch_);
+  site.place = &place;
+  return sites_[offset] = site;
+}
+
+void LoadedModule::DropSites() {
+  sites_.Clear();
+  places_.clear();
+}
+
+ModuleId LoadedModule::Id(Tables& tables, bool is_unread) {
+  CachedId& id = ids_[is_unread];
+  if (tables.Renew(id))
+    tables.sink().OnModule({id.id, tables.String(path_), is_unread ? 0 : tables.String(build_id_)});
+  return id.id;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,123 @@
+// How the pipeline gives each event to its target, and when targets begin and end.
+#include <utility>
+
+#include "recorder/pipeline.h"
+
+namespace isoprof {
+
+Target& Pipeline::Add(std::unique_ptr<Target> target) {
+  OnProcessGone(target->pid());
+  std::unique_ptr<Target>& entry = targets_[target->pid()];
+  return *(entry = std::move(target));
+}
+
+Target& Pipeline::Get(uint32_t pid) {
+  const auto known = targets_.find(pid);
+  return known != targets_.end() ? *known->second : AddUnknown(pid, nullptr);
+}
+
+Target& Pipeline::AddUnknown(uint32_t pid, std::shared_ptr<void> keep) {
+  // A backend that tells of every fork has lost this one, and so the process's past is unknown.
+  const bool was_lost = context_.backend.sees_every_change();
+  std::string name = was_lost ? "" : context_.system->ThreadName(pid, pid);
+  Target& target = Add(std::make_unique<Target>(
+      context_, pid, name.empty() ? std::string(kUnknownName) : std::move(name), nullptr));
+  if (was_lost) {
+    ResyncAfterLoss(target, std::max(lost_until_ns_, context_.now_ns));
+  } else {
+    target.Resync(0, std::move(keep));
+  }
+  return target;
+}
+
+const std::optional<std::set<uint32_t>>& Pipeline::Sampled() {
+  if (!std::exchange(has_listed_sampled_, true)) {
+    sampled_.reset();
+    if (const auto pids = context_.backend.ListTargets()) sampled_.emplace(pids->begin(), pids->end());
+  }
+  return sampled_;
+}
+
+void Pipeline::ResyncAfterLoss(Target& target, int64_t until_ns) {
+  if (Sampled() && !Sampled()->contains(target.pid())) return target.ResyncAsGone(until_ns);
+  target.Resync(until_ns);
+}
+
+void Pipeline::OnChangesLost(int64_t until_ns) {
+  context_.tables.Tally("mappings.lost_and_read_again");
+  lost_until_ns_ = std::max(lost_until_ns_, until_ns);
+  for (auto& [pid, target] : targets_) ResyncAfterLoss(*target, until_ns);
+}
+
+void Pipeline::OnChangesLostOf(uint32_t pid, int64_t until_ns) {
+  context_.tables.Tally("mappings.lost_and_read_again");
+  Get(pid).Resync(until_ns);
+}
+
+void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
+  if (pid == parent_pid)
+    return Get(pid).OnThreadChange({ThreadChange::Kind::kStart, tid, parent_tid});
+  if (!context_.options.sampling.follow_children) return OnProcessGone(pid);
+  const Target& parent = Get(parent_pid);
+  const bool is_in_doubt = parent.is_in_doubt() || context_.drained_ns < lost_until_ns_;
+  Target& child = Add(parent.Fork(parent_tid, pid));
+  if (is_in_doubt) ResyncAfterLoss(child, std::max(lost_until_ns_, context_.now_ns));
+}
+
+void Pipeline::OnExec(uint32_t pid, std::string_view name) {
+  const auto before = targets_.find(pid);
+  Target& target = Add(std::make_unique<Target>(
+      context_, pid, std::string(name), before == targets_.end() ? nullptr : before->second.get()));
+  if (context_.drained_ns < lost_until_ns_) ResyncAfterLoss(target, lost_until_ns_);
+}
+
+void Pipeline::OnProcessGone(uint32_t pid) {
+  const auto gone = targets_.find(pid);
+  if (gone == targets_.end()) return;
+  leaving_.emplace_back(std::move(gone->second))->OnReplaced();
+  targets_.erase(gone);
+}
+
+void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
+  if (mapping.path.ends_with(":" ISOPROF_REGION_NAME)) return Get(pid).LookForRegion();
+  Get(pid).OnMapping(mapping);
+}
+
+void Pipeline::OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) {
+  Get(pid).OnThreadChange({ThreadChange::Kind::kRename, tid, 0, std::string(name)});
+}
+
+void Pipeline::OnThreadExit(uint32_t pid, uint32_t tid) {
+  Get(pid).OnThreadChange({ThreadChange::Kind::kExit, tid});
+}
+
+void Pipeline::OnCapture(const Capture& capture) {
+  Get(capture.header.pid).OnCapture(capture);
+  MakeRoom();
+}
+
+void Pipeline::OnLoss(uint64_t samples, int64_t weight_ns) {
+  context_.tables.sink().OnLoss({context_.now_ns, samples, weight_ns});
+  context_.progress.lost += samples;
+}
+
+void Pipeline::Admit(HandoverServer::Offer offer) {
+  ++context_.progress.handovers;
+  if (!offer.memory) return OnLastingNote(offer.trouble);
+  const auto known = targets_.find(offer.pid);
+  if (!context_.backend.sees_every_change()) {
+    // The sender is a new process, unless it is one that we know and that has not exec'd.
+    const RegionView* earlier = known == targets_.end() ? nullptr : known->second->readers().region();
+    const auto* region = reinterpret_cast<const isoprof_region*>(offer.memory->data());
+    if (!earlier || offer.memory->size() < sizeof *region ||
+        Acquire(region->sampling.image) != Acquire((*earlier)->sampling.image)) {
+      AddUnknown(offer.pid, offer.waiting);
+    }
+  } else if (known == targets_.end() && lost_until_ns_ == 0) {
+    return;  // No fork was lost, so the sender does not descend from a target.
+  }
+  Get(offer.pid).OnRegion(std::move(offer.memory), TimelineReader::Start::kHandedOver,
+                          std::move(offer.waiting));
+}
+
+}  // namespace isoprof

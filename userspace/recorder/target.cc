@@ -1,0 +1,203 @@
+// A target's life, and its events apart from captures.
+#include "recorder/target.h"
+
+#include <utility>
+
+namespace isoprof {
+
+Target::Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before)
+    : context_(context),
+      pid_(pid),
+      threads_(context.tables, *context.system, pid, std::move(name)),
+      files_(
+          context.errands,
+          [system = context.system, pid](TargetFiles::View likely) {
+            return system->FilesOf(pid, std::move(likely));
+          },
+          before ? before->files_.last_view() : nullptr),
+      code_([this](uint64_t address) { return readers_.FunctionAt(address); },
+            context.sites_epoch) {
+  if (context.options.merges_traces) threads_.Remember();
+}
+
+std::unique_ptr<Target> Target::Fork(uint32_t parent_tid, uint32_t child_pid) const {
+  std::string name = threads_.NameOf(parent_tid);
+  for (const Backlog::Event& event : backlog_.events()) {
+    const auto* change = std::get_if<ThreadChange>(&event);
+    if (change && change->tid == parent_tid && !change->name.empty()) name = change->name;
+  }
+  auto child = std::make_unique<Target>(context_, child_pid, std::move(name), this);
+  child->code_.InheritFrom(code_);
+  child->landmarks_ = landmarks_;
+  for (const Backlog::Event& event : backlog_.events()) {
+    if (const auto* code = std::get_if<std::shared_ptr<const MappedCode>>(&event)) child->Map(*code);
+  }
+  // A runtime's child is no VM until it execs one.
+  child->unoffered_.clear();
+  child->has_unknown_code_ = has_unknown_code_;
+  return child;
+}
+
+template <typename Event>
+void Target::ApplyOrHold(Event event) {
+  if (!backlog_.empty() || !Apply(event)) backlog_.Push(std::move(event));
+}
+
+bool Target::MustWaitFor(const Errand* errand) {
+  if (!errand || errand->is_over() || is_forced_) return false;
+  stuck_for_ns_ = errand->StuckFor();
+  return stuck_for_ns_ < kErrandPatience;
+}
+
+void Target::OnMapping(Mapping mapping) {
+  // The backend may know only the round in which it was made.
+  const int64_t earliest_ns = mapping.time_ns != 0 ? mapping.time_ns : context_.drained_ns;
+  if (mapping.time_ns == 0) mapping.time_ns = MonotonicNow();
+  ApplyOrHold(Open(std::move(mapping), earliest_ns));
+}
+
+// The file is opened at once, whatever waits before it, since a brief process soon takes it along.
+std::shared_ptr<const MappedCode> Target::Open(Mapping mapping, int64_t earliest_ns) {
+  auto code = std::make_shared<MappedCode>(MappedCode{std::move(mapping)});
+  if (code->mapping.path.empty()) return code;
+  code->opening = files_.PostWithFreshView(
+      [modules = context_.modules, mapped = MappingOfProcess{pid_, code->mapping, earliest_ns}](
+          const TargetFiles::View& view) { return modules->Open(mapped, view); });
+  return code;
+}
+
+bool Target::Apply(const std::shared_ptr<const MappedCode>& code) {
+  const Mapping& mapping = code->mapping;
+  if (!CloseGapBefore(mapping.time_ns)) return false;
+  // perf reports an exit for the exec of a program that may not dump core, such as a setuid one.
+  if (threads_.have_all_exited() && context_.backend.sees_every_change() && !has_unknown_code_)
+    threads_.Revive();
+  Map(code);
+  // A later change at the same address may have been lost.
+  if (gap_) code_.KeepAgreeing(MappingsAfterGap(), mapping.start, mapping.end);
+  return true;
+}
+
+void Target::Map(const std::shared_ptr<const MappedCode>& code) {
+  code_.Map(code);
+  if (!code->opening) return;
+  unoffered_.push_back(code);
+  if (landmarks_.empty() || (landmarks_.size() == 1 && code->mapping.path == kVdsoPath))
+    landmarks_.push_back(code->mapping);
+}
+
+// Returns whether none is left.
+bool Target::OfferOpenedModules() {
+  for (; !unoffered_.empty() && unoffered_.front()->opening->is_over(); unoffered_.pop_front())
+    readers_.Offer(*unoffered_.front());
+  return unoffered_.empty();
+}
+
+void Target::OnThreadChange(ThreadChange change) {
+  change.time_ns = context_.now_ns;
+  ApplyOrHold(std::move(change));
+}
+
+bool Target::Apply(const ThreadChange& change) {
+  if (!CloseGapBefore(change.time_ns)) return false;
+  switch (change.kind) {
+    case ThreadChange::Kind::kStart:
+      threads_.Start(change.tid, threads_.NameOf(change.creator));
+      break;
+    case ThreadChange::Kind::kRename:
+      // Within a gap, an exec that was lost may have followed.
+      if (!gap_ || change.tid != pid_) threads_.Rename(change.tid, change.name);
+      break;
+    case ThreadChange::Kind::kExit:
+      threads_.Exit(change.tid, context_.now_ns);
+      break;
+  }
+  return true;
+}
+
+void Target::OnRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start,
+                      std::shared_ptr<void> waiting) {
+  offered_region_ = {std::move(memory), start, std::move(waiting)};
+  TendRegion();
+}
+
+void Target::TendRegion() {
+  // Until the gap has been looked into, the region may be that of a later image.
+  if (gaps_waiting_ != 0) return;
+  Status status;
+  if (finding_region_ && finding_region_->is_over()) {
+    const auto found = std::exchange(finding_region_, nullptr);
+    // A search that overlaps an exec may have found the next image's.
+    if (auto* memory = found->result(); memory && !is_replaced_ && !offered_region_) {
+      if (memory->ok() && **memory)
+        offered_region_ = {std::move(**memory), TimelineReader::Start::kFromOutside};
+      if (!memory->ok() && !threads_.have_all_exited()) status = memory->error();
+    }
+  }
+  if (auto offered = std::exchange(offered_region_, std::nullopt))
+    status = readers_.AddRegion(std::move(offered->memory), offered->start);
+  if (!status.ok()) {
+    context_.tables.LastingNote("no isolates or events for process " + std::to_string(pid_) + ": " +
+                                status.error().message);
+  }
+  if (finding_region_ || !std::exchange(wants_region_, false)) return;
+  if (readers_.region() || is_replaced_ || threads_.have_all_exited()) return;
+  finding_region_ = files_.Post([system = context_.system, pid = pid_](const TargetFiles::View&) {
+    return system->FindRegion(pid);
+  });
+}
+
+void Target::OnReplaced() {
+  is_replaced_ = true;
+  lived_until_ns_ = context_.drained_ns;
+  if (end_ns_ == 0 || !threads_.have_all_exited()) end_ns_ = context_.now_ns;
+}
+
+void Target::Resume(bool force) {
+  is_forced_ = force;
+  stuck_for_ns_ = 0;
+  // A handover may yet come in this round, with the events from before a search could find them.
+  const bool may_seek_region = context_.drained_ns == context_.now_ns;
+  if (may_seek_region) TendRegion();
+  const auto apply = [&](const auto& event) { return Apply(event); };
+  while (!backlog_.empty() && std::visit(apply, backlog_.events().front())) backlog_.Pop();
+  if (backlog_.empty() && gap_) CloseGapBefore(is_replaced_ ? INT64_MAX : context_.drained_ns);
+  OfferOpenedModules();
+  if (may_seek_region) TendRegion();
+  if (needs_resync_ && backlog_.empty() && !has_gone() && !(inspecting_ && !inspecting_->is_over())) {
+    needs_resync_ = false;
+    Resync(context_.now_ns);
+  }
+  is_forced_ = false;
+}
+
+bool Target::is_waiting() const {
+  const auto is_moving = [](const Errand* errand) { return errand->StuckFor() < kErrandPatience; };
+  return !backlog_.empty() || (finding_region_ && is_moving(finding_region_.get())) ||
+         (!unoffered_.empty() && is_moving(unoffered_.front()->opening.get()));
+}
+
+void Target::BeginRound() {
+  if (has_ended_) return;
+  for (const auto& reader : readers_.all()) reader->BeginRound();
+}
+
+bool Target::EndRound(bool reads_all) {
+  const bool is_over = is_replaced_ || threads_.have_all_exited();
+  if (!is_over) end_ns_ = 0;
+  if (is_over && end_ns_ == 0) end_ns_ = context_.now_ns;
+  const bool ends = is_over && !is_waiting();
+  const ReaderRound round{context_.now_ns, backlog_.OldestCaptureTime(context_.now_ns), reads_all};
+  bool is_done = true;
+  for (const auto& reader : readers_.all())
+    is_done &= ends ? reader->End(end_ns_, round) : reader->EndRound(round);
+  has_ended_ = ends && is_done && has_gone();
+  return is_done;
+}
+
+void Target::Shrink() {
+  code_.KeepAgreeing({}, 0, UINT64_MAX);
+  unoffered_.clear();
+}
+
+}  // namespace isoprof

@@ -1,0 +1,170 @@
+// One process image: all that the recorder knows of a process between two execs. An exec or an exit
+// is the end of this object.
+//
+// Events are applied in the order in which they happened, and at once where that takes no errand.
+// Otherwise they wait in the backlog until Resume(). The draining thread makes every call.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recorder/backlog.h"
+#include "recorder/vm_readers.h"
+
+namespace isoprof {
+
+class Target {
+ public:
+  // `before` is the process that it was forked from, or its own last image; it may be null.
+  Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before);
+  Target(const Target&) = delete;
+
+  // A child, as of the last event that this has been given.
+  std::unique_ptr<Target> Fork(uint32_t parent_tid, uint32_t child_pid) const;
+
+  uint32_t pid() const { return pid_; }
+  Threads& threads() { return threads_; }
+  const VmReaders& readers() const { return readers_; }
+
+  // ---- Events (target.cc and target_captures.cc) ----
+
+  void OnCapture(const Capture& capture);
+  void OnMapping(Mapping mapping);
+  void OnThreadChange(ThreadChange change);
+  // The sender of a region goes on when `waiting` is released.
+  void OnRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start,
+                std::shared_ptr<void> waiting = nullptr);
+  Status TakeOwnRegion(std::unique_ptr<SharedMemory> memory) {
+    return readers_.AddRegion(std::move(memory), TimelineReader::Start::kInProcess);
+  }
+  // The process has a region that it has not handed over, or may have one.
+  void LookForRegion() { wants_region_ = true; }
+  // Another image has its pid now, or none has.
+  void OnReplaced();
+
+  // ---- Learning the process from the system (target_resync.cc) ----
+
+  // The one way to do so, at attach and after lost changes alike. With `lost_until_ns`, changes from
+  // now until then may be missing. `keep` is released once the process has been read.
+  void Resync(int64_t lost_until_ns = 0, std::shared_ptr<void> keep = nullptr);
+  // The same for a process that is known to have gone, whose pid may be a stranger's by now.
+  void ResyncAsGone(int64_t lost_until_ns);
+  // Whether what it knows may be stale, for changes that were lost.
+  bool is_in_doubt() const { return gaps_waiting_ != 0 || gap_ || needs_resync_; }
+  bool is_resyncing() const {
+    return !backlog_.empty() || (finding_region_ && finding_region_->StuckFor() < kErrandPatience);
+  }
+  // Why the last Resync() learned nothing; empty if it did.
+  const std::string& trouble() const { return trouble_; }
+  // An exec or a fork was lost, and the events that wait are another image's. Returns that image, or
+  // else null.
+  std::unique_ptr<Target> TakeSuccessor();
+
+  // ---- The rounds ----
+
+  // Starts the errands that were put off, and applies all that no longer has to wait. With `force`,
+  // nothing waits, and what is not known yet is counted as unknown.
+  void Resume(bool force);
+  bool is_waiting() const;
+  bool HoldsCaptureBefore(int64_t time_ns) const {
+    return backlog_.OldestCaptureTime(INT64_MAX) <= time_ns;
+  }
+  size_t held_bytes() const { return backlog_.bytes(); }
+  int64_t stuck_for_ns() const { return stuck_for_ns_; }
+
+  void BeginRound();
+  // Returns false if its readers have work left.
+  bool EndRound(bool reads_all);
+  // Nothing more is to come from its process.
+  bool has_gone() const { return is_replaced_ || threads_.empty(); }
+  // And all that came has been sent, but for what readers send in their Finish().
+  bool has_ended() const { return has_ended_; }
+  // Frees all that they do not need for that.
+  void Shrink();
+
+ private:
+  struct Gap {
+    std::shared_ptr<Pending<ProcessState>> state;  // null if it tells nothing
+    int64_t until_ns = 0;
+  };
+  struct OfferedRegion {
+    std::unique_ptr<SharedMemory> memory;
+    TimelineReader::Start start;
+    std::shared_ptr<void> waiting;
+  };
+  struct RuleFetch {
+    std::shared_ptr<const MappedCode> code;
+    uint64_t offset = 0;
+    std::shared_ptr<Pending<CodeFacts>> facts;
+  };
+
+  // Each returns false if the event has to wait.
+  bool Apply(const Capture& capture);
+  bool Apply(const HeldCapture& held) { return Apply(held.capture); }
+  bool Apply(const std::shared_ptr<const MappedCode>& code);
+  bool Apply(const ThreadChange& change);
+  bool Apply(const Resyncing& resyncing);
+  template <typename Event>
+  void ApplyOrHold(Event event);
+  bool MustWaitFor(const Errand* errand);
+
+  std::shared_ptr<const MappedCode> Open(Mapping mapping, int64_t earliest_ns);
+  void Map(const std::shared_ptr<const MappedCode>& code);
+  bool OfferOpenedModules();
+  void TendRegion();
+
+  bool IsReadyFor(const Capture& capture);
+  // These two return whether they have learned something, so that unwinding may now go further.
+  // They set `waits` if that is yet to come.
+  bool FetchRule(uint64_t address, bool& waits);
+  bool LookForUnknownCode(int64_t time_ns, bool& waits);
+  void Send(const Capture& capture, Unwound unwound);
+
+  std::shared_ptr<Pending<ProcessState>> Inspect(bool with_threads, std::shared_ptr<void> keep);
+  void PushGap(std::shared_ptr<Pending<ProcessState>> state, int64_t lost_until_ns);
+  bool FillGaps(const ProcessState& state);
+  // Before an event of that time. Returns false if the event has to wait.
+  bool CloseGapBefore(int64_t time_ns);
+  std::span<const Mapping> MappingsAfterGap() const;
+
+  RecorderContext& context_;
+  const uint32_t pid_;
+  Threads threads_;
+  TargetFiles files_;
+  VmReaders readers_{context_, pid_, threads_, files_};
+  AddressSpace code_;
+  // Its program and the vDSO, which stay where they are for as long as the image does.
+  std::vector<Mapping> landmarks_;
+
+  Backlog backlog_{context_.held_bytes};
+  bool is_forced_ = false;
+  int64_t stuck_for_ns_ = 0;
+  std::deque<std::shared_ptr<const MappedCode>> unoffered_;  // to the readers
+  std::optional<RuleFetch> fetching_;
+  std::shared_ptr<Pending<ProcessState>> looking_;
+  int64_t looked_ns_ = 0;
+  int64_t next_look_ns_ = 0;
+
+  bool wants_region_ = false;
+  std::shared_ptr<Pending<Result<std::unique_ptr<SharedMemory>>>> finding_region_;
+  std::optional<OfferedRegion> offered_region_;
+
+  std::shared_ptr<Pending<ProcessState>> inspecting_;  // for the newest gap
+  size_t gaps_waiting_ = 0;  // in the backlog
+  std::optional<Gap> gap_;
+  bool needs_resync_ = false;
+  bool has_unknown_code_ = false;  // since a gap
+  bool is_another_image_ = false;
+  std::string trouble_;
+
+  bool is_replaced_ = false;
+  int64_t lived_until_ns_ = INT64_MAX;  // at least
+  int64_t end_ns_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace isoprof

@@ -1,0 +1,64 @@
+#include "recorder/vm_readers.h"
+
+#include "runtimes/code_logs/code_logs.h"
+
+namespace isoprof {
+
+void VmReaders::Offer(const MappedCode& code) {
+  Runtime* runtime = code.module() ? code.module()->runtime() : nullptr;
+  if (runtime || IsJitdumpPath(code.mapping.path)) AddCodeLogs();
+  if (runtime && logs_ && runtimes_.insert(runtime).second) {
+    threads_.Remember();
+    readers_.push_back(runtime->MakeReader(*this));
+  }
+  for (const auto& reader : readers_) reader->OnMapping(code.mapping);
+}
+
+bool VmReaders::AddCodeLogs() {
+  if (logs_) return false;
+  if (const TargetFiles::View view = files_.last_view(); !view || !view->has_logs()) return false;
+  VmHost& host = *this;
+  logs_ = readers_.insert(readers_.begin() + (region_ ? 1 : 0), std::make_unique<CodeLogs>(host))->get();
+  return true;
+}
+
+Status VmReaders::AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start) {
+  // The view is enough, and hundreds of VMs would take all the descriptors.
+  memory->Disown();
+  ISOPROF_ASSIGN(RegionView view, RegionView::Open(std::move(memory)));
+  const uint32_t owner = Acquire(view->header.pid);
+  if (owner != pid_ && owner != context_.system->LocalIdOf(pid_).value_or(owner))
+    return Error{"its region is another process's"};
+  if (region_) {
+    if (Acquire(region_->region()->header.created_ns) == Acquire(view->header.created_ns)) return {};
+    region_->End(context_.now_ns, {context_.now_ns, context_.now_ns, true});
+    region_ = nullptr;
+    readers_.erase(readers_.begin());
+  }
+  VmHost& host = *this;
+  auto reader = std::make_unique<RegionReader>(host, context_.regions, std::move(view), start);
+  region_ = static_cast<RegionReader*>(readers_.insert(readers_.begin(), std::move(reader))->get());
+  return context_.backend.SetRegion(pid_, region_->region().layout());
+}
+
+std::optional<GeneratedFunction> VmReaders::FunctionAt(uint64_t address) const {
+  for (const auto& reader : readers_) {
+    if (const std::optional<GeneratedFunction> function = reader->FunctionAt(address))
+      return function;
+  }
+  return std::nullopt;
+}
+
+int64_t VmReaders::clock_offset_ns() {
+  if (!clock_offset_ns_) clock_offset_ns_ = context_.system->ClockOffsetOf(pid_);
+  return *clock_offset_ns_;
+}
+
+NamedFrame VmReaders::NameLoggedCode(std::string_view logged) {
+  for (const auto& reader : readers_) {
+    if (std::optional<NamedFrame> named = reader->NameLoggedCode(logged)) return std::move(*named);
+  }
+  return {std::string(logged)};
+}
+
+}  // namespace isoprof

@@ -1,0 +1,68 @@
+// The VM readers of one target: when each is made, and what they may ask of the target.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "recorder/address_space.h"
+#include "recorder/context.h"
+#include "recorder/threads.h"
+#include "runtimes/region/region_reader.h"
+
+namespace isoprof {
+
+class VmReaders final : private VmHost {
+ public:
+  // All the arguments must outlive it.
+  VmReaders(RecorderContext& context, uint32_t pid, Threads& threads, TargetFiles& files)
+      : context_(context), pid_(pid), threads_(threads), files_(files) {}
+
+  const std::vector<std::unique_ptr<VmReader>>& all() const { return readers_; }
+  // Null if the process has none.
+  const RegionView* region() const { return region_ ? &region_->region() : nullptr; }
+
+  // For each mapping of a file, in order, once that has been opened.
+  void Offer(const MappedCode& code);
+  // For a process that is seen in generated code. Returns whether the reader is new.
+  bool AddCodeLogs();
+  // Takes the place of the process's earlier region, and tells the backend.
+  Status AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start);
+
+  std::optional<GeneratedFunction> FunctionAt(uint64_t address) const;
+
+ private:
+  Tables& tables() override { return context_.tables; }
+  TargetFiles& files() override { return files_; }
+  uint32_t pid() const override { return pid_; }
+  uint32_t local_pid() override { return threads_.local_pid(); }
+  int64_t clock_offset_ns() override;
+  bool is_new() const override { return context_.is_launched; }
+  int64_t begin_ns() const override { return begin_ns_; }
+  ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) override {
+    return threads_.IdOf(tid, vm_name, context_.now_ns);
+  }
+  uint32_t TidOf(uint32_t local_tid) override { return threads_.TidOf(local_tid); }
+  uint32_t LocalTidOf(uint32_t tid) override { return threads_.LocalTidOf(tid); }
+  ThreadId RecallThread(uint32_t local_tid, std::string_view name) override {
+    return threads_.Recall(local_tid, name);
+  }
+  bool HasThread(uint32_t local_tid) override { return threads_.Has(threads_.TidOf(local_tid)); }
+  NamedFrame NameLoggedCode(std::string_view logged) override;
+  bool HasLoggedCode() const override { return logs_ && logs_->HasLoggedCode(); }
+
+  RecorderContext& context_;
+  const uint32_t pid_;
+  Threads& threads_;
+  TargetFiles& files_;
+  const int64_t begin_ns_ = context_.drained_ns;
+  std::optional<int64_t> clock_offset_ns_;
+  // The first that names an address wins: the region, then the code logs, then the runtimes.
+  std::vector<std::unique_ptr<VmReader>> readers_;
+  RegionReader* region_ = nullptr;
+  VmReader* logs_ = nullptr;
+  std::set<const Runtime*> runtimes_;
+};
+
+}  // namespace isoprof

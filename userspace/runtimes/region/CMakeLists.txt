@@ -1,1 +1,0 @@
-isoprof_part(region_reader USES isoprof_compat)

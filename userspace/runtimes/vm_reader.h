@@ -1,0 +1,110 @@
+// A VM reader knows one source of facts about one target: the library's region, the code logs, or a
+// runtime. A target may have several. The draining thread makes every call, so a reader never
+// touches a file itself, but sends an errand.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/errands.h"
+#include "model/capture.h"
+#include "model/mapping.h"
+#include "model/tables.h"
+#include "runtimes/target_files.h"
+#include "symbols/binary.h"
+
+namespace isoprof {
+
+// What a target offers its readers. A local id is the one that the process itself sees.
+class VmHost {
+ public:
+  virtual ~VmHost() = default;
+
+  virtual Tables& tables() = 0;
+  virtual TargetFiles& files() = 0;
+  virtual uint32_t pid() const = 0;
+  virtual uint32_t local_pid() = 0;
+  // What the process's monotonic clock is ahead of ours.
+  virtual int64_t clock_offset_ns() = 0;
+  // Whether it began during the recording, and so with what Runtime::Prepare() added.
+  virtual bool is_new() const = 0;
+  // When the recorder first knew of it.
+  virtual int64_t begin_ns() const = 0;
+
+  // A name that the VM gives a thread takes the place of the system's.
+  virtual ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) = 0;
+  // Each gives its argument back if the thread has gone.
+  virtual uint32_t TidOf(uint32_t local_tid) = 0;
+  virtual uint32_t LocalTidOf(uint32_t tid) = 0;
+  // For facts that come long after the samples. `name` serves for a thread that had none.
+  virtual ThreadId RecallThread(uint32_t local_tid, std::string_view name) = 0;
+  virtual bool HasThread(uint32_t local_tid) = 0;
+
+  // What the target's readers make of a name in a jitdump or perf map.
+  virtual NamedFrame NameLoggedCode(std::string_view logged) = 0;
+  virtual bool HasLoggedCode() const = 0;
+};
+
+// It goes just inside the native frame that holds the stack address `anchor`.
+struct ScriptFrame {
+  uint64_t anchor = 0;
+  LocationId location = 0;
+};
+
+struct GeneratedFunction {
+  uint64_t start = 0;
+  bool has_frameless_stubs = false;  // its runtime calls stubs that run in their caller's frame
+};
+
+struct ReaderRound {
+  int64_t now_ns = 0;
+  int64_t settled_ns = 0;  // no capture from before this is still to come
+  bool reads_all = false;  // else a round does a bounded part of the work
+};
+
+class VmReader {
+ public:
+  virtual ~VmReader() = default;
+
+  virtual void OnMapping(const Mapping&) {}
+
+  // For each capture, in this order:
+  // The errand that must end before it can be read, or null. The recorder holds the capture
+  // meanwhile, and goes on without the errand if that is stuck.
+  virtual const Errand* Awaits(const Capture&) { return nullptr; }
+  virtual void AdvanceTo(int64_t /*time_ns*/) {}
+  // For the unwinder, so it must change nothing.
+  virtual std::optional<GeneratedFunction> FunctionAt(uint64_t /*address*/) { return std::nullopt; }
+  // Adds the isolate and the tags, and the script's frames with the root first.
+  virtual void Describe(const Capture&, Sample&, std::vector<ScriptFrame>& /*frames*/) {}
+  // Names a native frame, or gives 0.
+  virtual LocationId LocationOf(uint64_t /*address*/, bool /*is_in_module*/) { return 0; }
+  virtual void OnStackInGeneratedCode(const Capture&) {}
+
+  virtual std::optional<NamedFrame> NameLoggedCode(std::string_view) { return std::nullopt; }
+  virtual bool HasLoggedCode() const { return false; }
+
+  // Before and after the captures of a round. The second returns false if work remains.
+  virtual void BeginRound() {}
+  virtual bool EndRound(const ReaderRound&) { return true; }
+  // Sends the spans that are open, as ending at `end_ns` or else now.
+  virtual void SendOpenSpans(RecordSink& /*to*/, std::optional<int64_t> /*end_ns*/) {}
+  // A piece of a long run ends: sends what is known, and gives up on names for samples before
+  // `horizon_ns`. Returns the time by which it will have named those until now.
+  virtual int64_t Checkpoint(int64_t now_ns, int64_t /*horizon_ns*/) { return now_ns; }
+
+  // Takes the place of EndRound() once the process or the recording has ended, at `end_ns`. Returns
+  // whether it has sent all that it can.
+  virtual bool End(int64_t /*end_ns*/, const ReaderRound&) { return true; }
+  // A reader that says so is kept until the next checkpoint or the recording's end, for Finish().
+  // Only at the end, when no ring is left to drain, may that read files.
+  virtual bool WantsToFinish() const { return false; }
+  virtual void Finish() {}
+};
+
+}  // namespace isoprof

@@ -43,14 +43,14 @@ Result<File> Reopen(const UniqueFd& pinned, const std::string& path) {
   return File(fd, path);
 }
 
-// A copy can keep the size and time of the file that it overwrites. The first page, with the headers
-// and the build id, tells them apart.
+// A copy can keep the size and time of the file that it overwrites. The first page, with the
+// headers and the build id, tells them apart.
 std::string IdentityOfBytes(const File& file, const struct stat& status) {
   char start[4096];
   const Result<size_t> count = file.ReadAt(0, start);
   return Identity(status) + ":" + std::to_string(status.st_size) + ":" +
-         std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec) + ":" +
-         std::to_string(std::hash<std::string_view>()({start, count.ok() ? *count : 0}));
+         std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec) +
+         ":" + std::to_string(std::hash<std::string_view>()({start, count.ok() ? *count : 0}));
 }
 
 int64_t OnMonotonicClock(const timespec& time) {

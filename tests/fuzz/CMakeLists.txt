@@ -5,7 +5,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(fuzzer ${sources})
-target_link_libraries(fuzzer PRIVATE isoprof_export isoprof_recorder isoprof_timeline isoprof_bounded_demangler)
+target_link_libraries(fuzzer PRIVATE isoprof_export isoprof_replay isoprof_bounded_demangler)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -fuse-ld=lld)
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/programs)

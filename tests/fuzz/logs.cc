@@ -1,8 +1,8 @@
 // The files in which runtimes describe themselves: jitdumps, perf maps and Chrome traces.
 #include <tuple>
 
-#include "runtimes/jit_code.h"
 #include "runtimes/code_logs/code_log.h"
+#include "runtimes/jit_code.h"
 #include "runtimes/traces/trace_reader.h"
 #include "tests/fuzz/target.h"
 

@@ -48,7 +48,6 @@ void RunRing(std::string_view input) {
   RingReader reader(MadeUpTarget::kPid, {&*region, [](isoprof_region*) {}}, options);
   Expect(reader.Ask().ok(), "the request is taken");
   FillRing(*region, state, input);
-  target.pipeline().BeginRound(MonotonicNow());
   Expect(reader.Drain(MonotonicNow(), target.pipeline()) <= 1, "the ring is at most full");
   Expect(reader.TakeInterrupterTime() >= 0, "time does not run backwards");
   target.pipeline().Finish({});

@@ -87,11 +87,8 @@ TEST(VmEvents, VmThatStartsAfterTheAttachIsFound) {
   ASSERT_EQ(attached.Stop().code, 0);
   const Timeline timeline = ReadTimeline(attached.recording);
   EXPECT_THAT(Distinct(timeline.events, &NamedEvent::name), ElementsAre("old span"));
-  // Such a VM does not wait for the recorder, so its first samples may precede the finding.
-  std::vector<NamedSample> samples = timeline.SamplesIn("old code");
-  const auto has_isolate = [](const Placed& sample) { return !sample.isolate.empty(); };
-  samples.erase(samples.begin(), std::find_if(samples.begin(), samples.end(), has_isolate));
-  EXPECT_THAT(Distinct(samples, &Placed::isolate), ElementsAre("old isolate"));
+  EXPECT_THAT(Distinct(timeline.SamplesIn("old code"), &Placed::isolate),
+              ElementsAre("old isolate"));
 }
 
 TEST(VmEvents, StreamsLapseWhenTheirLastRecorderIsKilled) {

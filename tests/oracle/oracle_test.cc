@@ -12,8 +12,7 @@
 #include <iostream>
 #include <map>
 
-#include "recorder/address_space.h"
-#include "unwind/unwinder.h"
+#include "tests/support/live_code.h"
 
 namespace isoprof {
 namespace {
@@ -87,24 +86,7 @@ struct TrueFrame {
 
 class Oracle : public testing::TestWithParam<std::string> {
  protected:
-  Oracle() {
-    const auto files = FileView::Of(tracee_.pid(), nullptr);
-    const Result<std::vector<Mapping>> mappings = ListMappings(tracee_.pid());
-    for (const Mapping& mapping : *mappings) {
-      const auto module = modules_.Open(tracee_.pid(), mapping, files);
-      code_.Map(mapping, module);
-      mapped_[mapping.end] = {mapping.start - mapping.file_offset, module};
-    }
-  }
-
-  std::string NameOf(uint64_t address) {
-    symbolizer_.DeliverAll();
-    const auto found = mapped_.upper_bound(address);
-    if (found == mapped_.end() || !found->second.second) return "?";
-    Binary& binary = *found->second.second->binary;
-    const auto own = binary.AddressOfOffset(address - found->second.first);
-    return own ? binary.Name(*own).frames.back().function : "?";
-  }
+  std::string NameOf(uint64_t address) { return code_.NameOf(address); }
 
   void Step(const Capture& before) {
     const user_regs_struct& regs = tracee_.regs;
@@ -131,13 +113,8 @@ class Oracle : public testing::TestWithParam<std::string> {
   }
 
   Tracee tracee_{ISOPROF_STEPPED_DIR "/" + GetParam()};
-  RecordSink sink_;
-  Tables tables_{sink_};
-  Symbolizer symbolizer_{tables_};
-  Modules modules_{tables_, symbolizer_};
-  AddressSpace code_{modules_};
-  std::map<uint64_t, std::pair<uint64_t, std::shared_ptr<LoadedModule>>> mapped_;  // by end
-  std::vector<TrueFrame> truth_;                                                   // the root first
+  LiveCode code_{static_cast<uint32_t>(tracee_.pid())};
+  std::vector<TrueFrame> truth_;  // the root first
   int signals_ = 0;
 };
 
@@ -146,7 +123,7 @@ INSTANTIATE_TEST_SUITE_P(, Oracle, testing::Values("gcc_O0", "gcc_O2", "clang_O0
 
 TEST_P(Oracle, NoInstructionHasAWrongFrame) {
   std::array<UnwoundFrame, 64> room;
-  const Unwound start = Unwind(tracee_.Take(), code_, room);
+  const Unwound start = code_.Unwind(tracee_.Take(), room);
   ASSERT_EQ(NameOf(start.frames.front().address), "main");
   ASSERT_EQ(NameOf(start.frames.back().address), "_start");
   for (size_t i = start.frames.size() - 1; i > 0; --i)
@@ -157,7 +134,7 @@ TEST_P(Oracle, NoInstructionHasAWrongFrame) {
   std::map<std::string, int> wrong;
   std::map<std::string, int> cut;
   for (Capture capture = tracee_.Take(); capture.header.code[0] != 0xcc; capture = tracee_.Take()) {
-    const Unwound ours = Unwind(capture, code_, room);
+    const Unwound ours = code_.Unwind(capture, room);
     ++steps;
     if (!Agrees(ours)) {
       ++wrong[NameOf(capture.header.pc)];

@@ -4,8 +4,7 @@
 
 #include <memory>
 
-#include "compat/clock.h"
-#include "recorder/pipeline.h"
+#include "tests/replay/replay.h"
 
 namespace isoprof {
 
@@ -14,21 +13,24 @@ class MadeUpTarget {
   // Above every id that a system gives.
   static constexpr uint32_t kPid = 0x7fff'fff0;
 
-  explicit MadeUpTarget(RecordSink& sink) : pipeline_(sink, {}, backend_) {
-    pipeline_.OnThreadName(kPid, kPid, "vm");
+  explicit MadeUpTarget(RecordSink& sink) : replay_(Replay::Source::kTellsAll, &sink) {
+    replay_.Run("run " + std::to_string(kPid) + " vm");
   }
 
   // `region` must outlive this. Returns whether the recorder takes it.
   bool Attach(isoprof_region& region, TimelineReader::Start start) {
-    return pipeline_.vms().Add(kPid, std::make_unique<Borrowed>(region), start).ok();
+    auto memory = std::make_unique<Borrowed>(region);
+    if (start != TimelineReader::Start::kHandedOver)
+      return pipeline().Attach(kPid, TargetStart::kNow, std::move(memory)).ok();
+    if (!pipeline().Attach(kPid, TargetStart::kAtExec).ok()) return false;
+    std::vector<HandoverServer::Offer> offers;
+    offers.push_back({.pid = kPid, .memory = std::move(memory)});
+    pipeline().Round(std::move(offers));
+    return true;
   }
 
-  Pipeline& pipeline() { return pipeline_; }
-
-  void Round() {
-    pipeline_.BeginRound(MonotonicNow());
-    pipeline_.EndRound(true);
-  }
+  Pipeline& pipeline() { return replay_.pipeline(); }
+  void Round() { pipeline().Round({}, true); }
 
  private:
   struct Borrowed final : SharedMemory {
@@ -40,24 +42,11 @@ class MadeUpTarget {
     void Disown() override {}
     void Advertise() const override {}
     Status HandOver(const std::string&) const override { return Error{"borrowed"}; }
+
     isoprof_region& region;
   };
 
-  struct NoBackend final : Backend {
-    std::string_view name() const override { return "none"; }
-    uint32_t rate_hz() const override { return 0; }
-    Status AddTarget(uint32_t, TargetStart) override { return {}; }
-    Status SetRegion(uint32_t, const std::shared_ptr<isoprof_region>&) override { return {}; }
-    Status SetRate(double) override { return {}; }
-    Status WakeOn(intptr_t) override { return {}; }
-    Status Start() override { return {}; }
-    void Stop() override {}
-    void Wait(int64_t) override {}
-    void Drain(int64_t, CaptureSink&) override {}
-  };
-
-  NoBackend backend_;
-  Pipeline pipeline_;
+  Replay replay_;
 };
 
 }  // namespace isoprof

@@ -39,10 +39,8 @@ struct ErrandPool : std::enable_shared_from_this<ErrandPool> {
   bool AddWorker() noexcept {
     try {
       std::list<Worker> added(1);
-      added.front().thread =
-          std::thread([pool = shared_from_this(), &worker = added.front(), born = generation] {
-            pool->Serve(worker, born);
-          });
+      added.front().thread = std::thread([pool = shared_from_this(), &worker = added.front(),
+                                          born = generation] { pool->Serve(worker, born); });
       workers.splice(workers.end(), added);
     } catch (const std::exception&) {
       return false;
@@ -107,6 +105,7 @@ struct ErrandPool : std::enable_shared_from_this<ErrandPool> {
     } else {
       ready.splice(ready.end(), running, entry);
     }
+    if (is_closing) FailReady();
     if (ready.empty() || is_closing) settled.notify_all();
   }
 
@@ -201,7 +200,8 @@ bool Errands::WaitUntilIdle(int64_t timeout_ns, int64_t patience_ns) {
   return pool.settled.wait_for(lock, std::chrono::nanoseconds(timeout_ns), [&] {
     if (pool.running.empty()) return pool.ready.empty();
     // Lanes that are ready get no thread once all the threads are stuck.
-    return SteadyNow() - pool.NewestStart() >= patience_ns && (pool.ready.empty() || pool.idle == 0);
+    return SteadyNow() - pool.NewestStart() >= patience_ns &&
+           (pool.ready.empty() || pool.idle == 0);
   });
 }
 

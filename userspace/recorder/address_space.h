@@ -17,8 +17,12 @@ namespace isoprof {
 // A mapping, and the errand that opens its file. That is null for anonymous memory.
 struct MappedCode {
   // Null until the errand is over.
-  LoadedModule* module() const { return opening && opening->result() ? opening->result()->get() : nullptr; }
-  uint64_t OffsetOf(uint64_t address) const { return address - mapping.start + mapping.file_offset; }
+  LoadedModule* module() const {
+    return opening && opening->result() ? opening->result()->get() : nullptr;
+  }
+  uint64_t OffsetOf(uint64_t address) const {
+    return address - mapping.start + mapping.file_offset;
+  }
 
   Mapping mapping;
   std::shared_ptr<Pending<std::shared_ptr<LoadedModule>>> opening;

@@ -44,7 +44,8 @@ struct Resyncing {
 
 class Backlog {
  public:
-  using Event = std::variant<HeldCapture, std::shared_ptr<const MappedCode>, ThreadChange, Resyncing>;
+  using Event =
+      std::variant<HeldCapture, std::shared_ptr<const MappedCode>, ThreadChange, Resyncing>;
 
   // `total_bytes` counts what all backlogs hold.
   explicit Backlog(size_t& total_bytes) : total_bytes_(total_bytes) {}

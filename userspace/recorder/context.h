@@ -40,8 +40,8 @@ struct RecorderContext {
   RegionContext regions;
   RecorderProgress progress;
 
-  int64_t now_ns;      // the backend is sending what happened until this time,
-  int64_t drained_ns;  // and has sent all that happened until this one
+  int64_t now_ns;            // the backend is sending what happened until this time,
+  int64_t drained_ns;        // and has sent all that happened until this one
   bool is_launched = false;  // all targets descend from a command that the runtimes have prepared
   size_t held_bytes = 0;     // in all the backlogs
   uint64_t sites_epoch = 0;  // see AddressSpace

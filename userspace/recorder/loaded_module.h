@@ -1,5 +1,5 @@
-// One binary that targets have mapped, shared by all of them. Its file is open only while the budget
-// of Modules allows, and is opened again when it is needed.
+// One binary that targets have mapped, shared by all of them. Its file is open only while the
+// budget of Modules allows, and is opened again when it is needed.
 #pragma once
 
 #include <atomic>

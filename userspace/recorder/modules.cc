@@ -57,7 +57,8 @@ std::shared_ptr<LoadedModule> Modules::Open(const MappingOfProcess& mapped,
   if (file.ok() && !HoldsWhatWasMapped(*file, mapped, *files))
     file = Error{Printable(path) + " was overwritten before it could be read"};
   if (!file.ok())
-    return Find("unread " + file.error().message, path, [&] { return file.error(); }, nullptr);
+    return Find(
+        "unread " + file.error().message, path, [&] { return file.error(); }, nullptr);
   const std::string identity = file->identity;
   const auto read_again = [this, mapped, files, identity]() -> Result<OpenedBinary> {
     ISOPROF_ASSIGN(MappedFile again, files->OpenMapped(mapped.pid, mapped.mapping));

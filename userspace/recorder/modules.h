@@ -16,7 +16,7 @@ namespace isoprof {
 // A mapping, and how well its time is known.
 struct MappingOfProcess {
   uint32_t pid = 0;
-  Mapping mapping;           // it was made by its time_ns,
+  Mapping mapping;          // it was made by its time_ns,
   int64_t earliest_ns = 0;  // and not before this
 };
 

@@ -42,10 +42,11 @@ Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedM
   for (target.Resume(false); target.is_resyncing(); target.Resume(false))
     context_.errands.WaitUntilIdle(kMillisecond);
   if (!target.trouble().empty()) {
-    const Error error{"cannot record process " + std::to_string(pid) + ": " +
-                      (context_.errands.TakeFailures() != 0
-                           ? "there is no memory or thread left"
-                           : target.trouble() + ". Run isoprof as its user, or with more privilege")};
+    const Error error{
+        "cannot record process " + std::to_string(pid) + ": " +
+        (context_.errands.TakeFailures() != 0
+             ? "there is no memory or thread left"
+             : target.trouble() + ". Run isoprof as its user, or with more privilege")};
     targets_.erase(pid);
     return error;
   }
@@ -208,10 +209,12 @@ void Pipeline::Finish(const std::vector<File>& traces) {
   const auto thread_of = [&](uint32_t pid, uint32_t tid, std::string_view name) {
     Threads*& threads = processes[pid];
     if (!threads)
-      threads = &strangers.try_emplace(pid, context_.tables, *context_.system, pid, "").first->second;
+      threads =
+          &strangers.try_emplace(pid, context_.tables, *context_.system, pid, "").first->second;
     return threads->Recall(tid, name);
   };
-  for (const File& trace : traces) MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
+  for (const File& trace : traces)
+    MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
   ended_.clear();
 
   context_.regions.NoteUnknownStreams(context_.tables);

@@ -29,7 +29,8 @@ class Pipeline final : public CaptureSink {
   Status Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedMemory> region = nullptr);
 
   // Drains the backend, and does a bounded amount of all other work; with `reads_all`, the readers
-  // do all of theirs. Take the `offers` first, so that the drain brings each sender's fork and exec.
+  // do all of theirs. Take the `offers` first, so that the drain brings each sender's fork and
+  // exec.
   void Round(std::vector<HandoverServer::Offer> offers = {}, bool reads_all = false);
   // Whether the next round should come soon, since something is waiting or was left over.
   bool has_work() const { return has_work_; }

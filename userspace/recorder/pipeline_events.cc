@@ -33,7 +33,8 @@ Target& Pipeline::AddUnknown(uint32_t pid, std::shared_ptr<void> keep) {
 const std::optional<std::set<uint32_t>>& Pipeline::Sampled() {
   if (!std::exchange(has_listed_sampled_, true)) {
     sampled_.reset();
-    if (const auto pids = context_.backend.ListTargets()) sampled_.emplace(pids->begin(), pids->end());
+    if (const auto pids = context_.backend.ListTargets())
+      sampled_.emplace(pids->begin(), pids->end());
   }
   return sampled_;
 }
@@ -103,11 +104,12 @@ void Pipeline::OnLoss(uint64_t samples, int64_t weight_ns) {
 
 void Pipeline::Admit(HandoverServer::Offer offer) {
   ++context_.progress.handovers;
-  if (!offer.memory) return OnLastingNote(offer.trouble);
+  if (!offer.memory) return OnNote(DescribeRegionTrouble(offer.pid, offer.trouble));
   const auto known = targets_.find(offer.pid);
   if (!context_.backend.sees_every_change()) {
     // The sender is a new process, unless it is one that we know and that has not exec'd.
-    const RegionView* earlier = known == targets_.end() ? nullptr : known->second->readers().region();
+    const RegionView* earlier =
+        known == targets_.end() ? nullptr : known->second->readers().region();
     const auto* region = reinterpret_cast<const isoprof_region*>(offer.memory->data());
     if (!earlier || offer.memory->size() < sizeof *region ||
         Acquire(region->sampling.image) != Acquire((*earlier)->sampling.image)) {

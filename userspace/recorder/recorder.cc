@@ -12,7 +12,6 @@
 namespace isoprof {
 namespace {
 
-
 // A short-lived process's files must be opened soon after it maps them.
 constexpr int64_t kRoundInterval = 10 * kMillisecond;
 // So that a recording left by a crash knows how long it ran.
@@ -125,7 +124,8 @@ class RecorderImpl final : public Recorder {
 
   // Returns the time up to which it has drained the backend.
   int64_t Round(bool reads_all) {
-    pipeline_.Round(handover_ ? handover_->Take() : std::vector<HandoverServer::Offer>(), reads_all);
+    pipeline_.Round(handover_ ? handover_->Take() : std::vector<HandoverServer::Offer>(),
+                    reads_all);
     return pipeline_.context().drained_ns;
   }
 

@@ -28,8 +28,8 @@ Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer)
 LocationId Symbolizer::Add(CodePlace& place) {
   LoadedModule& module = *place.module;
   const uint64_t address = *place.facts.address;
-  place.location = tables_.Cache(
-      tables_.AddLocation({.module = module.Id(tables_, place.facts.is_unread), .address = address}));
+  place.location = tables_.Cache(tables_.AddLocation(
+      {.module = module.Id(tables_, place.facts.is_unread), .address = address}));
   if (module.has_trouble()) {
     tables_.Note("no names or unwind rules: " + module.trouble());
   } else {
@@ -120,8 +120,9 @@ void Symbolizer::Define(const Batch& batch) {
   LoadedModule& module = *batch.module;
   const std::vector<AddressName>* names = batch.names->result();
   if (!names || names->empty()) {
-    return tables_.Note("no names: " + (module.has_trouble() ? module.trouble()
-                                                             : "there was no memory or thread left"));
+    return tables_.Note("no names: " + (module.has_trouble()
+                                            ? module.trouble()
+                                            : "there was no memory or thread left"));
   }
   std::vector<Frame> frames;
   for (size_t i = 0; i < names->size(); ++i) {

@@ -30,7 +30,8 @@ std::unique_ptr<Target> Target::Fork(uint32_t parent_tid, uint32_t child_pid) co
   child->code_.InheritFrom(code_);
   child->landmarks_ = landmarks_;
   for (const Backlog::Event& event : backlog_.events()) {
-    if (const auto* code = std::get_if<std::shared_ptr<const MappedCode>>(&event)) child->Map(*code);
+    if (const auto* code = std::get_if<std::shared_ptr<const MappedCode>>(&event))
+      child->Map(*code);
   }
   // A runtime's child is no VM until it execs one.
   child->unoffered_.clear();
@@ -136,10 +137,7 @@ void Target::TendRegion() {
   }
   if (auto offered = std::exchange(offered_region_, std::nullopt))
     status = readers_.AddRegion(std::move(offered->memory), offered->start);
-  if (!status.ok()) {
-    context_.tables.LastingNote("no isolates or events for process " + std::to_string(pid_) + ": " +
-                                status.error().message);
-  }
+  if (!status.ok()) region_trouble_ = DescribeRegionTrouble(pid_, status.error().message);
   if (finding_region_ || !std::exchange(wants_region_, false)) return;
   if (readers_.region() || is_replaced_ || threads_.have_all_exited()) return;
   finding_region_ = files_.Post([system = context_.system, pid = pid_](const TargetFiles::View&) {
@@ -164,7 +162,8 @@ void Target::Resume(bool force) {
   if (backlog_.empty() && gap_) CloseGapBefore(is_replaced_ ? INT64_MAX : context_.drained_ns);
   OfferOpenedModules();
   if (may_seek_region) TendRegion();
-  if (needs_resync_ && backlog_.empty() && !has_gone() && !(inspecting_ && !inspecting_->is_over())) {
+  if (needs_resync_ && backlog_.empty() && !has_gone() &&
+      !(inspecting_ && !inspecting_->is_over())) {
     needs_resync_ = false;
     Resync(context_.now_ns);
   }
@@ -183,6 +182,8 @@ void Target::BeginRound() {
 }
 
 bool Target::EndRound(bool reads_all) {
+  // Each piece of a long run that the process lives in gets this note.
+  if (!region_trouble_.empty()) context_.tables.Note(region_trouble_);
   const bool is_over = is_replaced_ || threads_.have_all_exited();
   if (!is_over) end_ns_ = 0;
   if (is_over && end_ns_ == 0) end_ns_ = context_.now_ns;

@@ -17,6 +17,10 @@
 
 namespace isoprof {
 
+inline std::string DescribeRegionTrouble(uint32_t pid, const std::string& why) {
+  return "no isolates or events for process " + std::to_string(pid) + ": " + why;
+}
+
 class Target {
  public:
   // `before` is the process that it was forked from, or its own last image; it may be null.
@@ -48,8 +52,8 @@ class Target {
 
   // ---- Learning the process from the system (target_resync.cc) ----
 
-  // The one way to do so, at attach and after lost changes alike. With `lost_until_ns`, changes from
-  // now until then may be missing. `keep` is released once the process has been read.
+  // The one way to do so, at attach and after lost changes alike. With `lost_until_ns`, changes
+  // from now until then may be missing. `keep` is released once the process has been read.
   void Resync(int64_t lost_until_ns = 0, std::shared_ptr<void> keep = nullptr);
   // The same for a process that is known to have gone, whose pid may be a stranger's by now.
   void ResyncAsGone(int64_t lost_until_ns);
@@ -60,8 +64,8 @@ class Target {
   }
   // Why the last Resync() learned nothing; empty if it did.
   const std::string& trouble() const { return trouble_; }
-  // An exec or a fork was lost, and the events that wait are another image's. Returns that image, or
-  // else null.
+  // An exec or a fork was lost, and the events that wait are another image's. Returns that image,
+  // or else null.
   std::unique_ptr<Target> TakeSuccessor();
 
   // ---- The rounds ----
@@ -152,9 +156,10 @@ class Target {
   bool wants_region_ = false;
   std::shared_ptr<Pending<Result<std::unique_ptr<SharedMemory>>>> finding_region_;
   std::optional<OfferedRegion> offered_region_;
+  std::string region_trouble_;
 
   std::shared_ptr<Pending<ProcessState>> inspecting_;  // for the newest gap
-  size_t gaps_waiting_ = 0;  // in the backlog
+  size_t gaps_waiting_ = 0;                            // in the backlog
   std::optional<Gap> gap_;
   bool needs_resync_ = false;
   bool has_unknown_code_ = false;  // since a gap

@@ -23,8 +23,8 @@ bool Target::IsReadyFor(const Capture& capture) {
   // One of these files may bring a reader.
   if (!OfferOpenedModules() && MustWaitFor(unoffered_.front()->opening.get())) return false;
   if (!readers_.region() && HasSlot(capture.header) && !is_forced_) {
-    if (offered_region_ || (finding_region_ ? finding_region_->StuckFor() < kErrandPatience
-                                            : wants_region_))
+    if (offered_region_ ||
+        (finding_region_ ? finding_region_->StuckFor() < kErrandPatience : wants_region_))
       return false;
   }
   return std::none_of(readers_.all().begin(), readers_.all().end(),
@@ -69,11 +69,12 @@ bool Target::FetchRule(uint64_t address, bool& waits) {
   const std::shared_ptr<const MappedCode> code = code_.CodeAt(address);
   if (!fetching_ && code->module()) {
     const uint64_t offset = code->OffsetOf(address);
-    const auto read = [module = code->module()->shared_from_this(), offset](
-                          const TargetFiles::View&) { return module->ReadFacts(offset); };
+    const auto read = [module = code->module()->shared_from_this(),
+                       offset](const TargetFiles::View&) { return module->ReadFacts(offset); };
     fetching_ = {code, offset, files_.Post(read)};
   }
-  const Errand* awaited = fetching_ ? static_cast<Errand*>(fetching_->facts.get()) : code->opening.get();
+  const Errand* awaited =
+      fetching_ ? static_cast<Errand*>(fetching_->facts.get()) : code->opening.get();
   waits = MustWaitFor(awaited);
   if (waits) return false;
   if (awaited->is_over() && (fetching_ || code->module())) return true;
@@ -85,7 +86,8 @@ bool Target::FetchRule(uint64_t address, bool& waits) {
 // Junk addresses come here too, so looking in vain gets a twentieth of the time at most.
 bool Target::LookForUnknownCode(int64_t time_ns, bool& waits) {
   if (!looking_) {
-    if (time_ns <= looked_ns_ || context_.now_ns < next_look_ns_ || is_replaced_ || gap_) return false;
+    if (time_ns <= looked_ns_ || context_.now_ns < next_look_ns_ || is_replaced_ || gap_)
+      return false;
     looking_ = Inspect(false, nullptr);
   }
   waits = MustWaitFor(looking_.get());
@@ -102,7 +104,8 @@ bool Target::LookForUnknownCode(int64_t time_ns, bool& waits) {
 void Target::Send(const Capture& capture, Unwound unwound) {
   const isoprof_capture& header = capture.header;
   Tables& tables = context_.tables;
-  if (unwound.end == UnwindEnd::kNotCode && has_unknown_code_) unwound.end = UnwindEnd::kChangesLost;
+  if (unwound.end == UnwindEnd::kNotCode && has_unknown_code_)
+    unwound.end = UnwindEnd::kChangesLost;
   if (unwound.end == UnwindEnd::kForeignCpu) {
     // A handler that was built without a port reads no registers at all.
     tables.Note(header.pc == 0 ? "isoprof has no port to this CPU, so samples have no native frames"
@@ -118,8 +121,8 @@ void Target::Send(const Capture& capture, Unwound unwound) {
     threads_.LearnLocalTid(header.tid, header.local_tid);
   const StackBuilder::Built built = context_.stacks.Build(capture, unwound, readers_.all(), sample);
   sample.stack = built.stack;
-  const bool lacks_slot = capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) ||
-                          (HasSlot(header) && !readers_.region());
+  const bool lacks_slot =
+      capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) || (HasSlot(header) && !readers_.region());
   if (lacks_slot && !capture.Has(ISOPROF_CAPTURE_NO_USER_STACK))
     tables.Tally("samples.isolate_unknown");
   tables.sink().OnSample(sample);

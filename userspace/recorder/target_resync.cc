@@ -11,9 +11,10 @@ namespace isoprof {
 
 std::shared_ptr<Pending<ProcessState>> Target::Inspect(bool with_threads,
                                                        std::shared_ptr<void> keep) {
-  return files_.PostWithFreshView(
-      [system = context_.system, pid = pid_, with_threads, keep = std::move(keep)](
-          const TargetFiles::View&) { return system->Inspect(pid, with_threads); });
+  return files_.PostWithFreshView([system = context_.system, pid = pid_, with_threads,
+                                   keep = std::move(keep)](const TargetFiles::View&) {
+    return system->Inspect(pid, with_threads);
+  });
 }
 
 void Target::Resync(int64_t lost_until_ns, std::shared_ptr<void> keep) {
@@ -49,7 +50,7 @@ bool Target::Apply(const Resyncing& resyncing) {
   const ProcessState* state = resyncing.state ? resyncing.state->result() : nullptr;
   // A read that overlaps an exec may tell of the next image.
   if (state && state->end_ns > lived_until_ns_) state = nullptr;
-  trouble_ = is_late                              ? "the system does not answer"
+  trouble_ = is_late                            ? "the system does not answer"
              : !state || state->threads.empty() ? "it has ended"
                                                 : state->trouble;
   if (state && !state->trouble.empty()) context_.tables.Note(state->trouble);

@@ -18,7 +18,8 @@ bool VmReaders::AddCodeLogs() {
   if (logs_) return false;
   if (const TargetFiles::View view = files_.last_view(); !view || !view->has_logs()) return false;
   VmHost& host = *this;
-  logs_ = readers_.insert(readers_.begin() + (region_ ? 1 : 0), std::make_unique<CodeLogs>(host))->get();
+  logs_ = readers_.insert(readers_.begin() + (region_ ? 1 : 0), std::make_unique<CodeLogs>(host))
+              ->get();
   return true;
 }
 
@@ -30,7 +31,8 @@ Status VmReaders::AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader
   if (owner != pid_ && owner != context_.system->LocalIdOf(pid_).value_or(owner))
     return Error{"its region is another process's"};
   if (region_) {
-    if (Acquire(region_->region()->header.created_ns) == Acquire(view->header.created_ns)) return {};
+    if (Acquire(region_->region()->header.created_ns) == Acquire(view->header.created_ns))
+      return {};
     region_->End(context_.now_ns, {context_.now_ns, context_.now_ns, true});
     region_ = nullptr;
     readers_.erase(readers_.begin());

@@ -42,9 +42,10 @@ void Adapter::MergeOwnTrace(const std::string& path, std::function<bool(const Tr
   const auto thread_of = [&](uint32_t, uint32_t tid, std::string_view name) {
     return host_.RecallThread(tid, name);
   };
-  MergeTrace(*file,
-             {host_.begin_ns(), end_ns_, thread_of, false, host_.clock_offset_ns(), std::move(wants)},
-             host_.tables());
+  MergeTrace(
+      *file,
+      {host_.begin_ns(), end_ns_, thread_of, false, host_.clock_offset_ns(), std::move(wants)},
+      host_.tables());
 }
 
 void Adapter::RemoveLater(std::string path) {

@@ -36,9 +36,8 @@ class TargetFiles {
   // an exec.
   template <typename Work>
   auto PostWithFreshView(Work work) {
-    return errands_.Post(lane_, [shared = shared_, turn = ++shared_->asked, work = std::move(work)] {
-      return work(shared->Refresh(turn));
-    });
+    return errands_.Post(lane_, [shared = shared_, turn = ++shared_->asked,
+                                 work = std::move(work)] { return work(shared->Refresh(turn)); });
   }
 
   // Null before the first errand.

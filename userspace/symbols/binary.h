@@ -27,7 +27,8 @@ struct AddressName {
   bool has_symbol = false;         // false for a name such as lua5.4+0x1a2b0
 };
 
-// Two threads may use one Binary at once: one for Name(), and one for all the rest. A slow Name() never holds up the other.
+// Two threads may use one Binary at once: one for Name(), and one for all the rest. A slow Name()
+// never holds up the other.
 class Binary : public RuleSource {
  public:
   virtual Arch arch() const = 0;

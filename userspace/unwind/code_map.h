@@ -18,8 +18,8 @@ struct CodeSite {
   enum class Step : uint8_t {
     kNotCode,
     kNotLoaded,  // code whose rule is not in memory yet
-    kNoRule,  // follow the frame pointer
-    kFromSp,  // the offsets below say all that a plain step needs
+    kNoRule,     // follow the frame pointer
+    kFromSp,     // the offsets below say all that a plain step needs
     kFromFp,
     kByRule,
     kOutermost,

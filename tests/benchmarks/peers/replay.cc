@@ -1,7 +1,6 @@
 // Takes 10,000 captures of a running process, and then feeds them again and again through the
 // recorder into a recording. Prints the samples a second of that one thread's CPU time.
 #include <cstdio>
-#include <cstring>
 #include <vector>
 
 #include "backends/ebpf/bpf_backend.h"
@@ -17,47 +16,35 @@ namespace {
 constexpr size_t kCaptures = 10'000;
 constexpr int kPasses = 40;
 
-// Together they are far larger than the CPU's caches, as a ring is.
-std::vector<char> RecordOf(const Capture& capture) {
-  isoprof_capture header = capture.header;
-  header.interpreter_count = 0;
-  header.kernel_offset = sizeof header;
-  header.stack_offset = sizeof header + capture.kernel_frames.size_bytes();
-  std::vector<char> record(header.stack_offset + capture.stack.size());
-  std::memcpy(record.data(), &header, sizeof header);
-  std::ranges::copy(capture.kernel_frames, reinterpret_cast<uint64_t*>(&record[sizeof header]));
-  std::ranges::copy(capture.stack, record.begin() + header.stack_offset);
-  return record;
-}
-
 Status Run(uint32_t pid) {
   ISOPROF_ASSIGN(File file, File::CreateTemporary());
   const auto writer = RecordingWriter::Create(file);
-  std::vector<std::vector<char>> records;
+  // Together they are far larger than the CPU's caches, as a ring is.
+  std::vector<HeldCapture> records;
   const RecorderOptions options{.sampling = {.rate_hz = 10'000},
                                 .on_sample = [&](const Capture& capture, const Sample&) {
-                                  if (records.size() < kCaptures)
-                                    records.push_back(RecordOf(capture));
+                                  if (records.size() < kCaptures) records.emplace_back(capture);
                                 }};
   ISOPROF_ASSIGN(auto backend, CreateBpfBackend(options.sampling));
   Pipeline pipeline(*writer, options, *backend);
   ISOPROF_TRY(backend->Start());
-  ISOPROF_TRY(pipeline.Attach(pid));
-  ISOPROF_TRY(backend->AddTarget(pid, TargetStart::kNow));
+  ISOPROF_TRY(pipeline.Attach(pid, TargetStart::kNow));
   for (const int64_t end_ns = MonotonicNow() + 30 * kSecond; records.size() < kCaptures;) {
     if (MonotonicNow() > end_ns) return Error{"the process is not busy"};
     backend->Wait(10 * kMillisecond);
-    backend->Drain(MonotonicNow(), pipeline);
+    pipeline.Round();
   }
   backend->Stop();
-  pipeline.WaitForNames();
+  pipeline.Round();
+  pipeline.Settle(kSecond);
+  pipeline.context().symbolizer.DeliverAll();
 
   const int64_t start_ns = OwnThreadCpuTime(CurrentTid()).value_or(0);
   for (int pass = 1; pass <= kPasses; ++pass) {
-    for (const std::vector<char>& record : records) {
-      std::optional<Capture> capture = Capture::Parse(record);
-      capture->header.time_ns += pass * kSecond;
-      pipeline.OnCapture(*capture);
+    for (const HeldCapture& record : records) {
+      Capture capture = record.capture;
+      capture.header.time_ns += pass * kSecond;
+      pipeline.OnCapture(capture);
     }
     ISOPROF_TRY(writer->Flush());
   }

@@ -9,8 +9,7 @@
 
 #include "compat/signal_safe.h"
 #include "compat/this_process.h"
-#include "recorder/address_space.h"
-#include "unwind/unwinder.h"
+#include "tests/support/live_code.h"
 
 namespace isoprof {
 namespace {
@@ -18,16 +17,7 @@ namespace {
 constexpr size_t kRoom = 256;
 
 void Isoprof(benchmark::State& state) {
-  RecordSink sink;
-  Tables tables(sink);
-  Symbolizer symbolizer(tables);
-  Modules modules(tables, symbolizer);
-  AddressSpace code(modules);
-  const auto files = FileView::Of(CurrentPid(), nullptr);
-  const Result<std::vector<Mapping>> mappings = ListMappings(CurrentPid());
-  for (const Mapping& mapping : *mappings)
-    code.Map(mapping, modules.Open(CurrentPid(), mapping, files));
-
+  LiveCode code(CurrentPid());
   ucontext_t context;
   getcontext(&context);
   Capture capture{};
@@ -37,9 +27,9 @@ void Isoprof(benchmark::State& state) {
   signal_safe::CopyOrStop(stack.data(), from, stack.size());
   capture.stack = stack;
   std::array<UnwoundFrame, kRoom> room;
-  if (Unwind(capture, code, room).end != UnwindEnd::kRoot) state.SkipWithError("the stack is cut");
+  if (code.Unwind(capture, room).end != UnwindEnd::kRoot) state.SkipWithError("the stack is cut");
   int64_t frames = 0;
-  while (state.KeepRunning()) frames += std::ssize(Unwind(capture, code, room).frames);
+  while (state.KeepRunning()) frames += std::ssize(code.Unwind(capture, room).frames);
   state.SetItemsProcessed(frames);
 }
 

@@ -1,4 +1,4 @@
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   isoprof_test(rings_test SOURCES fallback_ring_test.cc hostile_region_test.cc timeline_blocks_test.cc
-    USES isoprof_recorder isoprof_timeline)
+    USES isoprof_replay)
 endif()

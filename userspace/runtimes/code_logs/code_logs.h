@@ -1,9 +1,10 @@
 // The reader that names one process's generated code from its jitdump and its perf map.
 //
 // A jitdump has times and lines, but a runtime may buffer it for long. A perf map has no times, but
-// one that is read as it grows tells, to within a round, when an address gets new code. So a capture
-// waits for a read that began after it, and its addresses then get their locations, named by the
-// best that is known. Where a log may still tell more, the location is defined again when it has.
+// one that is read as it grows tells, to within a round, when an address gets new code. So a
+// capture waits for a read that began after it, and its addresses then get their locations, named
+// by the best that is known. Where a log may still tell more, the location is defined again when it
+// has.
 #pragma once
 
 #include <cstdint>
@@ -44,8 +45,8 @@ class CodeLogs final : public VmReader {
     int64_t last_ns = 0;
   };
 
-  // Takes in the last read. Returns the one that is under way, if the logs have yet to be read up to
-  // that time.
+  // Takes in the last read. Returns the one that is under way, if the logs have yet to be read up
+  // to that time.
   const Errand* ReadUntil(int64_t time_ns, bool is_last = false);
   void TakeIn(LogNews& news);
   void AddFromJitdump(LoggedCode code);

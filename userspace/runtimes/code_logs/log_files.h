@@ -21,8 +21,8 @@ struct LogState {
 
 // What one read has found.
 struct LogNews {
-  int64_t time_ns = 0;     // at which it began
-  bool has_more = false;   // else all that was written by that time has been read
+  int64_t time_ns = 0;      // at which it began
+  bool has_more = false;    // else all that was written by that time has been read
   bool is_map_new = false;  // the map was written anew, so its earlier entries are void
   std::vector<LoggedCode> from_map;
   std::vector<LoggedCode> from_jitdump;

@@ -43,7 +43,9 @@ class DartReader final : public Adapter {
  public:
   DartReader(VmHost& host, const DartAdditions& added) : Adapter(host), added_(added) {}
 
-  std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override { return NamedFrame{NameDartCode(logged)}; }
+  std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override {
+    return NamedFrame{NameDartCode(logged)};
+  }
   void OnStackInGeneratedCode(const Capture&) override { has_jit_code_ = true; }
 
   void Finish() override {
@@ -51,7 +53,7 @@ class DartReader final : public Adapter {
       MergeOwnTrace(added_.trace, [&](const TraceEvent& event) { return OnTraceEvent(event); });
     for (const auto& [id, life] : isolates_) {
       AddIdleTime(life.isolate, life.begin_ns, life.end_ns,
-                        std::max<int64_t>(life.end_ns - life.begin_ns - life.busy_ns, 0));
+                  std::max<int64_t>(life.end_ns - life.begin_ns - life.busy_ns, 0));
     }
     if (is_cut_)
       Note(
@@ -60,11 +62,11 @@ class DartReader final : public Adapter {
     const bool is_vm = has_jit_code_ || !isolates_.empty();
     if (!added_.said.empty() && is_vm)
       Note("Dart: added " + std::string(kLenientFlag) + " " + std::string(Trim(added_.said)) +
-                 kHowToTurnOff);
+           kHowToTurnOff);
     if (has_jit_code_ && !host().HasLoggedCode()) {
       Note(std::string("Dart: JIT code has no names. To get them, start it with `isoprof "
-                             "record -- dart ...`, or with ") +
-                 kDartMapFlag);
+                       "record -- dart ...`, or with ") +
+           kDartMapFlag);
     }
     // The launcher lives only for a moment.
     if (isolates_.empty() && (!host().is_new() || end_ns() - host().begin_ns() > kSecond)) {
@@ -97,7 +99,8 @@ class DartReader final : public Adapter {
     // An AOT runtime has no symbols to tell its collector by.
     if (event.category == "GC" && event.name != "UpdateGrowthLimit")
       AddTagRun(kGcTag, event.tid, event.time_ns, until_ns);
-    if (event.name == "HandleMessage" || event.name == "InitializeIsolate") AddMessage(event, until_ns);
+    if (event.name == "HandleMessage" || event.name == "InitializeIsolate")
+      AddMessage(event, until_ns);
     return true;
   }
 

@@ -29,11 +29,10 @@ class JavaReader final : public Adapter {
 
   void Finish() override {
     if (!added_.flags.empty())
-      Note("Java: added to " + std::string(kJavaVariable) + ": " + added_.flags +
-                 kHowToTurnOff);
+      Note("Java: added to " + std::string(kJavaVariable) + ": " + added_.flags + kHowToTurnOff);
     if (!host().is_new()) {
       Note(std::string("Java: stacks are whole only with ") + kJavaFrameFlag +
-                 ", which `isoprof record -- COMMAND` adds");
+           ", which `isoprof record -- COMMAND` adds");
     }
     if (!host().HasLoggedCode()) {
       Note(

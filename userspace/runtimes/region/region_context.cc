@@ -34,7 +34,7 @@ void RegionContext::NoteUnknownStreams(Tables& tables) const {
     const std::string name(word.front() == '-' ? Trim(word.substr(1)) : word);
     if (name == "all" || name == "none" || streams_seen_.contains(name)) continue;
     tables.Note("no stream is called '" + name + "'; " +
-                         (known.empty() ? "no target has any" : known));
+                (known.empty() ? "no target has any" : known));
   }
 }
 

@@ -92,8 +92,7 @@ void RegionEvents::Send(const Event& event, RecordSink& to) {
   constexpr int64_t kMostAhead = 3600 * kSecond;
   if (event.time_ns + event.duration_ns - read_ns_ < kMostAhead) return to.OnEvent(event);
   tables_.Tally("timeline.bad_time");
-  tables_.Note(
-      "events that lie in the future were left out; take their times from isoprof_now");
+  tables_.Note("events that lie in the future were left out; take their times from isoprof_now");
 }
 
 Event RegionEvents::Convert(const RawEvent& raw) {

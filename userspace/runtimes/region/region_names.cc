@@ -18,7 +18,8 @@ constexpr size_t kMaxIsolates = 30'000;
 
 StringId RegionNames::Name(uint32_t name) {
   if (name == 0) return 0;
-  return Cached(names_.In(tables_), name, kMaxNames, [&] { return tables_.String(region_.NameOf(name).text); });
+  return Cached(names_.In(tables_), name, kMaxNames,
+                [&] { return tables_.String(region_.NameOf(name).text); });
 }
 
 IsolateId RegionNames::Isolate(uint64_t handle, std::string_view name) {

@@ -39,7 +39,8 @@ LocationId RegionReader::LocationOf(uint64_t address, bool) {
   JitCode::Function* function = code_.Find(address);
   if (!function) return 0;
   if (!tables_.IsCurrent(function->location))
-    function->location = tables_.Cache(tables_.NamedLocation(FrameKind::kJit, function->name, true));
+    function->location =
+        tables_.Cache(tables_.NamedLocation(FrameKind::kJit, function->name, true));
   return function->location.id;
 }
 

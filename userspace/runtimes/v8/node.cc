@@ -172,8 +172,8 @@ class NodeReader final : public Adapter {
           "write to the working folder; run the command in another");
     } else if (!host().HasLoggedCode() && !added_.map && !added_.jitdump) {
       Note(std::string("Node: JavaScript functions have no names. To get them, start it with "
-                             "`isoprof record -- COMMAND`, or with ") +
-                 kJitdumpFlag + " " + kMapFlag + " " + kFramesFlag);
+                       "`isoprof record -- COMMAND`, or with ") +
+           kJitdumpFlag + " " + kMapFlag + " " + kFramesFlag);
     }
     if (has_unnamed) {
       Note(

@@ -15,7 +15,8 @@ namespace {
 // and need no lock.
 class ElfBinary final : public Binary {
  public:
-  ElfBinary(std::unique_ptr<ElfFile> for_rules, BinaryBytes bytes, std::string path, FileOpener opener)
+  ElfBinary(std::unique_ptr<ElfFile> for_rules, BinaryBytes bytes, std::string path,
+            FileOpener opener)
       : build_id_(for_rules->BuildId()),
         rules_(std::move(for_rules)),
         bytes_(std::move(bytes)),
@@ -76,8 +77,7 @@ class ElfBinary final : public Binary {
 Result<std::unique_ptr<Binary>> OpenElf(const BinaryBytes& bytes, const std::string& path,
                                         FileOpener opener) {
   ISOPROF_ASSIGN(auto for_rules, ElfFile::Open(bytes, path));
-  return std::make_unique<ElfBinary>(std::move(for_rules), bytes, path,
-                                     std::move(opener));
+  return std::make_unique<ElfBinary>(std::move(for_rules), bytes, path, std::move(opener));
 }
 
 }  // namespace isoprof

@@ -107,7 +107,8 @@ bool IsJumping(Dwarf_Frame* frame, const ElfFile& file, uint64_t address, bool* 
 
 }  // namespace
 
-std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address, bool* needs_code) {
+std::optional<FrameRule> ReadFrameRule(Dwarf_CFI* table, const ElfFile& file, uint64_t address,
+                                       bool* needs_code) {
   const Arch arch = file.arch();
   Dwarf_Frame* frame = nullptr;
   if (table == nullptr || CallElfutils(dwarf_cfi_addrframe, table, address, &frame) != 0)

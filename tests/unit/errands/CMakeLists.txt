@@ -1,0 +1,1 @@
+isoprof_test(errands_test SOURCES errands_test.cc USES isoprof_base)

@@ -35,7 +35,7 @@ std::unique_ptr<Target> Target::Fork(uint32_t parent_tid, uint32_t child_pid) co
   }
   // A runtime's child is no VM until it execs one.
   child->unoffered_.clear();
-  child->has_unknown_code_ = has_unknown_code_;
+  child->unknown_until_ns_ = unknown_until_ns_;
   return child;
 }
 
@@ -71,7 +71,8 @@ bool Target::Apply(const std::shared_ptr<const MappedCode>& code) {
   const Mapping& mapping = code->mapping;
   if (!CloseGapBefore(mapping.time_ns)) return false;
   // perf reports an exit for the exec of a program that may not dump core, such as a setuid one.
-  if (threads_.have_all_exited() && context_.backend.sees_every_change() && !has_unknown_code_)
+  if (threads_.have_all_exited() && context_.backend.sees_every_change() &&
+      unknown_until_ns_ != INT64_MAX)
     threads_.Revive();
   Map(code);
   // A later change at the same address may have been lost.

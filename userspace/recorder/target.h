@@ -162,7 +162,7 @@ class Target {
   size_t gaps_waiting_ = 0;                            // in the backlog
   std::optional<Gap> gap_;
   bool needs_resync_ = false;
-  bool has_unknown_code_ = false;  // since a gap
+  int64_t unknown_until_ns_ = 0;  // until then, code may be mapped that a gap has hidden
   bool is_another_image_ = false;
   std::string trouble_;
 

@@ -104,7 +104,8 @@ bool Target::LookForUnknownCode(int64_t time_ns, bool& waits) {
 void Target::Send(const Capture& capture, Unwound unwound) {
   const isoprof_capture& header = capture.header;
   Tables& tables = context_.tables;
-  if (unwound.end == UnwindEnd::kNotCode && has_unknown_code_)
+  if (unwound.end == UnwindEnd::kNotCode &&
+      static_cast<int64_t>(header.time_ns) < unknown_until_ns_)
     unwound.end = UnwindEnd::kChangesLost;
   if (unwound.end == UnwindEnd::kForeignCpu) {
     // A handler that was built without a port reads no registers at all.

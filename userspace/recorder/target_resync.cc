@@ -76,7 +76,7 @@ bool Target::Apply(const Resyncing& resyncing) {
   --gaps_waiting_;
   gap_ = {state ? resyncing.state : nullptr,
           std::max(resyncing.lost_until_ns, gap_ ? gap_->until_ns : 0)};
-  has_unknown_code_ = true;
+  unknown_until_ns_ = INT64_MAX;
   code_.KeepAgreeing(MappingsAfterGap(), 0, UINT64_MAX);
   if (!state || state->name != threads_.process_name()) threads_.DoubtNames();
   if (!resyncing.state) threads_.Learn({}, context_.now_ns);
@@ -120,7 +120,7 @@ bool Target::CloseGapBefore(int64_t time_ns) {
   for (size_t i = 0; i < state->mappings.size(); ++i) {
     if (!is_too_new[i]) Map(Open(state->mappings[i], state->begin_ns));
   }
-  has_unknown_code_ = state->mappings.empty();
+  if (!state->mappings.empty()) unknown_until_ns_ = state->end_ns;
   return true;
 }
 

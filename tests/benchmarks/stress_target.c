@@ -1,5 +1,5 @@
-// The programs that `scripts/bench stress` records. Each first prints how much CPU time its parent,
-// the recorder, has used so far.
+// The programs that `scripts/bench stress` records. Each first lets its parent, the recorder,
+// finish starting up, and prints how much CPU time that took.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -134,6 +134,8 @@ int main(int argc, char** argv) {
   NeedArguments(argc, 2, "stress_target JOB NUMBER");
   const char* job = argv[1];
   const int number = atoi(argv[2]);
+  // Meanwhile the recorder reads the symbols of this program, the C library and the kernel.
+  while (ThreadSeconds() < 0.4) Spin(100);
   clockid_t recorder;
   Must(clock_getcpuclockid(getppid(), &recorder) == 0, "the recorder's clock");
   printf("%f\n", SecondsOf(recorder));
@@ -150,7 +152,7 @@ int main(int argc, char** argv) {
   } else if (strcmp(job, "milliseconds") == 0) {
     SpinFor(number / 1e3);
   } else if (strcmp(job, "deep") == 0) {
-    while (ThreadSeconds() < number) Left(1000);
+    for (const double end = ThreadSeconds() + number; ThreadSeconds() < end;) Left(1000);
   } else if (strcmp(job, "sleepers") == 0) {
     WorkBesideSleepers(number);
   } else {

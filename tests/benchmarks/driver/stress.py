@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -30,7 +31,7 @@ class Stopped(Exception):
 
 @dataclass
 class Run:
-    cpu: float  # the recorder's own, from the start of the target's main()
+    cpu: float  # the recorder's own, less its start-up
     peak_mb: float
     descriptors: int
     printed: list[float]
@@ -131,7 +132,9 @@ def rotation(recorder: Recorder, files: int) -> Run:
 
 
 def tenfold(run: Callable[[Recorder, int], Run], most: int, recorder: Recorder) -> Figures:
-    fixed, small, large = (run(recorder, number).cpu for number in (1, most // 10, most))
+    # The smaller jobs may cost only milliseconds, so each runs three times.
+    fixed, small, large = (statistics.median(run(recorder, number).cpu for _ in range(times))
+                           for number, times in ((1, 3), (most // 10, 3), (most, 1)))
     # Where noise hides the cost of the smaller job, the round counts against the recorder.
     return {"ratio": (large - fixed) / (small - fixed) if small > fixed else math.inf,
             "cpu": large - fixed}

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "backends/ebpf/cpu_timer.h"
+#include "backends/ebpf/cpus.h"
 #include "base/units.h"
 #include "compat/own_threads.h"
 #include "compat/this_process.h"
@@ -88,7 +89,8 @@ Result<std::vector<CpuTimer>> StartEmptyProgram() {
   const bpf_insn code[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
   const UniqueFd program(
       bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, "empty", "GPL", code, std::size(code), nullptr));
-  ISOPROF_ASSIGN(auto timers, CpuTimer::OpenAll(kPeriod, program.get()));
+  ISOPROF_ASSIGN(const std::vector<uint32_t> cpus, OnlineCpus());
+  ISOPROF_ASSIGN(auto timers, CpuTimer::OpenAll(cpus, kPeriod, program.get()));
   for (CpuTimer& timer : timers) ISOPROF_TRY(timer.Enable());
   return timers;
 }

@@ -100,12 +100,12 @@ TEST_F(Unwinding, StopsRatherThanInvents) {
   EXPECT_EQ(end, UnwindEnd::kNoRule);
 
   rules[0x100] = X86(7, 8);
-  ForgetSites();
+  DropSites();
   EXPECT_EQ(Walk(), Addresses{0x100});
   EXPECT_EQ(end, UnwindEnd::kNotCode);
 
   rules[0x100] = X86(7, 64);
-  ForgetSites();
+  DropSites();
   capture.header.flags = ISOPROF_CAPTURE_SHORTENED;
   EXPECT_EQ(Walk(), Addresses{0x100});
   EXPECT_EQ(end, UnwindEnd::kRingFilling);

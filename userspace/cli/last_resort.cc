@@ -5,6 +5,8 @@
 #include <exception>
 #include <new>
 
+#include "base/attempt.h"
+
 namespace isoprof {
 namespace {
 
@@ -12,22 +14,19 @@ int g_failure_code = EXIT_FAILURE;
 std::terminate_handler g_usual_terminate = nullptr;
 
 // stderr has no buffer, so this allocates nothing.
-void SayOutOfMemory() {
-  std::fputs("isoprof: out of memory; free some, or raise `ulimit -v` or the container's limit\n",
-             stderr);
+int SayLastWords(const char* message) {
+  std::fprintf(stderr, "isoprof: %s\n", message);
+  return g_failure_code;
 }
 
-[[noreturn]] void ExitOutOfMemory() {
-  SayOutOfMemory();
-  std::_Exit(g_failure_code);
-}
+[[noreturn]] void ExitOutOfMemory() { std::_Exit(SayLastWords("out of memory")); }
 
 // Any other reason to terminate is a fault of ours, and still gives a core dump.
 [[noreturn]] void OnTerminate() {
   try {
     if (std::current_exception()) throw;
   } catch (const std::bad_alloc&) {
-    ExitOutOfMemory();
+    std::_Exit(SayLastWords(OutOfMemory().message.c_str()));
   } catch (...) {
     if (g_usual_terminate) g_usual_terminate();
     std::abort();
@@ -48,12 +47,9 @@ int RunWithLastResort(int (*run)(int argc, char** argv), int argc, char** argv, 
   std::set_new_handler(nullptr);
   try {
     return run(argc, argv);
-  } catch (const std::bad_alloc&) {
-    SayOutOfMemory();
   } catch (const std::exception& exception) {
-    std::fprintf(stderr, "isoprof: %s\n", exception.what());
+    return SayLastWords(ErrorOf(exception).message.c_str());
   }
-  return failure_code;
 }
 
 }  // namespace isoprof

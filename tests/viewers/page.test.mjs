@@ -203,7 +203,7 @@ it('the page', (suite) =>
       const listed = await page.locator('#notes li').allTextContents();
       assert.deepEqual(listed.slice(99), [
         'note 100',
-        '9,900 more; isoprof report --json gives them all.',
+        '9,900 more; isoprof report --json has all.',
       ]);
     });
 

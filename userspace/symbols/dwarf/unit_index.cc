@@ -10,13 +10,14 @@ namespace isoprof {
 
 UnitIndex::UnitIndex(const DwarfUnit& unit) {
   // Entries that are nested deeper are ignored, which bounds the work of a lookup.
-  constexpr size_t kMaxDepth = 256;
+  constexpr size_t kMaxEntryDepth = 256;
   std::vector<Surroundings> open(1);
   for (auto entry = unit.Entry(unit.root); entry; entry = unit.Entry(entry->next)) {
     if (entry->tag == 0) {
       open.pop_back();
     } else {
-      const Surroundings inside = open.size() > kMaxDepth ? open.back() : Add(*entry, open.back());
+      const Surroundings inside =
+          open.size() > kMaxEntryDepth ? open.back() : Add(*entry, open.back());
       if (entry->has_children) open.push_back(inside);
     }
     if (open.size() <= 1) break;

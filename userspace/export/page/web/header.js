@@ -37,7 +37,7 @@ export function showHeader({ runs, verdicts }) {
   const notes = runs.flatMap((run, at) => {
     const first = run.notes.slice(0, NOTES_LISTED);
     const others = run.notes.length - first.length;
-    if (others > 0) first.push(`${formatCount(others)} more; isoprof report --json gives them all.`);
+    if (others > 0) first.push(`${formatCount(others)} more; isoprof report --json has all.`);
     return first.map((note) => (runs.length > 1 ? `${RUN_NAMES[at]}: ${note}` : note));
   });
   notes.push(...(verdicts?.warnings ?? []));

@@ -18,12 +18,6 @@ constexpr size_t kMaxHeldBytes = size_t{24} << 20;
 
 }  // namespace
 
-template <typename Visit>
-void Pipeline::ForEachTarget(Visit visit) {
-  for (const auto& target : leaving_) visit(*target);
-  for (const auto& [pid, target] : targets_) visit(*target);
-}
-
 void Pipeline::AdaptLaunch(Launch& launch) {
   if (!FileView::Of(CurrentPid(), nullptr)->has_logs()) return;
   if (context_.options.horizon_ns != 0) launch.ForgoTraces();
@@ -47,7 +41,7 @@ Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedM
         (context_.errands.TakeFailures() != 0
              ? "there is no memory or thread left"
              : target.trouble() + ". Run isoprof as its user, or with more privilege")};
-    targets_.erase(pid);
+    OnProcessGone(pid);
     return error;
   }
   if (region) ISOPROF_TRY(target.TakeOwnRegion(std::move(region)));
@@ -59,7 +53,7 @@ void Pipeline::Round(std::vector<HandoverServer::Offer> offers, bool reads_all) 
   has_listed_sampled_ = false;
   const bool was_in_gap = context_.drained_ns < lost_until_ns_;
   const int64_t lost_before_ns = lost_until_ns_;
-  ForEachTarget([](Target& target) { target.BeginRound(); });
+  for (Target* target : awake_) target->BeginRound();
   context_.backend.Drain(context_.now_ns, *this);
   // A process whose fork was lost may be a VM that has events, and no capture.
   if ((was_in_gap || lost_until_ns_ != lost_before_ns) && Sampled()) {
@@ -98,11 +92,11 @@ void Pipeline::Round(std::vector<HandoverServer::Offer> offers, bool reads_all) 
 bool Pipeline::ResumeAll() {
   bool is_waiting = false;
   std::vector<std::unique_ptr<Target>> successors;
-  ForEachTarget([&](Target& target) {
-    target.Resume(false);
-    if (auto next = target.TakeSuccessor()) successors.push_back(std::move(next));
-    is_waiting = is_waiting || target.is_waiting();
-  });
+  for (Target* target : awake_) {
+    target->Resume(false);
+    if (auto next = target->TakeSuccessor()) successors.push_back(std::move(next));
+    is_waiting = is_waiting || target->is_waiting();
+  }
   for (auto& next : successors) Add(std::move(next)).Resume(false);
   return is_waiting || !successors.empty();
 }
@@ -115,9 +109,9 @@ void Pipeline::MakeRoom() {
   const int64_t end_ns = MonotonicNow() + 5 * kPatience;
   for (ResumeAll(); context_.held_bytes > kMaxHeldBytes / 2; ResumeAll()) {
     Target* fullest = nullptr;
-    ForEachTarget([&](Target& target) {
-      if (!fullest || target.held_bytes() > fullest->held_bytes()) fullest = &target;
-    });
+    for (Target* target : awake_) {
+      if (!fullest || target->held_bytes() > fullest->held_bytes()) fullest = target;
+    }
     const bool is_idle = context_.errands.WaitUntilIdle(0);
     const size_t held_bytes = fullest->held_bytes();
     if (is_idle) fullest->Resume(false);
@@ -134,7 +128,8 @@ void Pipeline::MakeRoom() {
 // Returns false if a reader has work left.
 bool Pipeline::EndRounds(bool reads_all) {
   bool is_done = true;
-  ForEachTarget([&](Target& target) { is_done &= target.EndRound(reads_all); });
+  for (Target* target : awake_) is_done &= target->EndRound(reads_all);
+  std::erase_if(awake_, [](Target* target) { return !(target->is_awake = target->NeedsRounds()); });
   for (std::unique_ptr<Target>& target : leaving_) {
     if (!target->has_ended()) continue;
     const auto& readers = target->readers().all();
@@ -150,33 +145,30 @@ bool Pipeline::EndRounds(bool reads_all) {
 
 void Pipeline::Settle(int64_t limit_ns) {
   const int64_t until_ns = context_.now_ns;
-  const auto is_behind = [&] {
-    bool found = false;
-    ForEachTarget([&](Target& target) { found = found || target.HoldsCaptureBefore(until_ns); });
-    return found;
-  };
-  while (is_behind() && MonotonicNow() - until_ns < limit_ns) {
+  const auto is_behind = [&](const Target* target) { return target->HoldsCaptureBefore(until_ns); };
+  while (std::any_of(awake_.begin(), awake_.end(), is_behind) &&
+         MonotonicNow() - until_ns < limit_ns) {
     context_.backend.Wait(kMillisecond);
     Round();
   }
 }
 
 void Pipeline::SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns) {
-  ForEachTarget([&](Target& target) {
-    for (const auto& reader : target.readers().all()) reader->SendOpenSpans(to, end_ns);
-  });
+  for (Target* target : awake_) {
+    for (const auto& reader : target->readers().all()) reader->SendOpenSpans(to, end_ns);
+  }
 }
 
 std::function<bool()> Pipeline::Checkpoint() {
   const int64_t now_ns = context_.now_ns;
   int64_t settled_ns = now_ns;
-  ForEachTarget([&](Target& target) {
-    for (const auto& reader : target.readers().all()) {
+  for (Target* target : awake_) {
+    for (const auto& reader : target->readers().all()) {
       settled_ns =
           std::max(settled_ns, reader->Checkpoint(now_ns, now_ns - context_.options.horizon_ns));
     }
-    target.threads().DropRememberedThatExited();
-  });
+    target->threads().DropRememberedThatExited();
+  }
   FinishEnded();
   ended_.clear();
   context_.tables.SendTallies();
@@ -194,11 +186,15 @@ void Pipeline::FinishEnded() {
 void Pipeline::Finish(const std::vector<File>& traces) {
   const int64_t end_ns = context_.now_ns;
   Settle(kLongestSettling);
-  ForEachTarget([](Target& target) { target.Resume(true); });
-  while (!targets_.empty()) OnProcessGone(targets_.begin()->first);
-  for (ResumeAll(), EndRounds(true); !leaving_.empty(); ResumeAll(), EndRounds(true)) {
-    context_.errands.WaitUntilIdle(10 * kMillisecond);
-    context_.drained_ns = context_.now_ns = MonotonicNow();
+  for (Target* target : awake_) target->Resume(true);
+  for (bool is_first = true; !targets_.empty() || !leaving_.empty(); is_first = false) {
+    if (!is_first) {
+      context_.errands.WaitUntilIdle(10 * kMillisecond);
+      context_.drained_ns = context_.now_ns = MonotonicNow();
+    }
+    while (!targets_.empty()) OnProcessGone(targets_.begin()->first);
+    ResumeAll();
+    EndRounds(true);
   }
   FinishEnded();
 

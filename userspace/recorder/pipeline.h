@@ -69,8 +69,7 @@ class Pipeline final : public CaptureSink {
   void ResyncAfterLoss(Target& target, int64_t until_ns);
   const std::optional<std::set<uint32_t>>& Sampled();
   void Admit(HandoverServer::Offer offer);
-  template <typename Visit>
-  void ForEachTarget(Visit visit);
+  Target& Wake(Target& target);
   // Returns whether any still waits.
   bool ResumeAll();
   void MakeRoom();
@@ -82,6 +81,8 @@ class Pipeline final : public CaptureSink {
   std::unordered_map<uint32_t, std::unique_ptr<Target>> targets_;
   std::vector<std::unique_ptr<Target>> leaving_;  // they have gone, and have yet to send all
   std::vector<std::unique_ptr<Target>> ended_;    // kept for facts that come at the end
+  // Those of the first two that need rounds. Thousands of quiet processes cost a round nothing.
+  std::vector<Target*> awake_;
   int64_t lost_until_ns_ = 0;
   bool has_listed_sampled_ = false;  // in this round
   std::optional<std::set<uint32_t>> sampled_;

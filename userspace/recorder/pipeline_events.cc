@@ -5,15 +5,21 @@
 
 namespace isoprof {
 
+Target& Pipeline::Wake(Target& target) {
+  if (!target.is_awake) awake_.push_back(&target);
+  target.is_awake = true;
+  return target;
+}
+
 Target& Pipeline::Add(std::unique_ptr<Target> target) {
   OnProcessGone(target->pid());
   std::unique_ptr<Target>& entry = targets_[target->pid()];
-  return *(entry = std::move(target));
+  return Wake(*(entry = std::move(target)));
 }
 
 Target& Pipeline::Get(uint32_t pid) {
   const auto known = targets_.find(pid);
-  return known != targets_.end() ? *known->second : AddUnknown(pid, nullptr);
+  return known != targets_.end() ? Wake(*known->second) : AddUnknown(pid, nullptr);
 }
 
 Target& Pipeline::AddUnknown(uint32_t pid, std::shared_ptr<void> keep) {
@@ -47,7 +53,7 @@ void Pipeline::ResyncAfterLoss(Target& target, int64_t until_ns) {
 void Pipeline::OnChangesLost(int64_t until_ns) {
   context_.tables.Tally("mappings.lost_and_read_again");
   lost_until_ns_ = std::max(lost_until_ns_, until_ns);
-  for (auto& [pid, target] : targets_) ResyncAfterLoss(*target, until_ns);
+  for (auto& [pid, target] : targets_) ResyncAfterLoss(Wake(*target), until_ns);
 }
 
 void Pipeline::OnChangesLostOf(uint32_t pid, int64_t until_ns) {
@@ -75,7 +81,8 @@ void Pipeline::OnExec(uint32_t pid, std::string_view name) {
 void Pipeline::OnProcessGone(uint32_t pid) {
   const auto gone = targets_.find(pid);
   if (gone == targets_.end()) return;
-  leaving_.emplace_back(std::move(gone->second))->OnReplaced();
+  Wake(*gone->second).OnReplaced();
+  leaving_.push_back(std::move(gone->second));
   targets_.erase(gone);
 }
 

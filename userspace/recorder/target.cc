@@ -177,8 +177,14 @@ bool Target::is_waiting() const {
          (!unoffered_.empty() && is_moving(unoffered_.front()->opening.get()));
 }
 
+bool Target::NeedsRounds() const {
+  const bool has_unfinished_work = !backlog_.empty() || !unoffered_.empty() || is_in_doubt() ||
+                                   wants_region_ || finding_region_ || offered_region_;
+  return !has_ended_ &&
+         (has_unfinished_work || has_gone() || !readers_.all().empty() || !region_trouble_.empty());
+}
+
 void Target::BeginRound() {
-  if (has_ended_) return;
   for (const auto& reader : readers_.all()) reader->BeginRound();
 }
 
@@ -193,7 +199,7 @@ bool Target::EndRound(bool reads_all) {
   bool is_done = true;
   for (const auto& reader : readers_.all())
     is_done &= ends ? reader->End(end_ns_, round) : reader->EndRound(round);
-  has_ended_ = ends && is_done && has_gone();
+  has_ended_ = ends && is_done && is_replaced_;
   return is_done;
 }
 

@@ -80,6 +80,8 @@ class Target {
   size_t held_bytes() const { return backlog_.bytes(); }
   int64_t stuck_for_ns() const { return stuck_for_ns_; }
 
+  // If not, the calls of a round would do nothing until its next event.
+  bool NeedsRounds() const;
   void BeginRound();
   // Returns false if its readers have work left.
   bool EndRound(bool reads_all);
@@ -89,6 +91,8 @@ class Target {
   bool has_ended() const { return has_ended_; }
   // Frees all that they do not need for that.
   void Shrink();
+
+  bool is_awake = false;  // the pipeline's mark
 
  private:
   struct Gap {

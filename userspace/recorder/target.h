@@ -5,6 +5,7 @@
 // Otherwise they wait in the backlog until Resume(). The draining thread makes every call.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -119,6 +120,16 @@ class Target {
   template <typename Event>
   void ApplyOrHold(Event event);
   bool MustWaitFor(const Errand* errand);
+  // `next()` takes in the errands that are over, and gives the one that is awaited now, or null.
+  template <std::invocable Next>
+  bool MustWaitFor(Next next) {
+    // An errand can end at any moment, and its result must then be taken in first.
+    for (const Errand* errand = next(); errand; errand = next()) {
+      if (MustWaitFor(errand)) return true;
+      if (is_forced_ || !errand->is_over()) break;
+    }
+    return false;
+  }
 
   std::shared_ptr<const MappedCode> Open(Mapping mapping, int64_t earliest_ns);
   void Map(const std::shared_ptr<const MappedCode>& code);

@@ -21,14 +21,17 @@ void Target::OnCapture(const Capture& capture) {
 bool Target::IsReadyFor(const Capture& capture) {
   if (!CloseGapBefore(static_cast<int64_t>(capture.header.time_ns))) return false;
   // One of these files may bring a reader.
-  if (!OfferOpenedModules() && MustWaitFor(unoffered_.front()->opening.get())) return false;
+  if (MustWaitFor(
+          [&] { return OfferOpenedModules() ? nullptr : unoffered_.front()->opening.get(); }))
+    return false;
   if (!readers_.region() && HasSlot(capture.header) && !is_forced_) {
     if (offered_region_ ||
         (finding_region_ ? finding_region_->StuckFor() < kErrandPatience : wants_region_))
       return false;
   }
-  return std::none_of(readers_.all().begin(), readers_.all().end(),
-                      [&](const auto& reader) { return MustWaitFor(reader->Awaits(capture)); });
+  return std::none_of(readers_.all().begin(), readers_.all().end(), [&](const auto& reader) {
+    return MustWaitFor([&] { return reader->Awaits(capture); });
+  });
 }
 
 bool Target::Apply(const Capture& capture) {

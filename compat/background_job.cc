@@ -1,8 +1,8 @@
 #include "compat/background_job.h"
 
 #include "base/attempt.h"
+#include "base/throwing.h"
 #include "compat/priority.h"
-#include "compat/throwing.h"
 
 namespace isoprof {
 

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <thread>
 
+#include "base/attempt.h"
+#include "base/throwing.h"
 #include "base/units.h"
 
 namespace isoprof {
@@ -70,7 +72,7 @@ struct ErrandPool : std::enable_shared_from_this<ErrandPool> {
         wake.wait_for(lock, std::chrono::nanoseconds(early_ns));
         --watchers;
       } else {
-        if (--idle == 0 && serving < options.max_threads) AddWorker();
+        if (--idle == 0 && serving < options.max_threads && CanThrow()) AddWorker();
         worker.is_busy = true;
         RunNext(lock);
         worker.is_busy = false;
@@ -89,11 +91,7 @@ struct ErrandPool : std::enable_shared_from_this<ErrandPool> {
     errand->state_ = Errand::State::kRunning;
     Alert();
     lock.unlock();
-    try {
-      errand->Run();
-    } catch (const std::exception&) {
-      ++failures;
-    }
+    if (!CanThrow() || !Attempt([&] { errand->Run(); }).ok()) ++failures;
     errand->Release();
     errand->state_ = Errand::State::kOver;
     lock.lock();

@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include "base/result.h"
-#include "compat/throwing.h"
+#include "base/throwing.h"
 #include "in_target/timeline/vm_tables.h"
 #include "isoprof/isoprof.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/attempt.h"
 #include "base/text.h"
+#include "base/throwing.h"
 #include "compat/this_process.h"
-#include "compat/throwing.h"
 
 namespace isoprof {
 namespace {

@@ -3,8 +3,8 @@
 #include "api/core/library.h"
 #include "api/core/messages.h"
 #include "base/attempt.h"
+#include "base/throwing.h"
 #include "compat/this_process.h"
-#include "compat/throwing.h"
 
 namespace isoprof {
 namespace {

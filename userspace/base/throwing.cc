@@ -1,4 +1,4 @@
-#include "compat/throwing.h"
+#include "base/throwing.h"
 
 #include <cstdlib>
 #include <exception>

@@ -1,0 +1,23 @@
+// Preloaded into `isoprof record`, this makes allocations fail from the fork of its command on.
+// STARVE is "PLACE FOR_GOOD", as for FailAtPlace().
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "failing_malloc.h"
+
+static long g_place = -1;
+static int g_for_good;
+
+static void AfterFork(void) { FailAtPlace(g_place, g_for_good); }
+
+__attribute__((constructor)) static void Begin(void) {
+  const char* setting = getenv("STARVE");
+  if (!setting || sscanf(setting, "%ld %d", &g_place, &g_for_good) != 2) abort();
+  unsetenv("LD_PRELOAD");
+  pthread_atfork(NULL, AfterFork, NULL);
+}
+
+__attribute__((destructor)) static void End(void) {
+  fprintf(stderr, "places %ld\n", StopFailing());
+}

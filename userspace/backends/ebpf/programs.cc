@@ -6,30 +6,38 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <future>
 #include <numeric>
 #include <string>
 
+#include "base/attempt.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/background_job.h"
 #include "compat/clock.h"
+#include "compat/this_process.h"
 #include "sampler.skel.h"
 
 namespace isoprof {
 namespace {
 
+// A thread-local with a destructor ends the process if there is no memory to register that.
+ISOPROF_FAST_THREAD_LOCAL std::string* t_libbpf_text = nullptr;
+
 // Keeps libbpf's warnings for our own message, and off the host program's stderr.
 class LibbpfLog {
  public:
-  LibbpfLog() : previous_(libbpf_set_print(Print)) { Text().clear(); }
-  ~LibbpfLog() { libbpf_set_print(previous_); }
+  LibbpfLog() : previous_(libbpf_set_print(Print)) { t_libbpf_text = &text_; }
+  ~LibbpfLog() {
+    libbpf_set_print(previous_);
+    t_libbpf_text = nullptr;
+  }
 
   // A verifier's log ends with its reason.
   static Error Explain(const char* what, int code) {
     Error error = SystemError(what, code);
-    if (code == EMFILE) return error;
+    if (code == EMFILE || !t_libbpf_text) return error;
     constexpr size_t kLines = 9;
-    const std::vector<std::string_view> lines = Split(Text(), "\n");
+    const std::vector<std::string_view> lines = Split(*t_libbpf_text, "\n");
     for (size_t i = lines.size() - std::min(lines.size(), kLines); i < lines.size(); ++i) {
       error.message += "\n  " + Printable(lines[i]);
     }
@@ -37,19 +45,17 @@ class LibbpfLog {
   }
 
  private:
-  static std::string& Text() {
-    thread_local std::string text;
-    return text;
-  }
   static int Print(libbpf_print_level level, const char* format, va_list arguments) {
     char* line = nullptr;
-    if (level != LIBBPF_WARN || vasprintf(&line, format, arguments) < 0) return 0;
-    Text() += line;
+    if (level != LIBBPF_WARN || !t_libbpf_text || vasprintf(&line, format, arguments) < 0) return 0;
+    // No exception may pass through libbpf.
+    (void)Attempt([&] { *t_libbpf_text += line; });
     free(line);
     return 0;
   }
 
   libbpf_print_fn_t previous_;
+  std::string text_;
 };
 
 Result<std::vector<CaptureRing>> CreateRings(uint32_t count, size_t size) {
@@ -68,12 +74,18 @@ Result<Programs> Programs::Load(const isoprof_settings& settings) {
   const uint32_t ring_count =
       (std::max(libbpf_num_possible_cpus(), 1) - 1) / ISOPROF_CPUS_PER_RING + 1;
   // The kernel clears their pages while it verifies the programs.
-  auto rings = std::async(std::launch::async, CreateRings, ring_count, settings.ring_size);
+  std::vector<CaptureRing> rings;
+  BackgroundJob making_rings([&rings, ring_count, size = settings.ring_size]() -> Status {
+    ISOPROF_ASSIGN(rings, CreateRings(ring_count, size));
+    return {};
+  });
+  (void)making_rings.Start();
   // The sweep takes Linux 5.18.
   if (!settings.wall || !programs.LoadSkeleton(settings, ring_count, true).ok())
     ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count, false));
   sampler_bpf* skeleton = programs.skeleton_.get();
-  ISOPROF_ASSIGN(programs.rings_, rings.get());
+  ISOPROF_TRY(making_rings.Finish());
+  programs.rings_ = std::move(rings);
   for (uint32_t index = 0; index < ring_count; ++index) {
     const int fd = programs.rings_[index].fd();
     if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &index, &fd, BPF_ANY) != 0) {

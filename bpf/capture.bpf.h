@@ -12,6 +12,7 @@
 
 enum {
   SHORTENED_BYTES = 8192,
+  BRIEF_BYTES = 1024,
   // The least room for a stack that is not short, beside room for all interpreter frames.
   ROOM_BESIDE_ALL_FRAMES = 128 << 10,
   KERNEL_BYTES = 1024,
@@ -24,6 +25,8 @@ enum {
 enum { FROM_TICK, FROM_TRACEPOINT };
 
 uint64_t period_ns;
+// The end of the recording, once it is known. Waits count up to it, however late they are found.
+uint64_t stopped_ns;
 
 struct ring {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -41,33 +44,51 @@ struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
   __uint(max_entries, 1);
   __type(key, uint32_t);
-  __type(value, uint64_t);
-} taken SEC(".maps");
+  __type(value, struct isoprof_cpu);
+} cpus SEC(".maps");
+
+// A record that takes no more of the ring than it uses.
+struct brief_record {
+  struct isoprof_bpf_record header;
+  char stack[BRIEF_BYTES];
+  char kernel_frames[KERNEL_BYTES];
+};
 
 // Where a capture's header is put together: it is too large for the BPF stack.
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
   __uint(max_entries, 2);
   __type(key, uint32_t);
-  __type(value, struct isoprof_capture);
+  __type(value, struct brief_record);
 } headers SEC(".maps");
 
 // What is to be copied. The work is split among global functions, which the verifier checks once
 // each, because it follows write_capture once for every size of record.
 struct plan {
-  uint64_t weight_ns;
+  uint64_t weights_ns[ISOPROF_STATES];
   uint64_t from;
   uint32_t size;
   uint32_t frame_bytes;
   uint32_t flags;
   uint32_t pid;
   uint32_t local_tid;
-  uint32_t state;
+  uint32_t is_brief;
   struct slot_copy slot;
 };
 
+static __always_inline uint64_t recording_clock(void) {
+  const uint64_t now_ns = bpf_ktime_get_ns();
+  return settings.wall && now_ns > stopped_ns ? stopped_ns : now_ns;
+}
+
+static __always_inline struct isoprof_cpu* this_cpu(void) {
+  const uint32_t zero = 0;
+  return bpf_map_lookup_elem(&cpus, &zero);
+}
+
 static __always_inline void* ring_of_this_cpu(void) {
-  const uint32_t index = bpf_get_smp_processor_id() / ISOPROF_CPUS_PER_RING;
+  const struct isoprof_cpu* cpu = this_cpu();
+  const uint32_t index = cpu ? cpu->ring : 0;
   return bpf_map_lookup_elem(&rings, &index);
 }
 
@@ -77,13 +98,14 @@ static __always_inline uint64_t room_for_frames(uint64_t bytes) {
 
 // A reservation's size must be a constant on each path that the verifier follows, so records come
 // in classes. They are few, since each costs start-up 5 ms. Room that is not written takes no
-// time, but fills the ring.
-static __always_inline uint64_t room_for(uint64_t size, uint64_t frame_room) {
+// time, but fills the ring. Tracepoints have finer classes, since no timer limits their rate.
+static __always_inline uint64_t room_for(uint64_t size, uint64_t frame_room, uint32_t caller) {
   uint64_t room = SHORTENED_BYTES;
   if (frame_room != FEW_FRAMES_BYTES && size > room) room = ROOM_BESIDE_ALL_FRAMES;
-  for (; room < ISOPROF_MAX_STACK_BYTES; room *= 4) {
+  while (room < ISOPROF_MAX_STACK_BYTES) {
     OPAQUE(room);
     if (size <= room) return room;
+    room *= caller == FROM_TRACEPOINT && room < ROOM_BESIDE_ALL_FRAMES ? 2 : 4;
   }
   return ISOPROF_MAX_STACK_BYTES;
 }
@@ -114,6 +136,10 @@ __noinline int plan_slot(struct plan* plan, uint64_t region) {
 __noinline int plan_stack(struct plan* plan) {
   void* ring = ring_of_this_cpu();
   if (!plan || !ring) return 0;
+  // Thousands of threads may wake at once, and leave the recorder no CPU. So in wall mode the last
+  // three eighths of the ring are kept for brief records, of which 12 MiB hold some 7,000.
+  const uint64_t used = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
+  plan->is_brief = settings.wall && used > settings.ring_size / 8 * 5;
   struct task_struct* task = bpf_get_current_task_btf();
   if (task->flags & (PF_EXITING | PF_WORKERS) || BPF_CORE_READ_BITFIELD(task, in_execve)) {
     plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
@@ -134,9 +160,8 @@ __noinline int plan_stack(struct plan* plan) {
   }
   // The last eighth of the ring is kept for short records.
   const uint64_t frame_room = room_for_frames(plan->frame_bytes);
-  const uint64_t needed = room_for(size, frame_room) + frame_room;
-  if (size > SHORTENED_BYTES &&
-      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + needed > settings.ring_size / 8 * 7) {
+  const uint64_t needed = room_for(size, frame_room, FROM_TICK) + frame_room;
+  if (size > SHORTENED_BYTES && used + needed > settings.ring_size / 8 * 7) {
     size = SHORTENED_BYTES;
     plan->flags |= ISOPROF_CAPTURE_SHORTENED;
   }
@@ -144,19 +169,19 @@ __noinline int plan_stack(struct plan* plan) {
   return 0;
 }
 
-static __always_inline void describe(struct isoprof_capture* capture, const struct plan* plan,
+static __always_inline void describe(struct isoprof_bpf_record* record, const struct plan* plan,
                                      struct task_struct* task) {
+  struct isoprof_capture* capture = &record->capture;
+  __builtin_memcpy(record->weights_ns, plan->weights_ns, sizeof record->weights_ns);
   read_registers(capture, (void*)bpf_task_pt_regs(task));
-  capture->time_ns = bpf_ktime_get_ns();
-  capture->weight_ns = plan->weight_ns;
+  capture->time_ns = recording_clock();
   capture->pid = plan->pid;
   capture->tid = recorder.pid_level == 0 ? task->pid : id_of(task);
   capture->local_tid = plan->local_tid;
   capture->cpu = bpf_get_smp_processor_id();
-  capture->state = plan->state;
   capture->flags = plan->flags;
   capture->stack_address = plan->from;
-  capture->stack_offset = sizeof *capture;
+  capture->stack_offset = sizeof *record;
   capture->stack_size = plan->size;
   capture->kernel_count = 0;
   capture->interpreter_count = plan->frame_bytes / FRAME_BYTES;
@@ -164,35 +189,69 @@ static __always_inline void describe(struct isoprof_capture* capture, const stru
   __builtin_memcpy(capture->thread_name, plan->slot.state.name, sizeof capture->thread_name);
 }
 
-__noinline int fill_header(struct isoprof_capture* capture, const struct plan* plan) {
-  if (!capture || !plan) return 0;
-  describe(capture, plan, bpf_get_current_task_btf());
+__noinline int fill_header(struct isoprof_bpf_record* record, const struct plan* plan) {
+  if (!record || !plan) return 0;
+  describe(record, plan, bpf_get_current_task_btf());
+  struct isoprof_capture* capture = &record->capture;
   bpf_probe_read_user(capture->code, sizeof capture->code, (void*)capture->pc);
   return 0;
+}
+
+// Returns how many it copied.
+static __always_inline uint64_t copy_kernel_frames(void* context, char* to, uint32_t caller) {
+  if (caller == FROM_TICK && !interrupted_in_kernel(context)) return 0;
+  // The program itself and the two functions that call it are left out.
+  const uint64_t skipped = caller == FROM_TRACEPOINT ? 3 : 0;
+  const long bytes = bpf_get_stack(context, to, ISOPROF_MAX_KERNEL_FRAMES * 8, skipped);
+  return bytes > 0 ? (uint64_t)bytes / 8 : 0;
+}
+
+// It has the newest frames of the stack, and no interpreter frames.
+static __always_inline int write_brief(void* context, void* ring, struct brief_record* record,
+                                       uint32_t caller) {
+  struct isoprof_capture* capture = &record->header.capture;
+  uint64_t size = capture->stack_size;
+  OPAQUE(size);
+  if (size > BRIEF_BYTES) {
+    size = BRIEF_BYTES;
+    capture->flags |= ISOPROF_CAPTURE_SHORTENED;
+  }
+  if (bpf_probe_read_user(record->stack, size, (void*)capture->stack_address) != 0)
+    capture->flags |= ISOPROF_CAPTURE_HOLES;
+  capture->stack_size = size;
+  if (capture->interpreter_count != 0) capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
+  capture->interpreter_count = capture->interpreter_offset = 0;
+  capture->kernel_offset = __builtin_offsetof(struct brief_record, kernel_frames);
+  capture->kernel_count = copy_kernel_frames(context, record->kernel_frames, caller);
+  uint64_t total = capture->kernel_offset + capture->kernel_count * 8;
+  OPAQUE(total);
+  return total <= sizeof *record && bpf_ringbuf_output(ring, record, total, BPF_RB_NO_WAKEUP) == 0;
 }
 
 // The page after the stack is slack for copy_stack, and then holds the frames.
 static __always_inline int write_capture(void* context, const struct plan* plan, uint32_t caller) {
   void* ring = ring_of_this_cpu();
   const uint32_t key = caller;
-  struct isoprof_capture* header = bpf_map_lookup_elem(&headers, &key);
-  if (!ring || !header) return 0;
-  fill_header(header, plan);
+  struct brief_record* draft = bpf_map_lookup_elem(&headers, &key);
+  if (!ring || !draft) return 0;
+  fill_header(&draft->header, plan);
+  if (settings.wall && plan->is_brief) return write_brief(context, ring, draft, caller);
 
   uint64_t size = plan->size;
   uint64_t frame_bytes = plan->frame_bytes;
   uint64_t frame_room = room_for_frames(frame_bytes);
   OPAQUE(frame_room);
-  uint64_t room = room_for(size, frame_room);
+  uint64_t room = room_for(size, frame_room, caller);
   OPAQUE(room);
-  const uint64_t total = sizeof *header + room + KERNEL_BYTES + frame_room;
-  struct isoprof_capture* capture = bpf_ringbuf_reserve(ring, total, 0);
-  if (!capture) return 0;
-  bpf_probe_read_kernel(capture, sizeof *header, header);
-  capture->kernel_offset = sizeof *capture + room;
-  capture->interpreter_offset = sizeof *capture + room + KERNEL_BYTES;
+  const uint64_t total = sizeof draft->header + room + KERNEL_BYTES + frame_room;
+  struct isoprof_bpf_record* record = bpf_ringbuf_reserve(ring, total, 0);
+  if (!record) return 0;
+  bpf_probe_read_kernel(record, sizeof *record, &draft->header);
+  struct isoprof_capture* capture = &record->capture;
+  capture->kernel_offset = sizeof *record + room;
+  capture->interpreter_offset = sizeof *record + room + KERNEL_BYTES;
 
-  char* stack = (char*)(capture + 1);
+  char* stack = (char*)(record + 1);
   OPAQUE(size);
   OPAQUE(frame_bytes);
   if (size <= room && frame_bytes <= frame_room) {
@@ -204,25 +263,27 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
       capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
     }
   }
-  if (caller == FROM_TRACEPOINT || (plan->state == 0 && interrupted_in_kernel(context))) {
-    // The program itself and the two functions that call it are left out.
-    const uint64_t skipped = caller == FROM_TRACEPOINT ? 3 : 0;
-    const long bytes = bpf_get_stack(context, stack + room, ISOPROF_MAX_KERNEL_FRAMES * 8, skipped);
-    if (bytes > 0) capture->kernel_count = (uint64_t)bytes / 8;
-  }
+  capture->kernel_count = copy_kernel_frames(context, stack + room, caller);
 
   // The recorder polls. It is woken only when the ring fills faster than that.
   const uint64_t past_mark = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) - settings.ring_size / 8;
   bpf_ringbuf_submit(
-      capture, past_mark < total + BPF_RINGBUF_HDR_SZ ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+      record, past_mark < total + BPF_RINGBUF_HDR_SZ ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
   return 1;
 }
 
-static __always_inline void count_capture(const struct plan* plan, int written) {
-  const uint32_t zero = 0;
-  uint64_t* taken_here = bpf_map_lookup_elem(&taken, &zero);
-  if (taken_here) __sync_fetch_and_add(taken_here, 1);
-  if (written) return;
-  __sync_fetch_and_add(&losses.weight_ns, plan->weight_ns);
-  __sync_fetch_and_add(&losses.samples, 1);
+static __always_inline void count_samples(uint64_t count, uint64_t weight_ns, int are_kept) {
+  struct isoprof_cpu* cpu = this_cpu();
+  if (cpu) atomic_add(&cpu->taken, count);
+  if (are_kept) return;
+  atomic_add(&losses.weight_ns, weight_ns);
+  atomic_add(&losses.samples, count);
+}
+
+__noinline int count_capture(const struct plan* plan, int written) {
+  if (!plan) return 0;
+  for (int state = 0; state < ISOPROF_STATES; ++state) {
+    if (plan->weights_ns[state] != 0) count_samples(1, plan->weights_ns[state], written);
+  }
+  return 0;
 }

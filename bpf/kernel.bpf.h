@@ -52,6 +52,14 @@ struct thread_struct {
 #endif
 };
 
+struct sched_entity {
+  uint64_t sum_exec_runtime;
+};
+
+struct rq {
+  uint64_t prev_irq_time;  // only with CONFIG_IRQ_TIME_ACCOUNTING
+};
+
 struct task_struct {
   unsigned int __state;
   unsigned int flags;
@@ -60,6 +68,9 @@ struct task_struct {
   int tgid;
   unsigned in_execve : 1;
   uint64_t start_time;
+  unsigned long nvcsw;
+  unsigned long nivcsw;
+  struct sched_entity se;
   struct mm_struct* mm;
   struct task_struct* group_leader;
   struct pid* thread_pid;
@@ -76,3 +87,9 @@ struct bpf_iter__task {
 
 // Keeps the compiler from reasoning about a value, so that a check that the verifier needs stays.
 #define OPAQUE(value) asm volatile("" : "+r"(value))
+
+// Before Linux 5.18, arm64 has no other atomic instruction of BPF. Newer compilers would make
+// another of __sync_fetch_and_add.
+static __always_inline void atomic_add(uint64_t* word, uint64_t value) {
+  asm volatile("lock *(u64 *)(%1 + 0) += %0" : "+r"(value) : "r"(word) : "memory");
+}

@@ -207,7 +207,9 @@ struct isoprof_block {
   uint32_t used;
   uint32_t closed;  // `used` is final
   uint32_t tid;
-  uint32_t unused[11];
+  uint32_t padding;
+  uint64_t events_closed;  // what closing this block made of header.events_closed
+  uint32_t unused[8];
   char thread_name[ISOPROF_THREAD_NAME_BYTES];
   char records[ISOPROF_BLOCK_BYTES];
 };
@@ -236,6 +238,8 @@ struct isoprof_region_header {
   uint64_t blocks_closed;
   uint64_t tallies[32];
   uint64_t snapshot_request;  // how many the VM has made << 32 | the name of the last one's reason
+  // The events in all the blocks that were ever closed. Version 1.0 of the library leaves it 0.
+  uint64_t events_closed;
 };
 
 // The VM alone works out which streams are on, at its first event after `review_ticks`. To ask for

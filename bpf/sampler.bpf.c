@@ -1,6 +1,7 @@
 // Takes a capture of a target's thread at each tick of a CPU's timer, and in wall mode for the time
 // that it was off the CPU.
 #include "bpf/capture.bpf.h"
+#include "bpf/ledger.bpf.h"
 #include "bpf/names.bpf.h"
 #include "bpf/sweep.bpf.h"
 #include "bpf/wall.bpf.h"
@@ -14,13 +15,25 @@ int on_tick(void* context) {
   const struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
   // Each path returns zero, so that perf writes no sample of its own.
   if (target ? target->awaits_exec : !is_exiting_target(task, pid)) return 0;
-  struct plan plan = {.weight_ns = period_ns, .pid = pid};
-  if (!plan_slot(&plan, target && !(task->flags & PF_EXITING) ? target->region : 0)) return 0;
-  plan_stack(&plan);
-  count_capture(&plan, write_capture(context, &plan, FROM_TICK));
-
+  struct plan plan = {.pid = pid};
+  const int is_sampled =
+      plan_slot(&plan, target && !(task->flags & PF_EXITING) ? target->region : 0);
+  if (is_sampled) plan_stack(&plan);
+  const uint32_t ticks = enter_tick(is_sampled, plan.size);
+  if (ticks == 0) return 0;
+  plan.weights_ns[ISOPROF_RUNNING] = ticks * period_ns;
   // Without sched_exit_tp, a thread that makes no system call has had no other chance.
   struct waits* waits = settings.wall ? waits_of(task) : 0;
-  if (waits) pay(context, &plan, waits, FROM_TICK);
+  if (waits && !waits->is_paying) take_waits(&plan, waits);
+  count_capture(&plan, write_capture(context, &plan, FROM_TICK));
+  // No smaller copy comes near the shortest period.
+  if (plan.size > SHORTENED_BYTES) enter_capture(plan.size);
+  return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_exit(struct bpf_raw_tracepoint_args* context) {
+  close_ledger();
+  leave_targets((void*)context->args[0]);
   return 0;
 }

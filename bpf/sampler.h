@@ -1,6 +1,7 @@
 // The maps and globals through which userspace drives the BPF programs.
 #pragma once
 
+#include "bpf/capture.h"
 #include "bpf/integers.h"
 
 enum {
@@ -9,6 +10,30 @@ enum {
   ISOPROF_CPUS_PER_RING = 16,
   // No record in a ring is larger: the largest stack, and what goes with it.
   ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (96 << 10),
+  ISOPROF_SWEEP_RING_BYTES = 4 << 20,
+};
+
+// The values of isoprof::ThreadState.
+enum { ISOPROF_RUNNING, ISOPROF_BLOCKED, ISOPROF_WAITING_FOR_CPU, ISOPROF_STATES };
+
+// The start of a record in a ring. One copy of the stack serves a sample for each state that has a
+// weight, so the capture's own `state` and `weight_ns` are unset. Its kernel frames are those of
+// the running sample, if there is one.
+struct isoprof_bpf_record {
+  struct isoprof_capture capture;
+  uint64_t weights_ns[ISOPROF_STATES];
+};
+
+struct isoprof_cpu {
+  uint64_t taken;  // samples, with the lost ones
+  uint64_t ring;   // the index of its ring
+};
+
+// What one step of the sweep is to do.
+struct isoprof_sweep {
+  uint64_t until_ns;
+  uint64_t least_wait_ns;  // a thread that has waited less is left for later
+  uint32_t threads_left;
 };
 
 // A value in the map of targets. The key is the process id in the recorder's pid namespace.
@@ -23,6 +48,7 @@ struct isoprof_settings {
   uint32_t registered_only;
   uint32_t follow_children;
   uint32_t wall;
+  uint32_t sweeps;  // which takes Linux 5.18
 };
 
 // Written by the program `introduce`, which the recorder runs once in its own context.

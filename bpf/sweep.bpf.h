@@ -1,16 +1,17 @@
 // Takes captures of the threads that have long been off the CPU, which may never resume. The
 // recorder runs it now and then, in its own context, where it may sleep to read another's memory.
+// A thread that has not run since `until_ns` had the same stack then, so that is the capture's
+// time.
 #pragma once
 
 #include "bpf/wall.bpf.h"
 
-// Only threads that have been off the CPU for so long.
-uint64_t sweep_after_ns;
+struct isoprof_sweep sweep_step;
 
-enum { SWEPT_STACK_OFFSET = sizeof(struct isoprof_capture) + KERNEL_BYTES };
+enum { SWEPT_STACK_OFFSET = sizeof(struct isoprof_bpf_record) + KERNEL_BYTES };
 
 struct swept {
-  struct isoprof_capture header;
+  struct isoprof_bpf_record header;
   char kernel_frames[KERNEL_BYTES];
   char stack_and_frames[ISOPROF_MAX_STACK_BYTES + 8 + ALL_FRAMES_BYTES];
 };
@@ -21,6 +22,13 @@ struct {
   __uint(key_size, sizeof(uint32_t));
   __uint(value_size, sizeof(struct swept));
 } swept SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, ISOPROF_SWEEP_RING_BYTES);
+} sweep_ring SEC(".maps");
+
+_Static_assert(sizeof(struct swept) < ISOPROF_SWEEP_RING_BYTES / 2, "a record always has room");
 
 // Returns how much it copied: whole pages up to the first gap, if the top is not known.
 static __always_inline uint64_t copy_stack_of(struct task_struct* task, struct plan* plan,
@@ -46,23 +54,28 @@ static __always_inline uint64_t copy_stack_of(struct task_struct* task, struct p
 SEC("iter.s/task")
 int sweep(struct bpf_iter__task* context) {
   struct task_struct* task = context->task;
-  if (!task || task->on_cpu) return 0;
+  if (!task) return 0;
+  // A result of 1 ends the recorder's read, and its next one starts at the same thread.
+  if (sweep_step.threads_left == 0 ||
+      bpf_ringbuf_query(&sweep_ring, BPF_RB_AVAIL_DATA) > ISOPROF_SWEEP_RING_BYTES / 2) {
+    return 1;
+  }
+  --sweep_step.threads_left;
+  if (task->on_cpu) return 0;
   uint32_t pid;
   const struct isoprof_target* target = target_of(task, &pid);
   if (!target) return 0;
   struct waits* waits = waits_of(task);
-  if (!waits) return add_thread(task, task->__state == 0 ? WAITING_FOR_CPU : BLOCKED), 0;
+  if (!waits)
+    return add_thread(task, task->__state == 0 ? ISOPROF_WAITING_FOR_CPU : ISOPROF_BLOCKED), 0;
   const uint64_t since_ns = waits->off_since_ns;
-  const uint64_t now_ns = bpf_ktime_get_ns();
+  const uint64_t until_ns = sweep_step.until_ns;
+  const int is_blocked = waits->state == ISOPROF_BLOCKED;
   const uint32_t zero = 0;
   struct swept* record = bpf_map_lookup_elem(&swept, &zero);
-  void* ring = ring_of_this_cpu();
-  if (!record || !ring || since_ns == 0 || since_ns + sweep_after_ns > now_ns) return 0;
+  if (!record || since_ns == 0 || since_ns + sweep_step.least_wait_ns > until_ns) return 0;
 
-  struct plan plan = {.weight_ns = now_ns - since_ns,
-                      .pid = pid,
-                      .state = waits->state,
-                      .local_tid = local_id_of(task)};
+  struct plan plan = {.pid = pid, .local_tid = local_id_of(task)};
   if (target->region != 0) read_slot_of(task, &plan.slot, target->region, plan.local_tid);
   const int is_sampled = apply_slot(&plan);
   uint64_t total = 0;
@@ -80,18 +93,26 @@ int sweep(struct bpf_iter__task* context) {
     read_user(task, record->stack_and_frames + frames_at, frame_bytes,
               plan.slot.address + __builtin_offsetof(struct isoprof_slot, frames));
     describe(&record->header, &plan, task);
-    read_user(task, record->header.code, sizeof record->header.code, record->header.pc);
+    struct isoprof_capture* capture = &record->header.capture;
+    read_user(task, capture->code, sizeof capture->code, capture->pc);
     const long kernel_bytes =
         bpf_get_task_stack(task, record->kernel_frames, ISOPROF_MAX_KERNEL_FRAMES * 8, 0);
-    record->header.kernel_count = kernel_bytes > 0 ? (uint64_t)kernel_bytes / 8 : 0;
-    record->header.kernel_offset = sizeof record->header;
-    record->header.stack_offset = SWEPT_STACK_OFFSET;
-    record->header.interpreter_offset = SWEPT_STACK_OFFSET + frames_at;
+    capture->time_ns = until_ns;
+    capture->kernel_count = kernel_bytes > 0 ? (uint64_t)kernel_bytes / 8 : 0;
+    capture->kernel_offset = sizeof record->header;
+    capture->stack_offset = SWEPT_STACK_OFFSET;
+    capture->interpreter_offset = SWEPT_STACK_OFFSET + frames_at;
     total = SWEPT_STACK_OFFSET + frames_at + frame_bytes;
   }
   // If the thread has woken meanwhile, the copy may be torn, and its time is the tracepoints'.
-  if (__sync_val_compare_and_swap(&waits->off_since_ns, since_ns, now_ns) != since_ns || total == 0)
+  if (__sync_val_compare_and_swap(&waits->off_since_ns, since_ns, until_ns) != since_ns ||
+      total == 0)
     return 0;
-  count_capture(&plan, bpf_ringbuf_output(ring, record, total, BPF_RB_NO_WAKEUP) == 0);
+  plan.weights_ns[ISOPROF_BLOCKED] = is_blocked ? until_ns - since_ns : 0;
+  plan.weights_ns[ISOPROF_WAITING_FOR_CPU] = is_blocked ? 0 : until_ns - since_ns;
+  // A thread that was woken may not get a CPU before the recording ends.
+  take_waits(&plan, waits);
+  __builtin_memcpy(record->header.weights_ns, plan.weights_ns, sizeof plan.weights_ns);
+  count_capture(&plan, bpf_ringbuf_output(&sweep_ring, record, total, BPF_RB_NO_WAKEUP) == 0);
   return 0;
 }

@@ -82,7 +82,7 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
     // Userspace may have added a process that had already begun to exit.
     bpf_map_delete_elem(&targets, &child_pid);
   } else if (bpf_map_update_elem(&targets, &child_pid, &target, BPF_ANY) != 0) {
-    __sync_fetch_and_add(&losses.targets, 1);
+    atomic_add(&losses.targets, 1);
   }
   return 0;
 }
@@ -108,14 +108,11 @@ int on_rename(struct bpf_raw_tracepoint_args* context) {
   return 0;
 }
 
-SEC("raw_tp/sched_process_exit")
-int on_exit(struct bpf_raw_tracepoint_args* context) {
-  struct task_struct* task = (void*)context->args[0];
+static __always_inline void leave_targets(struct task_struct* task) {
   const uint32_t pid = current_pid(task);
-  if (!bpf_map_lookup_elem(&targets, &pid)) return 0;
-  if (BPF_CORE_READ(task, signal, live.counter) != 0) return 0;
+  if (!bpf_map_lookup_elem(&targets, &pid)) return;
+  if (BPF_CORE_READ(task, signal, live.counter) != 0) return;
   const uint64_t start_time = BPF_CORE_READ(task, group_leader, start_time);
   bpf_map_update_elem(&exiting, &pid, &start_time, BPF_ANY);
   bpf_map_delete_elem(&targets, &pid);
-  return 0;
 }

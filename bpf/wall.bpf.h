@@ -5,16 +5,14 @@
 
 #include "bpf/capture.bpf.h"
 
-// The values of isoprof::ThreadState.
-enum { BLOCKED = 1, WAITING_FOR_CPU = 2 };
-
 // The scheduler's lock orders the tracepoints of one thread. The sweep has no such lock, so
 // `off_since_ns` is only exchanged: whoever takes it has the time until then.
 struct waits {
   uint64_t off_since_ns;  // 0 while it is on a CPU
   uint64_t blocked_ns;    // not yet in a capture
   uint64_t waiting_ns;
-  uint64_t state;
+  uint32_t state;
+  uint32_t is_paying;  // so a tick that interrupts on_resume must leave the sums alone
 };
 
 // By the kernel's own thread id.
@@ -24,6 +22,14 @@ struct {
   __type(key, uint32_t);
   __type(value, struct waits);
 } threads SEC(".maps");
+
+// Only the sweep makes an atomic exchange necessary, and the kernels that lack it have no sweep.
+static __always_inline uint64_t exchange(uint64_t* word, uint64_t value) {
+  if (settings.sweeps) return __sync_lock_test_and_set(word, value);
+  const uint64_t old = *word;
+  *word = value;
+  return old;
+}
 
 static __always_inline struct waits* waits_of(struct task_struct* task) {
   const uint32_t id = task->pid;
@@ -41,12 +47,12 @@ static __always_inline const struct isoprof_target* target_of(struct task_struct
 
 static __always_inline void add_thread(struct task_struct* task, uint64_t state) {
   // A random start gives a thread that waits for less than a period its fair chance.
-  const struct waits waits = {bpf_ktime_get_ns(), bpf_get_prandom_u32() % period_ns,
+  const struct waits waits = {recording_clock(), bpf_get_prandom_u32() % period_ns,
                               bpf_get_prandom_u32() % period_ns, state};
   const uint32_t id = task->pid;
   // Older kernels do not extend the sign of this result.
   if ((int)bpf_map_update_elem(&threads, &id, &waits, BPF_NOEXIST) == -E2BIG)
-    __sync_fetch_and_add(&losses.waits, 1);
+    atomic_add(&losses.waits, 1);
 }
 
 SEC("tp_btf/sched_switch")
@@ -56,10 +62,11 @@ int on_switch(uint64_t* arguments) {
   struct waits* leaving = waits_of(previous);
   struct waits* coming = waits_of((void*)arguments[2]);
   // Not `leaving || coming`: the compiler may OR the two pointers, which the verifier refuses.
-  uint64_t now_ns = leaving ? bpf_ktime_get_ns() : 0;
+  uint64_t now_ns = leaving ? recording_clock() : 0;
   OPAQUE(now_ns);
-  if (now_ns == 0 && coming) now_ns = bpf_ktime_get_ns();
-  const uint64_t state = preempted || previous->__state == 0 ? WAITING_FOR_CPU : BLOCKED;
+  if (now_ns == 0 && coming) now_ns = recording_clock();
+  const uint64_t state =
+      preempted || previous->__state == 0 ? ISOPROF_WAITING_FOR_CPU : ISOPROF_BLOCKED;
   uint32_t pid;
   if (leaving) {
     leaving->state = state;
@@ -67,9 +74,10 @@ int on_switch(uint64_t* arguments) {
   } else if (previous->pid != 0 && target_of(previous, &pid)) {
     add_thread(previous, state);
   }
-  const uint64_t since_ns = coming ? __sync_lock_test_and_set(&coming->off_since_ns, 0) : 0;
+  const uint64_t since_ns = coming ? exchange(&coming->off_since_ns, 0) : 0;
   if (since_ns != 0 && since_ns < now_ns)
-    *(coming->state == BLOCKED ? &coming->blocked_ns : &coming->waiting_ns) += now_ns - since_ns;
+    atomic_add(coming->state == ISOPROF_BLOCKED ? &coming->blocked_ns : &coming->waiting_ns,
+               now_ns - since_ns);
   return 0;
 }
 
@@ -77,11 +85,11 @@ SEC("tp_btf/sched_wakeup")
 int on_wakeup(uint64_t* arguments) {
   struct waits* waits = waits_of((void*)arguments[0]);
   // It may be woken before it has left the CPU.
-  if (!waits || waits->off_since_ns == 0 || waits->state != BLOCKED) return 0;
-  const uint64_t now_ns = bpf_ktime_get_ns();
-  const uint64_t since_ns = __sync_lock_test_and_set(&waits->off_since_ns, now_ns);
-  if (since_ns < now_ns) waits->blocked_ns += now_ns - since_ns;
-  waits->state = WAITING_FOR_CPU;
+  if (!waits || waits->off_since_ns == 0 || waits->state != ISOPROF_BLOCKED) return 0;
+  const uint64_t now_ns = recording_clock();
+  const uint64_t since_ns = exchange(&waits->off_since_ns, now_ns);
+  if (since_ns < now_ns) atomic_add(&waits->blocked_ns, now_ns - since_ns);
+  waits->state = ISOPROF_WAITING_FOR_CPU;
   return 0;
 }
 
@@ -94,19 +102,15 @@ int on_thread_exit(uint64_t* arguments) {
 
 // Takes the whole periods out of `*owed_ns`. The rest stays, so brief waits add up without bias.
 static __always_inline uint64_t take_periods(uint64_t* owed_ns) {
-  const uint64_t owed = __sync_lock_test_and_set(owed_ns, 0);
-  __sync_fetch_and_add(owed_ns, owed % period_ns);
+  if (*owed_ns < period_ns) return 0;
+  const uint64_t owed = exchange(owed_ns, 0);
+  atomic_add(owed_ns, owed % period_ns);
   return owed - owed % period_ns;
 }
 
-static __always_inline void pay(void* context, struct plan* plan, struct waits* waits,
-                                uint32_t caller) {
-#pragma nounroll
-  for (uint32_t state = BLOCKED; state <= WAITING_FOR_CPU; ++state) {
-    plan->state = state;
-    plan->weight_ns = take_periods(state == BLOCKED ? &waits->blocked_ns : &waits->waiting_ns);
-    if (plan->weight_ns != 0) count_capture(plan, write_capture(context, plan, caller));
-  }
+static __always_inline void take_waits(struct plan* plan, struct waits* waits) {
+  plan->weights_ns[ISOPROF_BLOCKED] += take_periods(&waits->blocked_ns);
+  plan->weights_ns[ISOPROF_WAITING_FOR_CPU] += take_periods(&waits->waiting_ns);
 }
 
 // At sched_exit_tp, or before Linux 6.16 at sys_exit.
@@ -116,15 +120,16 @@ int on_resume(void* context) {
   struct waits* waits = waits_of(task);
   if (!waits || (waits->blocked_ns < period_ns && waits->waiting_ns < period_ns)) return 0;
   struct plan plan = {};
+  waits->is_paying = 1;
+  asm volatile("" ::: "memory");
+  take_waits(&plan, waits);
+  asm volatile("" ::: "memory");
+  waits->is_paying = 0;
   uint32_t pid;
   const struct isoprof_target* target = target_of(task, &pid);
   plan.pid = pid;
-  if (!target || !plan_slot(&plan, target->region)) {
-    take_periods(&waits->blocked_ns);
-    take_periods(&waits->waiting_ns);
-    return 0;
-  }
+  if (!target || !plan_slot(&plan, target->region)) return 0;
   plan_stack(&plan);
-  pay(context, &plan, waits, FROM_TRACEPOINT);
+  count_capture(&plan, write_capture(context, &plan, FROM_TRACEPOINT));
   return 0;
 }

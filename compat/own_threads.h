@@ -25,9 +25,12 @@ std::optional<int64_t> OwnThreadCpuTime(uint32_t tid);
 bool OwnThreadIsRunnable(uint32_t tid);
 void SignalThread(uint32_t tid, int signal, void* token);
 
-std::vector<Mapping> ListOwnMappings();
+// At least those that start below `limit`.
+std::vector<Mapping> ListOwnMappings(uint64_t limit);
 // Changes when a library is loaded or unloaded. It may take the loader's lock.
 uint64_t LoadedCodeVersion();
+// An address above all that was loaded since then. It may take the loader's lock.
+uint64_t EndOfCodeLoadedSince(uint64_t version);
 // A number that stays the same until the process execs.
 uint64_t ImageToken();
 

@@ -16,9 +16,12 @@
 #include <algorithm>
 #include <climits>
 #include <ctime>
+#include <span>
 #include <string_view>
 
 #include "base/units.h"
+#include "compat/linux/proc.h"
+#include "compat/posix/owners.h"
 #include "compat/process.h"
 
 namespace isoprof {
@@ -82,9 +85,50 @@ void SignalThread(uint32_t tid, int signal, void* token) {
   syscall(SYS_rt_tgsigqueueinfo, info.si_pid, tid, signal, &info);
 }
 
-std::vector<Mapping> ListOwnMappings() {
-  auto mappings = ListMappings(getpid());
-  return mappings.ok() ? std::move(*mappings) : std::vector<Mapping>();
+// The list is in order of address, and the kernel puts each new library below the older ones. So a
+// program that loads thousands does not have all of them read again for each.
+std::vector<Mapping> ListOwnMappings(uint64_t limit) {
+  const UniqueFd maps(open("/proc/self/maps", O_RDONLY | O_CLOEXEC));
+  std::vector<Mapping> mappings;
+  std::string text;
+  char chunk[4096];
+  for (ssize_t size = 0; (size = read(maps.get(), chunk, sizeof chunk)) > 0;) {
+    text.append(chunk, size);
+    size_t start = 0;
+    for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
+      std::optional<Mapping> mapping = ParseMapsLine(text.substr(start, end - start));
+      if (mapping && mapping->start >= limit) return mappings;
+      if (mapping) mappings.push_back(std::move(*mapping));
+    }
+    text.erase(0, start);
+  }
+  return mappings;
+}
+
+// The loader lists its objects in the order in which it loaded them.
+uint64_t EndOfCodeLoadedSince(uint64_t version) {
+  struct Search {
+    uint64_t version;
+    uint64_t loaded = 0;
+    uint64_t listed = 0;
+    uint64_t end = 0;
+  } result{version};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* argument) {
+        Search& search = *static_cast<Search*>(argument);
+        search.loaded = info->dlpi_adds - info->dlpi_subs;
+        const uint64_t changes = info->dlpi_adds + info->dlpi_subs - search.version;
+        if (++search.listed + changes <= search.loaded) return 0;
+        for (const ElfW(Phdr) & segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+          if (segment.p_type == PT_LOAD)
+            search.end =
+                std::max<uint64_t>(search.end, info->dlpi_addr + segment.p_vaddr + segment.p_memsz);
+        }
+        return 0;
+      },
+      &result);
+  // The list leaves out the objects of dlmopen.
+  return result.listed == result.loaded ? result.end : UINT64_MAX;
 }
 
 uint64_t LoadedCodeVersion() {

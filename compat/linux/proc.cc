@@ -4,11 +4,12 @@
 
 #include <cerrno>
 #include <charconv>
+#include <cinttypes>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 
 #include "base/text.h"
-#include "model/mapping.h"
 
 namespace isoprof {
 namespace {
@@ -51,6 +52,18 @@ std::string MappedPath(std::string_view name) {
   const bool is_file = name.starts_with('/') && !name.starts_with("//") && name != "/dev/zero" &&
                        name != "/anon_hugepage";
   return std::string(is_file || name == kVdsoPath ? name : "");
+}
+
+std::optional<Mapping> ParseMapsLine(const std::string& line) {
+  Mapping mapping;
+  char rights[5] = {};
+  int name_at = 0;
+  const int fields = std::sscanf(
+      line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
+      &mapping.end, rights, &mapping.file_offset, &mapping.inode, &name_at);
+  if (fields != 5 || rights[2] != 'x') return std::nullopt;
+  mapping.path = MappedPath(std::string_view(line).substr(name_at));
+  return mapping;
 }
 
 }  // namespace isoprof

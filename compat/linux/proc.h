@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "model/mapping.h"
 
 namespace isoprof {
 
@@ -25,5 +27,8 @@ std::vector<uint32_t> StatusNumbers(std::string_view status, std::string_view ke
 
 // Mapping::path for the name that the kernel gives a mapping.
 std::string MappedPath(std::string_view name);
+
+// Takes a line of /proc/PID/maps. Nothing unless its memory is executable.
+std::optional<Mapping> ParseMapsLine(const std::string& line);
 
 }  // namespace isoprof

@@ -18,6 +18,7 @@
 #include "base/units.h"
 #include "compat/file.h"
 #include "compat/linux/proc.h"
+#include "compat/posix/owners.h"
 
 namespace isoprof {
 namespace {
@@ -54,7 +55,9 @@ std::set<uint32_t> ChildrenOf(uint32_t pid) {
 
 struct CpuUse {
   int64_t own_ns = 0;
-  int64_t reaped_ns = 0;  // of the children that it has waited for
+  int64_t reaped_ns = 0;    // of the children that it has waited for
+  int64_t start_ticks = 0;  // tells the process from a later one with the same pid
+  bool is_zombie = false;   // or at least its first thread is
 
   int64_t total_ns() const { return own_ns + reaped_ns; }
 };
@@ -69,11 +72,13 @@ std::optional<CpuUse> ReadCpuUse(uint32_t pid) {
   // Counted from the end of the name, which may itself hold spaces and parentheses.
   constexpr size_t kChildrenUser = 13;
   constexpr size_t kChildrenSystem = 14;
+  constexpr size_t kStartTime = 19;
   const auto fields = Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ");
-  if (fields.size() <= kChildrenSystem) return std::nullopt;
+  if (fields.size() <= kStartTime) return std::nullopt;
   const int64_t ticks =
       LeadingNumber(fields[kChildrenUser]) + LeadingNumber(fields[kChildrenSystem]);
-  return CpuUse{own.tv_sec * kSecond + own.tv_nsec, ticks * (kSecond / sysconf(_SC_CLK_TCK))};
+  return CpuUse{own.tv_sec * kSecond + own.tv_nsec, ticks * (kSecond / sysconf(_SC_CLK_TCK)),
+                LeadingNumber(fields[kStartTime]), fields[0] == "Z" || fields[0] == "X"};
 }
 
 int64_t CpuTimeOfTrees(std::vector<uint32_t> pids) {
@@ -87,24 +92,35 @@ int64_t CpuTimeOfTrees(std::vector<uint32_t> pids) {
   return total;
 }
 
-class PidfdWatch final : public ProcessWatch {
+UniqueFd OpenPidfd(uint32_t pid) {
+  return UniqueFd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+}
+
+// False also if that cannot be told now, as for want of a descriptor.
+bool AllThreadsHaveExited(uint32_t pid) {
+  const UniqueFd pidfd = OpenPidfd(pid);
+  if (!pidfd.valid()) return errno == ESRCH || errno == EINVAL || errno == ENOENT;
+  pollfd exit{pidfd.get(), POLLIN, 0};
+  return poll(&exit, 1, 0) > 0;
+}
+
+// It keeps no descriptor, since the fallback watches every process of a build.
+class ProcWatch final : public ProcessWatch {
  public:
-  PidfdWatch(uint32_t pid, int pidfd) : pid_(pid), pidfd_(pidfd) {}
-  ~PidfdWatch() override { close(pidfd_); }
+  explicit ProcWatch(uint32_t pid) : pid_(pid) {}
 
   uint32_t pid() const override { return pid_; }
 
   void StartCounting() override {
     older_children_ = ChildrenOf(pid_);
-    first_ = latest_ = ReadCpuUse(pid_);
+    if (!HasEnded()) first_ = latest_;
   }
 
   bool HasEnded() override {
     if (ended_) return true;
-    // Read first: if the process is still there afterwards, the reading was its own.
     const std::optional<CpuUse> use = ReadCpuUse(pid_);
-    pollfd exit{pidfd_, POLLIN, 0};
-    ended_ = poll(&exit, 1, 0) > 0;
+    ended_ = (use && latest_ && use->start_ticks != latest_->start_ticks) ||
+             ((!use || use->is_zombie) && AllThreadsHaveExited(pid_));
     if (use && !ended_) latest_ = use;
     return ended_;
   }
@@ -126,7 +142,6 @@ class PidfdWatch final : public ProcessWatch {
 
  private:
   const uint32_t pid_;
-  const int pidfd_;
   bool ended_ = false;
   std::set<uint32_t> older_children_;
   std::optional<CpuUse> first_;
@@ -138,8 +153,7 @@ class PidfdWatch final : public ProcessWatch {
 Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
   const std::string what = "cannot record process " + std::to_string(pid);
   if (pid == static_cast<uint32_t>(getpid())) return Error{what + ": it is this recorder"};
-  const int pidfd = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
-  if (pidfd < 0) {
+  if (!OpenPidfd(pid).valid()) {
     const int code = errno;
     if (const std::optional<uint32_t> process = ProcessOfThread(pid); process && *process != pid) {
       return Error{what + ": that is a thread of process " + std::to_string(*process) +
@@ -149,7 +163,7 @@ Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
     if (code != ESRCH && code != EINVAL) return SystemError(what, code);
     return Error{what + ": there is no such process. `pgrep NAME` finds a process's id"};
   }
-  auto watch = std::make_unique<PidfdWatch>(pid, pidfd);
+  auto watch = std::make_unique<ProcWatch>(pid);
   if (watch->HasEnded()) return Error{what + ": it has already ended"};
   return std::unique_ptr<ProcessWatch>(std::move(watch));
 }

@@ -50,7 +50,7 @@ uint64_t HeaderOfDyld() {
 
 }  // namespace
 
-std::vector<Mapping> ListOwnMappings() {
+std::vector<Mapping> ListOwnMappings(uint64_t) {
   std::vector<Mapping> mappings;
   AppendImage(HeaderOfDyld(), "/usr/lib/dyld", mappings);
   for (uint32_t i = 0; i < _dyld_image_count(); ++i) {
@@ -61,6 +61,8 @@ std::vector<Mapping> ListOwnMappings() {
   }
   return mappings;
 }
+
+uint64_t EndOfCodeLoadedSince(uint64_t) { return UINT64_MAX; }
 
 uint64_t LoadedCodeVersion() {
   static std::atomic<uint64_t> version;

@@ -32,6 +32,7 @@ class CheckingReader final : private RawEventSink {
 
   bool Read(uint64_t max_blocks) { return reader_.Read(*this, max_blocks); }
   uint64_t blocks_lost() const { return reader_.blocks_lost(); }
+  uint64_t events_lost() const { return reader_.events_lost(); }
 
   uint64_t kept = 0;
   std::map<uint32_t, uint64_t> last_serials;  // by tid
@@ -93,6 +94,7 @@ TEST_F(TimelineBlocks, ReadersAtTheirOwnPacesEachGetEveryEventWholeAndInOrder) {
     EXPECT_TRUE(reader->Read(ISOPROF_MAX_BLOCKS));
     EXPECT_EQ(reader->kept, kWriters * kEach);
     EXPECT_EQ(reader->blocks_lost(), 0U);
+    EXPECT_EQ(reader->events_lost(), 0U);
   }
 }
 
@@ -112,6 +114,33 @@ TEST_F(TimelineBlocks, AReaderThatLagsPastTheQuotaCountsWhatItMissed) {
   EXPECT_GT(reader.blocks_lost(), 0U);
   EXPECT_EQ(reader.kept + reader.blocks_lost(), written);
   EXPECT_EQ(reader.last_serials[1], written);
+}
+
+TEST_F(TimelineBlocks, LostEventsAreCountedExactlyFromTheReadersStart) {
+  EventWriter writer(vm, SlotOf(1));
+  uint64_t written = 0;
+  const auto write_blocks = [&](uint64_t blocks) {
+    for (; blocks > 0; --blocks) {
+      WriteSerial(writer, ++written);
+      writer.CloseBlock();
+      for (uint64_t count = 1 + random() % 4; count > 0; --count) WriteSerial(writer, ++written);
+    }
+  };
+  // The reader starts, and later falls behind, in the middle of a block.
+  write_blocks(100);
+  const uint64_t before = written;
+  CheckingReader reader(vm);
+  for (const uint64_t blocks : {3, ISOPROF_MAX_BLOCKS + 700, 50, ISOPROF_MAX_BLOCKS + 1}) {
+    write_blocks(blocks);
+    reader.Read(100);
+  }
+  EXPECT_TRUE(reader.Read(ISOPROF_MAX_BLOCKS));
+  EXPECT_GT(reader.events_lost(), 2 * reader.blocks_lost());
+  EXPECT_EQ(reader.kept + reader.events_lost(), written - before);
+
+  vm.region->header.events_closed = 0;
+  reader.Read(1);
+  EXPECT_EQ(reader.events_lost(), reader.blocks_lost()) << "as with a library that does not count";
 }
 
 }  // namespace

@@ -14,9 +14,11 @@
 #include "backends/ebpf/obstacles.h"
 #include "backends/ebpf/programs.h"
 #include "backends/ebpf/side_band.h"
+#include "backends/ebpf/sweeper.h"
 #include "base/units.h"
 #include "bpf/region.h"
 #include "compat/clock.h"
+#include "model/records.h"
 
 namespace isoprof {
 namespace {
@@ -24,17 +26,23 @@ namespace {
 // Holds 25 ms of the deepest stacks at 1 kHz, and seconds of ordinary ones.
 constexpr size_t kDefaultRingSize = size_t{32} << 20;
 
-constexpr int64_t kSweepInterval = 500 * kMillisecond;
+constexpr int64_t kLongestCatchUp = 500 * kMillisecond;
 constexpr int64_t kCountInterval = 250 * kMillisecond;
 constexpr int64_t kLookInterval = 5 * kSecond;
 
+static_assert(ISOPROF_RUNNING == static_cast<int>(ThreadState::kRunning) &&
+              ISOPROF_BLOCKED == static_cast<int>(ThreadState::kBlocked) &&
+              ISOPROF_WAITING_FOR_CPU == static_cast<int>(ThreadState::kWaitingForCpu));
+
 class BpfBackend final : public Backend {
  public:
-  BpfBackend(Programs programs, bool wall) : programs_(std::move(programs)), wall_(wall) {}
+  BpfBackend(Programs programs, bool wall)
+      : programs_(std::move(programs)), lacks_sweep_(wall && !programs_.can_sweep()) {
+    if (programs_.can_sweep()) sweeper_.emplace(programs_);
+  }
 
-  Status OpenTimers(double rate_hz) {
+  Status OpenTimers(const std::vector<uint32_t>& cpus, double rate_hz) {
     ISOPROF_TRY(SetRate(rate_hz));
-    ISOPROF_ASSIGN(const std::vector<uint32_t> cpus, OnlineCpus());
     ISOPROF_ASSIGN(timers_,
                    CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
     epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
@@ -50,8 +58,7 @@ class BpfBackend final : public Backend {
     ISOPROF_TRY(
         programs_.SetTarget(pid, {.region = last_region_.first == pid ? last_region_.second : 0,
                                   .awaits_exec = start == TargetStart::kAtExec}));
-    // The time of the threads that are asleep already counts from now.
-    Sweep(kSweepInterval);
+    if (sweeper_ && start == TargetStart::kNow) sweeper_->FindSleepers();
     return {};
   }
 
@@ -86,15 +93,19 @@ class BpfBackend final : public Backend {
   void Stop() override {
     if (next_look_ns_ != INT64_MAX) LookAtCpus();
     next_look_ns_ = INT64_MAX;
+    end_ns_ = std::min<uint64_t>(end_ns_, MonotonicNow() + programs_.clock_offset_ns());
+    programs_.SetEnd(end_ns_);
     for (CpuTimer& timer : timers_) timer.Disable();
-    Sweep(0);
+    CatchUp();
     next_count_ns_ = 0;
   }
 
-  void CatchUp() override { Sweep(0); }
+  void CatchUp() override {
+    if (sweeper_) sweeper_->BeginCatchingUp();
+  }
 
   void Wait(int64_t timeout_ns) override {
-    if (MonotonicNow() >= next_sweep_ns_) Sweep(kSweepInterval / 2);
+    if (sweeper_ && sweeper_->is_under_way()) return;
     if (MonotonicNow() >= next_look_ns_) LookAtCpus();
     epoll_event events[16];
     epoll_wait(epoll_.get(), events, std::size(events),
@@ -103,23 +114,51 @@ class BpfBackend final : public Backend {
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
     const uint64_t until = until_ns + programs_.clock_offset_ns();
-    for (CpuTimer& timer : timers_) timer.MoveRecordsTo(side_band_);
-    while (CaptureRing* ring = RingWithOldest(until)) {
-      if (std::optional<Capture> capture = Capture::Parse(ring->Peek())) {
-        side_band_.Send(capture->header.time_ns, sink);
-        capture->header.time_ns -= programs_.clock_offset_ns();
-        sink.OnCapture(*capture);
-      }
-      ring->Pop();
-    }
-    side_band_.Send(until, sink);
+    SendFromRings(until, sink);
+    if (sweeper_) Sweep(std::min(until, end_ns_), sink);
     ReportTrouble(sink);
   }
 
  private:
-  void Sweep(int64_t after_ns) {
-    next_sweep_ns_ = MonotonicNow() + kSweepInterval;
-    if (wall_ && !programs_.Sweep(after_ns)) sweep_failed_ = true;
+  void SendFromRings(uint64_t until, CaptureSink& sink) {
+    for (CpuTimer& timer : timers_) timer.MoveRecordsTo(side_band_);
+    while (CaptureRing* ring = RingWithOldest(until)) SendOldest(*ring, sink);
+    side_band_.Send(until, sink);
+  }
+
+  void SendOldest(CaptureRing& ring, CaptureSink& sink) {
+    const auto& record = *reinterpret_cast<const isoprof_bpf_record*>(ring.Peek().data());
+    side_band_.Send(record.capture.time_ns, sink);
+    if (std::optional<Capture> capture = Capture::Parse(ring.Peek())) {
+      capture->header.time_ns -= programs_.clock_offset_ns();
+      for (uint8_t state = ISOPROF_RUNNING; state < ISOPROF_STATES; ++state) {
+        capture->header.state = state;
+        capture->header.weight_ns = record.weights_ns[state];
+        if (capture->header.weight_ns == 0) continue;
+        sink.OnCapture(*capture);
+        if (state != ISOPROF_RUNNING) continue;
+        capture->kernel_frames = {};
+        capture->header.kernel_count = 0;
+      }
+    }
+    ring.Pop();
+  }
+
+  // A round takes one step, unless it is to catch up. Later captures wait in the rings meanwhile,
+  // so before any could be lost, the rest is left to the next rounds. After Stop() there are no
+  // later ones: a thread that wakes then leaves a capture with the time of the end.
+  void Sweep(uint64_t until, CaptureSink& sink) {
+    const int64_t deadline_ns = MonotonicNow() + kLongestCatchUp;
+    const auto has_time = [&] {
+      return until == end_ns_ || (MonotonicNow() < deadline_ns &&
+                                  std::none_of(programs_.rings().begin(), programs_.rings().end(),
+                                               std::mem_fn(&CaptureRing::IsHalfFull)));
+    };
+    do {
+      sweeper_->Step(until);
+      while (!programs_.sweep_ring().Peek().empty()) SendOldest(programs_.sweep_ring(), sink);
+      SendFromRings(until, sink);
+    } while (sweeper_->is_catching_up() && has_time());
   }
 
   // A new timer would take the privilege that the recorder has given up.
@@ -162,7 +201,16 @@ class BpfBackend final : public Backend {
     }
     if (now.waits != reported_.waits)
       sink.OnTally("waits.too_many_threads", now.waits - reported_.waits);
-    if (sweep_failed_ && !std::exchange(told_of_sweep_, true))
+    if (const int code = sweeper_ ? sweeper_->TakeFailure() : 0)
+      sink.OnNote(SystemError("threads that are still waiting may be missing", code).message);
+    if (side_band_.TakeThrottled()) {
+      sink.OnNote(
+          "the kernel throttled the timers, so samples stand for several ticks, and brief threads "
+          "may be missing; lower --rate");
+      // The kernel's limit has been lowered since the rate was set.
+      if (KernelRateCap() < rate_hz_) (void)SetRate(rate_hz_);
+    }
+    if (std::exchange(lacks_sweep_, false))
       sink.OnLastingNote(
           "waits that began before the recording or outlast it are missing; they take Linux 5.18");
     reported_ = now;
@@ -185,10 +233,9 @@ class BpfBackend final : public Backend {
   }
 
   Programs programs_;
-  const bool wall_;
-  int64_t next_sweep_ns_ = 0;
-  bool sweep_failed_ = false;
-  bool told_of_sweep_ = false;
+  std::optional<Sweeper> sweeper_;
+  bool lacks_sweep_;
+  uint64_t end_ns_ = UINT64_MAX;  // on the kernel's clock
   double rate_hz_ = 0;
   bool clamped_ = false;
   const int64_t online_at_start_ = sysconf(_SC_NPROCESSORS_ONLN);
@@ -213,10 +260,12 @@ Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options)
   const bool wall = options.mode == Mode::kWall;
   const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
   const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
+  ISOPROF_ASSIGN(const std::vector<uint32_t> cpus, OnlineCpus());
   ISOPROF_ASSIGN(Programs programs, Programs::Load({ring_size, options.registered_only,
-                                                    options.follow_children, wall}));
+                                                    options.follow_children, wall, wall},
+                                                   cpus));
   auto backend = std::make_unique<BpfBackend>(std::move(programs), wall);
-  ISOPROF_TRY(backend->OpenTimers(options.rate_hz));
+  ISOPROF_TRY(backend->OpenTimers(cpus, options.rate_hz));
   return backend;
 }
 

@@ -11,6 +11,11 @@
 namespace isoprof {
 
 Result<CaptureRing> CaptureRing::Create(size_t size) {
+  return Map(UniqueFd(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "isoprof_ring", 0, 0, size, nullptr)),
+             size);
+}
+
+Result<CaptureRing> CaptureRing::Map(UniqueFd fd, size_t size) {
   const size_t page = sysconf(_SC_PAGESIZE);
   const auto failure = [&] {
     const int code = errno;
@@ -18,7 +23,7 @@ Result<CaptureRing> CaptureRing::Create(size_t size) {
                        code);
   };
   CaptureRing ring;
-  ring.fd_ = UniqueFd(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "isoprof_ring", 0, 0, size, nullptr));
+  ring.fd_ = std::move(fd);
   if (!ring.fd_.valid()) return failure();
   // The kernel shows the data twice in a row, so that a record that wraps is still in one piece.
   const size_t overhang = std::min<size_t>(size, (ISOPROF_MAX_RECORD_BYTES / page + 1) * page);
@@ -31,9 +36,14 @@ Result<CaptureRing> CaptureRing::Create(size_t size) {
   return ring;
 }
 
+uint64_t CaptureRing::Produced() const {
+  return __atomic_load_n(reinterpret_cast<const uint64_t*>(producer_.data()), __ATOMIC_ACQUIRE);
+}
+
+bool CaptureRing::IsHalfFull() const { return Produced() - position_ > mask_ / 2; }
+
 std::span<const char> CaptureRing::Peek() const {
-  const auto* producer = reinterpret_cast<const uint64_t*>(producer_.data());
-  if (__atomic_load_n(producer, __ATOMIC_ACQUIRE) == position_) return {};
+  if (Produced() == position_) return {};
   const char* record = data_ + (position_ & mask_);
   const uint32_t length =
       __atomic_load_n(reinterpret_cast<const uint32_t*>(record), __ATOMIC_ACQUIRE);

@@ -17,14 +17,19 @@ class CaptureRing {
  public:
   // `size` is a power of two, and at least a page.
   static Result<CaptureRing> Create(size_t size);
+  // For a ring that exists, and that nobody has read. If `fd` is not valid, errno says why.
+  static Result<CaptureRing> Map(UniqueFd fd, size_t size);
 
   int fd() const { return fd_.get(); }
 
   // The oldest record, or nothing if there is none or it is still being written.
   std::span<const char> Peek() const;
   void Pop();
+  bool IsHalfFull() const;
 
  private:
+  uint64_t Produced() const;
+
   UniqueFd fd_;
   UniqueMap consumer_;
   UniqueMap producer_;  // its position, and from the next page on the data

@@ -1,14 +1,22 @@
 #include "backends/ebpf/obstacles.h"
 
 #include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <optional>
+#include <string>
 
 #include "backends/ebpf/kernel_version.h"
 #include "base/text.h"
 #include "compat/file.h"
 #include "compat/linux/capabilities.h"
+#include "compat/posix/owners.h"
 #include "compat/process.h"
 #include "compat/this_process.h"
 
@@ -23,6 +31,43 @@ bool InUserNamespace() {
   return map.ok() && map->find("4294967295") == std::string::npos;
 }
 
+// The value of kernel.perf_event_paranoid, if it is one of those that distributions have added.
+std::optional<std::string> ExtraParanoia() {
+  const auto text = ReadWholeFile("/proc/sys/kernel/perf_event_paranoid");
+  if (!text.ok() || std::strtol(text->c_str(), nullptr, 10) <= 2) return std::nullopt;
+  return std::string(Trim(*text));
+}
+
+// Kernels differ in what those values demand, so only trying can tell.
+bool RefusesPerfEvents() {
+  perf_event_attr attributes{
+      .type = PERF_TYPE_SOFTWARE, .size = sizeof attributes, .config = PERF_COUNT_SW_DUMMY};
+  const UniqueFd event(
+      static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+  return !event.valid() && errno == EACCES;
+}
+
+Finding CheckCapabilities() {
+  const bool has_both = HasCapability(CAP_BPF) && HasCapability(CAP_PERFMON);
+  const std::optional<std::string> paranoia = ExtraParanoia();
+  if (HasCapability(CAP_SYS_ADMIN) || (has_both && !(paranoia && RefusesPerfEvents())))
+    return {Level::kFine, "this process may use BPF and perf timers"};
+  const std::string sysctl = "sysctl kernel.perf_event_paranoid=2";
+  const bool is_root = geteuid() == 0;
+  if (has_both) {
+    return {Level::kObstacle,
+            "kernel.perf_event_paranoid is " + *paranoia +
+                ", at which this kernel gives perf timers only to CAP_SYS_ADMIN",
+            is_root ? "give this container that capability, or run " + sysctl + " on its host"
+                    : "run it with sudo, or run sudo " + sysctl};
+  }
+  std::string cure = is_root ? "give this container those capabilities"
+                             : "run it with sudo, or setcap cap_bpf,cap_perfmon+ep on a copy that "
+                               "only trusted users may run";
+  if (paranoia) cure += ". On Debian and Ubuntu, those two also take " + sysctl;
+  return {Level::kObstacle, "BPF needs root, or CAP_BPF and CAP_PERFMON", cure};
+}
+
 Finding CheckPrivilege() {
   if (InUserNamespace()) {
     return {Level::kObstacle, "BPF cannot be used inside a user namespace",
@@ -33,13 +78,7 @@ Finding CheckPrivilege() {
     return {Level::kObstacle, "the kernel is locked down, and lets BPF read none of its memory",
             "boot with lockdown=integrity"};
   }
-  if (HasCapability(CAP_SYS_ADMIN) || (HasCapability(CAP_BPF) && HasCapability(CAP_PERFMON))) {
-    return {Level::kFine, "this process may use BPF and perf timers"};
-  }
-  return {Level::kObstacle, "BPF needs root, or CAP_BPF and CAP_PERFMON",
-          geteuid() == 0 ? "give this container those capabilities"
-                         : "run it with sudo, or setcap cap_bpf,cap_perfmon+ep on a copy that only "
-                           "trusted users may run"};
+  return CheckCapabilities();
 }
 
 Finding CheckKernel() {
@@ -73,7 +112,7 @@ Finding CheckProc() {
 
 // libbpf takes a probe that fails for want of a descriptor to mean that a feature is missing.
 Finding CheckDescriptors() {
-  const auto needed = static_cast<rlim_t>(64 + sysconf(_SC_NPROCESSORS_CONF));
+  const auto needed = static_cast<rlim_t>(64 + sysconf(_SC_NPROCESSORS_ONLN));
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
     return {Level::kFine, "there are descriptors for a timer on each CPU"};

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -66,13 +67,17 @@ Result<std::vector<CaptureRing>> CreateRings(uint32_t count, size_t size) {
   return rings;
 }
 
+// A per-CPU map has a value for every possible CPU.
+std::vector<isoprof_cpu> RoomForEachCpu() {
+  return std::vector<isoprof_cpu>(std::max(libbpf_num_possible_cpus(), 1));
+}
+
 }  // namespace
 
-Result<Programs> Programs::Load(const isoprof_settings& settings) {
+Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uint32_t>& cpus) {
   const LibbpfLog log;
   Programs programs;
-  const uint32_t ring_count =
-      (std::max(libbpf_num_possible_cpus(), 1) - 1) / ISOPROF_CPUS_PER_RING + 1;
+  const uint32_t ring_count = (cpus.size() - 1) / ISOPROF_CPUS_PER_RING + 1;
   // The kernel clears their pages while it verifies the programs.
   std::vector<CaptureRing> rings;
   BackgroundJob making_rings([&rings, ring_count, size = settings.ring_size]() -> Status {
@@ -80,18 +85,14 @@ Result<Programs> Programs::Load(const isoprof_settings& settings) {
     return {};
   });
   (void)making_rings.Start();
-  // The sweep takes Linux 5.18.
-  if (!settings.wall || !programs.LoadSkeleton(settings, ring_count, true).ok())
-    ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count, false));
+  if (!settings.sweeps || !programs.LoadSkeleton(settings, ring_count).ok()) {
+    settings.sweeps = false;
+    ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count));
+  }
   sampler_bpf* skeleton = programs.skeleton_.get();
   ISOPROF_TRY(making_rings.Finish());
   programs.rings_ = std::move(rings);
-  for (uint32_t index = 0; index < ring_count; ++index) {
-    const int fd = programs.rings_[index].fd();
-    if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &index, &fd, BPF_ANY) != 0) {
-      return LibbpfLog::Explain("cannot install a BPF ring", errno);
-    }
-  }
+  ISOPROF_TRY(programs.InstallRings(cpus));
   ISOPROF_TRY(programs.Introduce());
   if (sampler_bpf__attach(skeleton) != 0) {
     return LibbpfLog::Explain("cannot attach to the scheduler's tracepoints", errno);
@@ -100,17 +101,18 @@ Result<Programs> Programs::Load(const isoprof_settings& settings) {
   return programs;
 }
 
-Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
-                              bool with_sweep) {
+Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count) {
   skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
   if (!skeleton_) return LibbpfLog::Explain("cannot open the BPF programs", errno);
   const auto& progs = skeleton_->progs;
   skeleton_->rodata->settings = settings;
-  skeleton_->bss->period_ns = kSecond;
+  SetPeriod(kSecond);
+  SetEnd(UINT64_MAX);
   bpf_map__set_max_entries(skeleton_->maps.rings, ring_count);
   if (!settings.wall) bpf_map__set_max_entries(skeleton_->maps.threads, 1);
-  bpf_map__set_autocreate(skeleton_->maps.swept, with_sweep);
-  bpf_program__set_autoload(progs.sweep, with_sweep);
+  bpf_map__set_autocreate(skeleton_->maps.swept, settings.sweeps);
+  bpf_map__set_autocreate(skeleton_->maps.sweep_ring, settings.sweeps);
+  bpf_program__set_autoload(progs.sweep, settings.sweeps);
   for (bpf_program* program :
        {progs.on_switch, progs.on_wakeup, progs.on_thread_exit, progs.on_resume})
     bpf_program__set_autoload(program, settings.wall);
@@ -130,17 +132,35 @@ Status Programs::AttachOnResume() {
   return LibbpfLog::Explain("cannot attach to sched_exit_tp or sys_exit", errno);
 }
 
-bool Programs::Sweep(int64_t after_ns) {
-  if (!skeleton_->links.sweep) return false;
-  skeleton_->bss->sweep_after_ns = after_ns;
-  const UniqueFd iterator(bpf_iter_create(bpf_link__fd(skeleton_->links.sweep)));
-  // The program prints nothing, so a read runs it for every task, or until a signal comes.
-  char nothing = 0;
-  while (read(iterator.get(), &nothing, 1) < 0) {
-    if (errno != EAGAIN && errno != EINTR) return false;
+// A CPU that comes online later has no timer, and the waits that end on it go to the first ring.
+Status Programs::InstallRings(const std::vector<uint32_t>& cpus) {
+  const auto install = [](const bpf_map* map, uint32_t key, const void* value) -> Status {
+    if (bpf_map_update_elem(bpf_map__fd(map), &key, value, BPF_ANY) == 0) return {};
+    return LibbpfLog::Explain("cannot install a BPF ring", errno);
+  };
+  for (uint32_t index = 0; index < rings_.size(); ++index) {
+    const int fd = rings_[index].fd();
+    ISOPROF_TRY(install(skeleton_->maps.rings, index, &fd));
   }
-  return true;
+  std::vector<isoprof_cpu> states = RoomForEachCpu();
+  for (size_t rank = 0; rank < std::min(cpus.size(), states.size()); ++rank)
+    states[cpus[rank] % states.size()].ring = rank / ISOPROF_CPUS_PER_RING;
+  ISOPROF_TRY(install(skeleton_->maps.cpus, 0, states.data()));
+  if (!can_sweep()) return {};
+  UniqueFd fd(fcntl(bpf_map__fd(skeleton_->maps.sweep_ring), F_DUPFD_CLOEXEC, 0));
+  ISOPROF_ASSIGN(sweep_ring_, CaptureRing::Map(std::move(fd), ISOPROF_SWEEP_RING_BYTES));
+  return {};
 }
+
+bool Programs::can_sweep() const { return skeleton_->rodata->settings.sweeps; }
+
+UniqueFd Programs::OpenSweep() const {
+  return UniqueFd(bpf_iter_create(bpf_link__fd(skeleton_->links.sweep)));
+}
+
+void Programs::SetSweep(const isoprof_sweep& step) { skeleton_->bss->sweep_step = step; }
+
+void Programs::SetEnd(uint64_t time_ns) { skeleton_->bss->stopped_ns = time_ns; }
 
 Status Programs::Introduce() {
   bpf_test_run_opts options{};
@@ -215,10 +235,12 @@ std::string Programs::KernelFunctionAt(uint64_t address) const {
 }
 
 uint64_t Programs::Taken() const {
-  std::vector<uint64_t> per_cpu(std::max(libbpf_num_possible_cpus(), 1));
+  std::vector<isoprof_cpu> states = RoomForEachCpu();
   const uint32_t key = 0;
-  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.taken), &key, per_cpu.data());
-  return std::accumulate(per_cpu.begin(), per_cpu.end(), uint64_t{0});
+  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.cpus), &key, states.data());
+  uint64_t taken = 0;
+  for (const isoprof_cpu& cpu : states) taken += cpu.taken;
+  return taken;
 }
 
 }  // namespace isoprof

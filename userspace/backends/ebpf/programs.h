@@ -18,7 +18,8 @@ namespace isoprof {
 
 class Programs {
  public:
-  static Result<Programs> Load(const isoprof_settings& settings);
+  // `cpus` are those that are online. It does without the sweep on a kernel that refuses it.
+  static Result<Programs> Load(isoprof_settings settings, const std::vector<uint32_t>& cpus);
 
   int tick_program_fd() const;
   std::vector<CaptureRing>& rings() { return rings_; }
@@ -26,9 +27,15 @@ class Programs {
   int64_t clock_offset_ns() const { return clock_offset_ns_; }
 
   void SetPeriod(int64_t period_ns);
-  // In wall mode, takes captures of the threads that have been off the CPU for so long. False if
-  // the kernel cannot.
-  bool Sweep(int64_t after_ns);
+  // Waits count no further than the kernel's `time_ns`.
+  void SetEnd(uint64_t time_ns);
+
+  bool can_sweep() const;
+  CaptureRing& sweep_ring() { return sweep_ring_; }
+  // Each read of this descriptor is one step of a sweep.
+  UniqueFd OpenSweep() const;
+  void SetSweep(const isoprof_sweep& step);
+
   Status SetTarget(uint32_t pid, const isoprof_target& target);
   Status SetRegion(uint32_t pid, uint64_t address);
   // Nothing if the map cannot be read.
@@ -38,12 +45,14 @@ class Programs {
   std::string KernelFunctionAt(uint64_t address) const;
 
  private:
-  Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count, bool with_sweep);
+  Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count);
+  Status InstallRings(const std::vector<uint32_t>& cpus);
   Status AttachOnResume();
   Status Introduce();
 
   std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> skeleton_{nullptr, nullptr};
   std::vector<CaptureRing> rings_;
+  CaptureRing sweep_ring_;
   int64_t clock_offset_ns_ = 0;
 };
 

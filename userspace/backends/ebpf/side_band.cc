@@ -73,10 +73,6 @@ void SendOne(const std::string& record, int64_t time_ns, CaptureSink& sink) {
                                   map.inode_generation, time_ns});
       break;
     }
-    case PERF_RECORD_THROTTLE:
-      sink.OnTally("timer.throttled", 1);
-      sink.OnNote("the kernel throttled the timers, so some CPU time is missing; lower --rate");
-      break;
     default:
       break;
   }
@@ -107,6 +103,9 @@ void SideBand::Send(uint64_t time_ns, CaptureSink& sink) {
     const Record& record = records_.front();
     if (record.bytes.empty()) {
       sink.OnChangesLost(record.gap_until_ns);
+    } else if (Fixed<perf_event_header>(record.bytes).type == PERF_RECORD_THROTTLE) {
+      throttled_ = true;
+      sink.OnTally("timer.throttled", 1);
     } else {
       SendOne(record.bytes, static_cast<int64_t>(record.time_ns) - clock_offset_ns_, sink);
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <utility>
 
 #include "model/backend.h"
 
@@ -20,6 +21,8 @@ class SideBand {
   void AddGap(uint64_t time_ns, int64_t until_ns);
   // Sends the changes up to the kernel's `time_ns`. Those of other processes are dropped unparsed.
   void Send(uint64_t time_ns, CaptureSink& sink);
+  // Whether the kernel has throttled a timer since the last call.
+  bool TakeThrottled() { return std::exchange(throttled_, false); }
 
  private:
   struct Record {
@@ -33,6 +36,7 @@ class SideBand {
   const int64_t clock_offset_ns_;
   std::deque<Record> records_;
   bool sorted_ = true;
+  bool throttled_ = false;
 };
 
 }  // namespace isoprof

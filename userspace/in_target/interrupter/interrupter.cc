@@ -54,6 +54,16 @@ std::optional<Demand> ReadDemand(const OwnRegion& region) {
   return demand;
 }
 
+// Returns the time until the next tick. Sampling goes on when there is memory again.
+int64_t TickOnce(const OwnRegion& region, Session& session, const Demand& demand) {
+  try {
+    if (session.Tick(demand)) return demand.period_ns;
+  } catch (const std::exception&) {
+    region.Tally(ISOPROF_TALLY_OUT_OF_MEMORY);
+  }
+  return std::max(demand.period_ns, kIdlePeriod);
+}
+
 void Serve(Running& running) {
   const uint32_t& wake = running.region->sampling.wake;
   std::optional<Session> session;
@@ -73,8 +83,7 @@ void Serve(Running& running) {
     // Deadlines are absolute, so that the rate holds; after a stall they start again from now.
     due_ns = std::min(due_ns, now_ns + std::max(demand->period_ns, kIdlePeriod));
     if (now_ns >= due_ns) {
-      const int64_t period_ns =
-          session->Tick(*demand) ? demand->period_ns : std::max(demand->period_ns, kIdlePeriod);
+      const int64_t period_ns = TickOnce(running.region, *session, *demand);
       due_ns = due_ns + period_ns > now_ns ? due_ns + period_ns : now_ns + period_ns;
     }
     WaitOnWord(wake, seen, due_ns);
@@ -83,12 +92,27 @@ void Serve(Running& running) {
 
 void* Run(void* running) {
   BecomeInterrupter("isoprof-timer");
-  try {
-    Serve(*static_cast<Running*>(running));
-  } catch (const std::exception&) {
-    static_cast<Running*>(running)->region.Tally(ISOPROF_TALLY_OUT_OF_MEMORY);
-  }
+  // The C library may allocate a thread's record of exceptions on first use, and aborts if it
+  // cannot.
+  const volatile int thrown = std::uncaught_exceptions();
+  (void)thrown;
+  Serve(*static_cast<Running*>(running));
   return nullptr;
+}
+
+// Returns an errno, or 0. It allocates nothing of its own, and so never throws.
+int Launch(std::unique_ptr<Running> running) {
+  isoprof_sampling& sampling = running->region->sampling;
+  running->stopping = false;
+  // The thread must never take a signal that is meant for the program.
+  const SignalsBlocked blocked;
+  const int code = pthread_create(&running->thread, nullptr, Run, running.get());
+  if (code == 0) {
+    g_running = running.release();
+    sampling.image = ImageToken();
+  }
+  Publish(sampling.has_interrupter, code == 0);
+  return code;
 }
 
 void Join(Running& running) {
@@ -162,16 +186,9 @@ Status StartInterrupter(const OwnRegion& region, int signal) {
   if (g_running || signal == 0) return {};
   PrepareInterrupterForForks();
   g_last_signal = signal;
-  std::unique_ptr<Running> running(new Running{region, signal});
-  // The thread must never take a signal that is meant for the program.
-  const SignalsBlocked blocked;
-  const int code = pthread_create(&running->thread, nullptr, Run, running.get());
-
+  const int code = Launch(std::unique_ptr<Running>(new Running{region, signal}));
   if (code != 0) return SystemError("cannot start the interrupter thread", code);
-  g_running = running.release();
   StopWithMainThread();
-  region->sampling.image = ImageToken();
-  Publish(region->sampling.has_interrupter, 1);
   return {};
 }
 
@@ -185,8 +202,7 @@ void WithoutInterrupter(const std::function<void()>& work) {
   // The kernel counts a thread for a moment after it can be joined.
   for (int tries = 0; tries < 200 && CountOwnThreads() == threads; ++tries) usleep(50);
   work();
-  if (!StartInterrupter(running->region, running->signal).ok())
-    Publish(running->region->sampling.has_interrupter, 0);
+  if (Launch(std::move(running)) == 0) StopWithMainThread();
 }
 
 void StopInterrupterIfUnused() {

@@ -1,9 +1,11 @@
 #include "in_target/interrupter/session.h"
 
 #include <bit>
+#include <ctime>
 #include <thread>
 
 #include "base/units.h"
+#include "bpf/advert.h"
 #include "bpf/slot_rules.h"
 #include "compat/own_threads.h"
 #include "in_target/interrupter/disposition.h"
@@ -20,13 +22,12 @@ constexpr int64_t kMaxPeriodsOwed = 32;
 constexpr int64_t kBusyThreshold = 100 * kMicrosecond;
 constexpr int64_t kPeriodsToWait = 4;
 constexpr int64_t kPatience = 100 * kMillisecond;
+// After a search for threads comes a pause in proportion to its length, so that searches take a
+// fixed share of a core however many threads there are.
+constexpr int64_t kPauseOfSlot = 4 * kMicrosecond;
+constexpr int64_t kPauseOfListedThread = 10 * kMicrosecond;
 
 }  // namespace
-
-std::mutex& LoaderMutex() {
-  static auto* const mutex = new std::mutex;
-  return *mutex;
-}
 
 Session::Session(const OwnRegion& region, int signal, const Demand& demand)
     : region_(region), signal_(signal) {
@@ -65,9 +66,9 @@ bool Session::KeepHandler() {
   }
   // A daemon resets every signal, which also drops those that were on their way.
   InstallHandler(signal_);
-  for (auto& [tid, thread] : threads_) {
+  roster_.ForEach([](Thread& thread) {
     if (thread.summons) thread.summons->pending = 0;
-  }
+  });
   return true;
 }
 
@@ -75,36 +76,62 @@ bool Session::Tick(const Demand& demand) {
   g_handler.ring_limit = demand.cursor + g_handler.ring_size;
   g_handler.wall = demand.wall;
   if (!KeepHandler()) return false;
+  demand_ = demand;
   FaultInRing();
-  SendMappings();
-  FindThreads(demand);
+  code_.Report([&](const Mapping& mapping) {
+    return Send(
+        ISOPROF_RING_MAPPING,
+        isoprof_ring_mapping{mapping.start, mapping.end, mapping.file_offset, mapping.inode},
+        mapping.path);
+  });
   const int64_t now_ns = MonotonicNow();
-  const int64_t elapsed_ns = now_ns - std::exchange(last_tick_ns_, now_ns);
-  bool found = false;
-  for (auto next = threads_.begin(); next != threads_.end();) {
-    auto& [tid, thread] = *next;
-    const std::optional<int64_t> cpu_ns = OwnThreadCpuTime(tid);
-    if (!cpu_ns) {
-      if (thread.summons) thread.summons->tid = 0;
-      Send(ISOPROF_RING_THREAD_EXIT, uint64_t{tid}, {});
-      listed_count_ = 0;
-      next = threads_.erase(next);
-      continue;
-    }
-    if (thread.summons && MayBeSampled(tid, demand)) {
-      found = true;
-      Visit(tid, thread, *cpu_ns, elapsed_ns, demand);
-    } else if (thread.summons) {
-      thread.summons->owed_ns = 0;
-      // It may be sampled again at any moment.
-      found = found || *cpu_ns != thread.cpu_ns;
-    }
-    thread.cpu_ns = *cpu_ns;
-    ++next;
-  }
-  Publish(region_->sampling.interrupter_ns, OwnThreadCpuTime(own_tid_).value_or(0));
+  FindRegisteredThreads(now_ns);
+  if (demand.all_threads) FindAllThreads(now_ns);
+  elapsed_ns_ = now_ns - std::exchange(last_tick_ns_, now_ns);
+  found_ = roster_.has_sleepers();
+  roster_.Tick(now_ns, demand.wall, *this);
+  Publish(region_->sampling.interrupter_ns, CpuTimeOf(own_tid_).value_or(0));
   // A program that has just started recording is about to register its threads.
-  return found || now_ns - started_ns_ < kPatience;
+  return found_ || now_ns - started_ns_ < kPatience;
+}
+
+std::optional<int64_t> Session::CpuTimeOf(uint32_t tid) { return OwnThreadCpuTime(tid); }
+
+int64_t Session::CpuTimeOfProcess() {
+  const int64_t own_ns = CpuTimeOf(own_tid_).value_or(0);
+  timespec all{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
+  return all.tv_sec * kSecond + all.tv_nsec - own_ns;
+}
+
+void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, bool was_aside) {
+  if (!thread.summons) return;
+  if (!MayBeSampled(tid)) {
+    thread.summons->owed_ns = 0;
+    // It may be sampled again at any moment.
+    found_ = found_ || cpu_ns != thread.cpu_ns;
+    return;
+  }
+  found_ = true;
+  if (was_aside && !OwnThreadIsRunnable(tid)) return CountAsLost(cpu_ns - thread.cpu_ns);
+  Consider(tid, thread, cpu_ns);
+}
+
+void Session::OnExit(uint32_t tid, Thread& thread) {
+  if (thread.summons) thread.summons->tid = 0;
+  Send(ISOPROF_RING_THREAD_EXIT, uint64_t{tid}, {});
+  listed_count_ = 0;
+  slot_tids_.clear();
+}
+
+// For work that was over before its thread was seen to wake. Its next sample may be in other code.
+void Session::CountAsLost(int64_t weight_ns) {
+  unplaced_ns_ += std::max<int64_t>(weight_ns, 0);
+  const int64_t samples = unplaced_ns_ / demand_.period_ns;
+  unplaced_ns_ %= demand_.period_ns;
+  Shared(region_->sampling.taken_samples) += samples;
+  Shared(region_->sampling.lost_weight_ns) += samples * demand_.period_ns;
+  Shared(region_->sampling.lost_samples) += samples;
 }
 
 // On the ring's first lap, page faults would double the pause of a sample.
@@ -118,65 +145,74 @@ void Session::FaultInRing() {
   region_.memory().FaultIn(region_->ring + from, faulted_in_ - from);
 }
 
-void Session::FindThreads(const Demand& demand) {
-  const uint32_t slot_count =
-      std::min<uint32_t>(Acquire(region_->header.slot_count), ISOPROF_MAX_SLOTS);
-  for (uint32_t i = 0; i < slot_count; ++i) {
+void Session::FindRegisteredThreads(int64_t now_ns) {
+  if (now_ns < next_slots_ns_) return;
+  const uint32_t count = std::min<uint32_t>(Acquire(region_->header.slot_count), ISOPROF_MAX_SLOTS);
+  slot_tids_.resize(count);
+  for (uint32_t i = 0; i < count; ++i) {
     const isoprof_slot_state& slot = region_->slots[i].state;
     const uint32_t tid = Acquire(slot.tid);
-    if (tid != 0 && Acquire(slot.registered)) AddThread(tid, false);
+    if (tid == 0 || tid == slot_tids_[i] || !Acquire(slot.registered)) continue;
+    AddThread(tid, false);
+    slot_tids_[i] = tid;
   }
-  if (!demand.all_threads) return;
+  next_slots_ns_ = now_ns + count * kPauseOfSlot;
+}
+
+void Session::FindAllThreads(int64_t now_ns) {
+  if (now_ns < next_list_ns_) return;
   const size_t count = CountOwnThreads();
-  if (count == std::exchange(listed_count_, count)) return;
-  for (const uint32_t tid : ListOwnThreads()) {
+  if (count == listed_count_) return;
+  const std::vector<uint32_t> tids = ListOwnThreads();
+  if (tids.empty()) return;
+  for (const uint32_t tid : tids) {
     if (tid != own_tid_) AddThread(tid, has_listed_);
   }
+  listed_count_ = count;
   has_listed_ = true;
+  next_list_ns_ = now_ns + static_cast<int64_t>(tids.size()) * kPauseOfListedThread;
 }
 
 // All the CPU time of a thread that `is_new` was used during this session.
 void Session::AddThread(uint32_t tid, bool is_new) {
-  const auto [entry, added] = threads_.try_emplace(tid);
-  if (!added) return;
-  Thread& thread = entry->second;
-  thread.cpu_ns = is_new ? 0 : OwnThreadCpuTime(tid).value_or(0);
+  Thread* thread = roster_.Add(tid);
+  if (!thread) return;
+  thread->cpu_ns = is_new ? 0 : OwnThreadCpuTime(tid).value_or(0);
   for (Summons& summons : g_handler.summonses[tid % ISOPROF_BUCKETS]) {
     if (summons.tid != 0) continue;
     summons.pending = 0;
     summons.owed_ns = 0;
     summons.tid = tid;
-    thread.summons = &summons;
+    thread->summons = &summons;
     return;
   }
   Note("the program has too many threads for all of them to be sampled by signal");
 }
 
-bool Session::MayBeSampled(uint32_t tid, const Demand& demand) const {
+bool Session::MayBeSampled(uint32_t tid) const {
   const isoprof_slot* slot = FindSlot(*region_, tid);
-  if (!slot) return demand.all_threads;
+  if (!slot) return demand_.all_threads;
   const isoprof_slot_state state{.isolate = Acquire(slot->state.isolate),
                                  .disabled = Acquire(slot->state.disabled)};
   const isoprof_isolate_state& shared =
       region_->isolates[state.isolate % ISOPROF_MAX_ISOLATES].state;
   const isoprof_isolate_state isolate{Acquire(shared.handle), Acquire(shared.activity)};
-  return (demand.all_threads || Acquire(slot->state.registered)) &&
+  return (demand_.all_threads || Acquire(slot->state.registered)) &&
          isoprof_slot_is_sampled(&state, &isolate);
 }
 
-void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapsed_ns,
-                    const Demand& demand) {
+void Session::Consider(uint32_t tid, Thread& thread, int64_t cpu_ns) {
   Summons& summons = *thread.summons;
   const int64_t used_ns = std::max<int64_t>(cpu_ns - thread.cpu_ns, 0);
   const bool pending = summons.pending.load(std::memory_order_acquire);
   if (!pending || thread.unanswered_ns > kPatience) {
-    summons.owed_ns = std::min(summons.owed_ns.load(), kMaxPeriodsOwed * demand.period_ns);
+    summons.owed_ns = std::min(summons.owed_ns.load(), kMaxPeriodsOwed * demand_.period_ns);
   }
-  summons.owed_ns += demand.wall ? elapsed_ns : used_ns;
+  summons.owed_ns += demand_.wall ? elapsed_ns_ : used_ns;
   // Work in bursts too brief to be signalled must show as missing, not as part of a longer one.
-  const bool is_busy = used_ns >= std::min(kBusyThreshold, demand.period_ns / 4);
-  if (!demand.wall && !pending && used_ns > 0 && !is_busy)
-    summons.owed_ns = std::min(summons.owed_ns.load(), 2 * kPeriodsToWait * demand.period_ns);
+  const bool is_busy = used_ns >= std::min(kBusyThreshold, demand_.period_ns / 4);
+  if (!demand_.wall && !pending && used_ns > 0 && !is_busy)
+    summons.owed_ns = std::min(summons.owed_ns.load(), 2 * kPeriodsToWait * demand_.period_ns);
 
   const int64_t waited_ns =
       std::exchange(thread.unanswered_ns, pending ? thread.unanswered_ns + used_ns : 0);
@@ -187,16 +223,16 @@ void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapse
          "many thread pools do, only BPF can sample it");
     // sigwait may have taken the signal, so it is sent again.
   }
-  if (!demand.wall && (!is_busy || summons.owed_ns < demand.period_ns / 2)) return;
+  if (!demand_.wall && (!is_busy || summons.owed_ns < demand_.period_ns / 2)) return;
 
   // A clock that moves while we look belongs to a thread that is on a CPU.
   const bool on_cpu = OwnThreadCpuTime(tid) != cpu_ns;
   // One that was switched out, and not just for us, stands where the scheduler took it: too often
   // at a system call.
-  const bool can_wait = !demand.wall && summons.owed_ns < kPeriodsToWait * demand.period_ns;
-  if (!on_cpu && used_ns < elapsed_ns / 4 * 3 && can_wait) return;
+  const bool can_wait = !demand_.wall && summons.owed_ns < kPeriodsToWait * demand_.period_ns;
+  if (!on_cpu && used_ns < elapsed_ns_ / 4 * 3 && can_wait) return;
   const bool runnable = on_cpu || OwnThreadIsRunnable(tid);
-  if (!demand.wall && !runnable) return;
+  if (!demand_.wall && !runnable) return;
   // Each signal wakes a sleeper for a moment, which is not the program's own running.
 
   summons.state = static_cast<uint8_t>(!runnable ? ThreadState::kBlocked
@@ -214,33 +250,12 @@ void Session::Summon(uint32_t tid, Thread& thread) {
       std::exchange(thread.summons, nullptr)->tid = 0;
       return;
     }
-    if (name != thread.name && Send(ISOPROF_RING_THREAD_NAME, uint64_t{tid}, name))
+    if (name != thread.name && isoprof_read_advert(name.c_str()) == 0 &&
+        Send(ISOPROF_RING_THREAD_NAME, uint64_t{tid}, name))
       thread.name = std::move(name);
   }
   thread.summons->pending.store(1, std::memory_order_release);
   SignalThread(tid, signal_, &g_handler);
-}
-
-void Session::SendMappings() {
-  std::unique_lock lock(LoaderMutex(), std::try_to_lock);
-  if (!lock) return;
-  const uint64_t version = LoadedCodeVersion();
-  lock.unlock();
-  if (version == code_version_) return;
-  code_version_ = version;
-  decltype(sent_mappings_) sent;
-  for (const Mapping& mapping : ListOwnMappings()) {
-    auto key = std::tuple(mapping.start, mapping.end, mapping.inode, mapping.path);
-    if (sent_mappings_.contains(key) ||
-        Send(ISOPROF_RING_MAPPING,
-             isoprof_ring_mapping{mapping.start, mapping.end, mapping.file_offset, mapping.inode},
-             mapping.path)) {
-      sent.insert(std::move(key));
-    } else {
-      code_version_ = UINT64_MAX;
-    }
-  }
-  sent_mappings_ = std::move(sent);
 }
 
 void Session::Note(const std::string& text) {

@@ -3,15 +3,16 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
-#include <tuple>
+#include <vector>
 
 #include "compat/this_process.h"
+#include "in_target/interrupter/code_reporter.h"
 #include "in_target/interrupter/handler.h"
+#include "in_target/interrupter/roster.h"
 #include "in_target/region/own_region.h"
 
 namespace isoprof {
@@ -25,37 +26,33 @@ struct Demand {
   bool all_threads = false;
 };
 
-// Held while the interrupter is inside the loader, whose lock a forked child would inherit held.
-std::mutex& LoaderMutex();
-
-class Session {
+class Session final : Roster::Visitor {
  public:
   Session(const OwnRegion& region, int signal, const Demand& demand);
   Session(const Session&) = delete;
-  ~Session();
+  ~Session() override;
 
-  // Returns false if there was no thread to sample.
+  // Returns false if there was no thread to sample. If it throws, the next call makes up for it.
   bool Tick(const Demand& demand);
 
  private:
-  struct Thread {
-    Summons* summons = nullptr;
-    int64_t cpu_ns = 0;         // at the last visit
-    int64_t unanswered_ns = 0;  // CPU time since a signal that is still pending
-    uint64_t signals = 0;
-    std::string name;
-  };
+  using Thread = Roster::Thread;
 
-  void FindThreads(const Demand& demand);
+  std::optional<int64_t> CpuTimeOf(uint32_t tid) override;
+  int64_t CpuTimeOfProcess() override;
+  void Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, bool was_aside) override;
+  void OnExit(uint32_t tid, Thread& thread) override;
+
+  void FindRegisteredThreads(int64_t now_ns);
+  void FindAllThreads(int64_t now_ns);
   void AddThread(uint32_t tid, bool is_new);
-  bool MayBeSampled(uint32_t tid, const Demand& demand) const;
-  void Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t elapsed_ns,
-             const Demand& demand);
+  bool MayBeSampled(uint32_t tid) const;
+  void Consider(uint32_t tid, Thread& thread, int64_t cpu_ns);
+  void CountAsLost(int64_t weight_ns);
   void Summon(uint32_t tid, Thread& thread);
   // False if the program has set a handler of its own.
   bool KeepHandler();
   void FaultInRing();
-  void SendMappings();
   void Note(const std::string& text);
   template <typename Fixed>
   bool Send(uint32_t kind, const Fixed& fixed, std::string_view text);
@@ -63,15 +60,22 @@ class Session {
   const OwnRegion& region_;
   const int signal_;
   const uint32_t own_tid_ = CurrentTid();
-  std::map<uint32_t, Thread> threads_;
+  // These three describe the present tick.
+  Demand demand_;
+  int64_t elapsed_ns_ = 0;
+  bool found_ = false;
+  Roster roster_;
+  std::vector<uint32_t> slot_tids_;  // as last seen
+  int64_t unplaced_ns_ = 0;          // less than a sample
+  int64_t next_slots_ns_ = 0;
+  int64_t next_list_ns_ = 0;
   size_t listed_count_ = 0;  // 0: list again
   bool has_listed_ = false;
   const int64_t started_ns_ = MonotonicNow();
   int64_t last_tick_ns_ = started_ns_;
   int64_t handler_seen_ns_ = started_ns_;
   uint64_t faulted_in_ = 0;  // a position in the ring
-  uint64_t code_version_ = UINT64_MAX;
-  std::set<std::tuple<uint64_t, uint64_t, uint64_t, std::string>> sent_mappings_;
+  CodeReporter code_;
   std::set<std::string> notes_;
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <functional>
 
 #include "in_target/interrupter/interrupter.h"
 
@@ -17,11 +18,13 @@ int CallAlone(const char* name, Arguments... arguments) {
   const auto call = reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_NEXT, name));
   int result = -1;
   int code = errno;
-  isoprof::WithoutInterrupter([&] {
+  const auto work = [&] {
     errno = code;
     result = call(arguments...);
     code = errno;
-  });
+  };
+  // A std::function takes no memory to hold a reference.
+  isoprof::WithoutInterrupter(std::cref(work));
   errno = code;
   return result;
 }

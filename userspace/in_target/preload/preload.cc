@@ -7,6 +7,7 @@
 #include <exception>
 #include <memory>
 
+#include "compat/posix/region_descriptor.h"
 #include "compat/this_process.h"
 #include "in_target/interrupter/disposition.h"
 #include "in_target/interrupter/interrupter.h"
@@ -25,8 +26,12 @@ Status Join() {
   const std::string address = TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE);
   if (address.empty()) return Error{};
   ISOPROF_ASSIGN(const int signal, ParseSamplingSignal(TrustedEnvironment("ISOPROF_SIGNAL")));
-  ISOPROF_ASSIGN(OwnRegion region, OwnRegion::Create());
-  g_region = new OwnRegion(std::move(region));
+  Result<OwnRegion> region = OwnRegion::Create();
+  if (!region.ok()) {
+    (void)SendDescriptor(address, -1);
+    return region.error();
+  }
+  g_region = new OwnRegion(std::move(*region));
   g_region->ExpectRecorder("none");
   InstallHandlerEarly(signal);
   Status status = StartInterrupter(*g_region, signal);

@@ -36,9 +36,11 @@ isoprof_block* BlockPool::Open(const isoprof_slot_state& thread) {
   return &block;
 }
 
-void BlockPool::Close(isoprof_block& block) {
+void BlockPool::Close(isoprof_block& block, uint32_t events) {
   closed_.push_back(static_cast<uint32_t>(&block - region_->blocks));
+  Publish(block.events_closed, closed_events_ += events);
   Publish(block.closed, 1);
+  Publish(region_->header.events_closed, closed_events_);
   Publish(region_->header.blocks_closed, ++closed_count_);
 }
 

@@ -17,7 +17,7 @@ class BlockPool {
 
   // An empty block for this thread, or null if there is no memory.
   isoprof_block* Open(const isoprof_slot_state& thread);
-  void Close(isoprof_block& block);
+  void Close(isoprof_block& block, uint32_t events);
 
  private:
   bool OldestIsSpare() const;
@@ -28,6 +28,7 @@ class BlockPool {
   uint32_t fresh_ = 0;
   uint64_t opened_count_ = 0;
   uint64_t closed_count_ = 0;
+  uint64_t closed_events_ = 0;
 };
 
 }  // namespace isoprof

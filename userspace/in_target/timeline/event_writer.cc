@@ -41,7 +41,7 @@ bool EventWriter::Prepare(size_t size, uint64_t isolate) {
       tables_.region.Tally(ISOPROF_TALLY_OUT_OF_MEMORY);
       return false;
     }
-    used_ = 0;
+    used_ = other_bytes_ = 0;
     isolate_ = 0;
   }
   if (isolate == isolate_) return true;
@@ -60,6 +60,7 @@ bool EventWriter::Prepare(size_t size, uint64_t isolate) {
           .kind = ISOPROF_RECORD_ISOLATE,
           .value = isolate},
          items);
+  other_bytes_ += sizeof(isoprof_record);
   return true;
 }
 
@@ -110,7 +111,7 @@ void EventWriter::EndAll() {
 void EventWriter::CloseBlock() {
   if (!block_) return;
   const std::lock_guard lock(tables_.mutex);
-  tables_.blocks.Close(*block_);
+  tables_.blocks.Close(*block_, (used_ - other_bytes_) / sizeof(isoprof_record));
   block_ = nullptr;
   used_ = ISOPROF_BLOCK_BYTES;
 }

@@ -114,7 +114,10 @@ class EventWriter {
     // A recorder had these lines last. Past the block lies more of the region.
     ISOPROF_PREFETCH(to + 16);
     *to = record;
-    if (!items.empty()) std::memcpy(to + 1, items.data(), items.size());
+    if (!items.empty()) {
+      std::memcpy(to + 1, items.data(), items.size());
+      other_bytes_ += items.size();
+    }
     used_ += record.size;
     Publish(block_->used, used_);
   }
@@ -129,6 +132,8 @@ class EventWriter {
   const bool counts_cycles_;
   isoprof_block* block_ = nullptr;
   uint32_t used_ = ISOPROF_BLOCK_BYTES;
+  // Of `used_`, what is not the fixed part of an event. So events are counted at no cost to a span.
+  uint32_t other_bytes_ = 0;
   uint32_t entry_count_ = 0;
   uint32_t free_count_ = 0;
   uint64_t isolate_ = 0;  // that of the block's last event

@@ -42,6 +42,10 @@ bool RegionEvents::Read(bool all) {
         "events came faster than they could be read, and some are missing; switch streams off");
     blocks_lost_ = timeline_.blocks_lost();
   }
+  if (timeline_.events_lost() > events_lost_) {
+    tables_.Tally("timeline.events_lost", timeline_.events_lost() - events_lost_);
+    events_lost_ = timeline_.events_lost();
+  }
   if (timeline_.has_lapsed()) {
     tables_.Note(
         "events may be missing: the recorder stalled for 3 s, or the VM has 8 recorders already");

@@ -43,6 +43,7 @@ class RegionEvents final : private RawEventSink {
   const int64_t since_ns_;
   TimelineReader timeline_;
   uint64_t blocks_lost_ = 0;
+  uint64_t events_lost_ = 0;
 
   // Of the events that are being read.
   int64_t read_ns_ = 0;

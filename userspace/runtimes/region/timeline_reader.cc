@@ -1,5 +1,7 @@
 #include "runtimes/region/timeline_reader.h"
 
+#include <utility>
+
 #include "in_target/region/stream_list.h"
 
 namespace isoprof {
@@ -31,7 +33,8 @@ TimelineReader::TimelineReader(const RegionView& region, std::string streams, St
     if (cursor.number > last_number_ || Acquire(region_->blocks[index].closed)) continue;
     if (Advance(cursor, nullptr)) open_.push_back(std::move(cursor));
   }
-  blocks_lost_ = 0;
+  events_before_ = Acquire(region_->header.events_closed);
+  blocks_lost_ = events_read_ = events_read_early_ = 0;
   has_lapsed_ = !Claim(0);
 }
 
@@ -72,6 +75,8 @@ bool TimelineReader::Read(RawEventSink& sink, uint64_t max_blocks) {
     Claim(0);
   }
   if (isoprof_reader* entry = lease_.held()) Publish(entry->heartbeat_ticks, region_.Ticks());
+  events_closed_ = Acquire(region_->header.events_closed);
+  events_read_ += std::exchange(events_read_early_, 0);
   const uint64_t closed = Acquire(region_->header.blocks_closed);
   const uint64_t opened = std::max(Acquire(region_->header.blocks_opened), last_number_);
   std::erase_if(open_, [&](Cursor& cursor) { return !Advance(cursor, &sink); });
@@ -87,7 +92,11 @@ bool TimelineReader::Read(RawEventSink& sink, uint64_t max_blocks) {
     if (Advance(cursor, &sink) && open_.size() < ISOPROF_MAX_BLOCKS)
       open_.push_back(std::move(cursor));
   }
+  counts_events_ = events_closed_ != 0;
   if (last_number_ < opened) return false;
+  if (const uint64_t known = events_before_ + events_read_;
+      blocks_lost_ != 0 && events_closed_ > known)
+    events_lost_ = std::max(events_lost_, events_closed_ - known);
   if (isoprof_reader* entry = lease_.held()) Publish(entry->blocks_read, closed);
   return true;
 }
@@ -101,10 +110,12 @@ bool TimelineReader::Advance(Cursor& cursor, RawEventSink* sink) {
       std::clamp<uint32_t>(Acquire(block.used), cursor.offset, ISOPROF_BLOCK_BYTES);
   copy_.assign(block.records + cursor.offset, used - cursor.offset);
   const uint32_t tid = Acquire(block.tid);
+  const uint64_t events_closed = Acquire(block.events_closed);
   char name[sizeof block.thread_name];
   std::memcpy(name, block.thread_name, sizeof name);
   if (!is_ours || !StampHolds(block.number, cursor.number)) {
     ++blocks_lost_;
+    events_read_ += cursor.events;
     return false;
   }
   cursor.offset = used;
@@ -113,6 +124,8 @@ bool TimelineReader::Advance(Cursor& cursor, RawEventSink* sink) {
     sink->OnIsolate(cursor.isolate, cursor.isolate_name);
   }
   Parse(copy_, cursor, sink);
+  if (closed && events_closed > events_before_)
+    (events_closed <= events_closed_ ? events_read_ : events_read_early_) += cursor.events;
   return !closed;
 }
 
@@ -135,9 +148,11 @@ void TimelineReader::Parse(std::string_view records, Cursor& cursor, RawEventSin
       cursor.isolate = record.value;
       cursor.isolate_name = items_.empty() ? "" : items_.front().value.substr(0, ISOPROF_MAX_TEXT);
       if (sink) sink->OnIsolate(cursor.isolate, cursor.isolate_name);
-    } else if (sink && record.kind < ISOPROF_RECORD_ISOLATE && Wants(record.stream)) {
-      sink->OnEvent({record, items_});
+      continue;
     }
+    ++cursor.events;
+    if (sink && record.kind < ISOPROF_RECORD_ISOLATE && Wants(record.stream))
+      sink->OnEvent({record, items_});
   }
 }
 

@@ -54,6 +54,9 @@ class TimelineReader {
   std::vector<OpenSpan> OpenSpans();
 
   uint64_t blocks_lost() const { return blocks_lost_; }
+  // What the lost blocks held, in any stream that was on, as of the last Read() that was all. A
+  // library that does not count its events gives one for each block.
+  uint64_t events_lost() const { return counts_events_ ? events_lost_ : blocks_lost_; }
   // Whether streams were off for a while, because this recorder stalled or found no room.
   bool has_lapsed() const { return has_lapsed_; }
 
@@ -62,6 +65,7 @@ class TimelineReader {
     uint32_t index = 0;
     uint64_t number = 0;
     uint32_t offset = 0;
+    uint32_t events = 0;  // before `offset`
     uint64_t isolate = 0;
     std::string isolate_name;
   };
@@ -79,6 +83,14 @@ class TimelineReader {
   std::vector<Cursor> open_;
   uint64_t last_number_ = 0;
   uint64_t blocks_lost_ = 0;
+  // Each Read() starts by loading the library's count of the events in closed blocks. Those that
+  // are neither older than this reader nor read by the end of that call are lost.
+  uint64_t events_before_ = 0;
+  uint64_t events_closed_ = 0;
+  uint64_t events_read_ = 0;
+  uint64_t events_read_early_ = 0;  // in blocks that closed after the count was loaded
+  uint64_t events_lost_ = 0;
+  bool counts_events_ = false;
   bool has_lapsed_ = false;
   std::string copy_;
   std::vector<RawEvent::Item> items_;

@@ -6,7 +6,7 @@ set(least_Clang 14)
 set(least_clang 12)  # for the BPF programs
 set(least_bpftool 5.13)
 set(least_libbpf 1.0)
-set(least_libdw 0.171)
+set(least_libdw 0.183)
 set(least_fmt 7.1)
 set(least_CLI11 2.1)
 set(least_nlohmann-json 3.9)

@@ -7,13 +7,13 @@
 #include "failing_malloc.h"
 
 static long g_place = -1;
-static int g_for_good;
+static int g_stays_starved;
 
-static void AfterFork(void) { FailAtPlace(g_place, g_for_good); }
+static void AfterFork(void) { FailAtPlace(g_place, g_stays_starved); }
 
 __attribute__((constructor)) static void Begin(void) {
   const char* setting = getenv("STARVE");
-  if (!setting || sscanf(setting, "%ld %d", &g_place, &g_for_good) != 2) abort();
+  if (!setting || sscanf(setting, "%ld %d", &g_place, &g_stays_starved) != 2) abort();
   unsetenv("LD_PRELOAD");
   pthread_atfork(NULL, AfterFork, NULL);
 }

@@ -45,6 +45,7 @@ Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedM
     return error;
   }
   if (region) ISOPROF_TRY(target.TakeOwnRegion(std::move(region)));
+  if (sampling_since_ns_ == 0) sampling_since_ns_ = MonotonicNow();
   return context_.backend.AddTarget(pid, start);
 }
 

@@ -27,6 +27,8 @@ class Pipeline final : public CaptureSink {
   void AdaptLaunch(Launch& launch);
   // Reads the process as it is now, and tells the backend. `region` is that of this very process.
   Status Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedMemory> region = nullptr);
+  // When the backend was told of its first target; 0 until then.
+  int64_t sampling_since_ns() const { return sampling_since_ns_; }
 
   // Drains the backend, and does a bounded amount of all other work; with `reads_all`, the readers
   // do all of theirs. Take the `offers` first, so that the drain brings each sender's fork and
@@ -83,6 +85,7 @@ class Pipeline final : public CaptureSink {
   std::vector<std::unique_ptr<Target>> ended_;    // kept for facts that come at the end
   // Those of the first two that need rounds. Thousands of quiet processes cost a round nothing.
   std::vector<Target*> awake_;
+  int64_t sampling_since_ns_ = 0;
   int64_t lost_until_ns_ = 0;
   bool has_listed_sampled_ = false;  // in this round
   std::optional<std::set<uint32_t>> sampled_;

@@ -63,6 +63,11 @@ class RecorderImpl final : public Recorder {
     ISOPROF_TRY(backend_->Start());
     started_ = true;
     for (const auto& [pid, start] : std::exchange(waiting_, {})) ISOPROF_TRY(Attach(pid, start));
+    // Reading a process of thousands of threads takes a while, in which nothing is sampled.
+    const int64_t unsampled_ns =
+        std::max<int64_t>(pipeline_.sampling_since_ns() - info_.start_ns, 0);
+    info_.start_ns += unsampled_ns;
+    info_.start_unix_ns += unsampled_ns;
     SendInfo(MonotonicNow());
     return {};
   }

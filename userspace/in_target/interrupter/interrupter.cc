@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "base/throwing.h"
 #include "base/units.h"
 #include "compat/own_threads.h"
 #include "compat/this_process.h"
@@ -76,6 +77,11 @@ void Serve(Running& running) {
       continue;
     }
     const int64_t now_ns = MonotonicNow();
+    if (!CanThrow()) {
+      running.region.Tally(ISOPROF_TALLY_OUT_OF_MEMORY);
+      WaitOnWord(wake, seen, now_ns + kIdlePeriod);
+      continue;
+    }
     if (!session) {
       session.emplace(running.region, running.signal, *demand);
       due_ns = 0;
@@ -92,10 +98,6 @@ void Serve(Running& running) {
 
 void* Run(void* running) {
   BecomeInterrupter("isoprof-timer");
-  // The C library may allocate a thread's record of exceptions on first use, and aborts if it
-  // cannot.
-  const volatile int thrown = std::uncaught_exceptions();
-  (void)thrown;
   Serve(*static_cast<Running*>(running));
   return nullptr;
 }

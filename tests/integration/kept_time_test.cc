@@ -72,8 +72,9 @@ TEST(NoRoomForARegion, IsSaidWithItsCure) {
   const TempDir dir;
   const Outcome outcome =
       RunCommand({Isoprof(), "record", "--backend", "fallback", "-o", dir / "out.isoprof", "--",
-                  "prlimit", "--as=500000000", Program("split"), "0.05"});
-  EXPECT_TRUE(Matches(outcome.err, "*memory*ulimit -v*")) << outcome.err;
+                  "prlimit", "--as=500000000", Program("split"), "0.5"});
+  EXPECT_TRUE(Matches(outcome.err, "*no samples of process*memory*ulimit -v*")) << outcome.err;
+  EXPECT_FALSE(Matches(outcome.err, "*setuid*")) << outcome.err;
 }
 
 }  // namespace

@@ -119,11 +119,13 @@ Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& pro
   const int64_t starting_ns = kStartUpTime * static_cast<int64_t>(1 + progress.handovers);
   const int64_t due = (info.cpu_time_ns - starting_ns) / (kSecond / info.rate_hz);
   if (taken > 5 || due < 10 + 50 * taken) return {};
-  return Error{
-      "the target used " + FormatDuration(info.cpu_time_ns) +
-      " of CPU time, and next to none was sampled. Without BPF, isoprof cannot reach a program "
-      "that is static or setuid, has a cleared environment, or keeps the signal from it. "
-      "Run isoprof with sudo and the bpf backend"};
+  const std::string what = "the target used " + FormatDuration(info.cpu_time_ns) +
+                           " of CPU time, and next to none was sampled";
+  if (!progress.handover_trouble.empty()) return Error{what + ": " + progress.handover_trouble};
+  return Error{what +
+               ". Without BPF, isoprof cannot reach a program that is static or setuid, has a "
+               "cleared environment, or keeps the signal from it. Run isoprof with sudo and the "
+               "bpf backend"};
 }
 
 std::string SummarizeBriefly(const Written& written) {

@@ -111,7 +111,14 @@ void Pipeline::OnLoss(uint64_t samples, int64_t weight_ns) {
 
 void Pipeline::Admit(HandoverServer::Offer offer) {
   ++context_.progress.handovers;
-  if (!offer.memory) return OnNote(DescribeRegionTrouble(offer.pid, offer.trouble));
+  if (!offer.memory) {
+    context_.progress.handover_trouble = offer.trouble;
+    // The fallback's captures come through the region too.
+    return OnNote(context_.backend.sees_every_change()
+                      ? DescribeRegionTrouble(offer.pid, offer.trouble)
+                      : "no samples of process " + std::to_string(offer.pid) + ": " +
+                            offer.trouble);
+  }
   const auto known = targets_.find(offer.pid);
   if (!context_.backend.sees_every_change()) {
     // The sender is a new process, unless it is one that we know and that has not exec'd.

@@ -40,6 +40,8 @@ struct RecorderProgress {
   uint64_t truncated = 0;
   // Regions that the targets have offered. The fallback gets one after each fork and each exec.
   uint64_t handovers = 0;
+  // Why the last one that failed did so.
+  std::string handover_trouble;
 };
 
 class Recorder {

@@ -32,6 +32,9 @@ std::string VdsoImage();
 
 // How many files this process may have open.
 size_t DescriptorLimit();
+// Under a limit on address space, keeps the allocator from reserving more of it for each thread.
+// It is a setting of the whole process, and so not for the library.
+void FitAllocatorToLimits();
 
 struct MappedFile {
   File file;

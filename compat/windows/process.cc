@@ -142,6 +142,8 @@ Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
 std::string VdsoImage() { return {}; }
 size_t DescriptorLimit() { return size_t{1} << 24; }
 
+void FitAllocatorToLimits() {}
+
 std::shared_ptr<const FileView> FileView::Of(uint32_t, std::shared_ptr<const FileView> likely) {
   if (likely) return likely;
   return std::make_shared<WindowsFileView>();

@@ -170,6 +170,30 @@ TEST_P(StarvedRecorder, PromisesNoEmptyFileOnAFullDisk) {
   }
 }
 
+TEST_P(StarvedRecorder, PromisesNoSnapshotThatHasNoSamples) {
+  REQUIRE_NAMESPACES();
+  const TempDir dir;
+  const std::string script = R"(
+    mount -t tmpfs -o size=200k none . && cd "$PWD" || exit 2
+    "$@"; for file in *.partial; do [ ! -e $file ] || "$1" report $file; done)";
+  const Outcome outcome =
+      RunCommand(Words{"unshare", "--mount", "sh", "-c", script, "sh"} +
+                     Record({"--keep-last=9s", Program("branching"), "1000", "0.5"}),
+                 {.folder = dir.path()});
+  EXPECT_THAT(outcome.err, HasSubstr("No space left on device"));
+  EXPECT_THAT(outcome.out, Not(ContainsRegex("Samples +0")));
+  EXPECT_EQ(outcome.out.empty(), Matches(outcome.err, "*Nothing of it could be saved*"))
+      << outcome.err;
+}
+
+TEST(LimitedRecorder, HasNamesIn160MegabytesOfAddressSpace) {
+  REQUIRE_BPF();
+  const TempDir dir;
+  const Outcome outcome = MustRun({"prlimit", "--as=160000000", Isoprof(), "record", "-o",
+                                   dir / "a.isoprof", Program("split"), "0.2"});
+  EXPECT_GT(ReadReport(dir / "a.isoprof").Sum("HotThree").total_s, 0) << outcome.err;
+}
+
 // A Profile of these two million frames would take about 300 MB.
 TEST_P(StarvedRecorder, StaysSmallWhateverTheStacks) {
   for (const Words& options : {Words{}, Words{"--rotate=1h"}, Words{"--keep-last=1h"}}) {

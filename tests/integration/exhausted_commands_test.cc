@@ -95,6 +95,15 @@ TEST(Footprint, RecordAndDoctorSayThatTheLimitLeavesNoRoomForAThread) {
   EXPECT_THAT(doctor.out + doctor.err, HasSubstr("memory"));
 }
 
+TEST(Footprint, DoctorBlamesMemoryWhenLibbpfHasNoRoomForTheKernelsTypes) {
+  REQUIRE_BPF();
+  const int least = LeastKilobytes();
+  for (int kilobytes = least + 2000; kilobytes < least + 16'000; kilobytes += 2000) {
+    const Outcome doctor = RunWithin(kilobytes, {"doctor"});
+    EXPECT_THAT(doctor.out + doctor.err, HasSubstr("memory")) << kilobytes << " KB";
+  }
+}
+
 TEST(FullDisk, IsNamedByEachCommandAndKeepsItsOlderFile) {
   REQUIRE_ROOT();
   REQUIRE_NAMESPACES();

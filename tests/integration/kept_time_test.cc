@@ -18,7 +18,7 @@ size_t ThreadsWithAtLeast(const std::string& recording, double seconds) {
 TEST(ManySleepers, ThatWakeAtOnceKeepTheirTime) {
   REQUIRE_BPF();
   const Recorded run({Program("sleepers"), "wake", "5000", "1.2"}, {"--mode", "wall", "-F", "100"});
-  EXPECT_EQ(ReadReport(run.recording).lost, 0) << kStatistical << "the ring holds one such burst";
+  EXPECT_EQ(ReadReport(run.recording).lost, 0) << "the ring holds one such burst";
   EXPECT_EQ(ThreadsWithAtLeast(run.recording, 1.17), 5001) << kStatistical;
 }
 
@@ -41,7 +41,7 @@ TEST(ManySleepers, ThatOutlastTheRecordingHaveAllOfItUnderWholeStacks) {
 }
 
 TEST(ManySleepers, ThatWakeToWorkHaveTheirCpuTimeUnderTheFallback) {
-  const Recorded run({Program("sleepers"), "work", "2000", "0.6"}, {"--backend", "fallback"});
+  const Recorded run({Program("sleepers"), "work", "2000", "1"}, {"--backend", "fallback"});
   for (const char* name : {"FirstToWake", "SecondToWake"})
     ExpectWithin5Percent(name, run.folded.With(name).Seconds(), Printed(run.outcome.out, name));
 }

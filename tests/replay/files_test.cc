@@ -17,7 +17,7 @@ TEST(ReplayedFiles, OneThatIsOverwrittenBeforeItIsOpenedHasNoNames) {
             R"(
 1 sh/sh: sh plugin+0x10
 1 sh/sh: sh other
-note: no names or unwind rules: /plugin was overwritten before it could be read
+note: no names or unwind rules: /plugin was overwritten or touched before it could be read
 )");
 }
 
@@ -28,8 +28,23 @@ TEST(ReplayedFiles, OneThatIsOverwrittenWhileItIsOpenKeepsOnlyItsOldNames) {
   EXPECT_EQ(replay.Run("sample 1 1 2020 1010\n write /plugin other").Result(), R"(
 1 sh/sh: sh plugin
 1 sh/sh: sh plugin+0x20
-note: no names: /plugin was overwritten while it was in use
+note: no names: /plugin was overwritten or touched while it was in use
 )");
+}
+
+TEST(ReplayedFiles, TwoThatTakeTurnsAtOneAddressAreLookedAtAFewTimesARound) {
+  std::string script;
+  std::string expected = "\n";
+  for (int turn = 0; turn < 500; ++turn) {
+    script += "map 1 2000 /a\n sample 1 1 2010 1010\n map 1 2000 /b\n sample 1 1 2010 1010\n";
+    expected += "1 sh/sh: sh a\n1 sh/sh: sh b\n";
+  }
+  Replay replay;
+  replay.Run(kShell).Run(script).Run("round");
+  replay.pipeline().context().symbolizer.DeliverAll();
+  EXPECT_EQ(replay.Run("write /a other\n map 1 2000 /a\n sample 1 1 2010 1010").Result(),
+            expected + "1 sh/sh: sh other\n");
+  EXPECT_LT(replay.machine().looks_at_files, 30);
 }
 
 TEST(ReplayedFiles, OneThatBlocksCostsOnlyItsOwnProcessItsNames) {

@@ -15,6 +15,7 @@ class Machine::Files final : public FileView {
   Result<MappedFile> OpenMapped(uint32_t, const Mapping& mapping) const override {
     auto lock = machine_->Lock();
     machine_->unstuck_.wait(lock, [&] { return !machine_->stuck.contains(mapping.path); });
+    ++machine_->looks_at_files;
     const auto file = machine_->files.find(mapping.path);
     if (file == machine_->files.end()) return Error{"there is no " + mapping.path};
     const int64_t written_ns = file->second.written_ns;

@@ -37,6 +37,7 @@ class Machine final : public System, public std::enable_shared_from_this<Machine
   mutable int open_binaries = 0;
   mutable int most_open_binaries = 0;
   mutable int openings = 0;
+  mutable int looks_at_files = 0;
 
   std::unique_lock<std::mutex> Lock() const { return std::unique_lock(mutex_); }
   void Unstick();

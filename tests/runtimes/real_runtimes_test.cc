@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <iostream>
+#include <map>
 #include <regex>
 #include <sstream>
 
@@ -118,17 +119,20 @@ TEST_F(Runtime, NodeCodeThatIsReplacedKeepsItsOwnName) {
                                       {.folder = work.path()})
                                   .out);
     const std::vector<NamedSample> samples = ReadTimeline(recording).SamplesIn("phase*");
-    size_t right = 0;
+    std::map<int64_t, std::pair<int64_t, int>> phase_by_end;
     int phase = 0;
-    for (int64_t begin_ns = 0, end_ns = 0; phases >> phase >> begin_ns >> end_ns;) {
-      right += std::count_if(samples.begin(), samples.end(), [&](const NamedSample& sample) {
-        return sample.time_ns >= begin_ns && sample.time_ns <= end_ns &&
-               sample.stack.Count("phase" + std::to_string(phase) + "_f*") ==
-                   sample.stack.Count("phase*");
-      });
+    for (int64_t begin_ns = 0, end_ns = 0; phases >> phase >> begin_ns >> end_ns;)
+      phase_by_end[end_ns] = {begin_ns, phase};
+    for (const NamedSample& sample : samples) {
+      const auto then = phase_by_end.lower_bound(sample.time_ns);
+      phase = then != phase_by_end.end() && then->second.first <= sample.time_ns
+                  ? then->second.second
+                  : -1;
+      EXPECT_EQ(sample.stack.Count("phase" + std::to_string(phase) + "_f*"),
+                sample.stack.Count("phase*"))
+          << "in phase " << phase << ": " << testing::PrintToString(sample.stack.frames);
     }
     EXPECT_GT(Shown("samples in a phase's functions", samples.size()), 500) << kStatistical;
-    EXPECT_EQ(right, samples.size());
   }
 }
 

@@ -105,6 +105,11 @@ struct ErrandPool : std::enable_shared_from_this<ErrandPool> {
     }
     if (is_closing) FailReady();
     if (ready.empty() || is_closing) settled.notify_all();
+    if (errand.use_count() > 1) return;
+    // Its result may hold a file, whose closing can block.
+    lock.unlock();
+    errand = nullptr;
+    lock.lock();
   }
 
   void FailReady() {

@@ -6,6 +6,7 @@
 #include "cli/arguments/arguments.h"
 #include "cli/last_resort.h"
 #include "cli/messages.h"
+#include "compat/process.h"
 #include "compat/terminal.h"
 
 namespace isoprof {
@@ -22,6 +23,7 @@ struct Runner {
 };
 
 int Run(int argc, char** argv) {
+  FitAllocatorToLimits();
   return std::visit(Runner(), ParseArguments(CommandLineWords(argc, argv)));
 }
 

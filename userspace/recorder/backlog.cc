@@ -16,6 +16,8 @@ uint64_t* MoveView(std::span<const T>& part, uint64_t* to) {
 }
 
 size_t BytesOf(const Backlog::Event& event) {
+  if (const auto* code = std::get_if<std::shared_ptr<const MappedCode>>(&event))
+    return sizeof event + sizeof **code + (*code)->mapping.path.size();
   const auto* held = std::get_if<HeldCapture>(&event);
   return sizeof event + (held ? held->words.size() * sizeof(uint64_t) : 0);
 }

@@ -84,7 +84,8 @@ bool LoadedModule::Read(const std::function<void(Binary&)>& read) {
     const Result<std::shared_ptr<OpenedBinary>> opened = Open();
     if (!opened.ok()) return Fail(opened.error().message), false;
     read(*(*opened)->binary);
-    if (!(*opened)->is_unchanged()) Fail(Printable(path_) + " was overwritten while it was in use");
+    if (!(*opened)->is_unchanged())
+      Fail(Printable(path_) + " was overwritten or touched while it was in use");
   } catch (const std::bad_alloc&) {
     has_trouble_ = true;
     Fail("there was no memory left to read " + Printable(path_));

@@ -24,18 +24,23 @@ Result<OpenedBinary> WithoutFile(Result<std::unique_ptr<Binary>> binary) {
 }
 
 // The file is opened some time after it was mapped, and `cp` can have put other bytes in it since.
-bool HoldsWhatWasMapped(const MappedFile& file, const MappingOfProcess& mapped,
-                        const FileView& files) {
+Status CheckHoldsWhatWasMapped(const MappedFile& file, const MappingOfProcess& mapped,
+                               const FileView& files) {
   // A file's times lag by up to a tick of the scheduler. One in the future is another clock's.
   constexpr int64_t kTick = 10 * kMillisecond;
   const int64_t latest_ns = MonotonicNow() + kTick;
   const auto is_since = [&](int64_t time_ns, int64_t from_ns) {
     return time_ns > from_ns && time_ns < latest_ns;
   };
-  if (is_since(file.written_ns, mapped.mapping.time_ns)) return false;
+  if (is_since(file.written_ns, mapped.mapping.time_ns))
+    return Error{Printable(mapped.mapping.path) +
+                 " was overwritten or touched before it could be read"};
   // Deleting a file counts as a change too. Such a file was reached through the mapping itself.
-  if (file.is_deleted || !is_since(file.changed_ns, mapped.earliest_ns - kTick)) return true;
-  return files.IsStillMapped(mapped.pid, mapped.mapping);
+  if (file.is_deleted || !is_since(file.changed_ns, mapped.earliest_ns - kTick) ||
+      files.IsStillMapped(mapped.pid, mapped.mapping))
+    return {};
+  return Error{Printable(mapped.mapping.path) +
+               " changed at about the time of its brief use, so it may hold other code by now"};
 }
 
 }  // namespace
@@ -54,8 +59,10 @@ std::shared_ptr<LoadedModule> Modules::Open(const MappingOfProcess& mapped,
     return Find("system " + path, path, read, read);
   }
   Result<MappedFile> file = files->OpenMapped(mapped.pid, mapped.mapping);
-  if (file.ok() && !HoldsWhatWasMapped(*file, mapped, *files))
-    file = Error{Printable(path) + " was overwritten before it could be read"};
+  if (file.ok()) {
+    if (const Status holds = CheckHoldsWhatWasMapped(*file, mapped, *files); !holds.ok())
+      file = holds.error();
+  }
   if (!file.ok())
     return Find(
         "unread " + file.error().message, path, [&] { return file.error(); }, nullptr);
@@ -63,7 +70,8 @@ std::shared_ptr<LoadedModule> Modules::Open(const MappingOfProcess& mapped,
   const auto read_again = [this, mapped, files, identity]() -> Result<OpenedBinary> {
     ISOPROF_ASSIGN(MappedFile again, files->OpenMapped(mapped.pid, mapped.mapping));
     if (again.identity != identity)
-      return Error{Printable(mapped.mapping.path) + " was overwritten while it was in use"};
+      return Error{Printable(mapped.mapping.path) +
+                   " was overwritten or touched while it was in use"};
     return Parse(std::move(again), mapped.mapping.path, files);
   };
   return Find(
@@ -83,7 +91,8 @@ Result<OpenedBinary> Modules::Parse(MappedFile mapped, const std::string& path,
     if (!opened.runtime && runtime->Claim({path, *file, opened.size, opener}, opened.binary))
       opened.runtime = runtime.get();
   }
-  if (!opened.is_unchanged()) return Error{Printable(path) + " was overwritten while it was read"};
+  if (!opened.is_unchanged())
+    return Error{Printable(path) + " was overwritten or touched while it was read"};
   return opened;
 }
 

@@ -89,6 +89,7 @@ void Pipeline::OnProcessGone(uint32_t pid) {
 void Pipeline::OnMapping(uint32_t pid, const Mapping& mapping) {
   if (mapping.path.ends_with(":" ISOPROF_REGION_NAME)) return Get(pid).LookForRegion();
   Get(pid).OnMapping(mapping);
+  MakeRoom();
 }
 
 void Pipeline::OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) {

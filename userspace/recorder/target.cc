@@ -1,6 +1,7 @@
 // A target's life, and its events apart from captures.
 #include "recorder/target.h"
 
+#include <tuple>
 #include <utility>
 
 namespace isoprof {
@@ -51,10 +52,26 @@ bool Target::MustWaitFor(const Errand* errand) {
 }
 
 void Target::OnMapping(Mapping mapping) {
-  // The backend may know only the round in which it was made.
-  const int64_t earliest_ns = mapping.time_ns != 0 ? mapping.time_ns : context_.drained_ns;
-  if (mapping.time_ns == 0) mapping.time_ns = MonotonicNow();
-  ApplyOrHold(Open(std::move(mapping), earliest_ns));
+  if (mapping.time_ns != 0) return ApplyOrHold(OpenOnceInARound(std::move(mapping)));
+  // The backend knows only the round in which it was made.
+  mapping.time_ns = MonotonicNow();
+  ApplyOrHold(Open(std::move(mapping), context_.drained_ns));
+}
+
+// A program may map one file thousands of times a round. Each opening comes after all the round's
+// mappings, and checks that the file is unchanged since its own, so it serves for later ones too.
+std::shared_ptr<const MappedCode> Target::OpenOnceInARound(Mapping mapping) {
+  constexpr size_t kFewMappings = 16;
+  const int64_t time_ns = mapping.time_ns;
+  if (++mappings_of_round_ <= kFewMappings || time_ns > context_.now_ns)
+    return Open(std::move(mapping), time_ns);
+  const auto identity = [](const Mapping& of) {
+    return std::tie(of.end, of.file_offset, of.inode, of.inode_generation, of.path);
+  };
+  std::shared_ptr<const MappedCode>& last = opened_in_round_[{mapping.start, mapping.inode}];
+  if (last && identity(last->mapping) == identity(mapping))
+    return std::make_shared<MappedCode>(MappedCode{std::move(mapping), last->opening});
+  return last = Open(std::move(mapping), time_ns);
 }
 
 // The file is opened at once, whatever waits before it, since a brief process soon takes it along.
@@ -189,6 +206,8 @@ void Target::BeginRound() {
 }
 
 bool Target::EndRound(bool reads_all) {
+  mappings_of_round_ = 0;
+  opened_in_round_.clear();
   // Each piece of a long run that the process lives in gets this note.
   if (!region_trouble_.empty()) context_.tables.Note(region_trouble_);
   const bool is_over = is_replaced_ || threads_.have_all_exited();

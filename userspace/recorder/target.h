@@ -8,6 +8,7 @@
 #include <concepts>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -132,6 +133,7 @@ class Target {
   }
 
   std::shared_ptr<const MappedCode> Open(Mapping mapping, int64_t earliest_ns);
+  std::shared_ptr<const MappedCode> OpenOnceInARound(Mapping mapping);
   void Map(const std::shared_ptr<const MappedCode>& code);
   bool OfferOpenedModules();
   void TendRegion();
@@ -163,6 +165,9 @@ class Target {
   bool is_forced_ = false;
   int64_t stuck_for_ns_ = 0;
   std::deque<std::shared_ptr<const MappedCode>> unoffered_;  // to the readers
+  size_t mappings_of_round_ = 0;
+  // By start and inode.
+  std::map<std::pair<uint64_t, uint64_t>, std::shared_ptr<const MappedCode>> opened_in_round_;
   std::optional<RuleFetch> fetching_;
   std::shared_ptr<Pending<ProcessState>> looking_;
   int64_t looked_ns_ = 0;

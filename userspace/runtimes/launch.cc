@@ -49,6 +49,9 @@ const std::string& Launch::Folder() {
     if (failure || !path.is_absolute() ||
         path.string().find_first_of(" ,\"'\\") != std::string::npos)
       return Status();
+    // Node aborts if it cannot write its trace.
+    constexpr uintmax_t kLeastRoom = 16 << 20;
+    if (std::filesystem::space(path.parent_path(), failure).available < kLeastRoom) return Status();
     if (!std::filesystem::create_directory(path, failure)) return Status();
     std::filesystem::permissions(path, std::filesystem::perms::owner_all, failure);
     folder_ = path.string();

@@ -28,7 +28,8 @@ class Launch {
   // Whether the text is in that variable, or in any argument.
   bool Mentions(const std::string& variable, std::string_view text) const;
 
-  // A private folder of the command's user, which is removed with this. Empty if there is none.
+  // A private folder of the command's user, which is removed with this. Empty if there is none,
+  // or no room in it.
   const std::string& Folder();
 
   bool CanWriteWorkingFolder() const;

@@ -21,15 +21,17 @@ class RosterTest : public testing::Test, Roster::Visitor {
     Run(100, {0});
     reads = visits = 0;
   }
-  void Run(int ticks, const std::vector<uint32_t>& running, bool wall = false) {
+  void Run(int ticks, const std::vector<uint32_t>& running, bool wall = false,
+           int64_t each_ns = kMillisecond) {
     for (; ticks > 0; --ticks) {
-      for (const uint32_t tid : running) used_ns[tid] += kMillisecond;
+      for (const uint32_t tid : running) used_ns[tid] += each_ns;
       roster_.Tick(now_ns_ += kMillisecond, wall, *this);
     }
   }
 
   std::vector<int64_t> used_ns, seen_ns;
   std::set<uint32_t> exited, seen_to_exit;
+  int64_t seen_late_ns = 0;
   uint64_t reads = 0;
   uint64_t visits = 0;
 
@@ -39,9 +41,10 @@ class RosterTest : public testing::Test, Roster::Visitor {
     return exited.contains(tid) ? std::nullopt : std::optional(used_ns[tid]);
   }
   int64_t CpuTimeOfProcess() override { return std::reduce(used_ns.begin(), used_ns.end()); }
-  void Visit(uint32_t tid, Roster::Thread& thread, int64_t cpu_ns, bool) override {
+  void Visit(uint32_t tid, Roster::Thread& thread, int64_t cpu_ns, bool was_aside) override {
     ++visits;
     seen_ns[tid] += cpu_ns - thread.cpu_ns;
+    if (was_aside) seen_late_ns += cpu_ns - thread.cpu_ns;
   }
   void OnExit(uint32_t tid, Roster::Thread&) override { seen_to_exit.insert(tid); }
 
@@ -65,12 +68,23 @@ TEST_F(RosterTest, FindsASleeperThatWakesWithAllItsTimeAndThenWatchesIt) {
   EXPECT_EQ(seen_ns, used_ns);
 }
 
-TEST_F(RosterTest, BoundsItsReadsWhileSleepersKeepWaking) {
+TEST_F(RosterTest, BoundsItsReadsWhileSleepersKeepStirring) {
   Start(2000);
-  for (uint32_t tid = 1; tid <= 1000; ++tid) Run(1, {tid});
+  for (uint32_t tid = 1; tid <= 1000; ++tid) Run(1, {tid}, false, 100 * kMicrosecond);
   EXPECT_LE(reads, 250U * 1000);
-  Run(25, {});
+  Run(510, {});
   EXPECT_EQ(seen_ns, used_ns);
+}
+
+TEST_F(RosterTest, WatchesAPoolWhileItWorksAndNoLonger) {
+  Start(2000);
+  for (uint32_t tid = 1; tid < 2000; ++tid) Run(2, {tid});
+  EXPECT_LE(seen_late_ns, 40 * kMillisecond) << "of 4 s";
+  EXPECT_EQ(seen_ns, used_ns);
+  Run(2100, {0});
+  reads = 0;
+  Run(1000, {0});
+  EXPECT_LE(reads, 6U * 1000);
 }
 
 TEST_F(RosterTest, NoticesThatASleeperHasExited) {

@@ -119,7 +119,13 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   for (bpf_program* program : {progs.introduce, progs.name_in_kernel, progs.on_resume})
     bpf_program__set_autoattach(program, false);
   if (sampler_bpf__load(skeleton_.get()) == 0) return {};
-  return LibbpfLog::Explain("the kernel refused the BPF programs", errno);
+  const int code = errno;
+  // libbpf reads the kernel's BTF into memory, and without room for it says that there is none.
+  constexpr size_t kRoomForBtf = 16 << 20;
+  void* volatile room = malloc(kRoomForBtf);
+  if (!room) return Error{"out of memory for loading the BPF programs; raise `ulimit -v`"};
+  free(room);
+  return LibbpfLog::Explain("the kernel refused the BPF programs", code);
 }
 
 Status Programs::AttachOnResume() {

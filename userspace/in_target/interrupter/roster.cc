@@ -24,6 +24,13 @@ constexpr int64_t kPauseOfIdleLook = 250 * kMicrosecond;
 // Threads that run while the clocks are read explain less than this.
 constexpr int64_t kLeastUnexplained = 250 * kMicrosecond;
 
+// A few jobs a second on threads that had long slept mark a pool. Its jobs may be over before a
+// look finds them, so all its threads are watched, whatever that costs.
+constexpr int64_t kLeastJob = 250 * kMicrosecond;
+constexpr uint64_t kLongStillTicks = 64;
+constexpr int kJobsOfPool = 4;
+constexpr int64_t kJobWindow = kSecond;
+
 }  // namespace
 
 Roster::Thread* Roster::Add(uint32_t tid) {
@@ -33,7 +40,13 @@ Roster::Thread* Roster::Add(uint32_t tid) {
 }
 
 void Roster::Tick(int64_t now_ns, bool visits_all, Visitor& visitor) {
-  const bool may_set_aside = !visits_all && watched_.size() + aside_.size() > kFewThreads;
+  if (jobs_ >= kJobsOfPool) pool_until_ns_ = now_ns + 2 * kJobWindow;
+  if (jobs_ >= kJobsOfPool || now_ns - jobs_since_ns_ > kJobWindow) {
+    jobs_ = 0;
+    jobs_since_ns_ = now_ns;
+  }
+  const bool may_set_aside =
+      !visits_all && now_ns >= pool_until_ns_ && watched_.size() + aside_.size() > kFewThreads;
   if (!may_set_aside) watched_.merge(aside_);
   if (aside_.empty()) explained_ns_ = 0;
   VisitWatched(may_set_aside, visitor);
@@ -58,6 +71,7 @@ void Roster::VisitWatched(bool may_set_aside, Visitor& visitor) {
     visitor.Visit(tid, thread, *cpu_ns, false);
     const int64_t used_ns = *cpu_ns - std::exchange(thread.cpu_ns, *cpu_ns);
     explained_ns_ += used_ns;
+    jobs_ += used_ns >= kLeastJob && thread.still_ticks >= kLongStillTicks;
     thread.still_ticks = used_ns == 0 ? thread.still_ticks + 1 : 0;
     if (may_set_aside && thread.still_ticks >= patience) aside_.insert(watched_.extract(entry));
   }
@@ -84,7 +98,7 @@ void Roster::LookAside(Visitor& visitor) {
       aside_.erase(entry);
     } else if (*cpu_ns != thread.cpu_ns) {
       visitor.Visit(tid, thread, *cpu_ns, true);
-      thread.cpu_ns = *cpu_ns;
+      jobs_ += *cpu_ns - std::exchange(thread.cpu_ns, *cpu_ns) >= kLeastJob;
       thread.still_ticks = 0;
       watched_.insert(aside_.extract(entry));
     }

@@ -3,7 +3,7 @@
 // A read takes a system call, which is too much for thousands of threads that sleep. So in a large
 // process, a thread whose clock stands still is set aside. The clock of the whole process tells
 // when one of those has run: it then gains more than the watched threads did, and all are read
-// again.
+// again. While sleepers keep waking to work, as in a large pool, none is set aside.
 #pragma once
 
 #include <cstddef>
@@ -63,6 +63,9 @@ class Roster {
   int64_t unexplained_ns_ = 0;  // since those aside were last read
   int64_t process_read_ns_ = 0;
   int64_t aside_read_ns_ = 0;
+  int jobs_ = 0;  // of threads that had long slept
+  int64_t jobs_since_ns_ = 0;
+  int64_t pool_until_ns_ = 0;
 };
 
 }  // namespace isoprof

@@ -113,8 +113,12 @@ void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, bool was_aside
     return;
   }
   found_ = true;
-  if (was_aside && !OwnThreadIsRunnable(tid)) return CountAsLost(cpu_ns - thread.cpu_ns);
-  Consider(tid, thread, cpu_ns);
+  const int64_t used_ns = std::max<int64_t>(cpu_ns - thread.cpu_ns, 0);
+  if (!was_aside) return Consider(tid, thread, cpu_ns, used_ns);
+  const int64_t placed_ns =
+      OwnThreadIsRunnable(tid) ? std::min(used_ns, kPeriodsToWait * demand_.period_ns) : 0;
+  CountAsLost(used_ns - placed_ns);
+  if (placed_ns != 0) Consider(tid, thread, cpu_ns, placed_ns);
 }
 
 void Session::OnExit(uint32_t tid, Thread& thread) {
@@ -124,14 +128,18 @@ void Session::OnExit(uint32_t tid, Thread& thread) {
   slot_tids_.clear();
 }
 
-// For work that was over before its thread was seen to wake. Its next sample may be in other code.
+// For work that was done before its thread was seen to wake. Its next sample may be in other code.
 void Session::CountAsLost(int64_t weight_ns) {
-  unplaced_ns_ += std::max<int64_t>(weight_ns, 0);
+  unplaced_ns_ += weight_ns;
   const int64_t samples = unplaced_ns_ / demand_.period_ns;
   unplaced_ns_ %= demand_.period_ns;
   Shared(region_->sampling.taken_samples) += samples;
   Shared(region_->sampling.lost_weight_ns) += samples * demand_.period_ns;
   Shared(region_->sampling.lost_samples) += samples;
+  if (samples == 0) return;
+  Note(
+      "among many sleeping threads, some worked before they were seen to wake, and that time is "
+      "counted as lost; a larger buffer does not help, but BPF sees it");
 }
 
 // On the ring's first lap, page faults would double the pause of a sample.
@@ -201,9 +209,8 @@ bool Session::MayBeSampled(uint32_t tid) const {
          isoprof_slot_is_sampled(&state, &isolate);
 }
 
-void Session::Consider(uint32_t tid, Thread& thread, int64_t cpu_ns) {
+void Session::Consider(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t used_ns) {
   Summons& summons = *thread.summons;
-  const int64_t used_ns = std::max<int64_t>(cpu_ns - thread.cpu_ns, 0);
   const bool pending = summons.pending.load(std::memory_order_acquire);
   if (!pending || thread.unanswered_ns > kPatience) {
     summons.owed_ns = std::min(summons.owed_ns.load(), kMaxPeriodsOwed * demand_.period_ns);

@@ -47,7 +47,7 @@ class Session final : Roster::Visitor {
   void FindAllThreads(int64_t now_ns);
   void AddThread(uint32_t tid, bool is_new);
   bool MayBeSampled(uint32_t tid) const;
-  void Consider(uint32_t tid, Thread& thread, int64_t cpu_ns);
+  void Consider(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t used_ns);
   void CountAsLost(int64_t weight_ns);
   void Summon(uint32_t tid, Thread& thread);
   // False if the program has set a handler of its own.

@@ -108,6 +108,7 @@ class Writer final : public RecordingWriter {
   void OnThread(const Thread& thread) override { Put(Record::kThread, thread); }
   void OnIsolate(const Isolate& isolate) override { Put(Record::kIsolate, isolate); }
   void OnSample(const Sample& sample) override {
+    has_been_given_data_ = true;
     Gather([&] {
       samples_.Add(sample);
       if (samples_.count() == kFullSamples) WriteGathered();
@@ -117,6 +118,7 @@ class Writer final : public RecordingWriter {
   void OnIdleTime(const IdleTime& idle) override { Put(Record::kIdleTime, idle); }
   void OnIsolateRun(const IsolateRun& run) override { Put(Record::kIsolateRun, run); }
   void OnEvent(const Event& event) override {
+    has_been_given_data_ = true;
     Event stored = event;
     stored.time_ns = schema::Difference(event.time_ns, event_time_ns_);
     Gather([&] {
@@ -147,7 +149,9 @@ class Writer final : public RecordingWriter {
     return status_;
   }
 
-  bool has_written_records() const override { return has_written_records_; }
+  bool has_written_records() const override {
+    return has_been_given_data_ ? has_written_data_ : has_written_records_;
+  }
   bool is_finished() const override { return finished_; }
 
  private:
@@ -222,7 +226,9 @@ class Writer final : public RecordingWriter {
     }
     const Result<std::string> chunk = PackChunk(kind, content);
     status_ = chunk.ok() ? out_.Write(*chunk) : Status(chunk.error());
-    has_written_records_ |= status_.ok() && kind == ChunkKind::kRecords;
+    if (!status_.ok() || kind != ChunkKind::kRecords) return;
+    has_written_records_ = true;
+    has_written_data_ = has_been_given_data_;
   }
 
   ByteSink& out_;
@@ -234,6 +240,8 @@ class Writer final : public RecordingWriter {
   int64_t event_time_ns_ = 0;
   uint64_t oversized_ = 0;
   bool has_written_records_ = false;
+  bool has_been_given_data_ = false;  // a sample or an event
+  bool has_written_data_ = false;
   bool finished_ = false;
 };
 

@@ -21,7 +21,8 @@ class RecordingWriter : public RecordSink {
   // Flushes, and marks the recording as complete. A second call adds nothing.
   virtual Status Finish() = 0;
 
-  // Whether `out` has taken a whole chunk of records, and so opens as a recording.
+  // Whether `out` has taken a whole chunk of records, and so opens as a recording. If there were
+  // samples or events, it must have taken some of those.
   virtual bool has_written_records() const = 0;
   virtual bool is_finished() const = 0;
 };

@@ -9,6 +9,8 @@
 // A capture of a deep stack may itself outlast the period. Several in a row would make the kernel
 // hold back all timers of that CPU, so the thread then gets a rest of the same length. The ticks of
 // the capture and of the rest go to its next capture of a deep stack, and never to shallow code.
+// Some kernels also hold the timer back for a few periods after a long capture. If the stack is
+// shallow by the next tick, it changed at an unknown time between, so each side gets half of those.
 #pragma once
 
 #include "bpf/integers.h"
@@ -18,6 +20,7 @@ enum {
   ISOPROF_LONGEST_CAPTURE_NS = 1000000,
   // How far weights may run ahead of the scheduler's count.
   ISOPROF_MOST_ADVANCE_NS = 20000000,
+  ISOPROF_LONGEST_HOLD_NS = 400000,
 };
 
 // What a tick sees of its thread.
@@ -35,6 +38,7 @@ struct isoprof_ledger {
   uint64_t rest_until_ns;
   uint64_t deep_bytes;  // a stack of at least this size counts as deep; 0 if none does
   uint64_t deep_ticks;  // that wait for a deep capture
+  uint64_t held_ticks;  // those of them that came after the last capture and before the last tick
   uint32_t is_open;     // the count has moved since the first tick, so none of it is older time
   uint32_t was_sampled;
 };
@@ -50,8 +54,8 @@ static inline int64_t isoprof_unpaid_at(const struct isoprof_ledger* ledger,
   return turns != 0 && unpaid < 0 ? 0 : unpaid;
 }
 
-// The ticks that fell inside the last capture. They are known before the scheduler next counts.
-static inline uint64_t isoprof_ticks_in_capture(const struct isoprof_ledger* ledger,
+// The ticks that the last capture cost. They are known before the scheduler next counts.
+static inline uint64_t isoprof_ticks_of_capture(const struct isoprof_ledger* ledger,
                                                 const struct isoprof_tick* tick) {
   const uint64_t period = tick->period_ns;
   if (ledger->capture_ns == 0 || ledger->last.period_ns != period ||
@@ -59,7 +63,7 @@ static inline uint64_t isoprof_ticks_in_capture(const struct isoprof_ledger* led
     return 0;
   }
   const uint64_t passed = (tick->time_ns - ledger->last.time_ns + period / 2) / period;
-  const uint64_t most = ledger->capture_ns / period + 1;
+  const uint64_t most = (ledger->capture_ns + ISOPROF_LONGEST_HOLD_NS) / period + 1;
   return passed > most ? most : passed - (passed != 0);
 }
 
@@ -67,12 +71,14 @@ static inline uint64_t isoprof_ticks_in_capture(const struct isoprof_ledger* led
 static inline uint64_t isoprof_enter_tick(struct isoprof_ledger* ledger,
                                           const struct isoprof_tick* tick) {
   int64_t unpaid = isoprof_unpaid_at(ledger, tick) - (int64_t)tick->period_ns;
-  const uint64_t in_capture =
-      unpaid > -ISOPROF_MOST_ADVANCE_NS ? isoprof_ticks_in_capture(ledger, tick) : 0;
-  unpaid -= (int64_t)(in_capture * tick->period_ns);
+  const uint64_t of_capture =
+      unpaid > -ISOPROF_MOST_ADVANCE_NS ? isoprof_ticks_of_capture(ledger, tick) : 0;
+  const uint64_t inside = ledger->capture_ns / tick->period_ns;
+  ledger->held_ticks = of_capture > inside ? of_capture - inside : 0;
+  unpaid -= (int64_t)(of_capture * tick->period_ns);
   const uint64_t skipped = unpaid > 0 ? (uint64_t)unpaid / tick->period_ns : 0;
   ledger->deep_ticks =
-      ledger->last.period_ns == tick->period_ns ? ledger->deep_ticks + in_capture : 0;
+      ledger->last.period_ns == tick->period_ns ? ledger->deep_ticks + of_capture : 0;
   ledger->is_open = ledger->last.period_ns == tick->period_ns &&
                     (ledger->is_open || ledger->last.runtime_ns != tick->runtime_ns);
   ledger->unpaid_ns = unpaid - (int64_t)(skipped * tick->period_ns);
@@ -85,7 +91,10 @@ static inline uint64_t isoprof_enter_tick(struct isoprof_ledger* ledger,
 // With 0 there is to be no capture.
 static inline uint64_t isoprof_ticks_to_carry(struct isoprof_ledger* ledger, uint64_t ticks,
                                               uint64_t stack_bytes) {
-  if (ledger->deep_bytes == 0 || stack_bytes < ledger->deep_bytes) return ticks;
+  if (ledger->deep_bytes == 0 || stack_bytes < ledger->deep_bytes) {
+    ledger->deep_ticks -= ledger->held_ticks / 2;
+    return ticks + ledger->held_ticks / 2;
+  }
   ticks += ledger->deep_ticks;
   ledger->deep_ticks = ledger->last.time_ns < ledger->rest_until_ns ? ticks : 0;
   return ticks - ledger->deep_ticks;
@@ -95,9 +104,9 @@ static inline uint64_t isoprof_ticks_to_carry(struct isoprof_ledger* ledger, uin
 static inline void isoprof_enter_capture(struct isoprof_ledger* ledger, uint64_t now_ns,
                                          uint64_t stack_bytes, int is_cpu_time) {
   const uint64_t length = now_ns - ledger->last.time_ns;
-  if (length <= ledger->last.period_ns / 2 || length > ISOPROF_LONGEST_CAPTURE_NS) return;
+  if (length <= ledger->last.period_ns / 4 || length > ISOPROF_LONGEST_CAPTURE_NS) return;
   ledger->capture_ns = is_cpu_time ? length : 0;
-  ledger->rest_until_ns = now_ns + length;
+  if (length > ledger->last.period_ns / 2) ledger->rest_until_ns = now_ns + length;
   ledger->deep_bytes = stack_bytes / 2;
 }
 

@@ -39,7 +39,7 @@ Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedM
     const Error error{
         "cannot record process " + std::to_string(pid) + ": " +
         (context_.errands.TakeFailures() != 0
-             ? "there is no memory or thread left"
+             ? "out of memory or threads"
              : target.trouble() + ". Run isoprof as its user, or with more privilege")};
     OnProcessGone(pid);
     return error;

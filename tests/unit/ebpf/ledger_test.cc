@@ -33,9 +33,9 @@ class Ledger : public testing::Test {
       weight_ns += ticks * kPeriodNs;
       if (stack_bytes == kDeepBytes) deep_weight_ns += ticks * kPeriodNs;
       if (ticks == 0) continue;
-      // A copy takes a nanosecond for every four bytes.
-      busy_until_ns_ = now_.time_ns + stack_bytes / 4;
+      busy_until_ns_ = now_.time_ns + stack_bytes / bytes_a_ns;
       isoprof_enter_capture(&ledger_, busy_until_ns_, stack_bytes, true);
+      if (stack_bytes == kDeepBytes) busy_until_ns_ += held_back_ns;
       ++captures;
     }
   }
@@ -48,6 +48,8 @@ class Ledger : public testing::Test {
   uint64_t UnpaidAtExit() const { return isoprof_ticks_unpaid(&ledger_, &now_); }
 
   uint64_t stack_bytes = 0;
+  uint64_t bytes_a_ns = 4;
+  uint64_t held_back_ns = 0;  // after a deep capture
   uint64_t captures = 0;
   uint64_t deep_weight_ns = 0;
   uint64_t cpu_ns = 0;
@@ -100,6 +102,24 @@ TEST_F(Ledger, GivesTheTicksOfLongCapturesToDeepStacksAlone) {
   EXPECT_EQ(deep_captures, 200U) << "each is followed by a rest of its own length";
   EXPECT_EQ(deep_weight_ns + UnpaidAtExit() * kPeriodNs, 100 * kMs);
   EXPECT_EQ(weight_ns - deep_weight_ns, 110 * kMs);
+}
+
+TEST_F(Ledger, SharesFairlyTheTicksThatAKernelHoldsBackAfterACapture) {
+  bytes_a_ns = 25;
+  held_back_ns = 2 * kPeriodNs;
+  Run(10 * kMs);
+  std::mt19937 random(1);
+  uint64_t deep_ns = 0;
+  for (int turn = 0; turn < 1000; ++turn) {
+    const uint64_t length_ns = kMs + kStepNs * (random() % 30);
+    stack_bytes = kDeepBytes;
+    Run(length_ns);
+    deep_ns += length_ns;
+    stack_bytes = 1000;
+    Run(kMs);
+  }
+  EXPECT_NEAR(deep_weight_ns, deep_ns, deep_ns / 100);
+  EXPECT_LE(weight_ns, cpu_ns);
 }
 
 TEST_F(Ledger, TellsWhatAThreadThatEndsWasNotPaid) {

@@ -31,7 +31,7 @@ struct RecordedJit : Recorded {
 };
 
 void ExpectNamesByTime(const std::string& backend) {
-  for (const std::string log : {"map", "jitdump", "late-jitdump"}) {
+  for (const std::string log : {"map", "jitdump", "late-jitdump", "cut-jitdump"}) {
     SCOPED_TRACE(log);
     const TempDir work;
     const RecordedJit run(log, backend, work);

@@ -40,17 +40,31 @@ static void LogToJitdump(FILE* file, void* code, const char* name, uint32_t line
   fwrite(&load, sizeof load, 1, file);
 }
 
+static void FlushInsideARecord(FILE* file) {
+  const uint32_t of_unknown_kind[2] = {99, 16};
+  const uint64_t time = Now();
+  fwrite(of_unknown_kind, sizeof of_unknown_kind, 1, file);
+  fflush(file);
+  fwrite(&time, sizeof time, 1, file);
+}
+
 FRAME void InFirst(void (*code)(void (*)(void))) {
   for (double start = ThreadSeconds(); ThreadSeconds() - start < 0.3;) code(Work);
 }
 
+static FILE* flushed_soon;
+
 FRAME void InSecond(void (*code)(void (*)(void))) {
-  for (double start = ThreadSeconds(); ThreadSeconds() - start < 0.6;) code(Work);
+  for (double start = ThreadSeconds(); ThreadSeconds() - start < 0.6;) {
+    code(Work);
+    if (flushed_soon && ThreadSeconds() - start > 0.04) fflush(flushed_soon);
+  }
 }
 
 int main(int argc, char** argv) {
-  NeedArguments(argc, 2,
-                "jit_program map|jitdump|late-jitdump|link|fifo|huge|daemon|foreign|old CPU");
+  NeedArguments(
+      argc, 2,
+      "jit_program map|jitdump|late-jitdump|cut-jitdump|link|fifo|huge|daemon|foreign|old CPU");
   const int is_map = strstr(argv[1], "jitdump") == NULL;
   char path[64];
   snprintf(path, sizeof path, is_map ? "/tmp/perf-%d.map" : "jit-%d.dump", getpid());
@@ -61,10 +75,13 @@ int main(int argc, char** argv) {
   FILE* log = fopen(path, "w+");
   if (strcmp(argv[1], "foreign") == 0 && fchown(fileno(log), 65534, -1) != 0) return 1;
   if (strcmp(argv[1], "huge") == 0 && ftruncate(fileno(log), 1LL << 40) != 0) return 1;
-  if (strcmp(argv[1], "late-jitdump") != 0) setvbuf(log, NULL, _IONBF, 0);
+  // As V8 does when it writes in blocks: the file ends inside a record, and is only a little late.
+  if (strcmp(argv[1], "cut-jitdump") == 0) flushed_soon = log;
+  if (strcmp(argv[1], "late-jitdump") != 0 && !flushed_soon) setvbuf(log, NULL, _IONBF, 0);
   if (!is_map) {
     const uint32_t header[10] = {0x4a695444, 1, sizeof header, 0, 0, getpid()};
     fwrite(header, sizeof header, 1, log);
+    if (flushed_soon) fflush(log);
     mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(log), 0);
   }
   char* code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
@@ -85,6 +102,7 @@ int main(int argc, char** argv) {
     const char* name = round == 0 ? "first one" : "second one";
     if (is_map) fprintf(log, "0x%lx 20 %s\r\n\r\nnonsense\n", (unsigned long)code, name);
     if (!is_map) LogToJitdump(log, code, name, 10 + round);
+    if (flushed_soon && round == 0) FlushInsideARecord(log);
     (round == 0 ? InFirst : InSecond)((void (*)(void (*)(void)))code);
     // As a collector would run before the address is reused.
     SpinFor(0.1);

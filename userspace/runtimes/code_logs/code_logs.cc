@@ -55,8 +55,11 @@ const Errand* CodeLogs::ReadUntil(int64_t time_ns, bool is_last) {
 
 void CodeLogs::TakeIn(LogNews& news) {
   for (const std::string& note : news.notes) tables_.Note(note);
-  // A runtime that writes at once has written its header before it maps the file.
-  if (!news.jitdump.path.empty() && news.jitdump.is_empty) jitdump_lags_ = true;
+  // A runtime that writes at once has written its header before it maps the file, and leaves whole
+  // records in it.
+  if (!news.jitdump.path.empty() &&
+      (news.jitdump.is_empty || (news.jitdump.is_mid_entry && !news.has_more)))
+    jitdump_lags_ = true;
   map_ = std::move(news.map);
   jitdump_ = std::move(news.jitdump);
   map_refusal_ = std::move(news.map_refusal);

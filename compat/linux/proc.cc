@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <new>
 
 #include "base/text.h"
 
@@ -31,6 +32,8 @@ std::string ProcLink(uint32_t pid, const std::string& entry) {
 Result<std::vector<uint32_t>> NumberedEntries(const std::string& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
   const int code = errno;
+  // Callers take an error to mean that the process is gone.
+  if (!listing && code == ENOMEM) throw std::bad_alloc();
   if (!listing) return SystemError("cannot list " + folder, code);
   std::vector<uint32_t> numbers;
   while (const dirent* entry = readdir(listing.get())) AppendNumber(entry->d_name, numbers);

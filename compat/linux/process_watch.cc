@@ -1,6 +1,5 @@
 #include "compat/process_watch.h"
 
-#include <dirent.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -40,16 +39,15 @@ std::optional<uint32_t> ProcessOfThread(uint32_t tid) {
 
 std::set<uint32_t> ChildrenOf(uint32_t pid) {
   std::set<uint32_t> children;
-  DIR* threads = opendir(ProcPath(pid, "task").c_str());
-  if (!threads) return children;
-  while (const dirent* thread = readdir(threads)) {
-    const auto list = ReadWholeFile(ProcPath(pid, "task/") + thread->d_name + "/children");
+  const auto threads = NumberedEntries(ProcPath(pid, "task"));
+  if (!threads.ok()) return children;
+  for (const uint32_t tid : *threads) {
+    const auto list = ReadWholeFile(ProcPath(pid, "task/" + std::to_string(tid) + "/children"));
     if (!list.ok()) continue;
     for (const std::string_view child : Split(*list, " ")) {
       children.insert(static_cast<uint32_t>(LeadingNumber(child)));
     }
   }
-  closedir(threads);
   return children;
 }
 

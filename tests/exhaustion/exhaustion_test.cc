@@ -135,6 +135,11 @@ TEST_P(StarvedRecorder, NamesTheCauseWhereverAnAllocationFails) {
   }
 }
 
+// Attaching is among the first places, and must not take a lack of memory for the command's end.
+TEST_P(StarvedRecorder, NamesTheCauseWhileItAttaches) {
+  for (int place = 44; place < 60; ++place) Starve({}, std::to_string(place) + " 0");
+}
+
 TEST_P(StarvedRecorder, KeepsWhatItHasWhenItsAddressSpaceIsFull) {
   const TempDir dir;
   Process record(Record({"-o", "a.isoprof", "-o", "a.json", "sh", "-c",

@@ -21,10 +21,12 @@ Status Run(uint32_t pid) {
   const auto writer = RecordingWriter::Create(file);
   // Together they are far larger than the CPU's caches, as a ring is.
   std::vector<HeldCapture> records;
-  const RecorderOptions options{.sampling = {.rate_hz = 10'000},
-                                .on_sample = [&](const Capture& capture, const Sample&) {
-                                  if (records.size() < kCaptures) records.emplace_back(capture);
-                                }};
+  // Keeping them is slow enough to fill the ring at times.
+  const auto keep = [&](const Capture& capture, const Sample&) {
+    if (records.size() < kCaptures && !capture.Has(ISOPROF_CAPTURE_SHORTENED))
+      records.emplace_back(capture);
+  };
+  const RecorderOptions options{.sampling = {.rate_hz = 10'000}, .on_sample = keep};
   ISOPROF_ASSIGN(auto backend, CreateBpfBackend(options.sampling));
   Pipeline pipeline(*writer, options, *backend);
   ISOPROF_TRY(backend->Start());

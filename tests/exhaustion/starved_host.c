@@ -10,12 +10,14 @@
 #include "isoprof/isoprof.h"
 #include "tests/programs/work.h"
 
-#define CALLS(X)                                                                                   \
-  X(init)                                                                                          \
-  X(shutdown) X(last_error) X(thread_register) X(isolate_create) X(isolate_destroy)                \
-      X(isolate_enter) X(isolate_exit) X(isolate_set_buffer) X(intern) X(stream_get) X(span_begin) \
-          X(span_add_arg) X(span_end) X(arg_string) X(code_add) X(start) X(stop) X(write)          \
-              X(set_period) X(visit_samples) X(thread_set_callback)
+// clang-format off
+#define CALLS(X) \
+  X(init) X(shutdown) X(last_error) X(thread_register) X(isolate_create) \
+  X(isolate_destroy) X(isolate_enter) X(isolate_exit) X(isolate_set_buffer) X(intern) \
+  X(stream_get) X(span_begin) X(span_add_arg) X(span_end) X(arg_string) \
+  X(code_add) X(start) X(stop) X(write) X(set_period) \
+  X(visit_samples) X(thread_set_callback)
+// clang-format on
 #define DECLARE(name) __typeof__(&isoprof_##name) name;
 #define LOOK_UP(name) api.name = dlsym(library, "isoprof_" #name);
 static struct { CALLS(DECLARE) } api;

@@ -14,12 +14,6 @@ namespace {
 
 using testing::HasSubstr;
 
-#ifdef ISOPROF_SANITIZED
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
-
 Recorded RecordHarm(const std::string& backend, const std::string& scenario,
                     const RunOptions& run = {}) {
   return Recorded({Program("harm"), scenario}, {"--backend", backend}, run);

@@ -162,6 +162,12 @@ struct Folded {
 };
 Folded ReadFolded(const std::string& path);
 
+#ifdef ISOPROF_SANITIZED
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
 struct ReportRow {
   std::string name;
   double self_s = 0;

@@ -37,6 +37,7 @@ TEST(ManySleepers, ThatOutlastTheRecordingHaveAllOfItUnderWholeStacks) {
   EXPECT_LE(report.Sum("Sleeper").total_s, 5000 * (report.duration_s + 0.01));
   EXPECT_EQ(ThreadsWithAtLeast(dir / "out.isoprof", 0.5), 5001);
   ExpectWithin5Percent("each", report.Sum("Sleeper").total_s / 5000, report.duration_s);
+  if (kSanitized) return;  // Much of the memory would be the sanitizer's.
   EXPECT_LT(outcome.peak_bytes, kMostRecorderBytes);
 }
 

@@ -18,8 +18,10 @@ endforeach()
 # Each of its 10,000 recordings would read its debug information.
 target_compile_options(harm_host_program PRIVATE -g0)
 if(ISOPROF_SANITIZE)
-  # It loads the sanitized library, whose runtime must be there from the start.
-  target_link_options(harm_host_program PRIVATE LINKER:--no-as-needed -fsanitize=${ISOPROF_SANITIZE})
+  # They load the sanitized library, whose runtime must be there from the start.
+  foreach(program harm_host_program latecomer_program)
+    target_link_options(${program} PRIVATE LINKER:--no-as-needed -fsanitize=${ISOPROF_SANITIZE})
+  endforeach()
 endif()
 
 set(frame_register_x86_64 rbp)

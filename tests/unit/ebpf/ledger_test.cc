@@ -118,14 +118,14 @@ TEST_F(Ledger, SharesFairlyTheTicksThatAKernelHoldsBackAfterACapture) {
     stack_bytes = 1000;
     Run(kMs);
   }
-  EXPECT_NEAR(deep_weight_ns, deep_ns, deep_ns / 100);
+  EXPECT_NEAR(deep_weight_ns, deep_ns, 0.01 * static_cast<double>(deep_ns));
   EXPECT_LE(weight_ns, cpu_ns);
 }
 
 TEST_F(Ledger, TellsWhatAThreadThatEndsWasNotPaid) {
   Run(13 * kMs);
   Run(8 * kMs, false);
-  EXPECT_NEAR(UnpaidAtExit(), 8 * kMs / kPeriodNs, 2);
+  EXPECT_NEAR(UnpaidAtExit() * kPeriodNs, 8 * kMs, 2 * kPeriodNs);
   EXPECT_TRUE(isoprof_can_place(80, kPeriodNs));
   EXPECT_FALSE(isoprof_can_place(8000, kPeriodNs));
 }

@@ -20,6 +20,11 @@ if(MSVC)
 else()
   target_compile_options(isoprof_settings INTERFACE -Wall -Wextra -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${ISOPROF_WERROR}>:-Werror>)
+  # At -O3, gcc 12 sees an overlap in libstdc++'s sum of a literal and a string (its bug 105329).
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    target_compile_options(isoprof_settings INTERFACE
+      $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-Wno-restrict>)
+  endif()
 endif()
 if(WIN32)
   target_compile_definitions(isoprof_settings INTERFACE

@@ -48,6 +48,8 @@ std::function<void(double)> Half(const std::function<void(double)>& progress, do
 }  // namespace
 
 struct Profile::State {
+  State(const RecordSource& from, ProfileOptions with) : source(from), options(std::move(with)) {}
+
   const RecordSource& source;
   ProfileOptions options;
   Catalog catalog;
@@ -61,7 +63,7 @@ struct Profile::State {
 };
 
 Result<Profile> Profile::Load(const RecordSource& source, ProfileOptions options) {
-  auto state = std::make_unique<State>(State{source, std::move(options)});
+  auto state = std::make_unique<State>(source, std::move(options));
   const Filter& filter = state->options.filter;
   ISOPROF_ASSIGN(state->catalog, ReadCatalog(source));
   ISOPROF_ASSIGN(state->selection, Select(filter, state->catalog));

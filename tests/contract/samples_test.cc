@@ -63,11 +63,11 @@ TEST_F(Stacks, ReachTheRootThroughASignalHandler) {
 }
 
 TEST_F(Stacks, AreWholeAt500FramesOnAnotherThread) {
-  // ThreadSanitizer keeps nearly a megabyte at the top of each thread's stack.
-  START(.period_us = 10'000);
+  // ThreadSanitizer keeps nearly a megabyte at the top of each stack, and slows each copy of it.
+  START(.period_us = 40'000);
   std::thread([] {
     EXPECT_OK(isoprof_thread_register("deep"));
-    UntilSampled(150 * kMs, [] { Recurse(500); });
+    UntilSampled(280 * kMs, [] { Recurse(500); });
   }).join();
   ExpectWholeRecursion(500);
 }

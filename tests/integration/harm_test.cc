@@ -91,7 +91,7 @@ TEST_P(Harm, AForkedChildProfilesItselfAlone) {
 TEST_P(Harm, AnEarlierHandlerGetsItsOwnSignalsAndNoOthers) {
   const std::string out = RunHost({"own-handler"}).out;
   EXPECT_EQ(Printed(out, "strays"), 0);
-  EXPECT_EQ(Printed(out, "own"), 100);
+  EXPECT_EQ(Printed(out, "own"), 100) << kStatistical << "the system merges signals that coincide";
   EXPECT_GT(ReadReport(dir / "parent.isoprof").Sum("InParent").total_s, 0.15) << kStatistical;
 }
 

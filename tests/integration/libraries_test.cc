@@ -53,7 +53,10 @@ TEST(Libraries, OfFiveHundredProcessesThatStartTogetherHaveEveryNameIn1024Descri
   EXPECT_THAT(outcome.err, Not(HasSubstr("lost_and_read_again")));
   EXPECT_THAT(outcome.err, Not(HasSubstr("file_not_read")));
   EXPECT_THAT(outcome.err, Not(HasSubstr("no names")));
-  EXPECT_EQ(ReadReport(dir / "out.isoprof").lost, 0);
+  // A sanitized recorder is too slow to keep up with so many.
+  if (!kSanitized) {
+    EXPECT_EQ(ReadReport(dir / "out.isoprof").lost, 0);
+  }
   const Folded folded = ReadFolded(dir / "out.folded");
   EXPECT_GT(folded.With("InA").Seconds(), 1);
   EXPECT_EQ(folded.With("InA").Share("_start"), 1);

@@ -79,6 +79,11 @@ struct ErrandPool : std::enable_shared_from_this<ErrandPool> {
         if (born == generation) ++idle;
       }
     }
+    // If no thread could be had to succeed this one, nothing would run the rest of its lane.
+    if (serving == 0) {
+      FailReady();
+      settled.notify_all();
+    }
     Alert();
   }
 

@@ -18,6 +18,7 @@
 #include "compat/file.h"
 #include "compat/linux/proc.h"
 #include "compat/posix/owners.h"
+#include "compat/process.h"
 
 namespace isoprof {
 namespace {
@@ -39,7 +40,7 @@ std::optional<uint32_t> ProcessOfThread(uint32_t tid) {
 
 std::set<uint32_t> ChildrenOf(uint32_t pid) {
   std::set<uint32_t> children;
-  const auto threads = NumberedEntries(ProcPath(pid, "task"));
+  const auto threads = ListThreads(pid);
   if (!threads.ok()) return children;
   for (const uint32_t tid : *threads) {
     const auto list = ReadWholeFile(ProcPath(pid, "task/" + std::to_string(tid) + "/children"));

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 #include <thread>
 
 #include "tests/contract/support.h"
@@ -125,6 +126,59 @@ TEST_F(Lifecycle, ShutdownIsSafeWhileOtherThreadsCall) {
   done = true;
   one.join();
   two.join();
+}
+
+// Without a recording a round takes microseconds, so many calls meet a shutdown halfway.
+TEST_F(Lifecycle, CallsThatMeetAShutdownHalfwayAreSafe) {
+  std::atomic<bool> done = false;
+  static std::atomic<int> wrong_data = 0;
+  const auto log = [](const char*, void* data) { wrong_data += data != &wrong_data; };
+  const isoprof_options options{sizeof options, log, &wrong_data, ISOPROF_NO_SIGNAL};
+  std::thread other([&] {
+    while (!done) {
+      for (int i = 0; i < 20; ++i) isoprof_isolate_set_buffer(1, 0);
+      CallEverything(isoprof_isolate_create("vm"), isoprof_stream_get("vm"),
+                     isoprof_intern("name"));
+    }
+  });
+  for (int round = 0; round < 5000; ++round) {
+    isoprof_shutdown();
+    EXPECT_OK(isoprof_init(&options));
+  }
+  done = true;
+  other.join();
+  isoprof_shutdown();
+  EXPECT_EQ(wrong_data, 0);
+}
+
+TEST_F(Lifecycle, ShutdownWaitsForTheLogCallbackOnOtherThreads) {
+  struct Steps {
+    std::atomic<bool> entered = false;
+    std::atomic<bool> shutting_down = false;
+    std::atomic<bool> left = false;
+  } steps;
+  const auto log = [](const char* line, void* data) {
+    Steps& seen = *static_cast<Steps*>(data);
+    const std::string_view text = line;
+    if (text == "shut down") seen.shutting_down = true;
+    if (text.find("size is 0") == text.npos) return;
+    seen.entered = true;
+    while (!seen.shutting_down) std::this_thread::yield();
+    // A shutdown that does not wait returns during this work.
+    WorkA(20);
+    seen.left = true;
+  };
+  isoprof_shutdown();
+  const isoprof_options options{sizeof options, log, &steps};
+  EXPECT_OK(isoprof_init(&options));
+  std::thread other([] {
+    const isoprof_options sizeless{};
+    isoprof_init(&sizeless);
+  });
+  Until([&] { return steps.entered.load(); }, std::this_thread::yield);
+  isoprof_shutdown();
+  EXPECT_TRUE(steps.left);
+  other.join();
 }
 
 TEST_F(Misuse, NullArgumentsAreCounted) {

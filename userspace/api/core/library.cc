@@ -51,6 +51,7 @@ void AfterForkInParent() {
 // Most children only exec, so the work waits for the first call.
 void AfterForkInChild() {
   new (&LifecycleMutex()) std::recursive_mutex;
+  ResetLogCallsInChild();
   g_liveness.load()->epoch = 0;
   g_liveness.load()->tables = nullptr;
   if (!t_forking_tables) return;
@@ -162,7 +163,7 @@ void LogTallies(const VmTables& tables) {
 void Shutdown() {
   VmTables* tables = LiveTables();
   if (!tables) return;
-  const std::lock_guard lock(LifecycleMutex());
+  std::unique_lock lock(LifecycleMutex());
   if (g_init_count == 0 || --g_init_count > 0) return;
   Guarded(in_process::OnShutdown);
   StopInterrupterIfUnused();
@@ -176,8 +177,10 @@ void Shutdown() {
   }
   Guarded([&] { LogTallies(*tables); });
   Log("shut down");
-  // The host may now free what its log callback uses.
   ConfigureLog(nullptr);
+  lock.unlock();
+  // After this, the host may free what its log callback uses.
+  AwaitLogCalls();
 }
 
 }  // namespace

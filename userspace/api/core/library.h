@@ -27,6 +27,7 @@ extern std::atomic<Liveness*> g_liveness;
 
 // The tables, or null unless the library is initialized. In a forked child, the first call gives
 // the child a region of its own.
+// Another thread may shut down between two calls, so keep the result; the tables are never freed.
 VmTables* LiveTables();
 
 void CountException() noexcept;

@@ -14,6 +14,9 @@ namespace isoprof {
 void ConfigureLog(const isoprof_options* options);
 // Call it with no lock held: it may run the host's callback.
 void Log(std::string_view line);
+// Returns once no other thread is inside the host's callback. Call it with no lock held.
+void AwaitLogCalls();
+void ResetLogCallsInChild();
 
 // Logs `message`, keeps it for isoprof_last_error, and returns `status`.
 isoprof_status Refuse(isoprof_status status, std::string_view message);

@@ -75,8 +75,10 @@ isoprof_status Start(State& state, const isoprof_sampling_options* options) {
       !settings->output_path.empty() && !format.ok()) {
     return Refuse(ISOPROF_ERROR_ARGUMENT, format.error().message);
   }
+  VmTables* tables = LiveTables();
+  if (!tables) return RefuseUninitialized();
   auto recording =
-      std::make_unique<SelfRecording>(std::move(*settings), *LiveTables(), state.subscriptions);
+      std::make_unique<SelfRecording>(std::move(*settings), *tables, state.subscriptions);
   if (const Status opened = recording->OpenFiles(); !opened.ok())
     return Outcome(ISOPROF_ERROR_SYSTEM, opened);
   if (const Status started = recording->Start(); !started.ok())
@@ -224,7 +226,9 @@ isoprof_status isoprof_set_max_depth(uint32_t max_depth) {
 
 isoprof_status isoprof_isolate_set_buffer(isoprof_isolate isolate, uint32_t samples) {
   return WithState([&](State& state) {
-    if (!LiveTables()->isolates.Find(isolate))
+    const VmTables* tables = LiveTables();
+    if (!tables) return RefuseUninitialized();
+    if (!tables->isolates.Find(isolate))
       return Refuse(ISOPROF_ERROR_ARGUMENT, "there is no such isolate");
     state.subscriptions.SetBuffer(isolate, samples);
     return ISOPROF_OK;

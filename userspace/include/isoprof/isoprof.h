@@ -64,7 +64,8 @@ typedef enum isoprof_status {
 
 typedef struct isoprof_options {
   size_t size;
-  /* Gets the library's own messages, on any thread. Default: stderr if ISOPROF_LOG is set. */
+  /* Gets the library's own messages, on any thread, until the last shutdown returns. That shutdown
+   * waits for calls that are under way. Default: stderr if ISOPROF_LOG is set. */
   void (*log)(const char* line, void* data);
   void* log_data;
   /* What the fallback samples with on POSIX systems: ISOPROF_SIGNAL, else SIGURG. No handler is set

@@ -182,6 +182,10 @@ enum {
   ISOPROF_RECORD_ISOLATE = 8,
 };
 
+// The ids of isoprof_async_id have this value in their bits from 44 up. They are below 2^53, so a
+// double holds them, and unlike any counter or pointer that a VM would choose.
+enum { ISOPROF_ASYNC_MARK = 0x1a7, ISOPROF_ASYNC_MARK_SHIFT = 44 };
+
 // Items follow a record, up to its size.
 struct isoprof_record {
   uint16_t size;  // a multiple of 8

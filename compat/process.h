@@ -24,12 +24,13 @@ std::string ThreadName(uint32_t pid, uint32_t tid);
 std::optional<uint32_t> LocalIdOf(uint32_t id);
 // What the process's monotonic clock is ahead of ours: 0 unless it has another time namespace.
 int64_t ClockOffsetOf(uint32_t pid);
-// Its executable memory.
+// Its executable memory. Code that it has moved onto huge pages is listed as its file's.
 Result<std::vector<Mapping>> ListMappings(uint32_t pid);
 
 // The image that the kernel maps as kVdsoPath; empty if none.
 std::string VdsoImage();
 
+std::string OwnProgramPath();
 // How many files this process may have open.
 size_t DescriptorLimit();
 // Under a limit on address space, keeps the allocator from reserving more of it for each thread.

@@ -10,7 +10,7 @@ if(NOT ISOPROF_LUA_INCLUDE_DIR OR NOT ISOPROF_LUA_LIBRARY)
   return()
 endif()
 
-add_executable(lua_host lua_host/frames.cc lua_host/main.cc lua_host/script.cc)
+add_executable(lua_host lua_host/anchors.cc lua_host/frames.cc lua_host/main.cc lua_host/script.cc)
 target_include_directories(lua_host SYSTEM PRIVATE ${ISOPROF_LUA_INCLUDE_DIR}/lua5.4)
 target_link_libraries(lua_host PRIVATE
   isoprof::isoprof isoprof_settings ${ISOPROF_LUA_LIBRARY} ${CMAKE_DL_LIBS} Threads::Threads)

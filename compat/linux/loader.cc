@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "compat/file.h"
+#include "compat/process.h"
 
 namespace isoprof {
 namespace {

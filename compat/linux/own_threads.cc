@@ -96,9 +96,9 @@ std::vector<Mapping> ListOwnMappings(uint64_t limit) {
     text.append(chunk, size);
     size_t start = 0;
     for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
-      std::optional<Mapping> mapping = ParseMapsLine(text.substr(start, end - start));
-      if (mapping && mapping->start >= limit) return mappings;
-      if (mapping) mappings.push_back(std::move(*mapping));
+      auto [mapping, is_code] = ParseMapsLine(text.substr(start, end - start));
+      if (is_code && mapping.start >= limit) return mappings;
+      if (is_code) mappings.push_back(std::move(mapping));
     }
     text.erase(0, start);
   }

@@ -57,16 +57,16 @@ std::string MappedPath(std::string_view name) {
   return std::string(is_file || name == kVdsoPath ? name : "");
 }
 
-std::optional<Mapping> ParseMapsLine(const std::string& line) {
+MapsLine ParseMapsLine(const std::string& line) {
   Mapping mapping;
   char rights[5] = {};
   int name_at = 0;
   const int fields = std::sscanf(
       line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
       &mapping.end, rights, &mapping.file_offset, &mapping.inode, &name_at);
-  if (fields != 5 || rights[2] != 'x') return std::nullopt;
+  if (fields != 5) return {};
   mapping.path = MappedPath(std::string_view(line).substr(name_at));
-  return mapping;
+  return {std::move(mapping), rights[2] == 'x'};
 }
 
 }  // namespace isoprof

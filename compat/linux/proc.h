@@ -28,7 +28,11 @@ std::vector<uint32_t> StatusNumbers(std::string_view status, std::string_view ke
 // Mapping::path for the name that the kernel gives a mapping.
 std::string MappedPath(std::string_view name);
 
-// Takes a line of /proc/PID/maps. Nothing unless its memory is executable.
-std::optional<Mapping> ParseMapsLine(const std::string& line);
+struct MapsLine {
+  Mapping mapping;
+  bool is_code = false;
+};
+// Takes a line of /proc/PID/maps.
+MapsLine ParseMapsLine(const std::string& line);
 
 }  // namespace isoprof

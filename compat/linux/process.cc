@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/linux/moved_text.h"
 #include "compat/linux/proc.h"
 
 namespace isoprof {
@@ -65,17 +66,16 @@ std::string ThreadName(uint32_t pid, uint32_t tid) {
 Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
   ISOPROF_ASSIGN(const std::string text, ReadMaps(pid));
   std::vector<Mapping> mappings;
-  for (const std::string_view view : Split(text, "\n")) {
-    const std::string line(view);
-    Mapping mapping;
-    char rights[5] = {};
-    int name_at = 0;
-    const int fields = std::sscanf(
-        line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
-        &mapping.end, rights, &mapping.file_offset, &mapping.inode, &name_at);
-    if (fields != 5 || rights[2] != 'x') continue;
-    mapping.path = MappedPath(view.substr(name_at));
-    mappings.push_back(std::move(mapping));
+  const std::vector<std::string_view> lines = Split(text, "\n");
+  const auto parse = [&](size_t at) { return ParseMapsLine(std::string(lines[at])); };
+  for (size_t at = 0; at < lines.size(); ++at) {
+    MapsLine line = parse(at);
+    if (!line.is_code) continue;
+    if (line.mapping.path.empty() && at > 0 && at + 1 < lines.size()) {
+      line.mapping = FindMovedText(pid, parse(at - 1).mapping, line.mapping, parse(at + 1).mapping)
+                         .value_or(line.mapping);
+    }
+    mappings.push_back(std::move(line.mapping));
   }
   return mappings;
 }

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "compat/file.h"
+#include "compat/process.h"
 
 namespace isoprof {
 namespace {

@@ -5,8 +5,6 @@
 
 namespace isoprof {
 
-std::string OwnProgramPath();
-
 // Such as "is statically linked". Empty if nothing is known to stand in the way.
 std::string WhyLoaderRefuses(const std::string& path);
 

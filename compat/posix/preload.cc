@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "compat/file.h"
 #include "compat/posix/loader.h"
+#include "compat/process.h"
 
 namespace isoprof {
 namespace {

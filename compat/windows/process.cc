@@ -140,6 +140,12 @@ Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
 }
 
 std::string VdsoImage() { return {}; }
+std::string OwnProgramPath() {
+  std::wstring path(kLongestPath, L'\0');
+  path.resize(GetModuleFileNameW(nullptr, path.data(), kLongestPath));
+  return Narrow(path);
+}
+
 size_t DescriptorLimit() { return size_t{1} << 24; }
 
 void FitAllocatorToLimits() {}

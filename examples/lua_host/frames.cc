@@ -1,8 +1,11 @@
 #include "frames.h"
 
+#include <algorithm>
 #include <cctype>
 #include <fstream>
 #include <string_view>
+
+#include "anchors.h"
 
 namespace {
 
@@ -42,8 +45,9 @@ std::string DefinedName(std::string line) {
 }  // namespace
 
 void Frames::OnHook(lua_State* thread, lua_Debug& event) {
+  if (event.event == LUA_HOOKCOUNT) return PushAll(thread, AnchorOf(event));
   ReturnToCaller(thread);
-  if (event.event != LUA_HOOKRET) Push(thread, event);
+  if (event.event != LUA_HOOKRET) Push(thread, event, AnchorOf(event));
 }
 
 void Frames::ReturnToCaller(lua_State* thread) {
@@ -55,19 +59,26 @@ void Frames::ReturnToCaller(lua_State* thread) {
     if (calls_[i].id == caller_id) return DropFrom(i + 1);
     first_own = i;
   }
-  // There is no caller, or the coroutine has just been resumed.
   DropFrom(first_own);
-  int levels = 1;
-  while (lua_getstack(thread, levels, &caller)) ++levels;
-  while (--levels > 0 && lua_getstack(thread, levels, &caller)) Push(thread, caller);
+  // The coroutine has just been resumed. Its next instruction shows where the loop's frame is.
+  if (caller_id) lua_sethook(thread, lua_gethook(thread), kEvents | LUA_MASKCOUNT, 1);
+}
+
+void Frames::PushAll(lua_State* thread, const void* anchor) {
+  lua_sethook(thread, lua_gethook(thread), kEvents, 0);
+  DropFrom(std::ranges::find(calls_, thread, &Call::thread) - calls_.begin());
+  lua_Debug call;
+  int levels = 0;
+  while (lua_getstack(thread, levels, &call)) ++levels;
+  while (levels-- > 0 && lua_getstack(thread, levels, &call)) Push(thread, call, anchor);
 }
 
 // A C function gets no frame, since it has a native one.
-void Frames::Push(lua_State* thread, lua_Debug& call) {
+void Frames::Push(lua_State* thread, lua_Debug& call, const void* anchor) {
   lua_getinfo(thread, "S", &call);
   calls_.push_back({thread, IdOf(call), depth_});
   if (*call.what == 'C') return;
-  calls_.back().depth = isoprof_frame_push(NameOf(call), anchor_);
+  calls_.back().depth = isoprof_frame_push(NameOf(call), anchor);
   depth_ = calls_.back().depth + 1;
 }
 

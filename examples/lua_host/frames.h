@@ -15,8 +15,9 @@
 // Used by the thread that runs the state.
 class Frames {
  public:
-  // Around each entry into Lua. Its functions appear inside the native frame that holds `anchor`.
-  void Enter(const void* anchor) { anchor_ = anchor; }
+  static constexpr int kEvents = LUA_MASKCALL | LUA_MASKRET;
+
+  // After each entry into Lua.
   void Leave() { DropFrom(0); }
 
   void OnHook(lua_State* thread, lua_Debug& event);
@@ -33,11 +34,11 @@ class Frames {
   };
 
   void ReturnToCaller(lua_State* thread);
-  void Push(lua_State* thread, lua_Debug& call);
+  void PushAll(lua_State* thread, const void* anchor);
+  void Push(lua_State* thread, lua_Debug& call, const void* anchor);
   void DropFrom(size_t index);
   isoprof_name NameOf(const lua_Debug& function);
 
-  const void* anchor_ = nullptr;
   std::vector<Call> calls_;  // of the running coroutine, above those of the ones that resumed it
   uint32_t depth_ = 0;
   std::unordered_multimap<int, Function> functions_;  // by first line

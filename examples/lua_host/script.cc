@@ -48,7 +48,7 @@ int Script::Load() {
   const auto hook = [](lua_State* thread, lua_Debug* event) {
     Of(thread).frames_.OnHook(thread, *event);
   };
-  lua_sethook(main_, hook, LUA_MASKCALL | LUA_MASKRET, 0);
+  lua_sethook(main_, hook, Frames::kEvents, 0);
   return luaL_loadfilex(main_, path_.c_str(), "t");
 }
 
@@ -56,7 +56,6 @@ int Script::Resume() {
   int results = 0;
   wait_id_ = 0;
   due_ = Clock::now();
-  frames_.Enter(&results);
   const int status = lua_resume(main_, nullptr, 0, &results);
   frames_.Leave();
   if (status == LUA_YIELD) lua_pop(main_, results);

@@ -205,7 +205,7 @@ TEST_P(StarvedRecorder, StaysSmallWhateverTheStacks) {
     const TempDir dir;
     const Outcome outcome =
         MustRun(Record(options + Words{Program("branching"), "2000", "1"}), {.folder = dir.path()});
-    EXPECT_THAT(outcome.err, HasSubstr("% named"));
+    EXPECT_THAT(outcome.err, HasSubstr("% of frames named"));
     EXPECT_GT(FileSize(dir / dir.List().at(0)), 2'000'000U) << kStatistical << outcome.err;
     EXPECT_LT(outcome.peak_bytes, 150U << 20) << testing::PrintToString(options);
   }

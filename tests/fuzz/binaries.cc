@@ -1,9 +1,10 @@
 // Executables and their debug files. An input is a Probe, the binary and, after kSecondFile, the
-// one other file that the binary may open: a PDB, or the symbols of Dart's VM.
+// one other file that the binary may open: a PDB, split DWARF, or the symbols of Dart's VM.
 #include "runtimes/dart/dart_files.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/pe/msf_file.h"
+#include "symbols/x86/inference.h"
 #include "tests/fuzz/target.h"
 
 namespace isoprof::fuzz {
@@ -89,7 +90,8 @@ Seeds MachOSeeds() {
 
 Seeds ElfSeeds() {
   return {WithProbe(Program("names.so")), WithProbe(Program("rules.so"), 2),
-          WithProbe(Program("stripped.so"))};
+          WithProbe(Program("stripped.so")),
+          WithProbe(Program("split.so")).append(kSecondFile) + Program("names.dwo")};
 }
 
 // A VM with its file of symbols, a snapshot, and a VM with a snapshot appended.
@@ -103,6 +105,21 @@ Seeds DartSeeds() {
       vm + "_kDartIsolateSnapshotInstructions",
       BytesOf(Probe{code, size / 4}).append(rest).append(rest) +
           BytesOf(uint64_t{size}, uint64_t{0xf6f6dcdc})};
+}
+
+void RunMachineCode(std::string_view input) {
+  constexpr uint64_t kStart = 4096;
+  const uint64_t address = kStart + Take<uint8_t>(input);
+  const CodeReader read = [&](uint64_t at, uint64_t size) {
+    return std::string(input.substr(std::min<uint64_t>(at - kStart, input.size()), size));
+  };
+  for (const auto& rule :
+       {InferX86Rule(read, address, kStart), InferX86RuleOfCall(read, address, kStart)})
+    Expect(!rule || rule->outermost || rule->cfa_offset >= 8, "a frame holds its return address");
+}
+
+Seeds MachineCodeSeeds() {
+  return {"\x0b\x55\x48\x89\xe5\x53\x48\x83\xec\x18\xff\xd7\x75\xfc\x48\x8b\x5d\xf8\xc9\xc3"};
 }
 
 void RunSymbol(std::string_view input) {
@@ -125,6 +142,7 @@ const Target kElf{"elf", [](std::string_view input) { RunBinary(input, "\177ELF"
                   ElfSeeds};
 const Target kDart{"dart", [](std::string_view input) { RunBinary(input, "", "/dart"); },
                    DartSeeds};
+const Target kMachineCode{"machine_code", RunMachineCode, MachineCodeSeeds};
 const Target kSymbol{"symbol", RunSymbol, SymbolSeeds};
 
 }  // namespace isoprof::fuzz

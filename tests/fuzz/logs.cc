@@ -36,6 +36,7 @@ Seeds JitdumpSeeds() {
   const U64 from = 0x1000, to = 0x2000, size = 4;
   return {JitdumpHeader() +
           JitdumpRecord(2, 3, BytesOf(from, U64{2}, from + 2, 12, 0, "a.js", from, 11, 0, "b.js")) +
+          JitdumpUnwindRecord() +
           JitdumpRecord(0, 1, BytesOf(7, 7, from, from, size, U64{1}, "name") + "code") +
           JitdumpRecord(1, 2, BytesOf(7, 7, to, from, to, size, U64{1}))};
 }

@@ -16,7 +16,7 @@ namespace {
 
 constexpr const Target* kTargets[] = {
     &kRecording,   &kRegion, &kRing, &kCapture, &kExpression, &kJitdump, &kPerfMap,
-    &kChromeTrace, &kDart,   &kElf,  &kPe,      &kMachO,      &kSymbol};
+    &kChromeTrace, &kDart,   &kElf,  &kPe,      &kMachO,      &kSymbol,  &kMachineCode};
 
 const Target* g_target = nullptr;
 

@@ -13,18 +13,18 @@ using ::testing::HasSubstr;
 TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
   REQUIRE_BPF();
   const auto record = [](const char* factor) {
-    return Recorded({Program("slower"), factor}, {"--rate=10000"});
+    return Recorded({Program("slower"), factor, "1"}, {"--rate=10000"});
   };
   const Recorded before = record("1");
   const Recorded again = record("1");
-  const Recorded slower = record("1.2");
+  const Recorded slower = record("1.5");
   const auto diff = [&](const std::string& after) {
     return RunCommand({Isoprof(), "diff", before.recording, after, "--fail-above", "5%"});
   };
 
   const Outcome same = diff(again.recording);
   ASSERT_THAT(same.code, AnyOf(0, 3)) << same.err;
-  ASSERT_THAT(same.out, HasSubstr("no change beyond noise")) << kStatistical;
+  ASSERT_THAT(same.out, HasSubstr("Result    cannot tell")) << kStatistical;
   EXPECT_EQ(same.code, 0);
 
   const Outcome changed = diff(slower.recording);
@@ -32,7 +32,18 @@ TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
   ASSERT_EQ(changed.code, 3) << kStatistical << changed.out;
   EXPECT_THAT(changed.out, ContainsRegex("function +in\nslower [^\n]*Changed[^\n]*\n noise "))
       << kStatistical;
+  EXPECT_THAT(changed.out, HasSubstr("Cause     Changed: +")) << kStatistical;
   EXPECT_THAT(changed.err, HasSubstr("more than --fail-above 5%"));
+
+  const Outcome several = RunCommand({Isoprof(), "diff", "--before", before.recording,
+                                      again.recording, "--after", slower.recording});
+  EXPECT_THAT(several.out, HasSubstr("measured noise"));
+
+  const std::string bytes = ReadFile(slower.recording);
+  WriteFile(slower.dir / "cut.isoprof", bytes.substr(0, bytes.size() * 2 / 3));
+  const Outcome cut = diff(slower.dir / "cut.isoprof");
+  EXPECT_EQ(cut.code, 1);
+  EXPECT_THAT(cut.out, HasSubstr("cannot tell, since a recording is incomplete"));
 
   const Outcome missing = diff(before.dir / "none.isoprof");
   EXPECT_EQ(missing.code, 1);

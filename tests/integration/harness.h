@@ -31,6 +31,7 @@ using Words = std::vector<std::string>;
 Words operator+(Words first, const Words& second);
 
 bool InCi();
+std::string Cpu();  // as uname names it
 std::string WhyNoBpf();
 std::string WhyNotRoot();
 std::string WhyNoNamespaces();

@@ -58,9 +58,9 @@ TEST(Libraries, OfFiveHundredProcessesThatStartTogetherHaveEveryNameIn1024Descri
     EXPECT_EQ(ReadReport(dir / "out.isoprof").lost, 0);
   }
   const Folded folded = ReadFolded(dir / "out.folded");
-  EXPECT_GT(folded.With("InA").Seconds(), 1);
-  EXPECT_EQ(folded.With("InA").Share("_start"), 1);
-  EXPECT_EQ(folded.With("Run").Share("[unknown]"), 0);
+  EXPECT_GT(folded.With("InA (*.so)").Seconds(), 1);
+  EXPECT_EQ(folded.With("InA (*.so)").Share("_start"), 1);
+  EXPECT_EQ(folded.With("Run*").Share("[unknown]"), 0);
 }
 
 class OverwrittenLibrary : public BothBackends {};

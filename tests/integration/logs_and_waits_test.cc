@@ -1,6 +1,5 @@
 // Generated code is named from any runtime's logs, traces are merged, and waits are counted.
 #include <gmock/gmock.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,12 +13,6 @@ namespace {
 using testing::HasSubstr;
 
 struct RecordedJit : Recorded {
-  static std::string Cpu() {
-    utsname system{};
-    uname(&system);
-    return system.machine;
-  }
-
   RecordedJit(const std::string& log, const std::string& backend, const TempDir& work)
       : Recorded({Program("jit"), log, Cpu()}, {"--backend", backend}, {.folder = work.path()}) {
     was_left = unlink(("/tmp/perf-" +
@@ -89,7 +82,7 @@ ON_BOTH_BACKENDS(RefusedMap);
 TEST_P(RefusedMap, IsNotedInTheFilesOfAProcessThatRunsOn) {
   const TempDir work;
   Process record({Isoprof(), "record", "--backend", GetParam(), "--rotate", "1s", "-o", "a.isoprof",
-                  "--", Program("jit"), "old", RecordedJit::Cpu()},
+                  "--", Program("jit"), "old", Cpu()},
                  {.folder = work.path()});
   const auto is_noted = [&](const std::string& name) {
     return name.ends_with(".isoprof") &&
@@ -109,7 +102,7 @@ TEST(CodeLogs, AreKeptOfAProgramThatMayNotDumpCore) {
   REQUIRE_ROOT();
   const TempDir work;
   const Recorded run(
-      {"setpriv", "--ruid=65534", Program("jit"), "late-jitdump", RecordedJit::Cpu()}, {},
+      {"setpriv", "--ruid=65534", Program("jit"), "late-jitdump", Cpu()}, {},
       {.folder = work.path()});
   EXPECT_GT(run.folded.With("first one").Seconds(), 0.15) << kStatistical << run.folded.Heaviest();
 }
@@ -134,17 +127,29 @@ TEST(MergedTraces, EventsJoinTheirThreadAndFaultsAreSaid) {
 start = time.monotonic()
 while time.monotonic() < start + 0.1: pass
 open("own.json", "w").write('[{"ph":"X","name":"work","pid":%d,"tid":%d,"ts":%f,"dur":100000},{"ph' % (os.getpid(), os.getpid(), start * 1e6)))";
-  const Recorded run(
-      {"/usr/bin/python3", "-c", script},
-      {"--merge-trace", "own.json", "--merge-trace", "old.json", "--merge-trace", "none.json"},
-      {.folder = work.path()});
+  const Recorded run({"/usr/bin/python3", "-c", script},
+                     {"--merge-trace", "own.json", "--merge-trace", "old.json"},
+                     {.folder = work.path()});
   const Timeline timeline = ReadTimeline(run.recording);
   ASSERT_EQ(timeline.events.size(), 1);
   EXPECT_EQ(timeline.events[0].name, "work");
   EXPECT_EQ(timeline.events[0].thread, "python3");
   EXPECT_EQ(timeline.events[0].end_ns - timeline.events[0].time_ns, 100'000'000);
-  for (const char* note : {"own.json is cut off", "no event of old.json", "cannot open none.json"})
+  for (const char* note : {"own.json is cut off", "no event of old.json"})
     EXPECT_THAT(run.outcome.err, HasSubstr(note));
+}
+
+TEST(MergedTraces, OneThatCannotBeReadIsAnErrorEvenWhenQuietAndTheRecordingIsKept) {
+  const TempDir work;
+  WriteFile(work / "text.json", "no trace");
+  for (const std::string name : {"none.json", "text.json"}) {
+    const std::string recording = work / name + ".isoprof";
+    const Outcome outcome = RunCommand({Isoprof(), "record", "-q", "-o", recording, "--merge-trace",
+                                        work / name, "--", Program("recursion"), "3", "0.1"});
+    EXPECT_EQ(outcome.code, 125);
+    EXPECT_THAT(outcome.err, HasSubstr(name));
+    EXPECT_GT(ReadReport(recording).samples, 0);
+  }
 }
 
 double SecondsIn(const Timeline& timeline, const std::string& function,

@@ -26,13 +26,26 @@ json TraceOf(const Recorded& recorded) {
   return json::parse(ReadFile(recorded.dir / "trace.json"))["traceEvents"];
 }
 
-// From the main chunk up to `burn`, and only if they stand between the host's frames and Lua's.
+// From the main chunk up to `burn`, if each Lua function stands in the interpreter's loop, with
+// all that runs the loop among its callers.
 std::string LuaFrames(const FoldedStack& stack) {
-  const auto begin = std::find(stack.frames.begin(), stack.frames.end(), "(main chunk)");
-  const auto end = std::find(begin, stack.frames.end(), "lua_resume");
-  if (begin == stack.frames.begin() || end == stack.frames.end()) return "misplaced";
-  std::string path = Matches(begin[-1], "Script::*") ? "" : "misplaced";
-  for (auto frame = begin + 1; frame != end; ++frame) path += (path.empty() ? "" : " ") + *frame;
+  const std::set<std::string> functions = {"errors", "throw",  "first", "body",
+                                           "inner",  "second", "burn",  "sleeper"};
+  // An error has unwound the loop of the functions that caught it.
+  const bool has_left_loop = stack.HasCalls({"(main chunk)", "errors", "luaV_execute", "at_close"});
+  if (!has_left_loop && !stack.HasCalls({"luaV_execute", "(main chunk)"})) return "misplaced";
+  std::string path;
+  bool is_in_loop = false;
+  for (const std::string& frame : stack.frames) {
+    if (functions.contains(frame) || frame.starts_with("at_")) {
+      if (!is_in_loop && !(has_left_loop && frame == "errors")) return "misplaced " + frame;
+      path += (path.empty() ? "" : " ") + frame;
+    } else if (frame != "(main chunk)") {
+      if (path.ends_with("burn") && (frame == "lua_resume" || frame == "luaV_execute"))
+        return "misplaced " + frame;
+      is_in_loop = frame == "luaV_execute";
+    }
+  }
   return path;
 }
 
@@ -115,6 +128,12 @@ TEST(Hello, HasTwoIsolatesAndAnInterpreterFrame) {
   EXPECT_GT(report.Sum("busy").self_s, report.Sum("quiet").self_s) << kStatistical;
   EXPECT_GT(report.Sum("quiet").self_s, 0);
   EXPECT_GT(ReadReport(recorded.recording, {"--isolate", "busy"}).Sum("spin").self_s, 0);
+  // Interpret is inlined into main, and stays the caller of the frame that it pushes.
+  EXPECT_EQ(recorded.folded.With("spin").Share([](const FoldedStack& stack) {
+    return stack.HasCalls({"main", "Interpret", "spin"});
+  }),
+            1)
+      << recorded.folded.Heaviest();
 }
 
 }  // namespace

@@ -180,7 +180,7 @@ TEST_P(Manners, SummaryAndOnlyTheFilesAskedFor) {
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr(GetParam() + " backend"), HasSubstr(" 0 lost"),
                     HasSubstr("second of CPU time"), ContainsRegex("sampled of 2[0-9.]+ ms used"),
-                    HasSubstr("% whole"), HasSubstr("% named"), HasSubstr("a.json ("),
+                    HasSubstr("% whole"), HasSubstr("% of frames named"), HasSubstr("a.json ("),
                     Not(HasSubstr("\r"))));
 }
 

@@ -51,7 +51,7 @@ TEST(Attach, RecordsOnlyItsTargetsAndLeavesThemRunning) {
   EXPECT_GT(folded.Share("HotThree"), 0) << folded.Heaviest();
   EXPECT_GT(folded.Share("Recurse"), 0) << folded.Heaviest();
   EXPECT_EQ(folded.Share("InInlined"), 0);
-  EXPECT_GE(folded.Share("_start"), 0.995) << kStatistical << folded.Heaviest();
+  EXPECT_GE(folded.Share("_start (*_program)"), 0.995) << kStatistical << folded.Heaviest();
 }
 
 TEST(Attach, FindsThreadsThatAlreadyRun) {

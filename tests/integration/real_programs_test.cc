@@ -18,7 +18,8 @@ bool HasNoUserStack(const FoldedStack& stack) {
 bool ReachesRoot(const FoldedStack& stack) {
   const Words& frames = stack.frames;
   if (stack.Has("[truncated]") || stack.Has("[lost]")) return false;
-  for (const char* root : {"_start", "_dl_start_user", "*clone", "*clone3", "thread_start"}) {
+  for (const char* root :
+       {"_start", "_start (*)", "_dl_start_user", "*clone", "*clone3", "thread_start"}) {
     if (Matches(frames[0], root)) return true;
   }
   return frames.size() > 1 && Matches(frames[0], "*+0x*") &&

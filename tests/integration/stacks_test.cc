@@ -139,8 +139,8 @@ TEST(Linking, StaticAndMuslProgramsHaveTheSameFrames) {
                                 Words{"musl-gcc"}, Words{"musl-gcc", "-static"}}) {
     MustRun(compiler + Words{"-O2", Workload("../programs/recursion.c"), "-o", dir / "program"});
     const Folded folded = Recorded({dir / "program", "3", "0.3"}).folded;
-    // musl has no unwind tables, so a stack is cut where it enters that library.
-    const std::string root = compiler[0] == "gcc" ? "_start" : "[truncated]";
+    // musl has no unwind tables, and only x86-64 code is read in their place.
+    const std::string root = compiler[0] == "gcc" || Cpu() == "x86_64" ? "_start" : "[truncated]";
     EXPECT_GT(folded.Share([&](const FoldedStack& stack) {
       return (stack.frames[0] == "_start" || stack.frames[0] == root) &&
              stack.HasCalls({"main", "Recurse", "Recurse", "Recurse", "Leaf"});

@@ -207,6 +207,23 @@ TEST(VmEnvironment, EachRecorderWritesTheOutput) {
   }
 }
 
+TEST(VmEnvironment, AFileSaysWhatItsRingDroppedAndAFolderKeepsAll) {
+  const TempDir dir;
+  const auto run = [](const std::string& output) {
+    return MustRun({Program("vm_full"), "messages", "300000"},
+                   {.env = {{"ISOPROF_OUTPUT", output}, {"ISOPROF_BACKEND", "none"}}});
+  };
+  const Outcome all = run(dir.path());
+  EXPECT_EQ(all.err, "");
+  const std::string trace = ReadFile(dir / "isoprof-" + PidIn(all, "pid") + ".json");
+  size_t ends = 0;
+  for (size_t at = 0; (at = trace.find(R"("ph":"e")", at)) != trace.npos; ++at) ++ends;
+  EXPECT_EQ(ends, 300'000);
+  EXPECT_EQ(trace.find("unfinished"), trace.npos);
+  EXPECT_THAT(run(dir / "ring.json").err,
+              AllOf(HasSubstr(" of 600,000 events"), HasSubstr("ISOPROF_RECORDER=endless")));
+}
+
 TEST(VmEnvironment, BadValuesAreExplainedAndTheVmRunsOn) {
   const TempDir dir;
   const std::string output = dir / "trace.json";

@@ -118,7 +118,9 @@ class Oracle : public testing::TestWithParam<std::string> {
   int signals_ = 0;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Oracle, testing::Values("gcc_O0", "gcc_O2", "clang_O0", "clang_O2"),
+INSTANTIATE_TEST_SUITE_P(, Oracle,
+                         testing::Values("gcc_O0", "gcc_O2", "clang_O0", "clang_O2", "musl_shared",
+                                         "musl_static", "musl_without_tables"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(Oracle, NoInstructionHasAWrongFrame) {
@@ -149,13 +151,15 @@ TEST_P(Oracle, NoInstructionHasAWrongFrame) {
             << " instructions have their whole stack; cut short: " << testing::PrintToString(cut)
             << "\n";
   EXPECT_EQ(signals_, 1);
-  // A stack may be cut only while longjmp or a throw is replacing it.
+  // A stack may be cut only while longjmp or a throw is replacing it, or where code without
+  // a table does not show the size of its frame.
   for (const auto& [name, count] : cut) {
     EXPECT_TRUE(name.find("longjmp") != std::string::npos || name.starts_with("_Unwind_R") ||
-                name.starts_with("libgcc_s") || name.starts_with("uw_install"))
+                name.starts_with("libgcc_s") || name.starts_with("uw_install") ||
+                name == "Unprovable" || name.starts_with("libc.so+"))
         << name;
   }
-  EXPECT_GT(whole, 0.95 * steps);
+  EXPECT_GT(whole, (GetParam().starts_with("musl") ? 0.99 : 0.95) * steps);
   EXPECT_TRUE(wrong.empty()) << testing::PrintToString(wrong);
 }
 

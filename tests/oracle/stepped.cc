@@ -54,7 +54,21 @@ FRAME void Throws(int depth) {
   Throws(depth - 1);
 }
 
+extern "C" {
+int BareLeaf(int);
+int BusyLeaf(int);
+int CallsBack(int (*)(int));
+void Unprovable(long);
+}
+
+FRAME void CallsAssembly() {
+  g_sum = BareLeaf(2) + BusyLeaf(1) + BusyLeaf(2) + CallsBack(SavesRegisters) + CallsBack(BusyLeaf);
+  Unprovable(64);
+  g_sum = g_sum + 1;
+}
+
 FRAME void Everything() {
+  CallsAssembly();
   g_sum = Realigns(40);
   CallsLibraries();
   CallsLibraries();

@@ -1,4 +1,4 @@
-// Spends a second of CPU time in Changed and Same, 3:2, but FACTOR times as long in Changed.
+// Spends SECONDS of CPU time in Changed and Same, 3:2, but FACTOR times as long in Changed.
 #include "work.h"
 
 // The loops are in the functions themselves, since an inlined call would own their time.
@@ -10,8 +10,8 @@
 FRAME void Changed(double seconds){BURN(seconds)} FRAME void Same(double seconds) { BURN(seconds) }
 
 int main(int argc, char** argv) {
-  NeedArguments(argc, 1, "slower_program FACTOR");
-  Changed(0.6 * atof(argv[1]));
-  Same(0.4);
+  NeedArguments(argc, 2, "slower_program FACTOR SECONDS");
+  Changed(0.6 * atof(argv[1]) * atof(argv[2]));
+  Same(0.4 * atof(argv[2]));
   return 0;
 }

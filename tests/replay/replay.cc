@@ -231,7 +231,8 @@ Replay::Event Replay::HappenToVm(const std::string& verb, uint32_t pid, std::ist
 
 std::string Replay::Result() {
   Round();
-  pipeline_.Finish({});
+  const Status merged = pipeline_.Finish({});
+  Must(merged);
   const Status finished = writer_->Finish();
   Must(finished);
   return DescribeRecording(recording_);

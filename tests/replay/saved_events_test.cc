@@ -68,7 +68,7 @@ TEST(SavedEvents, ReplayToTheSameSamples) {
   }
   backend.Stop();
   pipeline.Round();
-  pipeline.Finish({});
+  ASSERT_TRUE(pipeline.Finish({}).ok());
   ASSERT_TRUE(writer->Finish().ok());
   const std::string live = SamplesOf(DescribeRecording(recording));
   EXPECT_THAT(live, testing::ContainsRegex("family_program/worker-1: .*InThread"));

@@ -1,4 +1,4 @@
-# Tests on the real Node, Dart and Java. scripts/stages/runtimes installs those, and runs this.
+# Tests on the real Node, Dart, Java and Python. scripts/stages/runtimes installs those, and runs this.
 if(TARGET isoprof_harness)
   add_executable(real_runtimes_test EXCLUDE_FROM_ALL real_runtimes_test.cc)
   target_link_libraries(real_runtimes_test PRIVATE isoprof_harness isoprof_test_main)

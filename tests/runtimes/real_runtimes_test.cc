@@ -1,4 +1,4 @@
-// Unmodified Node, Dart and Java give their known answers from one command.
+// Unmodified Node, Dart, Java and Python give their known answers from one command.
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -219,6 +219,37 @@ TEST_F(Runtime, DartExecutable) {
   // Its own tools run under isoprof unharmed.
   Record({"dart", "compile", "exe", Workload("dart_isolates.dart"), "-o", work / "app"});
   ExpectDart(Record({"env", work / "app"}));
+}
+
+TEST_F(Runtime, NodeNamesakesAreTwoRowsAndWebAssemblysTiersAreOne) {
+  // The module exports `spin`, which counts its argument down.
+  WriteFile(
+      work / "a.js",
+      R"(const bytes = Buffer.from('0061736d0100000001050160017f0003020100070801047370696e00000a10010e000340200041016b22000d000b0b', 'hex');
+const {spin} = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
+const jobs = [n => { while (n > 0) n -= 1; }, n => { while (n > 0) n -= 2; }, spin];
+for (let i = 0; i < 30; i++) for (const job of jobs) job(2e7);)");
+  const Recorded run = Record({"node", "a.js"});
+  for (const char* name : {"(anonymous) (a.js:3:15)", "(anonymous) (a.js:3:47)", "spin"})
+    EXPECT_GT(run.folded.Share(name), 0.03) << kStatistical << name << run.folded.Heaviest();
+  EXPECT_EQ(run.folded.Share("*-liftoff") + run.folded.Share("*-turbofan"), 0);
+}
+
+// Its trampolines keep no frame pointer, and it writes the end of its jitdump when it exits.
+TEST_F(Runtime, PythonWithItsOwnLogsHasItsCallers) {
+  WriteFile(work / "a.py", R"(import os
+def inner(): return sum(i * i for i in range(10_000_000))
+def outer(): return inner()
+print("pid", os.getpid(), outer()))");
+  for (const char* log : {"perf", "perf_jit"}) {
+    const Recorded run = Record({"python3.13", "-X", log, "a.py"});
+    const std::string pid = Match(run.outcome.out, "pid ([0-9]+)");
+    for (const std::string& path : {"/tmp/perf-" + pid + ".map", "/tmp/jit-" + pid + ".dump"})
+      std::remove(path.c_str());
+    EXPECT_GT(run.folded.With("_start").With("*outer*").With("*inner*").Seconds(),
+              0.85 * run.folded.Seconds())
+        << kStatistical << log << run.folded.Heaviest();
+  }
 }
 
 TEST_F(Runtime, JavaMethodsComeOutByNameInWholeStacks) {

@@ -54,7 +54,8 @@ class LiveCode {
  private:
   std::shared_ptr<Modules> modules_;
   uint64_t epoch_ = 0;
-  AddressSpace code_{[](uint64_t) { return std::nullopt; }, epoch_};
+  AddressSpace code_{[](uint64_t) { return std::nullopt; }, [](uint64_t) { return nullptr; },
+                     epoch_};
 };
 
 }  // namespace isoprof

@@ -21,6 +21,14 @@ inline std::string JitdumpRecord(uint32_t id, uint64_t time_ns, const std::strin
   return BytesOf(id, static_cast<uint32_t>(16 + body.size()), time_ns) + body;
 }
 
+// For the five bytes of x86-64's "push rbx; call rdi; pop rbx; ret".
+inline std::string JitdumpUnwindRecord() {
+  const std::string common = BytesOf(20, 0, "\x01zR", "\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01\0");
+  const std::string function = BytesOf(24, 28, 0, 5, "\0\x41\x0e\x10\x83\x02\x43\x0e\x08\xc3\0");
+  const std::string table = common + function + BytesOf(0);
+  return JitdumpRecord(4, 1, BytesOf(table.size(), uint64_t{0}, uint64_t{0}) + table);
+}
+
 // A PDB's container, with the smallest blocks that it may have.
 inline std::string MsfOf(const std::vector<std::string>& streams) {
   constexpr uint32_t kBlock = 512;

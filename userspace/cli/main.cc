@@ -17,6 +17,7 @@ struct Runner {
   int operator()(const ReportArguments& arguments) const { return RunReport(arguments); }
   int operator()(const ExportArguments& arguments) const { return RunExport(arguments); }
   int operator()(const DiffArguments& arguments) const { return RunDiff(arguments); }
+  int operator()(const CompareArguments& arguments) const { return RunCompare(arguments); }
   int operator()(const DoctorArguments&) const { return RunDoctor(); }
   int operator()(const Answer& answer) const { return PrintResult(answer.text); }
   int operator()(const Misuse& misuse) const { return Fail(misuse.error, misuse.exit_code); }

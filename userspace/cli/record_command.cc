@@ -122,6 +122,7 @@ class RecordRun final : private Driver {
       voice_.OnProblem(status.error(), where);
     }
     if (!reached_.ok()) voice_.OnProblem(reached_.error(), {});
+    for (const Error& error : unmerged_) voice_.OnProblem(error, {});
     files_.reset();
   }
 
@@ -152,6 +153,7 @@ class RecordRun final : private Driver {
   void AfterFinish(Recorder& recorder) override {
     if (!arguments_.sampling.registered_only)
       reached_ = CheckSomethingWasSampled(recorder.info(), recorder.progress());
+    NoteUnmerged(recorder.merged());
     if (!arguments_.keep_last_ns) return;
     for (const std::string& why : recorder.TakeSnapshotRequests()) files_->AskForSnapshot(why);
   }
@@ -164,9 +166,12 @@ class RecordRun final : private Driver {
         recorder_->AddTrace(std::move(trace));
         return {};
       };
-      const Status opened = WithFileRightsOf(caller_, [&] { return Attempt(open); });
-      if (!opened.ok()) Say("--merge-trace: " + opened.error().message);
+      NoteUnmerged(WithFileRightsOf(caller_, [&] { return Attempt(open); }));
     }
+  }
+
+  void NoteUnmerged(const Status& status) {
+    if (!status.ok()) unmerged_.push_back({"--merge-trace: " + status.error().message});
   }
 
   int WaitForCommand() {
@@ -195,6 +200,7 @@ class RecordRun final : private Driver {
   int64_t limit_ns_ = arguments_.duration_ns.value_or(INT64_MAX);
   Pace live_line_{kLiveLineInterval};
   Status reached_;
+  std::vector<Error> unmerged_;
   std::unique_ptr<RunFiles> files_;
   std::unique_ptr<Recorder> recorder_;  // writes to them
 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "export/export.h"
+#include "report/names_text.h"
 #include "report/tally_text.h"
 
 namespace isoprof {
@@ -149,8 +150,12 @@ std::string Summarize(const Written& written, bool registered_only) {
   text += Row(info.mode == Mode::kCpu ? "CPU time" : "time", DescribeTime(info, totals));
   if (const std::string cost = DescribeCost(info, totals); !cost.empty()) text += Row("cost", cost);
   if (totals.samples > 0) {
-    text += Row("stacks", Share(totals.samples - totals.truncated, totals.samples) + " whole, " +
-                              Share(totals.named, totals.samples) + " named");
+    text +=
+        Row("stacks", Share(totals.samples - totals.truncated, totals.samples) + " whole, " +
+                          Share(totals.frames.named, totals.frames.frames) + " of frames named");
+    const char* label = "unnamed";
+    for (const std::string& line : DescribeUnnamed(totals.frames))
+      text += Row(std::exchange(label, ""), line);
   } else if (totals.lost == 0) {
     text += Row("note", ExplainNoSamples(info, registered_only));
   }

@@ -35,6 +35,15 @@ constexpr std::string_view kGcTag = "GC";
 constexpr std::string_view kCompileTag = "Compile";
 constexpr std::string_view kEventLoopTag = "Event loop";
 
+// How the notes begin that say that a recording lacks its end.
+constexpr std::string_view kCutNote = "The recording ends early";
+constexpr std::string_view kDamageNote = "The recording is damaged after";
+constexpr std::string_view kEndedEarlyNote = "The recording ended early";
+constexpr bool SaysRecordingIsCut(std::string_view note) {
+  return note.starts_with(kCutNote) || note.starts_with(kDamageNote) ||
+         note.starts_with(kEndedEarlyNote);
+}
+
 // About the whole recording. It is sent again as it changes, and the last one counts.
 struct RunInfo {
   std::string backend;  // "bpf" or "fallback"; empty if nothing sampled
@@ -58,6 +67,10 @@ struct Frame {
   StringId file = 0;
   uint32_t line = 0;           // from 1; 0 if unknown
   uint32_t function_line = 0;  // where the function starts
+  uint32_t function_column = 0;
+  StringId function_file = 0;  // if it is known to differ from `file`, as with an included body
+  StringId signature = 0;      // the name with its parameters, in a language with overloads
+  bool pushes_frames = false;  // an inlined call that runs script frames, and so is their caller
 };
 
 // One code address, or one interpreter frame. Names come off the sampling path, so a location is
@@ -159,6 +172,7 @@ struct Event {
   uint64_t async_id = 0;  // pairs async events of one process, stream and isolate
   double value = 0;       // counters
   std::span<const Argument> arguments;
+  bool crosses_isolates = false;  // `async_id` is unique in its process, so any isolate may use it
 };
 
 }  // namespace isoprof

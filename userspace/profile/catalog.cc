@@ -36,12 +36,33 @@ class Definitions {
 struct OwnedLocation {
   Location location;
   std::vector<Frame> frames;
+
+  Location WithFrames(std::span<const Frame> those) const {
+    Location whole = location;
+    whole.frames = those;
+    return whole;
+  }
 };
 
 struct LocationFacts {
   LocationId id = 0;
   StringId vm_tag = 0;
+  const OwnedLocation* owned = nullptr;
 };
+
+// What a script frame that is called from a stack needs to know of it. A script frame lies inside a
+// native frame, and so the calls that are inlined into that one come after it, except for those
+// that push script frames themselves.
+struct ScriptSeat {
+  StackId caller = 0;                     // without those calls, or without `native` if it is given
+  const OwnedLocation* native = nullptr;  // the leaf, if it has yet to be split
+  LocationId inlined = 0;
+};
+
+size_t CallsInsideScripts(std::span<const Frame> frames) {
+  const std::span<const Frame> inlined = frames.first(std::max<size_t>(frames.size(), 1) - 1);
+  return std::ranges::find(inlined, true, &Frame::pushes_frames) - inlined.begin();
+}
 
 // Strings and modules are final when they come. The rest waits for its last definition.
 class CatalogReader final : public RecordSink {
@@ -67,8 +88,9 @@ class CatalogReader final : public RecordSink {
     owned.location.module = modules_.Get(location.module);
     owned.location.vm_tag = Text(location.vm_tag);
     for (const Frame& frame : location.frames) {
-      owned.frames.push_back(
-          {Text(frame.function), Text(frame.file), frame.line, frame.function_line});
+      owned.frames.push_back({Text(frame.function), Text(frame.file), frame.line,
+                              frame.function_line, frame.function_column, Text(frame.function_file),
+                              Text(frame.signature), frame.pushes_frames});
     }
     locations_.Set(location.id, std::move(owned));
   }
@@ -129,7 +151,9 @@ class CatalogReader final : public RecordSink {
     std::erase_if(runs_, [](const IsolateRun& run) { return run.thread == 0 || run.isolate == 0; });
     catalog_.runs = IsolateRuns(std::move(runs_));
     catalog_.tag_runs = IsolateRuns(std::move(tag_runs));
-    return FinishStacks(FinishLocations());
+    ISOPROF_TRY(FinishStacks(FinishLocations()));
+    builder_.LabelFunctions();
+    return {};
   }
 
  private:
@@ -170,13 +194,14 @@ class CatalogReader final : public RecordSink {
 
   IdMap<LocationFacts> FinishLocations() {
     IdMap<LocationFacts> facts;
+    for (const OwnedLocation& owned : locations_.entries())
+      builder_.LearnSignatures(owned.WithFrames(owned.frames));
     for (const OwnedLocation& owned : locations_.entries()) {
-      Location location = owned.location;
-      location.frames = owned.frames;
-      facts.Set(location.id, {builder_.AddLocation(location), location.vm_tag});
+      const Location location = owned.WithFrames(owned.frames);
+      facts.Set(location.id, {builder_.AddLocation(location), location.vm_tag, &owned});
       if (location.vm_tag != 0) catalog_.vm_tags.insert(location.vm_tag);
+      has_scripts_ |= location.kind == FrameKind::kInterpreted;
     }
-    locations_ = {};
     return facts;
   }
 
@@ -186,6 +211,27 @@ class CatalogReader final : public RecordSink {
     const LocationId marker = builder_.AddLocation(
         {.kind = FrameKind::kMarker, .frames = {&frame, 1}, .has_symbol = true});
     return {.id = builder_.AddStack(0, marker), .truncated = true};
+  }
+
+  // Returns the stack that has `leaf` under `caller`.
+  StackId AddFrame(const Stack& recorded, StackId caller, const LocationFacts& leaf) {
+    const FrameKind kind = leaf.owned ? leaf.owned->location.kind : FrameKind::kMarker;
+    if (has_scripts_ && kind == FrameKind::kNative && CallsInsideScripts(leaf.owned->frames) > 0)
+      seats_.Set(recorded.id, {caller, leaf.owned});
+    ScriptSeat seat = kind == FrameKind::kInterpreted ? seats_.Get(recorded.caller) : ScriptSeat();
+    if (seat.native) {
+      const std::span<const Frame> frames = seat.native->frames;
+      const size_t inside = CallsInsideScripts(frames);
+      const LocationId outer =
+          builder_.AddLocation(seat.native->WithFrames(frames.subspan(inside)));
+      seat = {builder_.AddStack(seat.caller, outer), nullptr,
+              builder_.AddLocation(seat.native->WithFrames(frames.first(inside)), true)};
+      seats_.Set(recorded.caller, seat);
+    }
+    if (seat.inlined == 0) return builder_.AddStack(caller, leaf.id);
+    seat.caller = builder_.AddStack(seat.caller, leaf.id);
+    seats_.Set(recorded.id, seat);
+    return builder_.AddStack(seat.caller, seat.inlined);
   }
 
   Status FinishStacks(const IdMap<LocationFacts>& locations) {
@@ -204,7 +250,7 @@ class CatalogReader final : public RecordSink {
       const bool is_nested_loop = facts.vm_tag != 0 && tables.strings[leaf.vm_tag] == kEventLoopTag;
       if (leaf.vm_tag != 0 && !is_nested_loop) facts.vm_tag = leaf.vm_tag;
       facts.named = location.has_symbol && !marker;
-      facts.id = builder_.AddStack(facts.id, leaf.id);
+      facts.id = AddFrame(stack, facts.id, leaf);
       catalog_.stacks.Set(stack.id, facts);
     }
     // Every call tree spells out the inlined calls of a location again under each of its callers.
@@ -237,6 +283,8 @@ class CatalogReader final : public RecordSink {
   std::vector<Stack> stacks_;
   std::vector<IsolateRun> runs_;
   std::set<std::string> notes_;
+  IdMap<ScriptSeat> seats_;  // by the source's stacks
+  bool has_scripts_ = false;
   bool has_info_ = false;
   int64_t first_ns_ = kMaxProfileValue;
   int64_t last_ns_ = -kMaxProfileValue;

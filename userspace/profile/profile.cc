@@ -12,11 +12,12 @@
 namespace isoprof {
 namespace {
 
-FullVisitor Totaller(ProfileTotals& totals) {
-  FullVisitor visitor;
+FullVisitor Totaller(ProfileTotals& totals, std::vector<FrameCensus::Node>& stacks) {
+  FullVisitor visitor{.carries_counters = false};
   visitor.records.sample = [&](const Sample& sample) {
     ++totals.samples;
     totals.weight_ns += sample.weight_ns;
+    ++stacks[sample.stack].samples;
   };
   visitor.records.event = [&](const Event&) { ++totals.events; };
   visitor.records.loss = [&](const Loss& loss) {
@@ -29,6 +30,35 @@ FullVisitor Totaller(ProfileTotals& totals) {
   };
   visitor.idle = [&](const IdleTime& idle) { totals.idle_ns[idle.isolate] += idle.idle_ns; };
   return visitor;
+}
+
+FrameCounts CountFrames(const ProfileTables& tables, std::vector<FrameCensus::Node> stacks) {
+  FrameCensus census;
+  std::vector<uint32_t> places;
+  for (const ProfileLocation& location : tables.locations) {
+    places.push_back(location.frames.empty() || location.is_inlined_part
+                         ? FrameCensus::kNoFrame
+                         : census.Place(tables.functions[location.frames.back().function].kind,
+                                        tables.strings[tables.modules[location.module].path],
+                                        location.has_symbol));
+  }
+  for (const Stack& stack : tables.stacks) {
+    stacks[stack.id].caller = stack.caller;
+    stacks[stack.id].place = places[stack.location];
+  }
+  census.Count(std::move(stacks));
+  return census.Totals();
+}
+
+std::map<std::string, uint64_t> PassingTallies(std::map<std::string, uint64_t> tallies,
+                                               const ProfileTotals& totals) {
+  const auto is_of_cuts = [](const auto& tally) { return tally.first.starts_with("truncated."); };
+  uint64_t cut = 0;
+  for (const auto& tally : tallies) cut += is_of_cuts(tally) ? tally.second : 0;
+  std::erase_if(tallies, [&](const auto& tally) {
+    return is_of_cuts(tally) ? cut != totals.truncated : tally.first.starts_with("samples.");
+  });
+  return tallies;
 }
 
 RunInfo Narrow(const RunInfo& whole, const Selection& selection) {
@@ -56,6 +86,7 @@ struct Profile::State {
   Selection selection;
   RunInfo info;
   ProfileTotals totals;
+  std::map<std::string, uint64_t> tallies;
 
   Status Walk(const FullVisitor& visitor) const {
     return WalkSource(source, catalog, selection, visitor);
@@ -68,10 +99,14 @@ Result<Profile> Profile::Load(const RecordSource& source, ProfileOptions options
   ISOPROF_ASSIGN(state->catalog, ReadCatalog(source));
   ISOPROF_ASSIGN(state->selection, Select(filter, state->catalog));
   state->info = Narrow(state->catalog.info, state->selection);
-  FullVisitor totaller = Totaller(state->totals);
+  std::vector<FrameCensus::Node> stacks(state->catalog.tables.stacks.size());
+  FullVisitor totaller = Totaller(state->totals, stacks);
   totaller.progress = state->options.progress;
   ISOPROF_TRY(state->Walk(totaller));
   ISOPROF_TRY(CheckAnythingSelected(filter, state->catalog, state->totals));
+  state->totals.frames = CountFrames(state->catalog.tables, std::move(stacks));
+  state->tallies = state->catalog.tallies;
+  if (filter.Narrows()) state->tallies = PassingTallies(std::move(state->tallies), state->totals);
   return Profile(std::move(state));
 }
 
@@ -83,7 +118,10 @@ Profile::~Profile() = default;
 const RunInfo& Profile::info() const { return state_->info; }
 const ProfileTables& Profile::tables() const { return state_->catalog.tables; }
 const ProfileTotals& Profile::totals() const { return state_->totals; }
-const std::map<std::string, uint64_t>& Profile::tallies() const { return state_->catalog.tallies; }
+const std::map<std::string, uint64_t>& Profile::tallies() const { return state_->tallies; }
+const std::map<std::string, uint64_t>& Profile::unfiltered_tallies() const {
+  return state_->catalog.tallies;
+}
 const std::vector<std::string>& Profile::notes() const { return state_->catalog.notes; }
 
 Status Profile::Walk(const ProfileVisitor& visitor) const {

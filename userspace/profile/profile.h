@@ -17,12 +17,15 @@
 #include "base/result.h"
 #include "model/record_sink.h"
 #include "model/records.h"
+#include "profile/frame_census.h"
+#include "profile/labels.h"
 
 namespace isoprof {
 
 // Values of one list are alternatives; the lists must all match. An empty list matches anything.
 // Tags select samples only, and tags and threads leave idle time out. Times count from the start
-// of the recording.
+// of the recording. A range cuts long samples and spans at its ends, and has each counter's value
+// at its start.
 struct Filter {
   std::vector<std::string> isolates;
   std::vector<std::string> threads;  // names or tids
@@ -33,6 +36,11 @@ struct Filter {
   uint64_t isolate_handle = 0;  // as well as, or instead of, a name
   // A range on the recorder's clock, in place of the two times. It may be empty.
   std::optional<std::pair<int64_t, int64_t>> window_ns;
+
+  bool HasNames() const {
+    return !isolates.empty() || !threads.empty() || !vm_tags.empty() || !user_tags.empty();
+  }
+  bool Narrows() const { return HasNames() || from_ns || to_ns; }
 };
 
 struct ProfileOptions {
@@ -51,6 +59,9 @@ struct ProfileFunction {
   uint32_t line = 0;  // where it starts
   ModuleId module = 0;
   FrameKind kind = FrameKind::kNative;
+  uint32_t column = 0;
+  StringId signature = 0;
+  StringId label = 0;  // the name, with a suffix if the function has a namesake
 };
 struct ProfileFrame {
   FunctionId function = 0;
@@ -62,6 +73,7 @@ struct ProfileLocation {
   uint64_t address = 0;
   std::vector<ProfileFrame> frames;  // the innermost inlined call first
   bool has_symbol = false;
+  bool is_inlined_part = false;  // of a native frame that script frames have split in two
 };
 
 // Each table is indexed by id, and entry 0 is an empty one for "none". The ids in the samples and
@@ -76,6 +88,9 @@ struct ProfileTables {
   std::vector<Isolate> isolates;
 };
 
+// Function 0 is called [no stack]. The texts are views into the tables.
+CodeName NameOfFunction(const ProfileTables& tables, FunctionId id);
+
 // Of what passes the filter. Losses belong to no thread or isolate, so only times filter them.
 struct ProfileTotals {
   uint64_t samples = 0;
@@ -86,6 +101,7 @@ struct ProfileTotals {
   int64_t weight_ns = 0;
   int64_t lost_weight_ns = 0;
   std::map<IsolateId, int64_t> idle_ns;
+  FrameCounts frames;
 };
 
 // Any of these may be empty. Samples and events come with late facts (isolate runs, the VM tags of
@@ -109,7 +125,9 @@ class Profile {
   const RunInfo& info() const;
   const ProfileTables& tables() const;
   const ProfileTotals& totals() const;
+  // Tallies cannot be filtered. Under a filter, those that count samples are left out here.
   const std::map<std::string, uint64_t>& tallies() const;
+  const std::map<std::string, uint64_t>& unfiltered_tallies() const;
   const std::vector<std::string>& notes() const;
   const std::string& String(StringId id) const { return tables().strings[id]; }
 

@@ -52,9 +52,10 @@ void Replayer::NeedLocation(LocationId id) {
   std::vector<Frame> frames;
   for (const ProfileFrame& frame : location.frames) {
     const ProfileFunction& function = tables_.functions[frame.function];
-    NeedString(function.name);
-    NeedString(frame.file);
-    frames.push_back({function.name, frame.file, frame.line, function.line});
+    for (const StringId text : {function.name, frame.file, function.file, function.signature})
+      NeedString(text);
+    frames.push_back({function.name, frame.file, frame.line, function.line, function.column,
+                      function.file == frame.file ? 0 : function.file, function.signature});
   }
   const FrameKind kind = tables_.functions[location.frames.front().function].kind;
   sink_.OnLocation({id, kind, location.module, location.address, frames, location.has_symbol});

@@ -125,7 +125,6 @@ Result<Selection> Select(const Filter& filter, const Catalog& catalog) {
   if (filter.window_ns) {
     selection.from_ns = filter.window_ns->first;
     selection.to_ns = filter.window_ns->second;
-    selection.cuts_waits = true;
   }
   return selection;
 }

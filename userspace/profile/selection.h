@@ -26,8 +26,6 @@ struct Selection {
   int64_t from_ns = std::numeric_limits<int64_t>::min();
   int64_t to_ns = std::numeric_limits<int64_t>::max();
 
-  bool cuts_waits = false;  // at from_ns
-
   bool HasTime(int64_t time_ns) const { return from_ns <= time_ns && time_ns < to_ns; }
 };
 

@@ -32,7 +32,7 @@ Result<Rows> ByFunction(const Profile& profile) {
   Rows rows;
   for (FunctionId id = 0; id < costs.size(); ++id) {
     if (IsEmpty(costs[id])) continue;
-    const CodeName code = NameOfFunction(profile, id);
+    const CodeName code = NameOfFunction(profile.tables(), id);
     rows.push_back({.name = std::string(code.function), .cost = costs[id], .code = code});
   }
   return rows;
@@ -40,12 +40,13 @@ Result<Rows> ByFunction(const Profile& profile) {
 
 Result<Rows> ByLine(const Profile& profile) {
   std::vector<ProfileFrame> lines(1);  // by key
-  FlatMap<FrameKey> with_line;
-  FlatMap<FrameKey> without_line;
+  FlatMap<uint32_t> places;            // by file and line, counting from 1
+  FlatMap<FrameKey> keys;              // by place and function, since functions may share a line
   const auto has_line = [](const ProfileFrame& frame) { return frame.file && frame.line; };
   const auto key_of = [&](const ProfileFrame& frame) {
-    FrameKey& key = has_line(frame) ? with_line[uint64_t{frame.file} << 32 | frame.line]
-                                    : without_line[frame.function];
+    uint32_t& place = places[has_line(frame) ? uint64_t{frame.file} << 32 | frame.line : 0];
+    if (place == 0) place = static_cast<uint32_t>(places.size());
+    FrameKey& key = keys[uint64_t{place} << 32 | frame.function];
     if (key == kNoStackKey) {
       key = static_cast<FrameKey>(lines.size());
       lines.push_back(frame);
@@ -58,8 +59,10 @@ Result<Rows> ByLine(const Profile& profile) {
   for (FrameKey key = 0; key < costs.size(); ++key) {
     if (IsEmpty(costs[key])) continue;
     const ProfileFrame& frame = lines[key];
-    CodeName code = NameOfFunction(profile, frame.function);
+    CodeName code = NameOfFunction(profile.tables(), frame.function);
     code.file = profile.String(has_line(frame) ? frame.file : 0);
+    // The column is that of the function's start.
+    if (!has_line(frame) || frame.line != code.line) code.column = 0;
     code.line = has_line(frame) ? frame.line : 0;
     rows.push_back({.name = has_line(frame)
                                 ? std::string(code.file) + ":" + std::to_string(code.line)
@@ -109,8 +112,8 @@ Result<Rows> ByVmTag(const Profile& profile) {
 }
 
 int64_t& TimeOfState(const Profile& profile, const Sample& sample, IsolateTimes& times) {
-  if (sample.state == ThreadState::kBlocked)
-    return profile.String(sample.vm_tag) == kEventLoopTag ? times.idle_ns : times.blocked_ns;
+  if (IsIdle(profile, sample)) return times.idle_ns;
+  if (sample.state == ThreadState::kBlocked) return times.blocked_ns;
   if (sample.state == ThreadState::kWaitingForCpu) return times.waiting_ns;
   return profile.String(sample.vm_tag) == kGcTag ? times.gc_ns : times.running_ns;
 }
@@ -176,20 +179,8 @@ Result<Rows> Group(const Profile& profile, GroupBy by) {
 
 }  // namespace
 
-std::string_view ModuleName(std::string_view path) {
-  const std::string_view name = BaseName(path);
-  const size_t version = name.find(".so.");
-  return version == name.npos ? name : name.substr(0, version + 3);
-}
-
-CodeName NameOfFunction(const Profile& profile, FunctionId id) {
-  if (id == kNoStackKey) return {.function = "[no stack]"};
-  const ProfileFunction& function = profile.tables().functions[id];
-  return {.function = profile.String(function.name),
-          .module = profile.String(profile.tables().modules[function.module].path),
-          .file = profile.String(function.file),
-          .line = function.line,
-          .kind = function.kind};
+bool IsIdle(const Profile& profile, const Sample& sample) {
+  return sample.state == ThreadState::kBlocked && profile.String(sample.vm_tag) == kEventLoopTag;
 }
 
 int64_t WholeTime(const Profile& profile) {
@@ -213,7 +204,8 @@ Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion re
   std::vector<TreeRow> rows;
   rows.reserve(tree.size() + 1);
   for (const CallNode& node : tree) {
-    rows.push_back({NameOfFunction(profile, node.key), node.parent, node.repeats, node.cost});
+    rows.push_back(
+        {NameOfFunction(profile.tables(), node.key), node.parent, node.repeats, node.cost});
   }
   if (const Cost lost = LostCost(profile); !IsEmpty(lost)) {
     rows.push_back({.code = {kLostFrame}, .cost = lost});

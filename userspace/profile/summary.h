@@ -20,15 +20,6 @@ inline constexpr std::string_view kGroupByNames[] = {"function", "line",   "isol
                                                      "thread",   "vm-tag", "user-tag"};
 inline std::string_view GroupByName(GroupBy by) { return kGroupByNames[static_cast<size_t>(by)]; }
 
-// Code in a function row, a line row or a tree row.
-struct CodeName {
-  std::string_view function;
-  std::string_view module;
-  std::string_view file;
-  uint32_t line = 0;
-  FrameKind kind = FrameKind::kMarker;
-};
-
 struct TagTime {
   std::string_view name;
   int64_t time_ns = 0;
@@ -63,11 +54,8 @@ struct TreeRow {
   Cost cost;
 };
 
-// Without its folders and version, as in libc.so.
-std::string_view ModuleName(std::string_view path);
-
-// kNoStackKey gives [no stack].
-CodeName NameOfFunction(const Profile& profile, FunctionId id);
+// Whether its thread had nothing to do: it was blocked in an event loop.
+bool IsIdle(const Profile& profile, const Sample& sample);
 
 // What shares are shares of: the time of the samples, kept or lost.
 int64_t WholeTime(const Profile& profile);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "profile/labels.h"
 
 namespace isoprof {
 namespace {
@@ -30,7 +31,29 @@ uint32_t NextId(const std::vector<Entry>& table) {
   return static_cast<uint32_t>(table.size());
 }
 
+StringId FileOfFunction(const Frame& frame) {
+  return frame.function_file != 0 ? frame.function_file : frame.file;
+}
+
+std::string KeyOfDeclaration(StringId name, const Frame& frame, const Location& location) {
+  return Key(name, FileOfFunction(frame), frame.function_line, frame.function_column,
+             location.module, location.kind);
+}
+
 }  // namespace
+
+CodeName NameOfFunction(const ProfileTables& tables, FunctionId id) {
+  if (id == 0) return {.function = "[no stack]"};
+  const ProfileFunction& function = tables.functions[id];
+  return {.function = tables.strings[function.name],
+          .module = tables.strings[tables.modules[function.module].path],
+          .file = tables.strings[function.file],
+          .line = function.line,
+          .kind = function.kind,
+          .signature = tables.strings[function.signature],
+          .column = function.column,
+          .label = tables.strings[function.label == function.name ? 0 : function.label]};
+}
 
 TableBuilder::TableBuilder(ProfileTables& tables) : tables_(tables) {
   AddString("");
@@ -61,20 +84,44 @@ StringId TableBuilder::NameOfAddress(const Location& location) {
       fmt::format("{}+{:#x}", BaseName(path).substr(0, kLongestName), location.address));
 }
 
-LocationId TableBuilder::AddLocation(const Location& location) {
+void TableBuilder::LearnSignatures(const Location& location) {
+  for (const Frame& frame : location.frames) {
+    if (frame.signature == 0 || frame.function_line == 0) continue;
+    StringId& known =
+        signatures_.try_emplace(KeyOfDeclaration(frame.function, frame, location), frame.signature)
+            .first->second;
+    if (known != frame.signature) known = 0;
+  }
+}
+
+void TableBuilder::LabelFunctions() {
+  std::vector<CodeName> names;
+  for (FunctionId id = 0; id < tables_.functions.size(); ++id)
+    names.push_back(NameOfFunction(tables_, id));
+  const std::vector<std::string> labels = LabelNamesakes(names);
+  for (FunctionId id = 1; id < labels.size(); ++id) {
+    if (!labels[id].empty()) tables_.functions[id].label = AddString(labels[id]);
+  }
+}
+
+LocationId TableBuilder::AddLocation(const Location& location, bool is_inlined_part) {
   static constexpr Frame kUnnamed[1] = {};
   const std::span<const Frame> frames =
       location.frames.empty() ? std::span<const Frame>(kUnnamed) : location.frames;
-  ProfileLocation entry{location.module, location.address};
-  std::string key = Key(location.module, location.address);
+  ProfileLocation entry{location.module, location.address, {}, false, is_inlined_part};
+  std::string key = Key(location.module, location.address, is_inlined_part);
   for (const Frame& frame : frames) {
     entry.has_symbol |= location.has_symbol && frame.function != 0;
     const StringId name = frame.function != 0 ? frame.function : NameOfAddress(location);
-    const FunctionId function = Intern(
-        functions_, Key(name, frame.file, frame.function_line, location.module, location.kind),
-        tables_.functions, {name, frame.file, frame.function_line, location.module, location.kind});
+    const std::string declaration = KeyOfDeclaration(name, frame, location);
+    const auto sole = frame.signature == 0 ? signatures_.find(declaration) : signatures_.end();
+    const StringId signature = sole == signatures_.end() ? frame.signature : sole->second;
+    const FunctionId function =
+        Intern(functions_, declaration + Key(signature), tables_.functions,
+               {name, FileOfFunction(frame), frame.function_line, location.module, location.kind,
+                frame.function_column, signature, name});
     entry.frames.push_back({function, frame.file, frame.line});
-    key += Key(function, frame.line);
+    key += Key(function, frame.file, frame.line);
   }
   key += Key(entry.has_symbol);
   return Intern(locations_, key, tables_.locations, std::move(entry));

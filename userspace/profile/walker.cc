@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "profile/bounds.h"
 
 namespace isoprof {
@@ -21,9 +24,7 @@ class Walker final : public RecordSink {
     if (!visitor_.records.sample) return;
     Sample sample = recorded;
     sample.weight_ns = weight_.Take(sample.weight_ns);
-    if (!Attribute(sample) || !selection_.HasTime(sample.time_ns)) return;
-    if (selection_.cuts_waits && sample.state != ThreadState::kRunning)
-      sample.weight_ns = std::min(sample.weight_ns, sample.time_ns - selection_.from_ns);
+    if (!Attribute(sample) || !Clip(sample)) return;
     const StackFacts stack = catalog_.stacks.Get(sample.stack);
     sample.stack = stack.id;
     sample.user_tag = catalog_.strings.Get(sample.user_tag);
@@ -43,11 +44,13 @@ class Walker final : public RecordSink {
     Step();
     if (!visitor_.records.event) return;
     Event event = recorded;
-    if (!Attribute(event) || !Clip(event)) return;
+    if (!Attribute(event)) return;
     event.stream = catalog_.strings.Get(event.stream);
     event.name = catalog_.strings.Get(event.name);
     cleaned_.clear();
     event.text = Clean(event.text);
+    if (event.kind == EventKind::kCounter && event.time_ns <= selection_.from_ns) Remember(event);
+    if (!Clip(event)) return;
     const auto kept = event.arguments.first(std::min(event.arguments.size(), kMaxProfileArguments));
     arguments_.assign(kept.begin(), kept.end());
     for (Argument& argument : arguments_) {
@@ -88,7 +91,25 @@ class Walker final : public RecordSink {
     if (idle.idle_ns != 0) visitor_.idle(idle);
   }
 
+  void CarryCounters() {
+    if (!visitor_.carries_counters || selection_.from_ns >= catalog_.info.end_ns) return;
+    for (auto& [key, counter] : counters_) {
+      if (counter.time_ns == selection_.from_ns) continue;
+      counter.time_ns = selection_.from_ns;
+      counter.text = std::get<std::string>(key);
+      visitor_.records.event(counter);
+    }
+  }
+
  private:
+  void Remember(Event counter) {
+    counter.arguments = {};
+    const auto [last, is_new] =
+        counters_.try_emplace({catalog_.tables.threads[counter.thread].pid, counter.isolate,
+                               counter.stream, counter.name, std::string(counter.text)});
+    if (is_new || last->second.time_ns <= counter.time_ns) last->second = counter;
+  }
+
   void Step() {
     if (++seen_ % 65536 != 0 || !visitor_.progress) return;
     visitor_.progress(static_cast<double>(seen_) / static_cast<double>(catalog_.timed_records));
@@ -107,6 +128,17 @@ class Walker final : public RecordSink {
       }
     }
     return selection_.threads.Has(record.thread) && selection_.isolates.Has(record.isolate);
+  }
+
+  // A tick stands for its moment. A wait, or ticks that were skipped, lie before their sample.
+  bool Clip(Sample& sample) const {
+    const int64_t period_ns = kSecond / std::max<int64_t>(catalog_.info.rate_hz, 1);
+    const bool is_tick = sample.state == ThreadState::kRunning && sample.weight_ns <= 2 * period_ns;
+    if (is_tick || sample.weight_ns == 0) return selection_.HasTime(sample.time_ns);
+    const int64_t begin_ns = std::max(sample.time_ns - sample.weight_ns, selection_.from_ns);
+    sample.time_ns = std::min(sample.time_ns, selection_.to_ns);
+    sample.weight_ns = sample.time_ns - begin_ns;
+    return sample.weight_ns > 0;
   }
 
   // Returns whether any of the event lies in the time range.
@@ -135,6 +167,8 @@ class Walker final : public RecordSink {
   uint64_t seen_ = 0;
   std::vector<Argument> arguments_;
   std::deque<std::string> cleaned_;
+  // The last value of each before the range, by pid, isolate, stream and name.
+  std::map<std::tuple<uint32_t, IsolateId, StringId, StringId, std::string>, Event> counters_;
 };
 
 }  // namespace
@@ -143,6 +177,7 @@ Status WalkSource(const RecordSource& source, const Catalog& catalog, const Sele
                   const FullVisitor& visitor) {
   Walker walker(catalog, selection, visitor);
   ISOPROF_TRY(source.Replay(walker));
+  walker.CarryCounters();
   if (visitor.progress) visitor.progress(1);
   return {};
 }

@@ -18,6 +18,7 @@ struct FullVisitor {
   std::function<void(const StackFacts&)> stack;  // of each sample
   std::function<void(const IdleTime&)> idle;
   std::function<void(double)> progress;
+  bool carries_counters = true;  // into the range, from before it
 };
 
 Status WalkSource(const RecordSource& source, const Catalog& catalog, const Selection& selection,

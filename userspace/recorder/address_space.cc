@@ -5,6 +5,14 @@
 #include <vector>
 
 namespace isoprof {
+namespace {
+
+bool IsSharedMemory(const Mapping& mapping) {
+  return mapping.path.starts_with("/memfd:") || mapping.path.starts_with("/dev/shm/") ||
+         mapping.path.starts_with("/SYSV");
+}
+
+}  // namespace
 
 bool Agree(const Mapping& one, const Mapping& other) {
   return one.path == other.path &&
@@ -104,6 +112,21 @@ std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
   return address - *place->facts.past_start;
 }
 
+const FrameRule* AddressSpace::SpareRule(uint64_t address, bool interrupted) {
+  const CodePlace* place = At(address).place;
+  if (!place) return generated_rules_(address);
+  const InferredRules* inferred = place->facts.inferred.get();
+  if (!inferred) return nullptr;
+  const std::optional<FrameRule>& rule =
+      interrupted ? inferred->if_interrupted : inferred->if_calling;
+  return rule ? &*rule : nullptr;
+}
+
+bool AddressSpace::MayLackFramePointer(uint64_t address) {
+  const CodePlace* place = At(address).place;
+  return place && place->facts.inferred;
+}
+
 bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
   const std::optional<GeneratedFunction> function = generated_(address);
   if (function && function->has_frameless_stubs) return function->start != address;
@@ -121,8 +144,9 @@ CodeSite AddressSpace::Resolve(uint64_t address) {
   if (!range->code->opening) return kAnonymous;
   LoadedModule* module = range->code->module();
   if (!module) return kNotLoaded;
-  // A runtime may map its code from a file in a format of its own.
-  if (module->has_trouble() && generated_(address)) return kAnonymous;
+  // A runtime may map its code from a file in a format of its own, or twice, as .NET does.
+  if (module->has_trouble() && (IsSharedMemory(range->code->mapping) || generated_(address)))
+    return kAnonymous;
   if (module->site_count() > kMaxSitesOfModule) crowded_ = module->shared_from_this();
   return module->SiteAt(range->code->OffsetOf(address)).value_or(kNotLoaded);
 }

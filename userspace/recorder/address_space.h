@@ -38,10 +38,11 @@ std::span<const Mapping> Overlapping(std::span<const Mapping> mappings, uint64_t
 class AddressSpace final : public CodeMap {
  public:
   using GeneratedCode = std::function<std::optional<GeneratedFunction>(uint64_t address)>;
+  using GeneratedRules = std::function<const FrameRule*(uint64_t address)>;
 
   // `epoch` counts the times that any module has dropped its sites.
-  AddressSpace(GeneratedCode generated, uint64_t& epoch)
-      : generated_(std::move(generated)), epoch_(epoch) {}
+  AddressSpace(GeneratedCode generated, GeneratedRules rules, uint64_t& epoch)
+      : generated_(std::move(generated)), generated_rules_(std::move(rules)), epoch_(epoch) {}
 
   // Replaces whatever it overlaps.
   void Map(std::shared_ptr<const MappedCode> code);
@@ -55,6 +56,8 @@ class AddressSpace final : public CodeMap {
   // Call it before each unwinding. It keeps a module's sites within a bound.
   void Prepare();
   std::optional<uint64_t> FunctionStart(uint64_t address) override;
+  const FrameRule* SpareRule(uint64_t address, bool interrupted) override;
+  bool MayLackFramePointer(uint64_t address) override;
   bool IsInsideGeneratedFunction(uint64_t address) override;
 
  private:
@@ -70,6 +73,7 @@ class AddressSpace final : public CodeMap {
   const Range* RangeAt(uint64_t address) const;
 
   const GeneratedCode generated_;
+  const GeneratedRules generated_rules_;
   uint64_t& epoch_;
   uint64_t seen_epoch_ = epoch_;
   std::shared_ptr<LoadedModule> crowded_;

@@ -12,7 +12,8 @@ namespace {
 CodeFacts UnreadAt(uint64_t offset) { return {.address = offset, .is_unread = true}; }
 
 // Returns false if the answer takes a read, and `may_read` is not set.
-bool LookUp(Binary& binary, uint64_t offset, bool may_read, CodeFacts& facts) {
+bool LookUp(const OpenedBinary& opened, uint64_t offset, bool may_read, CodeFacts& facts) {
+  Binary& binary = *opened.binary;
   facts.address = binary.AddressOfOffset(offset);
   if (!facts.address) return true;
   if (may_read) {
@@ -21,8 +22,14 @@ bool LookUp(Binary& binary, uint64_t offset, bool may_read, CodeFacts& facts) {
     return false;
   }
   facts.is_generated = binary.IsGeneratedCode(*facts.address);
-  if (const std::optional<uint64_t> start = binary.FunctionStart(*facts.address))
-    facts.past_start = *facts.address - *start;
+  std::optional<uint64_t> start = binary.FunctionStart(*facts.address);
+  // What a runtime's own file has no rules for, it has generated, with frame pointers.
+  if (!facts.rule && !opened.runtime && binary.infers_rules()) {
+    if (!may_read) return false;
+    facts.inferred = std::make_shared<InferredRules>(binary.Infer(*facts.address));
+    start = facts.inferred->function_start;
+  }
+  if (start) facts.past_start = *facts.address - *start;
   return true;
 }
 
@@ -78,12 +85,12 @@ Result<std::shared_ptr<OpenedBinary>> LoadedModule::Open() {
   return opened_;
 }
 
-bool LoadedModule::Read(const std::function<void(Binary&)>& read) {
+bool LoadedModule::Read(const std::function<void(const OpenedBinary&)>& read) {
   if (has_trouble_) return false;
   try {
     const Result<std::shared_ptr<OpenedBinary>> opened = Open();
     if (!opened.ok()) return Fail(opened.error().message), false;
-    read(*(*opened)->binary);
+    read(**opened);
     if (!(*opened)->is_unchanged())
       Fail(Printable(path_) + " was overwritten or touched while it was in use");
   } catch (const std::bad_alloc&) {
@@ -97,14 +104,14 @@ CodeFacts LoadedModule::ReadFacts(uint64_t offset) {
   // Held until the file is known to be unchanged, since the read leaves tables for SiteAt().
   const std::lock_guard lock(rules_mutex_);
   CodeFacts facts;
-  return Read([&](Binary& binary) { LookUp(binary, offset, true, facts); }) ? facts
-                                                                            : UnreadAt(offset);
+  const auto read = [&](const OpenedBinary& opened) { LookUp(opened, offset, true, facts); };
+  return Read(read) ? facts : UnreadAt(offset);
 }
 
 std::vector<AddressName> LoadedModule::ReadNames(const std::vector<uint64_t>& addresses) {
   std::vector<AddressName> names;
-  const auto read = [&](Binary& binary) {
-    for (const uint64_t address : addresses) names.push_back(binary.Name(address));
+  const auto read = [&](const OpenedBinary& opened) {
+    for (const uint64_t address : addresses) names.push_back(opened.binary->Name(address));
   };
   if (!Read(read)) names.clear();
   return names;
@@ -119,7 +126,7 @@ std::optional<CodeSite> LoadedModule::SiteAt(uint64_t offset) {
   // With no copy of the pointer, this thread is never the one that closes the file.
   const std::lock_guard lock(mutex_);
   CodeFacts facts;
-  if (!opened_ || !LookUp(*opened_->binary, offset, false, facts)) return std::nullopt;
+  if (!opened_ || !LookUp(*opened_, offset, false, facts)) return std::nullopt;
   last_use_ns_ = MonotonicNow();
   return Learn(offset, std::move(facts));
 }

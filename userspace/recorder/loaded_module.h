@@ -24,7 +24,8 @@ class LoadedModule;
 struct CodeFacts {
   std::optional<uint64_t> address;  // in the module's own address space
   std::optional<FrameRule> rule;
-  std::optional<uint64_t> past_start;  // how far into its function it lies
+  std::optional<uint64_t> past_start;             // how far into its function it lies
+  std::shared_ptr<const InferredRules> inferred;  // for compiled code without a rule
   bool is_generated = false;
   bool is_unread = false;  // the file could not be read, and `address` is just the offset
 };
@@ -77,8 +78,8 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   ModuleId Id(Tables& tables, bool is_unread);
 
  private:
-  // Runs `read(binary)`, and returns whether what it read can be believed.
-  bool Read(const std::function<void(Binary&)>& read);
+  // Runs `read`, and returns whether what it read can be believed.
+  bool Read(const std::function<void(const OpenedBinary&)>& read);
   Result<std::shared_ptr<OpenedBinary>> Open();
   void Fail(const std::string& why);
 

@@ -184,7 +184,7 @@ void Pipeline::FinishEnded() {
   }
 }
 
-void Pipeline::Finish(const std::vector<File>& traces) {
+Status Pipeline::Finish(const std::vector<File>& traces) {
   const int64_t end_ns = context_.now_ns;
   Settle(kLongestSettling);
   for (Target* target : awake_) target->Resume(true);
@@ -210,8 +210,11 @@ void Pipeline::Finish(const std::vector<File>& traces) {
           &strangers.try_emplace(pid, context_.tables, *context_.system, pid, "").first->second;
     return threads->Recall(tid, name);
   };
-  for (const File& trace : traces)
-    MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
+  Status merged;
+  for (const File& trace : traces) {
+    const Status status = MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
+    if (merged.ok()) merged = status;
+  }
   ended_.clear();
 
   context_.regions.NoteUnknownStreams(context_.tables);
@@ -220,6 +223,7 @@ void Pipeline::Finish(const std::vector<File>& traces) {
   while (!context_.errands.WaitUntilIdle(10 * kMillisecond, kErrandPatience)) {
   }
   context_.tables.SendTallies();
+  return merged;
 }
 
 }  // namespace isoprof

@@ -43,7 +43,7 @@ class Pipeline final : public CaptureSink {
   // See Recorder::Checkpoint.
   std::function<bool()> Checkpoint();
   // For a backend that has stopped. `traces` are the user's.
-  void Finish(const std::vector<File>& traces);
+  Status Finish(const std::vector<File>& traces);
 
   void OnCapture(const Capture& capture) override;
   void OnLoss(uint64_t samples, int64_t weight_ns) override;

@@ -55,6 +55,7 @@ class RecorderImpl final : public Recorder {
 
   void AdaptLaunch(Launch& launch) override { pipeline_.AdaptLaunch(launch); }
   void AddTrace(File trace) override { traces_.push_back(std::move(trace)); }
+  Status merged() const override { return merged_; }
 
   Status Start() override {
     info_.start_ns = MonotonicNow();
@@ -86,7 +87,7 @@ class RecorderImpl final : public Recorder {
   void Finish(int64_t cpu_time_ns) override {
     backend_->Stop();
     const int64_t now_ns = Round(false);
-    pipeline_.Finish(traces_);
+    merged_ = pipeline_.Finish(traces_);
     handover_.reset();
     info_.cpu_time_ns = std::max<int64_t>(cpu_time_ns - backend_->own_time_in_targets_ns(), 0);
     SendInfo(now_ns);
@@ -158,6 +159,7 @@ class RecorderImpl final : public Recorder {
   std::unique_ptr<SharedMemory> own_region_;
   RunInfo info_;
   std::vector<File> traces_;
+  Status merged_;
   std::vector<std::pair<uint32_t, TargetStart>> waiting_;
   bool started_ = false;
   bool has_polled_ = false;

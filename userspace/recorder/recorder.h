@@ -61,6 +61,8 @@ class Recorder {
   virtual void AdaptLaunch(Launch& launch) = 0;
   // A Chrome trace on the same clock, which Finish() merges.
   virtual void AddTrace(File trace) = 0;
+  // After Finish(): why one of those could not be read.
+  virtual Status merged() const = 0;
   virtual Status Start() = 0;
   // Waits a few milliseconds at most, and handles what has come.
   virtual void Poll() = 0;

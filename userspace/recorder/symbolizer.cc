@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "compat/priority.h"
 #include "compat/this_process.h"
+#include "runtimes/named_frame.h"
 #include "symbols/demangle.h"
 
 namespace isoprof {
@@ -131,8 +132,7 @@ void Symbolizer::Define(const Batch& batch) {
     frames.clear();
     for (const NamedFrame& frame : name.frames) {
       if (tag.empty() && module.runtime()) tag = module.runtime()->TagOf(frame.function);
-      frames.push_back({tables_.String(frame.function), tables_.String(frame.file), frame.line,
-                        frame.function_line});
+      frames.push_back(DefineFrame(frame, tables_));
     }
     tables_.sink().OnLocation({.id = batch.locations[i],
                                .kind = FrameKind::kNative,

@@ -1,6 +1,8 @@
 #include "recorder/system.h"
 
 #include "compat/clock.h"
+#include "compat/process_watch.h"
+#include "compat/this_process.h"
 
 namespace isoprof {
 
@@ -9,6 +11,10 @@ std::string System::ThreadName(uint32_t pid, uint32_t tid) const {
 }
 
 std::optional<uint32_t> System::LocalIdOf(uint32_t id) const { return isoprof::LocalIdOf(id); }
+
+bool System::HasEnded(uint32_t pid) const {
+  return pid != CurrentPid() && !ProcessWatch::Open(pid).ok();
+}
 
 int64_t System::ClockOffsetOf(uint32_t pid) const { return isoprof::ClockOffsetOf(pid); }
 

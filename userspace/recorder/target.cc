@@ -5,6 +5,16 @@
 #include <utility>
 
 namespace isoprof {
+namespace {
+
+MappedCode PartOf(MappedCode code, const Mapping& range) {
+  code.mapping.file_offset = code.OffsetOf(range.start);
+  code.mapping.start = range.start;
+  code.mapping.end = range.end;
+  return code;
+}
+
+}  // namespace
 
 Target::Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before)
     : context_(context),
@@ -17,7 +27,7 @@ Target::Target(RecorderContext& context, uint32_t pid, std::string name, const T
           },
           before ? before->files_.last_view() : nullptr),
       code_([this](uint64_t address) { return readers_.FunctionAt(address); },
-            context.sites_epoch) {
+            [this](uint64_t address) { return readers_.RuleAt(address); }, context.sites_epoch) {
   if (context.options.merges_traces) threads_.Remember();
 }
 
@@ -91,10 +101,31 @@ bool Target::Apply(const std::shared_ptr<const MappedCode>& code) {
   if (threads_.have_all_exited() && context_.backend.sees_every_change() &&
       unknown_until_ns_ != INT64_MAX)
     threads_.Revive();
-  Map(code);
+  const std::optional<bool> is_moved_text = IsMovedText(mapping);
+  if (!is_moved_text) return false;
+  Map(*is_moved_text ? std::make_shared<MappedCode>(PartOf(*displaced_.code, mapping)) : code);
   // A later change at the same address may have been lost.
   if (gap_) code_.KeepAgreeing(MappingsAfterGap(), mapping.start, mapping.end);
   return true;
+}
+
+// Anonymous memory in the place of a file's code is either a copy of that, or came after a dlclose.
+std::optional<bool> Target::IsMovedText(const Mapping& mapping) {
+  // A program maps the memory, fills it, and then changes its rights. A JIT does so without end.
+  constexpr int kMostChecks = 4;
+  if (!mapping.path.empty() || is_replaced_) return false;
+  if (auto old = code_.CodeAt(mapping.start); old && old->opening && !displaced_.check)
+    displaced_ = {std::move(old)};
+  if (!displaced_.code || displaced_.checks == kMostChecks) return false;
+  const Mapping& text = displaced_.code->mapping;
+  if (mapping.start < text.start || mapping.end > text.end) return false;
+  if (!displaced_.check) displaced_.check = Inspect(false, nullptr);
+  if (MustWaitFor(displaced_.check.get())) return std::nullopt;
+  ++displaced_.checks;
+  const auto check = std::exchange(displaced_.check, nullptr);
+  if (!check->result()) return false;
+  const auto now = Overlapping(check->result()->mappings, mapping.start, mapping.end);
+  return now.size() == 1 && Agree(text, now.front());
 }
 
 void Target::Map(const std::shared_ptr<const MappedCode>& code) {

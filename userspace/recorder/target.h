@@ -134,6 +134,8 @@ class Target {
 
   std::shared_ptr<const MappedCode> Open(Mapping mapping, int64_t earliest_ns);
   std::shared_ptr<const MappedCode> OpenOnceInARound(Mapping mapping);
+  // Nothing while the answer is awaited.
+  std::optional<bool> IsMovedText(const Mapping& mapping);
   void Map(const std::shared_ptr<const MappedCode>& code);
   bool OfferOpenedModules();
   void TendRegion();
@@ -160,6 +162,12 @@ class Target {
   AddressSpace code_;
   // Its program and the vDSO, which stay where they are for as long as the image does.
   std::vector<Mapping> landmarks_;
+  // The file's code that anonymous memory has last taken the place of.
+  struct Displaced {
+    std::shared_ptr<const MappedCode> code;
+    std::shared_ptr<Pending<ProcessState>> check;
+    int checks = 0;
+  } displaced_;
 
   Backlog backlog_{context_.held_bytes};
   bool is_forced_ = false;

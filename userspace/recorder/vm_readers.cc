@@ -51,6 +51,12 @@ std::optional<GeneratedFunction> VmReaders::FunctionAt(uint64_t address) const {
   return std::nullopt;
 }
 
+// The fallback is not told when the last thread exits.
+bool VmReaders::has_exited() const {
+  return threads_.have_all_exited() ||
+         (!context_.backend.sees_every_change() && context_.system->HasEnded(pid_));
+}
+
 int64_t VmReaders::clock_offset_ns() {
   if (!clock_offset_ns_) clock_offset_ns_ = context_.system->ClockOffsetOf(pid_);
   return *clock_offset_ns_;

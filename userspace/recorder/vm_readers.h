@@ -31,6 +31,9 @@ class VmReaders final : private VmHost {
   Status AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start);
 
   std::optional<GeneratedFunction> FunctionAt(uint64_t address) const;
+  const FrameRule* RuleAt(uint64_t address) const {
+    return logs_ ? logs_->RuleAt(address) : nullptr;
+  }
 
  private:
   Tables& tables() override { return context_.tables; }
@@ -40,6 +43,7 @@ class VmReaders final : private VmHost {
   int64_t clock_offset_ns() override;
   bool is_new() const override { return context_.is_launched; }
   int64_t begin_ns() const override { return begin_ns_; }
+  bool has_exited() const override;
   ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) override {
     return threads_.IdOf(tid, vm_name, context_.now_ns);
   }

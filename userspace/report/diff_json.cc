@@ -4,32 +4,65 @@
 namespace isoprof {
 namespace {
 
-void WriteSide(JsonWriter& json, const std::string& path, const Profile& profile) {
+void WriteSide(JsonWriter& json, std::span<const MeasuredRun> runs, const Cost& elapsed) {
+  uint64_t samples = 0;
+  uint64_t lost = 0;
+  std::vector<std::string> files;
+  for (const MeasuredRun& run : runs) {
+    samples += run.totals.samples;
+    lost += run.totals.lost;
+    if (!run.path.empty()) files.push_back(run.path);
+  }
+  const RunInfo& info = runs.front().info;
   json.BeginObject();
-  AddIfKnown(json, "file", path);
-  AddIfKnown(json, "command", profile.info().command);
-  AddIfKnown(json, "backend", profile.info().backend);
-  json.Member("rate_hz", profile.info().rate_hz);
-  json.Member("samples", profile.totals().samples);
-  json.Member("lost", profile.totals().lost);
+  AddIfKnown(json, "file", runs.front().path);
+  AddIfKnown(json, "command", info.command);
+  AddIfKnown(json, "backend", info.backend);
+  json.Member("rate_hz", info.rate_hz).Member("samples", samples).Member("lost", lost);
+  json.Member("runs", runs.size());
+  AddSeconds(json, "elapsed_s", elapsed.self_ns);
+  json.Key("files").List(files);
   json.EndObject();
 }
 
-void WriteChange(JsonWriter& json, const DiffRow& change, bool is_function) {
+void AddTotals(JsonWriter& json, const DiffRow& row) {
+  json.Member("kind", KindName(row.code.kind));
+  AddSeconds(json, "before_total_s", row.before.total_ns);
+  AddSeconds(json, "after_total_s", row.after.total_ns);
+  json.Member("total_verdict", VerdictName(row.total.verdict));
+  json.Key("total_excess_s").Rounded(row.total.excess_ns / 1e9, 9);
+  json.Key("total_noise_s").Rounded(row.total.margin_ns / 1e9, 9);
+  AddIfKnown(json, "file", row.code.file);
+  AddIfKnown(json, "line", row.code.line);
+  AddIfKnown(json, "column", row.code.column);
+  AddIfKnown(json, "signature", row.code.signature);
+}
+
+void BeginChange(JsonWriter& json, const DiffRow& change) {
   json.BeginObject();
-  AddIfKnown(json, "name", change.name);
+  AddIfKnown(json, "name", change.code.name);
   AddIfKnown(json, "in", change.place);
+}
+
+void WriteChange(JsonWriter& json, const DiffRow& change, bool is_function) {
+  BeginChange(json, change);
   json.Member("verdict", VerdictName(change.judgement.verdict));
   AddSeconds(json, "before_self_s", change.before.self_ns);
   AddSeconds(json, "after_self_s", change.after.self_ns);
   json.Key("excess_s").Rounded(change.judgement.excess_ns / 1e9, 9);
   json.Key("noise_s").Rounded(change.judgement.margin_ns / 1e9, 9);
-  if (is_function) {
-    json.Member("kind", KindName(change.kind));
-    AddSeconds(json, "before_total_s", change.before.total_ns);
-    AddSeconds(json, "after_total_s", change.after.total_ns);
-  }
+  if (is_function) AddTotals(json, change);
   json.EndObject();
+}
+
+void WriteCauses(JsonWriter& json, const ProfileDiff& diff) {
+  json.BeginList(JsonWriter::Layout::kLineEach);
+  for (const DiffCause& cause : diff.causes) {
+    BeginChange(json, diff.functions[cause.row]);
+    AddTotals(json, diff.functions[cause.row]);
+    json.EndObject();
+  }
+  json.EndList();
 }
 
 void WriteChanges(JsonWriter& json, const std::vector<DiffRow>& rows, bool are_functions,
@@ -44,18 +77,26 @@ void WriteChanges(JsonWriter& json, const std::vector<DiffRow>& rows, bool are_f
 }  // namespace
 
 std::string DiffJson(const Comparison& comparison) {
-  const auto& [request, before, after, diff] = comparison;
+  const auto& [request, before, after, diff, result] = comparison;
   std::string text;
   JsonWriter json(text, JsonWriter::Style::kSpaced);
   json.BeginObject(JsonWriter::Layout::kLineEach);
-  WriteSide(json.Key("before"), request.before, before);
-  WriteSide(json.Key("after"), request.after, after);
-  json.Member("mode", before.info().mode == Mode::kWall ? "wall" : "cpu");
+  WriteSide(json.Key("before"), before, diff.elapsed.before);
+  WriteSide(json.Key("after"), after, diff.elapsed.after);
+  json.Member("mode", before.front().info.mode == Mode::kWall ? "wall" : "cpu");
   WriteChange(json.Key("whole"), diff.whole, false);
   json.Key("confirmed_change").Rounded(diff.confirmed_change, 6);
+  json.Key("interval")
+      .BeginList()
+      .Rounded(diff.least_change, 6)
+      .Rounded(diff.most_change, 6)
+      .EndList();
+  json.Member("conclusive", result.is_conclusive).Member("result", result.text);
+  AddIfKnown(json, "advice", result.advice);
+  WriteCauses(json.Key("causes"), diff);
   json.Member("drift", request.drift);
   if (request.fail_above) json.Member("fail_above", *request.fail_above);
-  json.Member("above_limit", comparison.Fails());
+  json.Member("above_limit", result.gate == Gate::kAboveLimit);
   json.Key("notes").List(diff.warnings);
   const size_t limit = request.limit.value_or(0);
   WriteChanges(json.Key("functions"), diff.functions, true, limit);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/units.h"
 #include "report/comparison.h"
@@ -16,7 +17,7 @@ constexpr size_t kNoiseRows = 10;
 bool IsFlagged(const DiffRow& row) { return row.judgement.verdict != Verdict::kNoise; }
 
 std::string RelativeChange(const DiffRow& row) {
-  if (row.before.self_ns == 0) return "new";
+  if (row.before.self_ns == 0) return row.after.self_ns == 0 ? "none" : "new";
   if (row.after.self_ns == 0) return "gone";
   return fmt::format("{:+.1f}%", 100 * static_cast<double>(row.after.self_ns - row.before.self_ns) /
                                      static_cast<double>(row.before.self_ns));
@@ -31,28 +32,52 @@ std::string MarginText(const DiffRow& row) {
                                      static_cast<double>(row.before.self_ns));
 }
 
-std::string RunText(const std::string& path, const Profile& profile) {
-  const RunInfo& info = profile.info();
-  return fmt::format("{}: {}{}{} samples at {} Hz", path, info.command,
-                     info.command.empty() ? "" : "; ", FormatCount(profile.totals().samples),
-                     FormatCount(info.rate_hz));
+std::string SignedDuration(int64_t nanoseconds) {
+  return (nanoseconds < 0 ? "-" : "+") + FormatDuration(std::abs(nanoseconds));
+}
+
+std::string SideText(std::span<const MeasuredRun> runs) {
+  const RunInfo& info = runs.front().info;
+  const std::string files = FilesText(runs);
+  uint64_t samples = 0;
+  for (const MeasuredRun& run : runs) samples += run.totals.samples;
+  return fmt::format("{}{}{}{}{}{} samples at {} Hz", files, files.empty() ? "" : ": ",
+                     info.command, info.command.empty() ? "" : "; ",
+                     runs.size() == 1 ? "" : FormatCount(runs.size()) + " runs, ",
+                     FormatCount(samples), FormatCount(info.rate_hz));
+}
+
+std::string FromTo(const DiffRow& row) {
+  return fmt::format("{} to {}, {}", FormatDuration(row.before.self_ns),
+                     FormatDuration(row.after.self_ns), RelativeChange(row));
 }
 
 std::string DiffHeader(const Comparison& comparison, size_t width) {
-  const auto& [request, before, after, diff] = comparison;
+  const auto& [request, before, after, diff, result] = comparison;
   std::string out;
   const auto add = [&](std::string_view label, std::string_view text) {
     if (!text.empty()) out += Wrap(fmt::format("{:10}", label), text, width);
   };
-  add("Before", RunText(request.before, before));
-  add("After", RunText(request.after, after));
+  add("Result", result.text + (result.advice.empty() ? "" : ". " + result.advice + "."));
+  std::string_view label = diff.causes.size() == 1 ? "Cause" : "Causes";
+  for (const DiffCause& cause : diff.causes) {
+    const DiffRow& row = diff.functions[cause.row];
+    add(std::exchange(label, ""),
+        fmt::format("{} ({} to {}{}{})", CauseText(diff, cause),
+                    FormatDuration(row.before.total_ns), FormatDuration(row.after.total_ns),
+                    row.place.empty() ? "" : ", in ", row.place));
+  }
+  add("Before", SideText(before));
+  add("After", SideText(after));
   add("Only", FilterText(request.filter));
-  const DiffRow& whole = diff.whole;
-  add(before.info().mode == Mode::kWall ? "Wall time" : "CPU time",
-      fmt::format("{} to {}, {}: {} noise of {}", FormatDuration(whole.before.self_ns),
-                  FormatDuration(whole.after.self_ns), RelativeChange(whole),
-                  IsFlagged(whole) ? "beyond" : "within", MarginText(whole)));
-  add("Result", DescribeResult(diff));
+  const std::string margin = diff.cut_file.empty() ? MarginText(diff.whole) : "";
+  add(before.front().info.mode == Mode::kWall ? "Wall time" : "CPU time",
+      FromTo(diff.whole) +
+          (margin.empty()
+               ? ""
+               : fmt::format(": {} {} noise of {}", IsFlagged(diff.whole) ? "beyond" : "within",
+                             diff.is_noise_measured ? "measured" : "assumed", margin)));
+  add("Elapsed", FromTo(diff.elapsed));
   for (const std::string& warning : diff.warnings) add("Note", warning);
   return out;
 }
@@ -68,12 +93,12 @@ std::string DiffTable(const std::vector<DiffRow>& rows, GroupBy by, std::optiona
     if (++count > most && most != 0) continue;
     cells.push_back({std::string(VerdictName(row.judgement.verdict)),
                      FormatDuration(row.before.self_ns), FormatDuration(row.after.self_ns),
-                     RelativeChange(row), MarginText(row), row.name, row.place});
+                     RelativeChange(row), MarginText(row), row.label, row.place});
   }
   const size_t shown = cells.size();
   const ColumnKind kind = by == GroupBy::kFunction ? ColumnKind::kFunction : ColumnKind::kText;
   std::string out = "\n" + LayOutTable({{""},
-                                        {"before"},
+                                        {by == GroupBy::kFunction ? "self before" : "before"},
                                         {"after"},
                                         {"change"},
                                         {"noise"},
@@ -88,6 +113,19 @@ std::string DiffTable(const std::vector<DiffRow>& rows, GroupBy by, std::optiona
 }
 
 }  // namespace
+
+std::string FilesText(std::span<const MeasuredRun> side) {
+  const std::string& first = side.front().path;
+  return side.size() == 1 || first.empty() ? first
+                                           : fmt::format("{} and {} more", first, side.size() - 1);
+}
+
+std::string CauseText(const ProfileDiff& diff, const DiffCause& cause) {
+  const DiffRow& row = diff.functions[cause.row];
+  return fmt::format("{}: {} of {}", row.label,
+                     SignedDuration(row.after.total_ns - row.before.total_ns),
+                     SignedDuration(diff.whole.after.self_ns - diff.whole.before.self_ns));
+}
 
 std::string DiffText(const Comparison& comparison, size_t width) {
   const DiffRequest& request = comparison.request;

@@ -18,6 +18,8 @@ void AddCode(JsonWriter& json, const CodeName& code) {
   AddIfKnown(json, "module", code.module);
   AddIfKnown(json, "file", code.file);
   AddIfKnown(json, "line", code.line);
+  AddIfKnown(json, "column", code.column);
+  AddIfKnown(json, "signature", code.signature);
 }
 
 void WriteTagTimes(JsonWriter& json, const std::vector<TagTime>& tags) {
@@ -60,7 +62,23 @@ void WriteTree(JsonWriter& json, const std::vector<TreeRow>& tree) {
   json.EndList();
 }
 
-void AddRun(JsonWriter& json, const Profile& profile) {
+void WriteTallies(JsonWriter& json, const std::map<std::string, uint64_t>& tallies) {
+  json.BeginObject();
+  for (const auto& [name, count] : tallies) json.Member(name, count);
+  json.EndObject();
+}
+
+void AddFrameCounts(JsonWriter& json, const FrameCounts& counts) {
+  json.Member("frames", counts.frames).Member("named_frames", counts.named);
+  json.Key("unnamed").BeginList();
+  for (const UnnamedFrames& place : counts.unnamed) {
+    json.BeginObject().Member("in", place.where).Member("frames", place.frames);
+    json.Member("why", place.why).EndObject();
+  }
+  json.EndList();
+}
+
+void AddRun(JsonWriter& json, const Profile& profile, const Filter& filter) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
   json.Member("command", info.command);
@@ -73,10 +91,10 @@ void AddRun(JsonWriter& json, const Profile& profile) {
   json.Member("lost", totals.lost);
   json.Member("truncated", totals.truncated);
   json.Member("named", totals.named);
+  AddFrameCounts(json, totals.frames);
   json.Member("events", totals.events);
-  json.Key("tallies").BeginObject();
-  for (const auto& [name, count] : profile.tallies()) json.Member(name, count);
-  json.EndObject();
+  WriteTallies(json.Key("tallies"), profile.tallies());
+  if (filter.Narrows()) WriteTallies(json.Key("unfiltered_tallies"), profile.unfiltered_tallies());
   json.Key("notes").List(profile.notes());
 }
 
@@ -87,7 +105,7 @@ Result<std::string> JsonReport(const Profile& profile, const ReportRequest& requ
   std::string text;
   JsonWriter json(text, JsonWriter::Style::kSpaced);
   json.BeginObject(JsonWriter::Layout::kLineEach);
-  AddRun(json, profile);
+  AddRun(json, profile, request.filter);
   json.Member("by", GroupByName(request.by));
 
   ISOPROF_ASSIGN(auto rows, Summarize(profile, request.by));

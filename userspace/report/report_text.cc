@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "profile/summary.h"
 #include "report/heading.h"
+#include "report/names_text.h"
 #include "report/report.h"
 #include "report/table.h"
 #include "report/tally_text.h"
@@ -40,13 +41,19 @@ std::string Header(const Profile& profile, const Filter& filter, size_t width) {
                                               info.mode == Mode::kWall ? "wall" : "cpu",
                                               FormatCount(info.rate_hz))));
   add("Only", FilterText(filter));
-  add("Samples", fmt::format("{} ({}), {} lost, {} truncated", FormatCount(totals.samples),
+  add("Samples", fmt::format("{} ({}), {} lost{}, {} truncated", FormatCount(totals.samples),
                              FormatDuration(totals.weight_ns), FormatCount(totals.lost),
+                             totals.lost != 0 && filter.HasNames() ? " among all threads" : "",
                              FormatCount(totals.truncated)));
-  add("Events", totals.events ? FormatCount(totals.events) : "");
-  std::string_view label = "Counted";
-  for (const std::string& line : DescribeTallies(profile.tallies()))
+  std::string_view label = "Unnamed";
+  for (const std::string& line : DescribeUnnamed(totals.frames))
     add(std::exchange(label, ""), line);
+  add("Events", totals.events ? FormatCount(totals.events) : "");
+  label = "Counted";
+  std::vector<std::string> tallies = DescribeTallies(profile.tallies());
+  if (filter.Narrows() && !tallies.empty())
+    tallies.insert(tallies.begin(), "in the whole recording, whatever the filters:");
+  for (const std::string& line : tallies) add(std::exchange(label, ""), line);
   for (const std::string& note : FirstNotes(profile.notes())) add("Note", note);
   return out;
 }
@@ -55,11 +62,11 @@ std::string CodeTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, siz
   std::vector<Cells> cells;
   for (const SummaryRow& row : rows) {
     const Cost& cost = row.cost;
-    std::string name = row.name;
+    std::string name(NameBesidePlace(row.code));
     std::string place = ShortPlace(row.code);
     if (by == GroupBy::kLine) {
       name = row.code.line ? row.name : place;
-      place = row.code.function;
+      place = row.code.Shown();
     }
     cells.push_back({FormatDuration(cost.self_ns), Share(cost.self_ns, whole_ns),
                      FormatDuration(cost.total_ns), Share(cost.total_ns, whole_ns), name, place});

@@ -78,28 +78,6 @@ std::string LastParts(std::string_view text, std::string_view separator, size_t 
   return ending(start);
 }
 
-std::string Cut(std::string text, size_t width, ColumnKind kind) {
-  if (DisplayWidth(text) <= width) return text;
-  if (kind == ColumnKind::kFunction) {
-    const std::string lines = text.substr(0, TreeLinesSize(text));
-    text = lines + LastParts(WithoutTemplateArguments(text.substr(lines.size())),
-                             "::", width - std::min(width, DisplayWidth(lines)));
-  }
-  if (kind == ColumnKind::kPath) text = LastParts(text, "/", width);
-  const size_t whole = DisplayWidth(text);
-  if (whole <= width) return text;
-  std::string_view rest = text;
-  if (kind == ColumnKind::kPath) {
-    for (size_t left = whole; left >= width;) left -= TakeCharacter(rest);
-    return std::string(kEllipsis).append(rest);
-  }
-  size_t kept = 0;
-  for (size_t used = TakeCharacter(rest); used < width; used += TakeCharacter(rest)) {
-    kept = text.size() - rest.size();
-  }
-  return text.substr(0, kept).append(kEllipsis);
-}
-
 // Takes from the widest text, where functions and paths count for half.
 void Narrow(const std::vector<Column>& columns, std::vector<size_t>& widths, size_t width) {
   size_t used = 0;
@@ -129,6 +107,28 @@ size_t DisplayWidth(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) width += TakeCharacter(text);
   return width;
+}
+
+std::string Cut(std::string text, size_t width, ColumnKind kind) {
+  if (DisplayWidth(text) <= width) return text;
+  if (kind == ColumnKind::kFunction) {
+    const std::string lines = text.substr(0, TreeLinesSize(text));
+    text = lines + LastParts(WithoutTemplateArguments(text.substr(lines.size())),
+                             "::", width - std::min(width, DisplayWidth(lines)));
+  }
+  if (kind == ColumnKind::kPath) text = LastParts(text, "/", width);
+  const size_t whole = DisplayWidth(text);
+  if (whole <= width) return text;
+  std::string_view rest = text;
+  if (kind == ColumnKind::kPath) {
+    for (size_t left = whole; left >= width;) left -= TakeCharacter(rest);
+    return std::string(kEllipsis).append(rest);
+  }
+  size_t kept = 0;
+  for (size_t used = TakeCharacter(rest); used < width; used += TakeCharacter(rest)) {
+    kept = text.size() - rest.size();
+  }
+  return text.substr(0, kept).append(kEllipsis);
 }
 
 std::string Wrap(std::string_view label, std::string_view text, size_t width) {

@@ -20,6 +20,9 @@ std::string Wrap(std::string_view label, std::string_view text, size_t width);
 // arguments and then its outer scopes. Numbers are never cut.
 enum class ColumnKind : uint8_t { kNumber, kText, kPath, kFunction };
 
+// Of valid UTF-8.
+std::string Cut(std::string text, size_t width, ColumnKind kind);
+
 struct Column {
   std::string title;
   ColumnKind kind = ColumnKind::kNumber;

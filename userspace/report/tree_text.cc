@@ -43,8 +43,8 @@ Tree CallsOfAtLeast(const Tree& tree, int64_t least_ns) {
 }
 
 std::string Label(const TreeRow& row) {
-  if (row.repeats == 1) return std::string(row.code.function);
-  return fmt::format("{} (up to {} deep)", row.code.function, FormatCount(row.repeats));
+  if (row.repeats == 1) return std::string(NameBesidePlace(row.code));
+  return fmt::format("{} (up to {} deep)", NameBesidePlace(row.code), FormatCount(row.repeats));
 }
 
 // One row that stands for tree[begin, end), which is a chain.
@@ -113,6 +113,11 @@ std::string ShortPlace(const CodeName& code) {
   if (code.kind == FrameKind::kKernel) return "[kernel]";
   if (code.file.empty() || code.line == 0) return std::string(BaseName(code.file));
   return fmt::format("{}:{}", BaseName(code.file), code.line);
+}
+
+std::string_view NameBesidePlace(const CodeName& code) {
+  const bool repeats_place = code.label == fmt::format("{} ({})", code.function, ShortPlace(code));
+  return repeats_place ? code.function : code.Shown();
 }
 
 Tree HeaviestCalls(const Tree& tree, size_t limit) {

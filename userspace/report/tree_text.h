@@ -20,5 +20,7 @@ std::string TreeText(const std::vector<TreeRow>& tree, int64_t whole_ns,
 
 // Where the code is, in a few characters: its module, or else its file.
 std::string ShortPlace(const CodeName& code);
+// With a suffix only if that place does not tell the function from its namesakes.
+std::string_view NameBesidePlace(const CodeName& code);
 
 }  // namespace isoprof

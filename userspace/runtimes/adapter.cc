@@ -42,7 +42,8 @@ void Adapter::MergeOwnTrace(const std::string& path, std::function<bool(const Tr
   const auto thread_of = [&](uint32_t, uint32_t tid, std::string_view name) {
     return host_.RecallThread(tid, name);
   };
-  MergeTrace(
+  // A runtime that is killed early leaves an empty file.
+  (void)MergeTrace(
       *file,
       {host_.begin_ns(), end_ns_, thread_of, false, host_.clock_offset_ns(), std::move(wants)},
       host_.tables());

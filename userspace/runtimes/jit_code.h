@@ -23,6 +23,7 @@ class JitCode {
     uint64_t moved_from = 0;
     std::string file;
     std::vector<CodeLine> lines;
+    std::shared_ptr<const std::vector<CodeRule>> rules;
   };
 
   // A function replaces all that it overlaps.

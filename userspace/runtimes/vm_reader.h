@@ -35,6 +35,7 @@ class VmHost {
   virtual bool is_new() const = 0;
   // When the recorder first knew of it.
   virtual int64_t begin_ns() const = 0;
+  virtual bool has_exited() const = 0;
 
   // A name that the VM gives a thread takes the place of the system's.
   virtual ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) = 0;
@@ -80,6 +81,7 @@ class VmReader {
   virtual void AdvanceTo(int64_t /*time_ns*/) {}
   // For the unwinder, so it must change nothing.
   virtual std::optional<GeneratedFunction> FunctionAt(uint64_t /*address*/) { return std::nullopt; }
+  virtual const FrameRule* RuleAt(uint64_t /*address*/) { return nullptr; }
   // Adds the isolate and the tags, and the script's frames with the root first.
   virtual void Describe(const Capture&, Sample&, std::vector<ScriptFrame>& /*frames*/) {}
   // Names a native frame, or gives 0.

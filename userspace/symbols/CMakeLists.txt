@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc macho/*.cc pe/*.cc)
 set(libraries isoprof_base isoprof_model isoprof_compat fmt::fmt)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  file(GLOB elf_sources CONFIGURE_DEPENDS dwarf/*.cc elf/*.cc)
+  file(GLOB elf_sources CONFIGURE_DEPENDS dwarf/*.cc elf/*.cc x86/*.cc)
   list(FILTER elf_sources EXCLUDE REGEX "/absent\\.cc$")
   list(APPEND libraries PkgConfig::libdw LibLZMA::LibLZMA)
 else()

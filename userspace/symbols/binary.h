@@ -20,11 +20,22 @@ struct NamedFrame {
   std::string file;
   uint32_t line = 0;
   uint32_t function_line = 0;
+  uint32_t function_column = 0;
+  std::string function_file;  // where the function starts; empty stands for `file`
+  std::string signature;
+  bool pushes_frames = false;
 };
 
 struct AddressName {
   std::vector<NamedFrame> frames;  // the innermost inlined call first; never empty
   bool has_symbol = false;         // false for a name such as lua5.4+0x1a2b0
+};
+
+// What the instructions tell of an address that no unwind table covers.
+struct InferredRules {
+  std::optional<FrameRule> if_interrupted;  // the address is that of the next instruction
+  std::optional<FrameRule> if_calling;      // it is the last byte of a call
+  std::optional<uint64_t> function_start;
 };
 
 // Two threads may use one Binary at once: one for Name(), and one for all the rest. A slow Name()
@@ -39,6 +50,9 @@ class Binary : public RuleSource {
 
   // Where the function around `address` starts. Only code without rules needs an answer.
   virtual std::optional<uint64_t> FunctionStart(uint64_t /*address*/) { return std::nullopt; }
+  // Whether code without rules may lack a frame pointer too. Infer() then reads that code.
+  virtual bool infers_rules() const { return false; }
+  virtual InferredRules Infer(uint64_t /*address*/) { return {}; }
   // Whether a runtime compiled this, which keeps frame pointers and has no rules.
   virtual bool IsGeneratedCode(uint64_t /*address*/) const { return false; }
 

@@ -116,6 +116,13 @@ std::string_view WithoutCloneSuffix(std::string_view symbol) {
   return symbol;
 }
 
+std::string SignatureOf(std::string_view symbol) {
+  const std::string plain(symbol.substr(0, symbol.find('.')));
+  if (!plain.starts_with("_Z") || plain.size() > kMaxMangledSize) return {};
+  std::string signature = DemangleItanium(plain);
+  return signature.find('(') == std::string::npos ? "" : signature;
+}
+
 std::string ReadableName(std::string_view symbol) {
   std::string plain(WithoutCloneSuffix(symbol));
   if (plain.starts_with('?')) return DemangleMicrosoft(plain).value_or(plain);

@@ -10,6 +10,10 @@ namespace isoprof {
 // suffixes. What it cannot demangle comes back as it is.
 std::string ReadableName(std::string_view symbol);
 
+// What ReadableName() leaves out too, such as `shop::Cart::Add(int) const`. It is empty unless the
+// symbol is that of a C++ function.
+std::string SignatureOf(std::string_view symbol);
+
 bool IsMangled(std::string_view symbol);
 
 // `parse` for the compiler's copies and pieces of it, such as `parse.isra.0` and `parse.cold`.

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/flat_map.h"
+
 namespace isoprof {
 
 struct Symbol {
@@ -16,6 +18,7 @@ struct Symbol {
   std::string_view name;  // mangled; the bytes must outlive the table
   Binding binding = Binding::kGlobal;
   bool sized = true;
+  const char* unit = nullptr;  // the source file of a local symbol
 };
 
 // The code that one entry of an unwind table, or of a list of function starts, covers.
@@ -40,8 +43,12 @@ class SymbolTable {
   // The same, but a symbol without a size ends with its own function, or where the next one starts.
   const Symbol* Find(uint64_t address, FunctionRange preceding) const;
 
+  // The source file of a static function, if another function has its name.
+  std::string_view UnitOfNamesake(const Symbol& symbol);
+
  private:
   std::vector<Symbol> symbols_;
+  FlatMap<uint32_t> name_counts_;  // by hash; counted on first use
 };
 
 }  // namespace isoprof

@@ -49,6 +49,12 @@ class CodeMap {
   // Where the function around `address` starts, if that is known.
   virtual std::optional<uint64_t> FunctionStart(uint64_t /*address*/) { return std::nullopt; }
 
+  // For a site without a rule: one that was inferred from the code, or that a runtime has logged.
+  // It is valid until the capture has been unwound.
+  virtual const FrameRule* SpareRule(uint64_t /*address*/, bool /*interrupted*/) { return nullptr; }
+  // Whether it is compiled code, of which nothing says that it keeps a frame pointer.
+  virtual bool MayLackFramePointer(uint64_t /*address*/) { return false; }
+
   // Whether it lies past the start of a function that a runtime has compiled.
   virtual bool IsInsideGeneratedFunction(uint64_t /*address*/) { return false; }
 

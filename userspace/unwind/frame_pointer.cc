@@ -1,5 +1,6 @@
 #include "unwind/frame_pointer.h"
 
+#include <optional>
 #include <string_view>
 
 namespace isoprof {
@@ -7,6 +8,40 @@ namespace {
 
 bool ReturnsToCode(CodeMap& code, uint64_t address) {
   return code.At(address - 1).step != CodeSite::Step::kNotCode;
+}
+
+PointerStep StepByFramePointer(const Capture& capture, const StackCopy& stack, Cursor& at) {
+  const uint64_t record = capture.arch() == Arch::kRiscv64 ? at.fp - 16 : at.fp;
+  Cursor caller{.sp = record + 16};
+  if (record % 8 != 0 || record < at.sp || !stack.Load(record, caller.fp) ||
+      !stack.Load(record + 8, caller.pc)) {
+    return PointerStep::kRefused;
+  }
+  caller.pc &= CodeAddressMask(capture.arch());
+  if (caller.pc != 0) {
+    at = caller;
+    return PointerStep::kCaller;
+  }
+  // A record of zeros ends a chain, but junk can point at zeros too: believe it only at the top.
+  constexpr uint64_t kTopBytes = 512;
+  constexpr uint32_t kDoubts =
+      ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED | ISOPROF_CAPTURE_HOLES;
+  const bool at_top = capture.Has(ISOPROF_CAPTURE_TOP_KNOWN) && !capture.Has(kDoubts) &&
+                      stack.end() - record <= kTopBytes;
+  return caller.fp == 0 && at_top ? PointerStep::kRoot : PointerStep::kRefused;
+}
+
+// If the function has built no frame record, the one at fp is an older function's, and the true
+// return address lies before it.
+bool MaySkipCaller(const StackCopy& stack, CodeMap& code, uint64_t address, const Cursor& at) {
+  constexpr uint64_t kLargestFrame = 64 << 10;
+  if (!code.MayLackFramePointer(address)) return false;
+  if (at.fp - at.sp > kLargestFrame) return true;
+  for (uint64_t slot = at.sp; slot < at.fp; slot += 8) {
+    if (const std::optional<uint64_t> word = stack.Load(slot); word && ReturnsToCode(code, *word))
+      return true;
+  }
+  return false;
 }
 
 // For a function whose return address is `words` below the top of an x86-64 stack.
@@ -37,6 +72,7 @@ PointerStep StepOutOfX86Leaf(const Capture& capture, const StackCopy& stack, Cod
   // other address of the middle of a function on the stack.
   const std::optional<uint64_t> top = stack.Load(at.sp);
   if (top && at.sp < at.fp && code.IsInsideGeneratedFunction(*top)) return PopReturn(stack, 0, at);
+  if (MaySkipCaller(stack, code, at.pc, at)) return PointerStep::kRefused;
 
   Cursor caller = at;
   const PointerStep step = StepByFramePointer(capture, stack, caller);
@@ -69,31 +105,18 @@ PointerStep StepOutOfLinkedLeaf(const Capture& capture, const StackCopy& stack, 
     at.pc = link;
     return PointerStep::kCaller;
   }
+  if (!function && !has_record && code.MayLackFramePointer(at.pc)) return PointerStep::kRefused;
   at = caller;
   return step;
 }
 
 }  // namespace
 
-PointerStep StepByFramePointer(const Capture& capture, const StackCopy& stack, Cursor& at) {
-  const uint64_t record = capture.arch() == Arch::kRiscv64 ? at.fp - 16 : at.fp;
-  Cursor caller{.sp = record + 16};
-  if (record % 8 != 0 || record < at.sp || !stack.Load(record, caller.fp) ||
-      !stack.Load(record + 8, caller.pc)) {
+PointerStep StepOutOfCaller(const Capture& capture, const StackCopy& stack, CodeMap& code,
+                            Cursor& at) {
+  if (capture.arch() == Arch::kX86_64 && MaySkipCaller(stack, code, at.pc - 1, at))
     return PointerStep::kRefused;
-  }
-  caller.pc &= CodeAddressMask(capture.arch());
-  if (caller.pc != 0) {
-    at = caller;
-    return PointerStep::kCaller;
-  }
-  // A record of zeros ends a chain, but junk can point at zeros too: believe it only at the top.
-  constexpr uint64_t kTopBytes = 512;
-  constexpr uint32_t kDoubts =
-      ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED | ISOPROF_CAPTURE_HOLES;
-  const bool at_top = capture.Has(ISOPROF_CAPTURE_TOP_KNOWN) && !capture.Has(kDoubts) &&
-                      stack.end() - record <= kTopBytes;
-  return caller.fp == 0 && at_top ? PointerStep::kRoot : PointerStep::kRefused;
+  return StepByFramePointer(capture, stack, at);
 }
 
 PointerStep StepOutOfLeaf(const Capture& capture, const StackCopy& stack, CodeMap& code,

@@ -21,7 +21,8 @@ struct Cursor {
 enum class PointerStep { kCaller, kRoot, kRefused };
 
 // Follows the frame record at `at.fp`.
-PointerStep StepByFramePointer(const Capture& capture, const StackCopy& stack, Cursor& at);
+PointerStep StepOutOfCaller(const Capture& capture, const StackCopy& stack, CodeMap& code,
+                            Cursor& at);
 
 // The same for the interrupted function, which may not have built a frame.
 PointerStep StepOutOfLeaf(const Capture& capture, const StackCopy& stack, CodeMap& code,

@@ -58,6 +58,10 @@ class Walk {
         if (const FrameRule* rule = KernelSignalRule(capture_.arch(), stack, at))
           rare = {.rule = rule, .step = Step::kByRule};
       }
+      if (rare.step == Step::kNoRule && sp_is_exact) {
+        if (const FrameRule* rule = code_.SpareRule(address, address == pc))
+          rare = CodeSite::Of(rule, capture_.arch());
+      }
       if (const auto end = RareStep(rare, depth, sp_is_exact, at)) return End(depth + 1, *end);
       pc = at.pc & mask;
       sp = at.sp;
@@ -89,7 +93,7 @@ class Walk {
     if (site.step == Step::kOutermost) return UnwindEnd::kRoot;
     if (site.step == Step::kNoRule) {
       const PointerStep step = depth == 0 ? StepOutOfLeaf(capture_, stack_, code_, at)
-                                          : StepByFramePointer(capture_, stack_, at);
+                                          : StepOutOfCaller(capture_, stack_, code_, at);
       if (step == PointerStep::kCaller) return std::nullopt;
       if (step == PointerStep::kRoot) return UnwindEnd::kRoot;
       const bool was_cut = capture_.Has(ISOPROF_CAPTURE_SHORTENED | ISOPROF_CAPTURE_CAPPED);

@@ -12,7 +12,7 @@ static const struct {
                   {"pause", Pause},     {"serve", Serve},         {"die", Die},
                   {"blink", Blink},     {"fork", Fork},           {"churn", Churn},
                   {"confine", Confine}, {"misuse", Misuse},       {"scribble", Scribble},
-                  {"stumble", Stumble}, {"storm", Storm}};
+                  {"stumble", Stumble}, {"storm", Storm},         {"messages", Messages}};
 
 void Need(bool condition, const char* what) {
   if (condition) return;

@@ -258,3 +258,24 @@ void Blink(const char* unused) {
   Mark("bye", 3);
   _exit(0);
 }
+
+// ---- Async work begins in one isolate, and ends in another ----
+
+void Messages(const char* count) {
+  const isoprof_isolate isolates[] = {isoprof_isolate_create("sender"),
+                                      isoprof_isolate_create("receiver")};
+  const isoprof_stream stream = isoprof_stream_get("vm");
+  const isoprof_name name = isoprof_intern("message");
+  for (int left = atoi(count); left > 0; --left) {
+    const uint64_t id = isoprof_async_id();
+    Need((uint64_t)(double)id == id, "hold an id in a double");
+    isoprof_scope scope = isoprof_isolate_enter(isolates[0]);
+    isoprof_async_begin(stream, name, id, NULL, 0);
+    isoprof_isolate_exit(scope);
+    scope = isoprof_isolate_enter(isolates[1]);
+    isoprof_async_end(stream, name, id, NULL, 0);
+    isoprof_isolate_exit(scope);
+    // The collector must keep up.
+    if (left % 100 == 0) usleep(1000);
+  }
+}

@@ -12,6 +12,7 @@
 
 // running.c: what a VM does all day.
 void Hop(const char* rounds);
+void Messages(const char* count);
 void Interpret(const char* unused);
 void Compile(const char* unused);
 void Pause(const char* unused);

@@ -263,6 +263,22 @@ TEST(Chrome, AsyncEventsPairWithinTheirIsolate) {
   EXPECT_EQ(trace.Phase("n").at(0)["name"], "never began");
 }
 
+TEST(Chrome, AnAsyncIdThatIsUniqueInItsProcessPairsAcrossIsolates) {
+  ProfileBuilder builder = StartingAtOneMs();
+  const auto add = [&](EventKind kind, int64_t time_ns, const char* isolate) {
+    Event& event = builder.AddEvent(kind, "message", time_ns);
+    Assign(event, builder.AddIsolate(isolate), builder.MainThread()).async_id = 7;
+    event.crosses_isolates = true;
+  };
+  add(EventKind::kAsyncBegin, kMs, "sender");
+  add(EventKind::kAsyncEnd, 2 * kMs, "receiver");
+  const Trace trace(builder);
+  json ends = trace.Phase("e");
+  ASSERT_EQ(ends.size(), 1U);
+  EXPECT_EQ(ends[0]["id"], trace.Phase("b").at(0)["id"]);
+  EXPECT_FALSE(ends[0]["args"].contains("unfinished"));
+}
+
 TEST(Chrome, AnAsyncEndOutsideAnyIsolateFindsItsBegin) {
   ProfileBuilder builder = StartingAtOneMs();
   const IsolateId isolate = builder.AddIsolate("a");

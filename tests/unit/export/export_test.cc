@@ -67,9 +67,9 @@ TEST(Folded, SumsEachPathAndShowsWhatIsMissing) {
 
 TEST(Folded, SpellsOutInlinedCallsAndMergesWhatReadsTheSame) {
   ProfileBuilder builder;
-  for (const char* file : {"a.c", "b.c"}) {
+  for (const uint32_t line : {1, 2}) {
     const LocationId location = builder.AddLocation(
-        {}, {{builder.String("inner"), builder.String(file)}, {builder.String("outer")}});
+        {}, {{builder.String("inner"), builder.String("a.c"), line}, {builder.String("outer")}});
     builder.AddSample({}).stack = builder.AddStack(0, location);
   }
   EXPECT_EQ(Folded(builder), Lines{"outer;inner 2000"});

@@ -43,7 +43,8 @@ Times FillAtRandom(ProfileBuilder& b, uint32_t seed) {
     auto [stack, path] = stacks[random() % stacks.size()];
     std::vector<Frame> inlined(1 + random() % 2);
     for (auto frame = inlined.rbegin(); frame != inlined.rend(); ++frame)
-      *frame = {b.String(path.emplace_back("f" + std::to_string(random() % 4))), any(tags)};
+      *frame = {b.String(path.emplace_back("f" + std::to_string(random() % 4))), b.String("a.c"),
+                any({0, 1, 2})};
     stacks.emplace_back(b.AddStack(stack, b.AddLocation({.address = random() % 3}, inlined)), path);
   }
 

@@ -46,7 +46,12 @@ std::string AsLibdwSays(Dwarf_Die unit, uint64_t address) {
   const char* file = dwarf_linesrc(row, nullptr, nullptr);
   std::string places;
   for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    places += Place(file, line, LibdwNumber(&*call, DW_AT_decl_line));
+    uint64_t start = LibdwNumber(&*call, DW_AT_decl_line);
+    // gcc gives a lambda no line, and these programs have theirs on one line each.
+    if (const char* name = dwarf_diename(&*call);
+        start == 0 && name && std::string_view(name) == "operator()")
+      start = line;
+    places += Place(file, line, start);
     file = dwarf_filesrc(files, LibdwNumber(&*call, DW_AT_call_file), nullptr, nullptr);
     line = static_cast<int>(LibdwNumber(&*call, DW_AT_call_line));
   }

@@ -66,6 +66,7 @@ class ScriptedRun : public InFolder, public Recorder, public Driver, public RunL
   }
   void AdaptLaunch(Launch&) override {}
   void AddTrace(File) override {}
+  Status merged() const override { return {}; }
   Status Start() override { return {}; }
   void Finish(int64_t) override {}
   void Sync() override {}

@@ -1,2 +1,2 @@
-isoprof_test(report_test SOURCES arguments_test.cc diff_test.cc json_writer_test.cc report_test.cc
-  USES isoprof_cli)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+isoprof_test(report_test SOURCES ${sources} USES isoprof_cli)

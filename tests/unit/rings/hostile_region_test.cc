@@ -16,7 +16,7 @@ class HostileRegion : public testing::Test, public RecordSink {
     MadeUpTarget target(*this);
     ASSERT_TRUE(target.Attach(*vm.region, TimelineReader::Start::kHandedOver));
     target.Round();
-    target.pipeline().Finish({});
+    EXPECT_TRUE(target.pipeline().Finish({}).ok());
   }
 
   void OnEvent(const Event& event) override { threads_with_events.insert(event.thread); }

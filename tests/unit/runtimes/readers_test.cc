@@ -3,6 +3,7 @@
 
 #include "runtimes/code_logs/code_log.h"
 #include "runtimes/traces/trace_reader.h"
+#include "runtimes/v8/code_names.h"
 #include "tests/support/raw_bytes.h"
 
 namespace isoprof {
@@ -73,6 +74,35 @@ TEST(Jitdump, DamageAddsNoCode) {
     JitdumpReader reader;
     EXPECT_LE(Feed(reader, bytes).size(), at < 4 ? 0 : 2);
   }
+}
+
+// "push rbx; call; pop rbx; ret" has its return address 8, 16 and 8 bytes up.
+TEST(Jitdump, UnwindRulesGoToTheNextFunctionOnly) {
+  using U64 = uint64_t;
+  const auto load = [](U64 at) {
+    return JitdumpRecord(0, 6, BytesOf(7, 7, at, at, U64{5}, U64{1}, "f") + "code.");
+  };
+  JitdumpReader reader;
+  const auto codes =
+      Feed(reader, JitdumpHeader() + JitdumpUnwindRecord() + load(0x1000) + load(0x2000));
+  ASSERT_EQ(codes.size(), 2);
+  ASSERT_TRUE(codes[0].rules);
+  std::vector<int> offsets;
+  for (U64 at = 0; at < 5; ++at) offsets.push_back(RuleAtOffset(*codes[0].rules, at)->cfa_offset);
+  EXPECT_THAT(offsets, ElementsAre(8, 16, 16, 16, 8));
+  EXPECT_FALSE(codes[1].rules);
+}
+
+TEST(V8Code, EveryTierOfAFunctionHasOneName) {
+  for (const std::string tier : {"", "~", "^", "+", "*", "o*", "*'", "o+'"}) {
+    const NamedFrame frame = NameV8Code("JS:" + tier + "open /app/a b.js:12:34");
+    EXPECT_EQ(frame.function, "open") << tier;
+    EXPECT_EQ(frame.file, "/app/a b.js");
+    EXPECT_EQ(std::pair(frame.function_line, frame.function_column), std::pair(12U, 34U));
+  }
+  EXPECT_EQ(NameV8Code("JS:o*' /a.js:1:2").function, "(anonymous)");
+  EXPECT_EQ(NameV8Code("JS:mix-2-3-liftoff").function, "mix-2");
+  EXPECT_EQ(NameV8Code("JS:mix-2-3-turbofan").function, "mix-2");
 }
 
 struct Read {

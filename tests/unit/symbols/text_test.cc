@@ -23,6 +23,13 @@ TEST(ReadableName, KeepsOnlyTheQualifiedName) {
   EXPECT_EQ(ReadableName("_Znonsense"), "_Znonsense");
 }
 
+TEST(SignatureOf, HasTheParametersOfCxxFunctionsOnly) {
+  EXPECT_EQ(SignatureOf("_ZNK4shop4Cart5TotalEi"), "shop::Cart::Total(int) const");
+  EXPECT_EQ(SignatureOf("_Z3Runi.constprop.0.cold"), "Run(int)");
+  EXPECT_EQ(SignatureOf("parse"), "");
+  EXPECT_EQ(SignatureOf("_ZN29_$LT$a..B$u20$as$u20$c..D$GT$3run17h0123456789abcdefE"), "");
+}
+
 TEST(ReadableName, PutsClonesUnderTheirFunction) {
   EXPECT_EQ(ReadableName("parse.cold"), "parse");
   EXPECT_EQ(ReadableName("parse.part.0.isra.0"), "parse");

@@ -167,7 +167,7 @@ void isoprof_counter(isoprof_stream stream, isoprof_name name, double value) {
 }
 
 uint64_t isoprof_async_id(void) {
-  static std::atomic<uint64_t> last;
+  static std::atomic<uint64_t> last = uint64_t{ISOPROF_ASYNC_MARK} << ISOPROF_ASYNC_MARK_SHIFT;
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 

@@ -1,6 +1,7 @@
 // The API's calls for recording in-process, and what the core's hooks mean to them.
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "api/core/in_process.h"
 #include "api/core/messages.h"
@@ -8,6 +9,7 @@
 #include "api/recording/self_recording.h"
 #include "base/attempt.h"
 #include "base/text.h"
+#include "compat/output_file.h"
 
 namespace isoprof {
 namespace {
@@ -59,11 +61,14 @@ isoprof_status WithRecording(bool must_run, Body body) {
   });
 }
 
-isoprof_status Start(State& state, const isoprof_sampling_options* options) {
+isoprof_status Start(State& state, const isoprof_sampling_options* options,
+                     bool keeps_all = false) {
   if (state.recording && state.recording->running())
     return Refuse(ISOPROF_ERROR_STATE, "recording has started already");
   Result<Settings> settings = ReadSettings(options);
   if (!settings.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, settings.error().message);
+  if (keeps_all && Trim(TrustedEnvironment("ISOPROF_RECORDER")).empty())
+    settings->options.recorder = ISOPROF_RECORDER_ENDLESS;
   const bool streams = settings->options.recorder == ISOPROF_RECORDER_STREAM;
   if (streams && !options) settings->output_path = state.output;
   if (streams != (!settings->output_path.empty() || settings->options.on_event)) {
@@ -106,6 +111,16 @@ void Complain(const char* what, std::string_view message) noexcept {
   std::fprintf(stderr, "isoprof: %s%s\n", what, (text.ok() ? *text : text.error().message).c_str());
 }
 
+Status WriteOutput(SelfRecording& recording, const std::string& path) {
+  ISOPROF_ASSIGN(const Snapshot snapshot, recording.TakeSnapshot());
+  ISOPROF_TRY(WriteSnapshot(snapshot, path, 0, {}));
+  if (const std::string dropped = DescribeDropped(snapshot); !dropped.empty()) {
+    Complain("ISOPROF_OUTPUT has only the newest records: ",
+             dropped + ". To keep all, set ISOPROF_RECORDER=endless, or give a folder");
+  }
+  return {};
+}
+
 void EndRecording() {
   State* state = OwnState();
   if (!state || SelfRecording::OnItsThread()) return;
@@ -115,7 +130,7 @@ void EndRecording() {
   const Status stopped = Attempt([&] { return recording.running() ? recording.Stop() : Status(); });
   if (!stopped.ok()) Complain("", stopped.error().message);
   if (!state->output.empty()) {
-    const Status written = Attempt([&] { return Write(recording, state->output, {}); });
+    const Status written = Attempt([&] { return WriteOutput(recording, state->output); });
     if (!written.ok()) Complain("ISOPROF_OUTPUT was not written: ", written.error().message);
   }
   state->recording.reset();
@@ -136,6 +151,10 @@ void Begin(bool is_child) noexcept {
   const isoprof_status status = Controlling([&](State& state) {
     state.output.clear();
     std::string path(Trim(TrustedEnvironment("ISOPROF_OUTPUT")));
+    std::error_code unused;
+    const bool is_folder =
+        path.ends_with('/') || std::filesystem::is_directory(PathOfUtf8(path), unused);
+    if (is_folder) path += path.ends_with('/') ? "isoprof-%p.json" : "/isoprof-%p.json";
     // A child would overwrite its parent's file.
     if (path.empty() || (is_child && path.find("%p") == std::string::npos)) return ISOPROF_OK;
     for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;)
@@ -145,7 +164,7 @@ void Begin(bool is_child) noexcept {
     if (const Status trial = outputs->Check(); !trial.ok())
       return Refuse(ISOPROF_ERROR_SYSTEM, trial.error().message);
     state.output = AbsolutePath(path);
-    return Start(state, nullptr);
+    return Start(state, nullptr, is_folder);
   });
   if (status != ISOPROF_OK) Complain("ISOPROF_OUTPUT will not be written: ", isoprof_last_error());
 }

@@ -4,6 +4,7 @@
 
 #include "api/core/library.h"
 #include "api/core/messages.h"
+#include "base/units.h"
 #include "store/file/reader.h"
 #include "store/outputs/outputs.h"
 
@@ -24,7 +25,7 @@ class Source final : public RecordSource, private ByteSource {
   Status Replay(RecordSink& sink) const override {
     ISOPROF_TRY(recording_ ? recording_->Replay(sink) : snapshot_.store->Replay(sink));
     snapshot_.open_spans.ForEach([&](const Event& event) { sink.OnEvent(event); });
-    if (!snapshot_.gap.empty()) sink.OnNote("The recording ended early: " + snapshot_.gap);
+    if (!snapshot_.gap.empty()) sink.OnNote(std::string(kEndedEarlyNote) + ": " + snapshot_.gap);
     return {};
   }
 
@@ -39,6 +40,21 @@ class Source final : public RecordSource, private ByteSource {
 };
 
 }  // namespace
+
+std::string DescribeDropped(const Snapshot& snapshot) {
+  std::string text;
+  const auto add = [&](const auto& ring, const char* what) {
+    if (ring.evicted() == 0) return;
+    const uint64_t all = ring.evicted() + ring.size();
+    text += (text.empty() ? "the ring dropped " : " and ") + FormatCount(ring.evicted()) + " of " +
+            FormatCount(all) + what + " (" +
+            FormatShare(static_cast<double>(ring.evicted()), static_cast<double>(all)) + ")";
+  };
+  if (!snapshot.store) return text;
+  add(snapshot.store->events(), " events");
+  add(snapshot.store->samples(), " samples");
+  return text;
+}
 
 Status WriteSnapshot(const Snapshot& snapshot, const std::string& path, uint64_t isolate,
                      const ExportOptions& options) {

@@ -20,6 +20,9 @@ struct Snapshot {
   std::string gap;  // why the newest records are missing, if they are
 };
 
+// How many samples and events the rings have dropped, in words; empty if none.
+std::string DescribeDropped(const Snapshot& snapshot);
+
 // `isolate` is a handle, or 0 for all.
 Status WriteSnapshot(const Snapshot& snapshot, const std::string& path, uint64_t isolate,
                      const ExportOptions& options);

@@ -18,6 +18,7 @@ isoprof_sample Viewer::View(const Sample& sample) {
     stack_ = sample.stack;
     was_named_ = true;
     frames_.clear();
+    ptrdiff_t scripts = 0;  // the frames that were added last, in a row
     for (Stack stack = definitions_.StackOf(stack_); stack.id != 0;
          stack = definitions_.StackOf(stack.caller)) {
       const Location location = definitions_.LocationOf(stack.location);
@@ -27,6 +28,12 @@ isoprof_sample Viewer::View(const Sample& sample) {
         frames_.push_back({Text(frame.function), Text(frame.file), Text(module.path),
                            location.address, frame.line, kind});
       }
+      // The calls that are inlined into a native frame are callees of the script frames in it.
+      if (location.kind == FrameKind::kNative && location.frames.size() > 1) {
+        const auto inlined = frames_.end() - static_cast<ptrdiff_t>(location.frames.size());
+        std::rotate(inlined - scripts, inlined, frames_.end() - 1);
+      }
+      scripts = location.kind == FrameKind::kInterpreted ? scripts + 1 : 0;
       if (!location.frames.empty()) continue;
       frames_.push_back({"", "", Text(module.path), location.address, 0, kind});
       was_named_ = false;

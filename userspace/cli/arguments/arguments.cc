@@ -51,10 +51,25 @@ constexpr const char* kGenerateExamples = R"(Examples:
   isoprof generate man | man -l -
   source <(isoprof generate bash))";
 
+Setter To(std::string& value) {
+  return [&value](const std::string& text) {
+    value = text;
+    return Status();
+  };
+}
+
 Setter Onto(std::vector<std::string>& list) {
   return [&list](const std::string& text) {
     list.push_back(text);
     return Status();
+  };
+}
+
+// A second value would silently take the place of the first.
+Setter OneTime(std::optional<int64_t>& time_ns) {
+  return [&time_ns](const std::string& text) -> Status {
+    if (time_ns) return Error{"it is given twice, and there can be only one range"};
+    return Into(time_ns, ParseDuration)(text);
   };
 }
 
@@ -72,12 +87,9 @@ CLI::Option* AddOption(CLI::App& app, const std::string& names, const char* valu
   return app.add_option(names, take, help)->type_name(value)->take_all();
 }
 
-void AddInput(CLI::App& app, std::string& input, const char* name = "FILE") {
-  const CLI::callback_t take = [&input](const auto& texts) {
-    input = texts.front();
-    return true;
-  };
-  app.add_option(name, take, "")->group("");
+CLI::Option* AddInput(CLI::App& app, const Setter& set, const char* name = "FILE") {
+  const CLI::callback_t take = [set](const auto& texts) { return set(texts.front()).ok(); };
+  return app.add_option(name, take, "")->group("");
 }
 
 void AddFilters(CLI::App& app, Filter& filter) {
@@ -87,9 +99,8 @@ void AddFilters(CLI::App& app, Filter& filter) {
   AddOption(app, "--vm-tag", "NAME", "Only samples with this VM tag", Onto(filter.vm_tags));
   AddOption(app, "--user-tag", "NAME", "Only samples with this user tag", Onto(filter.user_tags));
   AddOption(app, "--from", "TIME", "Only from this long after the start, as in 1.5s",
-            Into(filter.from_ns, ParseDuration));
-  AddOption(app, "--to", "TIME", "Only up to this long after the start",
-            Into(filter.to_ns, ParseDuration));
+            OneTime(filter.from_ns));
+  AddOption(app, "--to", "TIME", "Only up to this long after the start", OneTime(filter.to_ns));
   app.callback([&filter] {
     if (filter.to_ns && *filter.to_ns <= filter.from_ns.value_or(0)) {
       throw CLI::ValidationError("--to must be later than --from, which is 0 unless given");
@@ -150,7 +161,7 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
 }
 
 void AddReportOptions(CLI::App& app, ReportArguments& report) {
-  AddInput(app, report.input);
+  AddInput(app, To(report.input));
   AddOption(app, "--by", "WHAT", "function (default), line, isolate, thread, vm-tag or user-tag",
             Into(report.by, GroupByValue));
   app.add_flag("--tree", report.tree, "Show the call tree, from the roots down");
@@ -162,14 +173,35 @@ void AddReportOptions(CLI::App& app, ReportArguments& report) {
   AddFilters(app, report.filter);
 }
 
-void AddDiffOptions(CLI::App& app, DiffArguments& diff) {
-  AddInput(app, diff.before, "BEFORE");
-  AddInput(app, diff.after, "AFTER");
-  for (const ValueOption& option : DiffValueOptions(diff)) {
+void AddOptions(CLI::App& app, const std::vector<ValueOption>& options) {
+  for (const ValueOption& option : options)
     AddOption(app, option.names, option.value, option.help, option.set);
+}
+
+void AddComparingOptions(CLI::App& app, ComparingArguments& comparing) {
+  AddOptions(app, DiffValueOptions(comparing));
+  app.add_flag("--json", comparing.json, "Print one JSON object");
+  AddFilters(app, comparing.filter);
+}
+
+void AddDiffOptions(CLI::App& app, DiffArguments& diff) {
+  CLI::Option* first = AddInput(app, Onto(diff.before), "BEFORE");
+  AddInput(app, Onto(diff.after), "AFTER");
+  for (CLI::Option* side :
+       {AddOption(app, "--before", "FILE...", "The recordings from before", Onto(diff.before)),
+        AddOption(app, "--after", "FILE...", "Those from after", Onto(diff.after))}) {
+    side->expected(1, -1)->allow_extra_args()->excludes(first);
   }
-  app.add_flag("--json", diff.json, "Print one JSON object");
-  AddFilters(app, diff.filter);
+  AddComparingOptions(app, diff);
+}
+
+void AddCompareOptions(CLI::App& app, CompareArguments& compare) {
+  AddInput(app, To(compare.before), "BEFORE");
+  AddInput(app, To(compare.after), "AFTER");
+  AddOptions(app, CompareValueOptions(compare));
+  app.add_flag("--stay-root", compare.stay_root,
+               "Under sudo, run the commands as root, not as the user who called");
+  AddComparingOptions(app, compare);
 }
 
 CLI::App& AddCommand(CLI::App& app, CommandLine& line, const CommandHelp& command) {
@@ -263,16 +295,22 @@ Invocation ParseArguments(std::vector<std::string> words) {
                  {"export", "Write a recording, or part of it, in another format",
                   "isoprof export [FILE] -o OUT [OPTIONS]\n\nFILE is profile.isoprof unless given.",
                   kExportExamples});
-  AddInput(export_app, exported.input);
+  AddInput(export_app, To(exported.input));
   AddOutputs(export_app, exported.outputs, exported.options);
   export_app.get_option("--output")->required();
   AddFilters(export_app, exported.filter);
 
   DiffArguments diff;
   AddDiffOptions(AddCommand(app, line,
-                            {"diff", "Show what got slower and faster between two recordings",
+                            {"diff", "Show what got slower and faster between recordings",
                              kDiffUsage, kDiffExamples}),
                  diff);
+
+  CompareArguments compare;
+  AddCompareOptions(AddCommand(app, line,
+                               {"compare", "Time two commands, and show the calls that differ",
+                                kCompareUsage, kCompareExamples}),
+                    compare);
 
   AddCommand(app, line,
              {"doctor", "Say which backend runs here, and what stops the others", "isoprof doctor",
@@ -282,7 +320,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
   AddInput(AddCommand(app, line,
                       {"generate", "Print the man page, or completion for a shell",
                        "isoprof generate man|bash|zsh|fish", kGenerateExamples}),
-           generated, "WHAT");
+           To(generated), "WHAT");
 
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
@@ -293,9 +331,9 @@ Invocation ParseArguments(std::vector<std::string> words) {
     command = words.empty() ? "" : AsciiLower(words[0]);
     const auto is_it = [&](CLI::App* other) { return other->get_name() == command; };
     if (app.get_subcommands(is_it).empty()) {
-      return Misuse{
-          {(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
-           ": give record, report, export, diff, doctor or generate (see 'isoprof --help')"}};
+      return Misuse{{(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
+                     ": give record, report, export, diff, compare, doctor or generate (see "
+                     "'isoprof --help')"}};
     }
     words[0] = command;
   }
@@ -318,10 +356,15 @@ Invocation ParseArguments(std::vector<std::string> words) {
   if (command == "record") return record;
   if (command == "report") return report;
   if (command == "export") return exported;
-  if (command == "diff" && diff.after.empty()) {
-    return Misuse{{"diff needs two recordings, BEFORE and AFTER (see 'isoprof diff --help')"}};
+  if (command == "diff") {
+    const Status sides = CheckSides(diff);
+    if (sides.ok()) return diff;
+    return Misuse{{sides.error().message + " (see 'isoprof diff --help')"}};
   }
-  if (command == "diff") return diff;
+  if (command == "compare") {
+    if (!Trim(compare.before).empty() && !Trim(compare.after).empty()) return compare;
+    return Misuse{{"compare needs two commands, each in quotes (see 'isoprof compare --help')"}};
+  }
   if (command == "generate") {
     const Result<std::string> text = GenerateFile(generated, WithOptions(app, line));
     return text.ok() ? Invocation(Answer{*text}) : Misuse{text.error()};

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "cli/commands.h"
+#include "cli/commands/compare_command.h"
 #include "cli/commands/diff_command.h"
 #include "cli/record_command.h"
 
@@ -25,7 +26,7 @@ struct Misuse {
 };
 
 using Invocation = std::variant<RecordArguments, ReportArguments, ExportArguments, DiffArguments,
-                                DoctorArguments, Answer, Misuse>;
+                                CompareArguments, DoctorArguments, Answer, Misuse>;
 
 // `words` are those after the program's name.
 Invocation ParseArguments(std::vector<std::string> words);

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/diff/diff.h"
 
 namespace isoprof {
 namespace {
@@ -45,6 +46,13 @@ Result<Enum> Choice(std::string_view typed, std::span<const std::string_view> na
     list += fmt::format("{}{}", index ? ", " : "", names[index]);
   }
   return Refuse(typed, "is not one of " + list);
+}
+
+Result<size_t> RunCount(std::string_view text, uint32_t least) {
+  ISOPROF_ASSIGN(const size_t runs, Number(text, least, kMostRunsOfSide,
+                                           fmt::format("is not a number of runs from {} to {}",
+                                                       least, kMostRunsOfSide)));
+  return runs;
 }
 
 }  // namespace
@@ -90,6 +98,9 @@ Result<size_t> LimitValue(std::string_view text) {
                  Number(text, 0, kLargestNumber, "is not a number of rows; 0 means all"));
   return limit;
 }
+
+Result<size_t> RunsValue(std::string_view text) { return RunCount(text, 1); }
+Result<size_t> WarmupValue(std::string_view text) { return RunCount(text, 0); }
 
 Result<BackendChoice> BackendValue(std::string_view text) {
   return Choice<BackendChoice>(text, kBackends);

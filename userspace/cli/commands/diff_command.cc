@@ -16,54 +16,75 @@
 namespace isoprof {
 namespace {
 
-// Of two files, an error has to say which.
-Result<std::unique_ptr<LoadedProfile>> LoadSide(const std::string& path, const Filter& filter) {
-  Result<std::unique_ptr<LoadedProfile>> loaded = LoadedProfile::Load(path, filter);
-  if (loaded.ok() || loaded.error().message.find(Printable(path)) != std::string::npos) {
-    return loaded;
-  }
-  return Error{Printable(path) + ": " + loaded.error().message};
-}
-
-Status SaveDiffPage(const Comparison& comparison, const std::string& path) {
+Status SaveDiffPage(const Comparison& comparison, const std::string& before_file,
+                    const std::string& after_file, const std::string& path) {
+  ISOPROF_ASSIGN(const auto before, LoadedProfile::Load(before_file, comparison.request.filter));
+  ISOPROF_ASSIGN(const auto after, LoadedProfile::Load(after_file, comparison.request.filter));
   ISOPROF_ASSIGN(const auto output, OutputFile::Create(path));
-  ISOPROF_TRY(WriteDiffPage(comparison.before, comparison.after, comparison.diff, output->file()));
+  ISOPROF_TRY(WriteDiffPage(before->profile(), after->profile(), comparison, output->file()));
   ISOPROF_TRY(output->Commit());
   Say(fmt::format("wrote {}: {}", Printable(path), HowToOpen(Format::kHtml, path)));
   return {};
 }
 
-struct DiffOutcome {
-  std::string text;
-  std::string excess;  // why --fail-above fails, if it does
-};
-
-Result<DiffOutcome> MakeDiff(const DiffArguments& arguments) {
-  ISOPROF_ASSIGN(const auto before, LoadSide(arguments.before, arguments.filter));
-  ISOPROF_ASSIGN(const auto after, LoadSide(arguments.after, arguments.filter));
-  const DiffOptions options{arguments.by.value_or(GroupBy::kIsolate), arguments.drift};
-  ISOPROF_ASSIGN(const auto diff, CompareProfiles(before->profile(), after->profile(), options));
-
-  const Comparison comparison{arguments, before->profile(), after->profile(), diff};
-  if (!arguments.page.empty()) ISOPROF_TRY(SaveDiffPage(comparison, arguments.page));
-  DiffOutcome outcome{arguments.json ? DiffJson(comparison)
-                                     : DiffText(comparison, TerminalColumns(stdout))};
-  if (comparison.Fails()) {
-    outcome.excess =
-        fmt::format("{} is {:.1f}% slower than {}, which is more than --fail-above {:g}%",
-                    Printable(arguments.after), 100 * diff.confirmed_change,
-                    Printable(arguments.before), 100 * *arguments.fail_above);
+Result<std::vector<MeasuredRun>> LoadSide(const std::vector<std::string>& paths, const char* side,
+                                          const DiffRequest& request) {
+  std::vector<MeasuredRun> runs;
+  for (const std::string& path : paths) {
+    ISOPROF_ASSIGN(runs.emplace_back(), LoadRun(path, request));
+    if (runs.back().totals.weight_ns > 0) continue;
+    return Error{
+        fmt::format("cannot compare: {} has no samples in {}; {}", side, Printable(path),
+                    runs.back().is_cut ? "it is cut off or damaged" : "record for longer")};
   }
-  return outcome;
+  return runs;
+}
+
+Result<int> LoadAndShow(const DiffArguments& arguments) {
+  ISOPROF_ASSIGN(const auto before, LoadSide(arguments.before, "BEFORE", arguments));
+  ISOPROF_ASSIGN(const auto after, LoadSide(arguments.after, "AFTER", arguments));
+  ISOPROF_ASSIGN(const auto diff, CompareRuns(before, after, {arguments.drift}));
+  return ShowComparison(arguments,
+                        {arguments, before, after, diff, Conclude(diff, arguments.fail_above)},
+                        before[diff.typical_before].path, after[diff.typical_after].path);
 }
 
 }  // namespace
 
+Result<MeasuredRun> LoadRun(const std::string& path, const DiffRequest& request) {
+  const Result<std::unique_ptr<LoadedProfile>> loaded = LoadedProfile::Load(path, request.filter);
+  if (loaded.ok()) {
+    return MeasureRun((*loaded)->profile(), path, request.by.value_or(GroupBy::kIsolate),
+                      request.filter);
+  }
+  if (loaded.error().message.find(Printable(path)) != std::string::npos) return loaded.error();
+  return Error{Printable(path) + ": " + loaded.error().message};
+}
+
+int ShowComparison(const ComparingArguments& arguments, const Comparison& comparison,
+                   const std::string& before_file, const std::string& after_file) {
+  const std::string text =
+      arguments.json ? DiffJson(comparison) : DiffText(comparison, TerminalColumns(stdout));
+  if (!arguments.page.empty()) {
+    const Status saved = SaveDiffPage(comparison, before_file, after_file, arguments.page);
+    if (!saved.ok()) return Fail(saved.error(), kExitFailure);
+  }
+  if (const int code = PrintResult(text); code != 0) return code;
+  if (comparison.result.gate == Gate::kPasses) return 0;
+  if (comparison.result.gate == Gate::kUntrusted)
+    return Fail({"--fail-above cannot pass: " + comparison.result.text}, kExitFailure);
+  const auto name = [](std::span<const MeasuredRun> side, const char* otherwise) {
+    return side.size() == 1 && !side[0].path.empty() ? Printable(side[0].path) : otherwise;
+  };
+  return Fail({fmt::format("{} is {:.1f}% slower than {}, which is more than --fail-above {:g}%",
+                           name(comparison.after, "AFTER"), 100 * comparison.diff.confirmed_change,
+                           name(comparison.before, "BEFORE"), 100 * *arguments.fail_above)},
+              kExitSlower);
+}
+
 int RunDiff(const DiffArguments& arguments) {
-  const Result<DiffOutcome> outcome = MakeDiff(arguments);
-  if (!outcome.ok()) return Fail(outcome.error(), kExitFailure);
-  if (const int code = PrintResult(outcome->text); code != 0) return code;
-  return outcome->excess.empty() ? 0 : Fail({outcome->excess}, kExitSlower);
+  const Result<int> exit_code = LoadAndShow(arguments);
+  return exit_code.ok() ? *exit_code : Fail(exit_code.error(), kExitFailure);
 }
 
 }  // namespace isoprof

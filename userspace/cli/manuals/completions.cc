@@ -14,7 +14,7 @@ struct Candidates {
 };
 
 Candidates ValuesOf(const OptionHelp& option) {
-  if (option.value == "FILE") return {Candidates::kFiles};
+  if (option.value.starts_with("FILE")) return {Candidates::kFiles};
   if (option.value.starts_with("PID")) return {Candidates::kProcesses};
   Candidates values;
   for (const std::string_view choice : ChoicesOf(option.names.back())) {

@@ -17,10 +17,11 @@ constexpr FrameTree::NodeId kRootId = 1;
 
 // `line` counts from 1. Viewers tell functions of one name apart by `script`.
 void AddCallFrame(JsonWriter& json, std::string_view name, uint32_t script = 0,
-                  std::string_view url = {}, uint32_t line = 0) {
+                  std::string_view url = {}, uint32_t line = 0, uint32_t column = 0) {
   json.Key("callFrame").BeginObject();
   json.Member("functionName", name).Member("scriptId", script).Member("url", url);
-  json.Member("lineNumber", int64_t{line} - 1).Member("columnNumber", line == 0 ? -1 : 0);
+  json.Member("lineNumber", int64_t{line} - 1);
+  json.Member("columnNumber", line == 0 ? -1 : std::max<int64_t>(column, 1) - 1);
   json.EndObject();
 }
 
@@ -131,7 +132,8 @@ void ChromeSamples::AppendNode(Lane& lane, NodeId id) {
   } else {
     const ProfileFunction& function = tables.functions[node.label];
     const StringId url = function.file != 0 ? function.file : tables.modules[function.module].path;
-    AddCallFrame(json, profile_.String(function.name), url, profile_.String(url), function.line);
+    AddCallFrame(json, profile_.String(function.label), url, profile_.String(url), function.line,
+                 function.column);
   }
   json.EndObject();
 }

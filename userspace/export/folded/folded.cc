@@ -13,7 +13,7 @@
 namespace isoprof {
 namespace {
 
-// Gives one label to all that reads the same, such as static functions of one name in two files.
+// Gives one label to all that reads the same, such as the [unknown] frames of all kinds.
 class FrameNames {
  public:
   FrameTree::Label Add(std::string_view name, FrameKind kind = FrameKind::kMarker) {
@@ -39,7 +39,7 @@ Status WriteFolded(const Profile& profile, ByteSink& sink) {
   FrameNames names;
   std::vector<FrameTree::Label> labels;
   for (const ProfileFunction& function : profile.tables().functions) {
-    labels.push_back(names.Add(profile.String(function.name), function.kind));
+    labels.push_back(names.Add(profile.String(function.label), function.kind));
   }
   FrameTree tree(profile.tables(), std::move(labels));
   const FrameTree::NodeId root = tree.AddRoot();

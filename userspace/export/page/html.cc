@@ -68,9 +68,9 @@ Status WritePage(const Profile& profile, ByteSink& out) {
   return WritePageWith(data, out);
 }
 
-Status WriteDiffPage(const Profile& before, const Profile& after, const ProfileDiff& diff,
+Status WriteDiffPage(const Profile& before, const Profile& after, const Comparison& comparison,
                      ByteSink& out) {
-  PageData data(before, after, diff);
+  PageData data(before, after, comparison);
   return WritePageWith(data, out);
 }
 

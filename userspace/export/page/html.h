@@ -4,15 +4,15 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
-#include "profile/diff/diff.h"
 #include "profile/profile.h"
+#include "report/comparison.h"
 
 namespace isoprof {
 
 Status WritePage(const Profile& profile, ByteSink& out);
 
-// The same page with a differential flame graph. `diff` is the comparison of these two profiles.
-Status WriteDiffPage(const Profile& before, const Profile& after, const ProfileDiff& diff,
+// The same page with a differential flame graph. The profiles are those of the typical runs.
+Status WriteDiffPage(const Profile& before, const Profile& after, const Comparison& comparison,
                      ByteSink& out);
 
 }  // namespace isoprof

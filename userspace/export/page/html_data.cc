@@ -36,7 +36,8 @@ std::string PageText(std::string_view text, std::string_view if_empty = {}) {
   return Printable(text.empty() ? if_empty : text);
 }
 
-void WritePageRun(JsonWriter& json, const Profile& profile) {
+// `side` holds the runs that the profile stands for, in a comparison.
+void WritePageRun(JsonWriter& json, const Profile& profile, std::span<const MeasuredRun> side) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
   const std::string method =
@@ -46,7 +47,8 @@ void WritePageRun(JsonWriter& json, const Profile& profile) {
                         info.mode == Mode::kWall ? "wall" : "cpu", FormatCount(info.rate_hz));
 
   json.BeginObject();
-  json.Member("command", PageText(info.command));
+  json.Member("command", PageText(side.empty() ? info.command : side.front().info.command));
+  json.Member("files", side.empty() ? "" : PageText(FilesText(side)));
   json.Member("method", PageText(method));
   json.Member("length_us", (info.end_ns - info.start_ns) / kMicrosecond + 1);
   json.Member("period_us", 1e6 / std::max<uint32_t>(info.rate_hz, 1));
@@ -64,12 +66,25 @@ void WritePageGroup(JsonWriter& json, std::string_view name, const DiffRow& row)
   json.Member("verdict", VerdictName(row.judgement.verdict)).EndObject();
 }
 
-void WritePageVerdicts(JsonWriter& json, const ProfileDiff& diff) {
-  json.BeginObject().Key("excesses").BeginList();
+void WritePageExcesses(JsonWriter& json, const ProfileDiff& diff, Judgement DiffRow::*of) {
+  json.BeginList();
   for (size_t at = 0; at < diff.functions.size(); ++at) {
-    const Judgement& judgement = diff.functions[at].judgement;
+    const Judgement& judgement = diff.functions[at].*of;
     if (judgement.verdict == Verdict::kNoise) continue;
     json.BeginList().Value(kPageFirstRow + at).Value(judgement.excess_ns).EndList();
+  }
+  json.EndList();
+}
+
+void WritePageVerdicts(JsonWriter& json, const Comparison& comparison) {
+  const auto& [request, before, after, diff, result] = comparison;
+  json.BeginObject().Member("result", PageText(result.text));
+  WritePageExcesses(json.Key("self"), diff, &DiffRow::judgement);
+  WritePageExcesses(json.Key("total"), diff, &DiffRow::total);
+  json.Key("causes").BeginList();
+  for (const DiffCause& cause : diff.causes) {
+    json.BeginObject().Member("code", kPageFirstRow + cause.row).Member("excess", cause.excess_ns);
+    json.Member("text", PageText(CauseText(diff, cause))).EndObject();
   }
   json.EndList();
 
@@ -77,18 +92,24 @@ void WritePageVerdicts(JsonWriter& json, const ProfileDiff& diff) {
   WritePageGroup(json, "Whole run", diff.whole);
   // A single group would only repeat the whole.
   if (diff.groups.size() > 1) {
-    for (const DiffRow& row : diff.groups) WritePageGroup(json, row.name, row);
+    for (const DiffRow& row : diff.groups) WritePageGroup(json, row.label, row);
   }
   json.EndList();
 
-  json.Key("warnings").BeginList().Value(PageText("Result: " + DescribeResult(diff) + "."));
+  json.Key("warnings").BeginList();
+  if (!result.advice.empty()) json.Value(result.advice + ".");
+  if (before.size() + after.size() > 2) {
+    json.Value(fmt::format(
+        "The result is of {} and {} runs. The graph and the table show a typical one of each side.",
+        before.size(), after.size()));
+  }
   for (const std::string& warning : diff.warnings) json.Value(PageText(warning));
   json.EndList().EndObject();
 }
 
 void WritePageFunction(JsonWriter& json, const CodeName& code) {
   json.BeginObject();
-  json.Member("name", PageText(code.function, kUnknownFrame));
+  json.Member("name", PageText(code.Shown(), kUnknownFrame));
   json.Member("module", PageText(code.kind == FrameKind::kKernel ? "[kernel]" : code.module));
   json.Member("file", PageText(code.file));
   json.Member("line", code.line);
@@ -103,26 +124,24 @@ PageData::PageData(const Profile& profile)
   tree_.AddRoot();
 }
 
-PageData::PageData(const Profile& before, const Profile& after, const ProfileDiff& diff)
+PageData::PageData(const Profile& before, const Profile& after, const Comparison& comparison)
     : PageData(before) {
   runs_.push_back(&after);
-  diff_ = &diff;
-  for (const DiffRow& row : diff.functions) {
-    functions_.push_back({.function = row.name, .module = row.place, .kind = row.kind});
+  comparison_ = &comparison;
+  for (const DiffRow& row : comparison.diff.functions) {
+    const RunFunction& code = row.code;
+    functions_.push_back({row.label, code.module, code.file, code.line, code.kind});
   }
 }
 
 uint32_t PageData::AddFunction(size_t run, FunctionId id) {
-  const CodeName code = NameOfFunction(*runs_[run], id);
-  if (!diff_) {
-    functions_.push_back(code);
+  if (!comparison_) {
+    functions_.push_back(NameOfFunction(runs_[run]->tables(), id));
     return static_cast<uint32_t>(functions_.size() - 1);
   }
-  const uint32_t row = (run == 0 ? diff_->row_of_before : diff_->row_of_after)[id];
-  if (row == kNoDiffRow) return kPageLost;  // it has no time, so it is never shown
-  // A row keeps its own short place if it stands for functions of other names.
-  if (diff_->functions[row].name == code.function) functions_[kPageFirstRow + row] = code;
-  return kPageFirstRow + row;
+  const ProfileDiff& diff = comparison_->diff;
+  const uint32_t row = (run == 0 ? diff.row_of_before : diff.row_of_after)[id];
+  return row == kNoDiffRow ? kPageLost : kPageFirstRow + row;  // without time, it is never shown
 }
 
 uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
@@ -136,7 +155,9 @@ uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
   json.Member("thread", fmt::format("{} ({})", PageText(thread_name, "[unnamed]"), thread.tid));
   json.Member("vm_tag", PageText(profile.String(sample.vm_tag), "[no tag]"));
   json.Member("user_tag", PageText(profile.String(sample.user_tag), "[no tag]"));
-  json.Member("state", kPageStates[static_cast<size_t>(sample.state)]).EndObject();
+  json.Member("state",
+              IsIdle(profile, sample) ? "idle" : kPageStates[static_cast<size_t>(sample.state)]);
+  json.EndObject();
   return context_count_++;
 }
 
@@ -199,7 +220,8 @@ Status PageData::WriteTables(ByteSink& sink) const {
   json.BeginObject().Member("records", record_count_).Member("nodes", tree_.next_id() - kPageRoot);
   json.Key("contexts").BeginList().AddItems(contexts_).EndList();
   json.Key("runs").BeginList();
-  for (const Profile* run : runs_) WritePageRun(json, *run);
+  WritePageRun(json, *runs_[0], comparison_ ? comparison_->before : std::span<const MeasuredRun>());
+  if (comparison_) WritePageRun(json, *runs_[1], comparison_->after);
   json.EndList();
   json.Key("functions").BeginList();
   for (const CodeName& code : functions_) {
@@ -207,7 +229,7 @@ Status PageData::WriteTables(ByteSink& sink) const {
     WritePageFunction(json, code);
   }
   json.EndList();
-  if (diff_) WritePageVerdicts(json.Key("verdicts"), *diff_);
+  if (comparison_) WritePageVerdicts(json.Key("verdicts"), *comparison_);
   json.EndObject();
   return out.Finish();
 }

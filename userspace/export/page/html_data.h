@@ -16,9 +16,9 @@
 #include "base/result.h"
 #include "export/shared/buffered_output.h"
 #include "export/shared/frame_tree.h"
-#include "profile/diff/diff.h"
 #include "profile/profile.h"
 #include "profile/summary.h"
+#include "report/comparison.h"
 
 namespace isoprof {
 
@@ -26,7 +26,7 @@ class PageData {
  public:
   // The arguments must outlive this.
   explicit PageData(const Profile& profile);
-  PageData(const Profile& before, const Profile& after, const ProfileDiff& diff);
+  PageData(const Profile& before, const Profile& after, const Comparison& comparison);
 
   // Call each once, in this order.
   Status WriteNumbers(ByteSink& sink);
@@ -38,7 +38,7 @@ class PageData {
   uint32_t AddContext(size_t run, const Sample& sample, bool lost);
 
   std::vector<const Profile*> runs_;
-  const ProfileDiff* diff_ = nullptr;
+  const Comparison* comparison_ = nullptr;
   FrameTree tree_;  // of all runs; its labels index `functions_`
   std::vector<CodeName> functions_;
   std::string contexts_;  // JSON objects

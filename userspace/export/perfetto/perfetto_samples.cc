@@ -130,7 +130,7 @@ uint64_t PerfettoSamples::InternFrame(FrameTree::Label label) {
   };
   const uint64_t name =
       marker ? out_.InternString(Interned::kFunctionName, tables.strings.size() + label, *marker)
-             : intern(Interned::kFunctionName, function.name);
+             : intern(Interned::kFunctionName, function.label);
   const uint64_t file = function.file != 0 ? intern(Interned::kSourcePath, function.file) : 0;
   const uint64_t mapping = InternMapping(function.module);
   out_.Intern<perfetto::Frame>(Interned::kFrame, label, [&](auto& frame) {

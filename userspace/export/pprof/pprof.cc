@@ -154,7 +154,7 @@ class PprofWriter {
   void WriteFunctions() {
     for (FunctionId id = 1; id < tables_.functions.size(); ++id) {
       const ProfileFunction& function = tables_.functions[id];
-      if (used_functions_[id]) WriteFunction(id, profile_.String(function.name), function);
+      if (used_functions_[id]) WriteFunction(id, profile_.String(function.label), function);
     }
   }
 

@@ -32,6 +32,7 @@ using AsyncKey = std::tuple<uint32_t, uint64_t, StringId, IsolateId>;  // pid, i
 // Work that an isolate began often ends on a thread that is in none, such as one for I/O.
 template <typename Work>
 AsyncKey AsyncKeyOf(const std::map<AsyncKey, Work>& open, uint32_t pid, const Event& event) {
+  if (event.crosses_isolates) return {pid, event.async_id, event.stream, 0};
   const AsyncKey own{pid, event.async_id, event.stream, event.isolate};
   if (event.isolate != 0 || event.kind == EventKind::kAsyncBegin) return own;
   const auto next = open.lower_bound(own);

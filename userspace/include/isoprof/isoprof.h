@@ -195,10 +195,12 @@ ISOPROF_API void isoprof_instant(isoprof_stream stream, isoprof_name name, const
                                  size_t count);
 ISOPROF_API void isoprof_counter(isoprof_stream stream, isoprof_name name, double value);
 
-/* An id that is unique in the process. Works before init. Cost: one atomic update. */
+/* An id that is unique in the process, and below 2^53, so that a double holds it. Its work may
+ * begin in one isolate and end in another. Works before init. Cost: one atomic update. */
 ISOPROF_API uint64_t isoprof_async_id(void);
-/* Events with one id, stream and isolate belong together, whichever threads write them. An
- * instant or end outside any isolate belongs to the begin that has its id and stream. */
+/* Events with one id and stream belong together, whichever threads write them. An id that the
+ * caller chose counts only within its isolate, except that an instant or end outside any isolate
+ * belongs to the begin that has its id and stream. */
 ISOPROF_API void isoprof_async_begin(isoprof_stream stream, isoprof_name name, uint64_t id,
                                      const isoprof_arg* args, size_t count);
 ISOPROF_API void isoprof_async_instant(isoprof_stream stream, isoprof_name name, uint64_t id,

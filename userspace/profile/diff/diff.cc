@@ -4,235 +4,278 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
+#include <set>
 #include <tuple>
 
-#include "base/units.h"
-#include "profile/diff/matching.h"
+#include "profile/diff/caveats.h"
+#include "profile/diff/merged_runs.h"
 
 namespace isoprof {
 namespace {
 
-// One run's part of a row.
-struct RunSums {
-  Cost cost;
-  double variance = 0;
+using Runs = std::span<const MeasuredRun>;
 
-  void Add(const Sample& sample, int64_t period_ns) {
-    cost.Add(1, sample.weight_ns);
-    // A wait is timed, so one sample of many periods is no less certain than as many samples.
-    const int64_t step_ns = sample.state == ThreadState::kRunning
-                                ? sample.weight_ns
-                                : std::min(sample.weight_ns, period_ns);
-    variance += static_cast<double>(sample.weight_ns) * static_cast<double>(step_ns);
+template <typename TimeOf>
+RunTimes TimesBy(Runs before, Runs after, TimeOf time_of) {
+  RunTimes times;
+  for (const MeasuredRun& run : before) times.before.push_back(static_cast<double>(time_of(run)));
+  for (const MeasuredRun& run : after) times.after.push_back(static_cast<double>(time_of(run)));
+  return times;
+}
+
+DiffRow RowOf(const RunTimes& own, const RunTimes& total) {
+  return {.before = {std::llround(Mean(own.before)), std::llround(Mean(total.before))},
+          .after = {std::llround(Mean(own.after)), std::llround(Mean(total.after))}};
+}
+
+// The number of functions with equal shares that would have the entropy of BEFORE's own times.
+double Spread(const MergedRuns& merged) {
+  std::vector<double> times(merged.functions().size());
+  for (const ComparedCall& call : merged.calls()) times[call.function] += call.before_ns;
+  const double whole_ns = std::accumulate(times.begin(), times.end(), 0.0);
+  double entropy = 0;
+  double lumped = 0;
+  for (size_t at = 0; at < times.size(); ++at) {
+    if (times[at] == 0) continue;
+    const double share = times[at] / whole_ns;
+    entropy -= share * std::log(share);
+    if (merged.functions()[at].lumped) lumped += share;
   }
-  Measured measured() const { return {static_cast<double>(cost.self_ns), variance}; }
-};
+  // A lump stands for many.
+  constexpr double kFunctionsOfLump = 20;
+  return std::exp(entropy + lumped * std::log(kFunctionsOfLump));
+}
 
-struct MeasuredRun {
-  RunSums whole;
-  std::vector<RunSums> functions;  // by match
-  std::map<std::string_view, RunSums> groups;
-};
-
-// Ids differ from run to run, so all of one name are one row.
-std::string_view GroupName(const Profile& profile, const Sample& sample, GroupBy by) {
-  const auto name_or = [&](StringId id, std::string_view otherwise) {
-    return id != 0 ? std::string_view(profile.String(id)) : otherwise;
+// Moves the rows that have any time into `sorted`, and returns where each went.
+std::vector<uint32_t> SortInto(std::vector<DiffRow> rows, std::vector<DiffRow>& sorted) {
+  const auto rank = [&](size_t at) {
+    const DiffRow& row = rows[at];
+    return std::tuple(row.judgement.verdict, -std::abs(row.judgement.excess_ns),
+                      -std::max(row.before.self_ns, row.after.self_ns),
+                      -std::max(row.before.total_ns, row.after.total_ns),
+                      std::string_view(row.label), std::string_view(row.place));
   };
-  if (by == GroupBy::kVmTag) return name_or(sample.vm_tag, "[no tag]");
-  if (by == GroupBy::kUserTag) return name_or(sample.user_tag, "[no tag]");
-  if (by == GroupBy::kThread) {
-    return name_or(profile.tables().threads[sample.thread].name, "[unnamed]");
+  std::vector<size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) < rank(b); });
+  std::vector<uint32_t> positions(rows.size(), kNoDiffRow);
+  for (const size_t at : order) {
+    if (rows[at].before.total_ns == 0 && rows[at].after.total_ns == 0) continue;
+    positions[at] = static_cast<uint32_t>(sorted.size());
+    sorted.push_back(std::move(rows[at]));
   }
-  const std::string_view name = name_or(profile.tables().isolates[sample.isolate].name,
-                                        sample.isolate ? "[unnamed]" : "[no isolate]");
-  // An isolate without a name of its own is called after its tid.
-  return name.substr(0, name.rfind(" on thread "));
+  return positions;
 }
 
-// By stack, the function whose own time it is.
-std::vector<FunctionId> LeafFunctions(const ProfileTables& tables, bool skip_kernel) {
-  std::vector<FunctionId> leaves(tables.stacks.size());
-  for (size_t id = 1; id < leaves.size(); ++id) {
-    const Stack& stack = tables.stacks[id];
-    const FunctionId leaf = tables.locations[stack.location].frames.front().function;
-    const bool skip = skip_kernel && tables.functions[leaf].kind == FrameKind::kKernel;
-    leaves[id] = skip ? leaves[stack.caller] : leaf;
-  }
-  return leaves;
-}
-
-Result<MeasuredRun> MeasureRun(const Profile& profile, const std::vector<uint32_t>& match_of,
-                               size_t matches, GroupBy by, bool skip_kernel) {
-  MeasuredRun run{.functions = std::vector<RunSums>(matches)};
-  const std::vector<FunctionId> leaves = LeafFunctions(profile.tables(), skip_kernel);
-  const int64_t period_ns = kSecond / std::max<int64_t>(profile.info().rate_hz, 1);
-  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
-    run.whole.Add(sample, period_ns);
-    run.functions[match_of[leaves[sample.stack]]].Add(sample, period_ns);
-    if (by != GroupBy::kFunction) run.groups[GroupName(profile, sample, by)].Add(sample, period_ns);
-  }}));
-  run.whole.cost.Add(profile.totals().lost, profile.totals().lost_weight_ns);
-
-  const auto key_of = [&](const ProfileFrame& frame) { return match_of[frame.function]; };
-  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, key_of, Recursion::kFolded));
-  const std::vector<Cost> costs = CostsByKey(tree);
-  for (size_t match = 1; match < costs.size(); ++match) {
-    run.functions[match].cost.total_ns = costs[match].total_ns;
-  }
-  return run;
-}
-
-// Rows with their measurements, until they are judged.
-struct OpenRows {
-  std::vector<DiffRow> rows;
-  std::vector<MeasuredPair> pairs;
-
-  void Add(DiffRow row, const RunSums& before, const RunSums& after) {
-    row.before = before.cost;
-    row.after = after.cost;
-    pairs.push_back({before.measured(), after.measured(), row.kind == FrameKind::kKernel});
-    rows.push_back(std::move(row));
-  }
-
-  // Moves the rows that have any time into `sorted`, and returns where each went.
-  std::vector<uint32_t> JudgeInto(std::vector<DiffRow>& sorted, const RunNoise& noise) {
-    const std::vector<Judgement> judgements = JudgeRows(pairs, noise);
-    const auto rank = [&](size_t at) {
-      const DiffRow& row = rows[at];
-      return std::tuple(judgements[at].verdict, -std::abs(judgements[at].excess_ns),
-                        -std::max(row.before.self_ns, row.after.self_ns),
-                        -std::max(row.before.total_ns, row.after.total_ns),
-                        std::string_view(row.name), std::string_view(row.place));
-    };
-    std::vector<size_t> order(rows.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) < rank(b); });
-    std::vector<uint32_t> positions(rows.size(), kNoDiffRow);
-    for (const size_t at : order) {
-      if (rows[at].before.total_ns == 0 && rows[at].after.total_ns == 0) continue;
-      positions[at] = static_cast<uint32_t>(sorted.size());
-      sorted.emplace_back(std::move(rows[at])).judgement = judgements[at];
+std::vector<std::string> Labels(const std::vector<MatchedFunction>& functions) {
+  std::map<std::string_view, std::vector<size_t>> by_place;
+  for (size_t at = 0; at < functions.size(); ++at) by_place[functions[at].place].push_back(at);
+  std::vector<std::string> labels(functions.size());
+  for (const auto& [place, those] : by_place) {
+    std::vector<CodeName> names;
+    for (const size_t at : those) {
+      const MatchedFunction& f = functions[at];
+      names.push_back({f.name, {}, f.file, f.line, f.kind, f.signature, f.column});
     }
-    return positions;
+    std::vector<std::string> own = LabelNamesakes(names);
+    for (size_t i = 0; i < those.size(); ++i)
+      labels[those[i]] = own[i].empty() ? functions[those[i]].name : std::move(own[i]);
   }
+  return labels;
+}
+
+size_t Typical(const std::vector<double>& times) {
+  const auto distance = [mean = Mean(times)](double time) { return std::abs(time - mean); };
+  return std::ranges::min_element(times, {}, distance) - times.begin();
+}
+
+class Comparer {
+ public:
+  Comparer(Runs before, Runs after, const NoiseOptions& options)
+      : before_(before),
+        after_(after),
+        merged_(before, after, BackendsDiffer(before, after)),
+        whole_(TimesBy(before, after, [](const MeasuredRun& run) { return run.whole_ns; })),
+        steps_(TimesBy(before, after, [](const MeasuredRun& run) { return run.step_ns; })),
+        noise_(options, whole_, Mean(steps_.before), Mean(steps_.after), Spread(merged_)) {}
+
+  ProfileDiff Compare() && {
+    diff_.is_noise_measured = noise_.is_measured();
+    diff_.cut_file = CutFile(before_, after_);
+    diff_.doubt = Doubt(before_, after_);
+    diff_.whole = RowOf(whole_, whole_);
+    diff_.whole.judgement = Believed(noise_.JudgeWhole());
+    const RunTimes elapsed = TimesBy(before_, after_, [](const MeasuredRun& run) {
+      return run.info.end_ns - run.info.start_ns;
+    });
+    diff_.elapsed = RowOf(elapsed, elapsed);
+    diff_.elapsed.judgement = Believed(noise_.JudgeAlone(elapsed, kFalseAlarm));
+
+    const Explanation explanation = Explain();
+    // With the causes known, all the rest tells of the machine's speed.
+    if (!explanation.causes.empty()) steady_ = merged_.TimesOutside(explanation.is_explained);
+    AddFunctions(explanation.causes);
+    AddGroups();
+    Conclude();
+    diff_.warnings = Warnings(before_, after_, diff_);
+    return std::move(diff_);
+  }
+
+ private:
+  Judgement Believed(Judgement judgement) const {
+    if (!diff_.cut_file.empty()) judgement.verdict = Verdict::kNoise;
+    return judgement;
+  }
+
+  Judgement Judge(const RunTimes& times, FrameKind kind) const {
+    return Believed(
+        noise_.JudgeRow(times, steady_ ? &*steady_ : nullptr, kind == FrameKind::kKernel));
+  }
+
+  // A real change is part of the rest that the others are held against, and makes them seem to
+  // have gone the other way. So those are judged again, against the run without the clearest one.
+  void JudgeTotals() {
+    const auto judge = [&](uint32_t at) {
+      return Judge(merged_.TotalTimes(at), merged_.functions()[at].kind);
+    };
+    for (uint32_t at = 0; at < merged_.functions().size(); ++at) totals_.push_back(judge(at));
+    const auto clearest = std::ranges::max_element(totals_, {}, [](const Judgement& total) {
+      return total.verdict == Verdict::kNoise ? 0 : std::abs(total.excess_ns) / total.margin_ns;
+    });
+    if (clearest->verdict == Verdict::kNoise) return;
+    steady_ = merged_.TimesOutside(
+        CallSums(merged_.calls(), totals_.size())
+            .Under(clearest - totals_.begin(), CallSums::Scope(merged_.calls().size(), true)));
+    for (uint32_t at = 0; at < totals_.size(); ++at) {
+      const Verdict verdict = totals_[at].verdict;
+      if (verdict != Verdict::kNoise && verdict != clearest->verdict) totals_[at] = judge(at);
+    }
+  }
+
+  Explanation Explain() {
+    JudgeTotals();
+    const auto [least, most] = noise_.IntervalOfWhole();
+    const double widest = std::sqrt((1 + most) / (1 + least));
+    return FindCauses(merged_.calls(), merged_.functions(), totals_, diff_.whole.judgement.verdict,
+                      {1 / widest, widest});
+  }
+
+  void AddFunctions(const std::vector<Cause>& causes) {
+    std::vector<std::string> labels = Labels(merged_.functions());
+    std::vector<DiffRow> rows;
+    for (uint32_t at = 0; at < labels.size(); ++at) {
+      const MatchedFunction& function = merged_.functions()[at];
+      const RunTimes own = merged_.OwnTimes(at);
+      const RunTimes total = merged_.TotalTimes(at);
+      DiffRow& row = rows.emplace_back(RowOf(own, total));
+      row.code = static_cast<const RunFunction&>(function);
+      row.place = function.place;
+      row.label = std::move(labels[at]);
+      row.judgement = Judge(own, function.kind);
+      const auto cause = std::ranges::find(causes, at, &Cause::function);
+      row.total = steady_ && cause == causes.end() ? Judge(total, function.kind) : totals_[at];
+      // The proof may lie in one of its callees.
+      if (cause != causes.end())
+        row.total.verdict = cause->excess_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
+    }
+    const std::vector<uint32_t> positions = SortInto(std::move(rows), diff_.functions);
+    for (const Cause& cause : causes)
+      diff_.causes.push_back({positions[cause.function], cause.excess_ns});
+    std::ranges::stable_sort(diff_.causes, std::greater(), [&](const DiffCause& cause) {
+      const DiffRow& row = diff_.functions[cause.row];
+      return std::abs(row.after.total_ns - row.before.total_ns);
+    });
+    diff_.typical_before = Typical(whole_.before);
+    diff_.typical_after = Typical(whole_.after);
+    for (const uint32_t match : merged_.MatchesOfBefore(diff_.typical_before))
+      diff_.row_of_before.push_back(positions[match]);
+    for (const uint32_t match : merged_.MatchesOfAfter(diff_.typical_after))
+      diff_.row_of_after.push_back(positions[match]);
+  }
+
+  void AddGroups() {
+    std::set<std::string> names;
+    for (const Runs side : {before_, after_}) {
+      for (const MeasuredRun& run : side) {
+        for (const auto& [name, time_ns] : run.groups) names.insert(name);
+      }
+    }
+    std::vector<DiffRow> rows;
+    for (const std::string& name : names) {
+      const RunTimes times = TimesBy(before_, after_, [&](const MeasuredRun& run) {
+        const auto group = run.groups.find(name);
+        return group == run.groups.end() ? 0 : group->second;
+      });
+      DiffRow& row = rows.emplace_back(RowOf(times, times));
+      row.label = row.code.name = name;
+      row.judgement = Judge(times, FrameKind::kMarker);
+    }
+    SortInto(std::move(rows), diff_.groups);
+  }
+
+  void Conclude() {
+    const double before_ns = std::max(Mean(whole_.before), 1.0);
+    std::tie(diff_.least_change, diff_.most_change) = noise_.IntervalOfWhole();
+    if (diff_.whole.judgement.verdict != Verdict::kNoise) {
+      diff_.confirmed_change = diff_.whole.judgement.excess_ns / before_ns;
+      return;
+    }
+    if (diff_.causes.empty()) return;
+    double squares = 0;
+    for (const DiffCause& cause : diff_.causes) {
+      diff_.confirmed_change += cause.excess_ns / before_ns;
+      squares += std::pow(diff_.functions[cause.row].total.margin_ns / before_ns, 2);
+    }
+    // Samples that were lost from one function look like a gain, and like a loss in the other run.
+    if (2 * diff_.doubt > std::abs(diff_.confirmed_change)) {
+      diff_.confirmed_change = 0;
+      return diff_.causes.clear();
+    }
+    // Each cause is beyond noise, so the change has their sign at least.
+    const double change = diff_.confirmed_change;
+    diff_.least_change = std::max(change - std::sqrt(squares), change > 0 ? 0.0 : -1.0);
+    diff_.most_change = std::min(change + std::sqrt(squares), change > 0 ? HUGE_VAL : 0.0);
+  }
+
+  const Runs before_;
+  const Runs after_;
+  const MergedRuns merged_;
+  const RunTimes whole_;
+  const RunTimes steps_;
+  const Noise noise_;
+  std::vector<Judgement> totals_;  // by function, each against the rest of the run
+  std::optional<RunTimes> steady_;
+  ProfileDiff diff_;
 };
 
-Status CheckComparable(const Profile& before, const Profile& after, GroupBy by) {
-  if (by == GroupBy::kLine) {
-    return Error{
-        "cannot compare by line, since lines move from build to build; compare by function"};
+// Whether the two sides have as many runs, and the Nth of each began before the next of either.
+bool TookTurns(Runs before, Runs after) {
+  if (before.size() != after.size() || before.size() < 2) return false;
+  for (size_t run = 1; run < before.size(); ++run) {
+    if (std::min(before[run].info.start_unix_ns, after[run].info.start_unix_ns) <=
+        std::max(before[run - 1].info.start_unix_ns, after[run - 1].info.start_unix_ns)) {
+      return false;
+    }
   }
-  for (const Profile* profile : {&before, &after}) {
-    if (profile->totals().weight_ns > 0) continue;
-    return Error{fmt::format("cannot compare: {} has no samples; record for longer",
-                             profile == &before ? "BEFORE" : "AFTER")};
-  }
-  if (before.info().mode == after.info().mode) return {};
-  const bool wall_first = before.info().mode == Mode::kWall;
-  return Error{fmt::format(
-      "cannot compare {} time in BEFORE with {} time in AFTER; record both with the same --mode",
-      wall_first ? "wall" : "CPU", wall_first ? "CPU" : "wall")};
-}
-
-std::vector<std::string> DiffWarnings(const Profile& before, const Profile& after) {
-  std::vector<std::string> warnings;
-  if (before.info().backend != after.info().backend) {
-    warnings.emplace_back(
-        "The backends differ, so time in the kernel counts for the function that entered it.");
-  }
-  for (const Profile* profile : {&before, &after}) {
-    if (profile->totals().lost == 0) continue;
-    warnings.push_back(
-        fmt::format("{} lost {} of its samples, which count in the whole run and in no row.",
-                    profile == &before ? "BEFORE" : "AFTER",
-                    FormatShare(static_cast<double>(profile->totals().lost_weight_ns),
-                                static_cast<double>(WholeTime(*profile)))));
-  }
-  return warnings;
-}
-
-double ChangeOf(const DiffRow& row) {
-  return static_cast<double>(row.after.self_ns - row.before.self_ns);
-}
-
-double ConfirmedChange(const ProfileDiff& diff) {
-  const Judgement& whole = diff.whole.judgement;
-  const auto before_ns = static_cast<double>(diff.whole.before.self_ns);
-  if (whole.verdict != Verdict::kNoise) return whole.excess_ns / before_ns;
-  double flagged_ns = 0;
-  double rest_ns = ChangeOf(diff.whole);
-  for (const DiffRow& row : diff.functions) {
-    if (row.judgement.verdict == Verdict::kNoise) continue;
-    flagged_ns += row.judgement.excess_ns;
-    rest_ns -= ChangeOf(row);
-  }
-  // Time may have moved between one large function and many that are each too small to be flagged.
-  return std::abs(rest_ns) > whole.margin_ns ? 0 : flagged_ns / before_ns;
+  return true;
 }
 
 }  // namespace
 
-Result<ProfileDiff> CompareProfiles(const Profile& before, const Profile& after,
-                                    const DiffOptions& options) {
-  ISOPROF_TRY(CheckComparable(before, after, options.by));
-  const FunctionMatches matches = MatchFunctions(before.tables(), after.tables());
-  const size_t count = matches.functions.size();
-  // Only BPF sees the kernel's frames.
-  const bool skip_kernel = before.info().backend != after.info().backend;
-  ISOPROF_ASSIGN(MeasuredRun old_run,
-                 MeasureRun(before, matches.of_before, count, options.by, skip_kernel));
-  ISOPROF_ASSIGN(MeasuredRun new_run,
-                 MeasureRun(after, matches.of_after, count, options.by, skip_kernel));
-
-  ProfileDiff diff{.warnings = DiffWarnings(before, after)};
-  OpenRows functions;
-  for (size_t at = 0; at < count; ++at) {
-    const auto& [name, place, kind, lumped] = matches.functions[at];
-    const RunSums& old_sums = old_run.functions[at];
-    const RunSums& new_sums = new_run.functions[at];
-    functions.Add({name, place, kind}, old_sums, new_sums);
-    if (lumped && old_sums.cost.samples != 0 && new_sums.cost.samples != 0) {
-      diff.warnings.push_back(fmt::format(
-          "The builds of {} differ, so all of its code without symbols is one row.", place));
+Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
+  for (const Runs side : {before, after}) {
+    for (const MeasuredRun& run : side) {
+      if (run.info.mode == before[0].info.mode) continue;
+      const bool wall_first = before[0].info.mode == Mode::kWall;
+      return Error{fmt::format(
+          "cannot compare {} time in BEFORE with {} time in {}; record all with the same --mode",
+          wall_first ? "wall" : "CPU", wall_first ? "CPU" : "wall",
+          side.data() == after.data() ? "AFTER" : run.path)};
     }
   }
-  diff.noise = EstimateNoise(functions.pairs, options.drift);
-  const std::vector<uint32_t> positions = functions.JudgeInto(diff.functions, diff.noise);
-  for (const uint32_t match : matches.of_before) diff.row_of_before.push_back(positions[match]);
-  for (const uint32_t match : matches.of_after) diff.row_of_after.push_back(positions[match]);
-
-  OpenRows groups;
-  for (const auto& [name, sums] : new_run.groups) old_run.groups.try_emplace(name);
-  for (const auto& [name, sums] : old_run.groups) {
-    groups.Add({std::string(name)}, sums, new_run.groups[name]);
-  }
-  groups.JudgeInto(diff.groups, diff.noise);
-
-  diff.whole = {
-      .before = old_run.whole.cost,
-      .after = new_run.whole.cost,
-      .judgement = JudgeWhole({old_run.whole.measured(), new_run.whole.measured()}, diff.noise)};
-  diff.confirmed_change = ConfirmedChange(diff);
-  return diff;
-}
-
-std::string DescribeResult(const ProfileDiff& diff) {
-  if (diff.confirmed_change != 0) {
-    return fmt::format("{:.1f}% {}, counting only changes beyond noise",
-                       100 * std::abs(diff.confirmed_change),
-                       diff.confirmed_change < 0 ? "faster" : "slower");
-  }
-  const auto has_change = [](const std::vector<DiffRow>& rows) {
-    return std::any_of(rows.begin(), rows.end(),
-                       [](const DiffRow& row) { return row.judgement.verdict != Verdict::kNoise; });
-  };
-  if (has_change(diff.functions))
-    return "time moved between functions; in all, no change beyond noise";
-  return has_change(diff.groups) ? "no change beyond noise in the whole run or any function"
-                                 : "no change beyond noise";
+  options.in_turns = options.in_turns || TookTurns(before, after);
+  return Comparer(before, after, options).Compare();
 }
 
 }  // namespace isoprof

@@ -1,56 +1,68 @@
-// Compares two profiles of the same work: what got slower and faster, and which of those changes
-// stand out from noise. docs/comparing.md gives the method. A result owns its text.
+// Compares runs of the same work: what got slower and faster, which of those changes stand out from
+// noise, and which calls explain them. docs/comparing.md gives the method. A result owns its text.
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/result.h"
 #include "profile/diff/noise.h"
-#include "profile/profile.h"
-#include "profile/summary.h"
+#include "profile/diff/run.h"
 
 namespace isoprof {
 
-struct DiffOptions {
-  GroupBy by = GroupBy::kIsolate;  // of ProfileDiff::groups; functions are always compared
-  double drift = kDefaultDrift;
-};
+constexpr size_t kMostRunsOfSide = 1000;
 
+// Its times are the means of each side's runs.
 struct DiffRow {
-  std::string name;
+  RunFunction code;   // of a group, only the name
   std::string place;  // of a function: its module or script, without folders or version
-  FrameKind kind = FrameKind::kMarker;
+  std::string label;  // the name, with a suffix if `place` does not tell it from a namesake
   Cost before;
   Cost after;
   Judgement judgement;  // of the own time
+  Judgement total;      // of a function's, with its callees
+};
+
+struct DiffCause {
+  uint32_t row = 0;
+  double excess_ns = 0;
 };
 
 struct ProfileDiff {
-  DiffRow whole;  // with the lost samples
+  DiffRow whole;    // with the lost samples
+  DiffRow elapsed;  // which nothing else depends on
+  bool is_noise_measured = false;
   // In both lists the slower rows come first, then the faster, then the rest; each by excess.
   std::vector<DiffRow> functions;
-  std::vector<DiffRow> groups;  // empty if `by` is kFunction
-  // By FunctionId of that profile, an index into `functions`; kNoDiffRow for a function that is in
-  // no sample. Entry 0 stands for samples without a stack.
+  std::vector<DiffRow> groups;
+  std::vector<DiffCause> causes;  // the largest first
+
+  // As shares of BEFORE's time, and negative if faster. The change is the whole run's if that is
+  // beyond noise, and else the sum of the causes' excesses.
+  double confirmed_change = 0;
+  double least_change = 0;
+  double most_change = 0;
+  // How far the time that the recordings lack could move those.
+  double doubt = 0;
+  std::string cut_file;  // with one, nothing is flagged
+  std::vector<std::string> warnings;
+
+  // For a picture: the run of each side that is nearest to its mean, and by FunctionId of that run
+  // an index into `functions`, or kNoDiffRow for a function that is in no sample.
+  size_t typical_before = 0;
+  size_t typical_after = 0;
   std::vector<uint32_t> row_of_before;
   std::vector<uint32_t> row_of_after;
-  RunNoise noise;
-  // As a share of BEFORE's time: the whole run's change if that is beyond noise, and else the sum
-  // of the excesses of the functions that are, unless the others make up for it. Negative if
-  // faster.
-  double confirmed_change = 0;
-  std::vector<std::string> warnings;
 };
 
 constexpr uint32_t kNoDiffRow = ~uint32_t{0};
 
-// Fails if the modes differ, if either has no samples, or for GroupBy::kLine.
-Result<ProfileDiff> CompareProfiles(const Profile& before, const Profile& after,
-                                    const DiffOptions& options = {});
-
-// In a few words.
-std::string DescribeResult(const ProfileDiff& diff);
+// Each side has a run at least. Fails if the modes differ.
+Result<ProfileDiff> CompareRuns(std::span<const MeasuredRun> before,
+                                std::span<const MeasuredRun> after, NoiseOptions options = {});
 
 }  // namespace isoprof

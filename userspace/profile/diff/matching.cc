@@ -1,95 +1,232 @@
 #include "profile/diff/matching.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "base/text.h"
-#include "profile/summary.h"
 
 namespace isoprof {
 namespace {
 
-std::string_view BuildOf(const ProfileTables& tables, const Module& module) {
-  return tables.strings[module.build_id != 0 ? module.build_id : module.path];
+constexpr uint32_t kUnmatched = ~uint32_t{0};
+
+// A module's name, for the modules of which the runs have different builds.
+std::set<std::string_view> RebuiltModules(std::span<const MeasuredRun* const> runs) {
+  std::map<std::string_view, std::set<std::string_view>> builds;  // by name
+  std::map<std::string_view, size_t> runs_with;                   // by build
+  std::map<std::string_view, size_t> runs_with_name;
+  for (const MeasuredRun* run : runs) {
+    std::map<std::string_view, std::string_view> own;
+    for (const RunFunction& function : run->functions)
+      own[function.build] = ModuleName(function.module);
+    std::set<std::string_view> names;
+    for (const auto& [build, name] : own) {
+      builds[name].insert(build);
+      ++runs_with[build];
+      if (names.insert(name).second) ++runs_with_name[name];
+    }
+  }
+  std::set<std::string_view> rebuilt;
+  for (const auto& [name, those] : builds) {
+    const size_t having = runs_with_name[name];
+    // One that only half of the runs have may be the other half's under another name.
+    const auto is_steady = [&](std::string_view build) {
+      return runs_with[build] >= having && 2 * runs_with[build] > runs.size();
+    };
+    if (!std::ranges::all_of(those, is_steady)) rebuilt.insert(name);
+  }
+  return rebuilt;
 }
 
-// By FunctionId.
-std::vector<MatchedFunction> Identities(const ProfileTables& tables, const ProfileTables& other) {
-  std::set<std::string_view> other_builds;
-  for (const Module& module : other.modules) other_builds.insert(BuildOf(other, module));
+MatchedFunction Identify(const RunFunction& function, const std::set<std::string_view>& rebuilt) {
+  MatchedFunction identity{function};
+  if (function.kind == FrameKind::kKernel) {
+    identity.place = "[kernel]";
+  } else if (function.kind != FrameKind::kNative) {
+    identity.place = BaseName(function.file);
+  } else {
+    identity.place = ModuleName(function.module);
+    if (function.name.starts_with(std::string(BaseName(function.module)) + "+0x") &&
+        rebuilt.contains(identity.place)) {
+      return {{.name = "[no symbol]", .module = function.module, .kind = function.kind},
+              identity.place,
+              true};
+    }
+  }
+  return identity;
+}
 
-  std::vector<MatchedFunction> identities = {{.name = "[no stack]"}};
-  for (size_t id = 1; id < tables.functions.size(); ++id) {
-    const ProfileFunction& function = tables.functions[id];
-    const Module& module = tables.modules[function.module];
-    const std::string& name = tables.strings[function.name];
-    const std::string& path = tables.strings[module.path];
-    MatchedFunction identity{.name = name, .kind = function.kind};
-    if (function.kind == FrameKind::kKernel) {
-      identity.place = "[kernel]";
-    } else if (function.kind != FrameKind::kNative) {
-      identity.place = BaseName(tables.strings[function.file]);
-    } else {
-      identity.place = ModuleName(path);
-      if (name.starts_with(std::string(BaseName(path)) + "+0x") &&
-          !other_builds.contains(BuildOf(tables, module))) {
-        identity.name = "[no symbol]";
-        identity.lumped = true;
+// Matches the functions of one more run with those that are known.
+class RunMatcher {
+ public:
+  RunMatcher(const std::vector<MatchedFunction>& known, const std::vector<MatchedFunction>& own)
+      : known_(known), own_(own), matches_(own.size(), kUnmatched), is_taken_(known.size()) {}
+
+  std::vector<uint32_t> Match() && {
+    // From the strictest: a file's folder, its name, a function's parameters and its module may
+    // each have changed, as when a program is kept as app.old.
+    const auto file_name = [](const MatchedFunction& f) { return BaseName(f.file); };
+    MatchBy(
+        [](const MatchedFunction& f) {
+          return Key{f.name, f.place, f.signature, f.file};
+        },
+        true);
+    MatchBy([&](const auto& f) { return Key{f.name, f.place, f.signature, file_name(f)}; }, true);
+    MatchBy([](const MatchedFunction& f) { return Key{f.name, f.place, f.signature, {}}; }, false);
+    MatchBy([&](const auto& f) { return Key{f.name, {}, f.signature, file_name(f)}; }, false);
+    MatchBy([](const MatchedFunction& f) { return Key{f.name, f.place, {}, {}}; }, false);
+    MatchBy([](const MatchedFunction& f) { return Key{f.name, {}, {}, {}}; }, false);
+    MatchRenamedScripts();
+    return std::move(matches_);
+  }
+
+ private:
+  using Key = std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>;
+  using Pair = std::pair<uint32_t, uint32_t>;  // known, own
+  using Shift = std::pair<int64_t, int64_t>;   // of lines, and of columns
+  struct Group {
+    std::vector<uint32_t> known;
+    std::vector<uint32_t> own;
+  };
+
+  void Take(Pair pair) {
+    is_taken_[pair.first] = true;
+    matches_[pair.second] = pair.first;
+  }
+  bool IsFree(Pair pair) const {
+    return !is_taken_[pair.first] && matches_[pair.second] == kUnmatched;
+  }
+
+  Shift ShiftOf(Pair pair) const {
+    return {int64_t{own_[pair.second].line} - known_[pair.first].line,
+            int64_t{own_[pair.second].column} - known_[pair.first].column};
+  }
+
+  template <typename KeyOf>
+  std::vector<Group> FreeGroups(KeyOf key_of) const {
+    std::map<std::pair<Key, bool>, Group> groups;
+    const auto group_of = [&](const MatchedFunction& function) -> Group& {
+      return groups[{key_of(function), function.kind == FrameKind::kKernel}];
+    };
+    for (uint32_t at = 0; at < own_.size(); ++at) {
+      if (matches_[at] == kUnmatched) group_of(own_[at]).own.push_back(at);
+    }
+    if (groups.empty()) return {};
+    for (uint32_t at = 0; at < known_.size(); ++at) {
+      if (!is_taken_[at]) group_of(known_[at]).known.push_back(at);
+    }
+    std::vector<Group> shared;
+    for (auto& [key, group] : groups) {
+      if (!group.known.empty() && !group.own.empty()) shared.push_back(std::move(group));
+    }
+    return shared;
+  }
+
+  template <typename KeyOf>
+  void MatchBy(KeyOf key_of, bool by_position) {
+    std::vector<Group> groups = FreeGroups(key_of);
+    std::erase_if(groups, [&](const Group& group) {
+      if (group.known.size() != 1 || group.own.size() != 1) return false;
+      const Pair pair{group.known[0], group.own[0]};
+      Take(pair);
+      ++witnesses_[{own_[pair.second].file, ShiftOf(pair)}];
+      return true;
+    });
+    if (!by_position) return;
+    for (Group& group : groups) MatchByPosition(group);
+  }
+
+  // Namesakes in a script that has another name now, as a.js and b.js.
+  void MatchRenamedScripts() {
+    std::set<std::string_view> places;
+    for (const MatchedFunction& function : known_) places.insert(function.place);
+    std::set<std::string_view> own_places;
+    for (const MatchedFunction& function : own_) own_places.insert(function.place);
+    const auto key_of = [&](const MatchedFunction& f) {
+      const bool is_on_both_sides = places.contains(f.place) && own_places.contains(f.place);
+      return Key{f.name, is_on_both_sides ? std::string_view(f.place) : "", f.signature,
+                 is_on_both_sides ? std::string_view(f.file) : ""};
+    };
+    for (Group& group : FreeGroups(key_of)) MatchByPosition(group);
+  }
+
+  // An edit moves all that follows it by as much. So of the ways to pair a file's namesakes, those
+  // come first whose shift the most pairs share, with the file's other functions as witnesses.
+  void MatchByPosition(Group& group) {
+    constexpr size_t kReach = 128;
+    const auto sort = [](std::vector<uint32_t>& those, const std::vector<MatchedFunction>& all) {
+      std::ranges::sort(those, {},
+                        [&](uint32_t at) { return std::pair(all[at].line, all[at].column); });
+    };
+    sort(group.known, known_);
+    sort(group.own, own_);
+    std::map<Shift, std::vector<Pair>> by_shift;
+    for (size_t i = 0; i < group.own.size(); ++i) {
+      const size_t middle = i * group.known.size() / group.own.size();
+      for (size_t j = middle - std::min(middle, kReach);
+           j < std::min(middle + kReach, group.known.size()); ++j) {
+        const Pair pair{group.known[j], group.own[i]};
+        by_shift[ShiftOf(pair)].push_back(pair);
       }
     }
-    identities.push_back(std::move(identity));
+    std::vector<std::tuple<int64_t, bool, int64_t, Shift>> ranking;
+    for (const auto& [shift, pairs] : by_shift) {
+      const auto seen = witnesses_.find({own_[pairs[0].second].file, shift});
+      const auto votes =
+          static_cast<int64_t>(pairs.size() + (seen == witnesses_.end() ? 0 : seen->second));
+      ranking.emplace_back(-votes, shift.second != 0, std::abs(shift.first), shift);
+    }
+    std::ranges::sort(ranking);
+    for (const auto& [against, moves_column, distance, shift] : ranking) {
+      // A lone pair that has moved both ways is as likely to be two functions.
+      if (against == -1 && moves_column && distance != 0) continue;
+      for (const Pair& pair : by_shift[shift]) {
+        if (IsFree(pair)) Take(pair);
+      }
+    }
   }
-  return identities;
-}
 
-// A name that has one place on each side is one function, as when a program is kept as app.old.
-void FollowMoves(std::vector<MatchedFunction>& before, const std::vector<MatchedFunction>& after) {
-  using Places = std::map<std::string, std::set<std::string>>;
-  const auto places_of = [](const std::vector<MatchedFunction>& functions) {
-    Places places;
-    for (const MatchedFunction& function : functions) {
-      if (function.kind != FrameKind::kKernel) places[function.name].insert(function.place);
-    }
-    return places;
-  };
-  Places old_places = places_of(before);
-  Places new_places = places_of(after);
-  for (auto& [name, olds] : old_places) {
-    std::erase_if(olds, [&news = new_places[name]](const auto& old) { return news.erase(old); });
-  }
-  for (MatchedFunction& function : before) {
-    const std::set<std::string>& olds = old_places[function.name];
-    const std::set<std::string>& news = new_places[function.name];
-    if (olds.size() == 1 && news.size() == 1 && olds.contains(function.place)) {
-      function.place = *news.begin();
-    }
-  }
-}
+  const std::vector<MatchedFunction>& known_;
+  const std::vector<MatchedFunction>& own_;
+  std::vector<uint32_t> matches_;
+  std::vector<bool> is_taken_;
+  std::map<std::pair<std::string_view, Shift>, size_t> witnesses_;  // by file
+};
 
 }  // namespace
 
-FunctionMatches MatchFunctions(const ProfileTables& before, const ProfileTables& after) {
-  std::vector<MatchedFunction> olds = Identities(before, after);
-  const std::vector<MatchedFunction> news = Identities(after, before);
-  FollowMoves(olds, news);
-
+FunctionMatches MatchFunctions(std::span<const MeasuredRun* const> runs) {
+  const std::set<std::string_view> rebuilt = RebuiltModules(runs);
   FunctionMatches matches;
-  std::map<std::pair<std::string_view, std::string_view>, uint32_t> index;
-  const auto number = [&](const std::vector<MatchedFunction>& functions) {
-    std::vector<uint32_t> numbers;
-    for (const MatchedFunction& function : functions) {
-      const auto [found, is_new] =
-          index.try_emplace({function.name, function.place}, static_cast<uint32_t>(index.size()));
-      if (is_new) matches.functions.push_back(function);
-      numbers.push_back(found->second);
+  for (const MeasuredRun* run : runs) {
+    // Within a run, only a module's versions, a function's tiers and a lump's code become one.
+    std::vector<MatchedFunction> own;
+    std::vector<uint32_t> own_of;
+    std::map<std::tuple<std::string, std::string, std::string, std::string, uint32_t, uint32_t>,
+             uint32_t>
+        index;
+    for (const RunFunction& function : run->functions) {
+      MatchedFunction f = Identify(function, rebuilt);
+      const auto [entry, is_new] =
+          index.try_emplace({f.name, f.place, f.signature, f.file, f.line, f.column},
+                            static_cast<uint32_t>(own.size()));
+      if (is_new) own.push_back(std::move(f));
+      own_of.push_back(entry->second);
     }
-    return numbers;
-  };
-  matches.of_after = number(news);
-  matches.of_before = number(olds);
+    std::vector<uint32_t> numbers = RunMatcher(matches.functions, own).Match();
+    for (size_t at = 0; at < own.size(); ++at) {
+      if (numbers[at] != kUnmatched) continue;
+      numbers[at] = static_cast<uint32_t>(matches.functions.size());
+      matches.functions.push_back(std::move(own[at]));
+    }
+    for (uint32_t& number : own_of) number = numbers[number];
+    matches.of_run.push_back(std::move(own_of));
+  }
   return matches;
 }
 

@@ -1,29 +1,28 @@
-// Finds which functions of two profiles are the same, although their addresses, folders, lines,
+// Finds which functions of several runs are the same, although their addresses, folders, lines,
 // library versions and JIT tiers may differ.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "profile/profile.h"
+#include "profile/diff/run.h"
 
 namespace isoprof {
 
-struct MatchedFunction {
-  std::string name;
-  std::string place;
-  FrameKind kind = FrameKind::kMarker;
+struct MatchedFunction : RunFunction {
+  std::string place;    // its module or script, without folders or version
   bool lumped = false;  // all of a module's code without symbols, since the module was rebuilt
 };
 
 struct FunctionMatches {
-  std::vector<MatchedFunction> functions;  // entry 0 stands for no stack
-  // By FunctionId, an index into `functions`.
-  std::vector<uint32_t> of_before;
-  std::vector<uint32_t> of_after;
+  // Entry 0 stands for no stack. Each is described as the first run that has it does.
+  std::vector<MatchedFunction> functions;
+  // By run and by FunctionId, an index into `functions`.
+  std::vector<std::vector<uint32_t>> of_run;
 };
 
-FunctionMatches MatchFunctions(const ProfileTables& before, const ProfileTables& after);
+FunctionMatches MatchFunctions(std::span<const MeasuredRun* const> runs);
 
 }  // namespace isoprof

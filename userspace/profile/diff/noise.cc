@@ -2,23 +2,34 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <numbers>
+#include <numeric>
+#include <utility>
 
 namespace isoprof {
 namespace {
 
-// The chance that unchanged code has any row of a table flagged, were its noise normal.
-constexpr double kFalseAlarm = 0.01;
-constexpr size_t kMostWitnesses = 20;
-constexpr double kMostWitnessVariance = 0.1;  // 20 samples in each run
-constexpr size_t kWitnessesForScatter = 5;
-constexpr double kMostSpread = 25;
-constexpr double kDriftPerOwnNoise = 5;
+// A program of many functions feels its neighbours on the machine more than one loop does, up to
+// this many times.
+constexpr double kMostDrifts = 4.5;
+// A row's time follows the rest of the run's to this power, since both feel the machine's speed.
+// Allowing for that takes this much off its noise.
+constexpr double kSharedWithRest = 0.75;
+constexpr double kNoiseThatRestExplains = 0.2;
+constexpr double kLeastOwnShareOfExcess = 0.3;
+// Small rows come and go with a JIT's choices and the state of caches, which one pair cannot show.
+constexpr double kLeastShareOfWholeNoise = 1.0 / 6;
 // The kernel's work depends on its caches, its free pages and others' interrupts.
-constexpr double kKernelNoiseFactor = 3;
+constexpr double kKernelNoiseFactor = 2;
 // A timer counts a busy thread's time far better than chance would, but not a brief thread's.
 constexpr double kLeastSamplingShare = 0.25;
+// Keeps the logarithm of a time of few samples, or none, within bounds.
+constexpr double kStepsAddedToTimes = 4;
+// A few runs can agree by luck, so one more is counted that is off by this share of the drift.
+constexpr double kPriorShareOfDrift = 0.25;
+// Runs that follow each other share the machine's mood. Unless the sides took turns, this part of a
+// run's variance does not average out.
+constexpr double kLastingVariance = 0.15;
 
 double Squared(double value) { return value * value; }
 
@@ -33,86 +44,17 @@ double Deviations(double chance) {
   return high;
 }
 
-double MeanTime(const MeasuredPair& row) { return (row.before.time_ns + row.after.time_ns) / 2; }
+// The same for Student's t, by Wallace's approximation, which errs on the high side.
+double StudentDeviations(double normal, double freedom) {
+  const double z = normal * (8 * freedom + 3) / (8 * freedom + 1);
+  return std::sqrt(freedom * std::expm1(std::min(Squared(z) / freedom, 30.0)));
+}
 
-double MeanTime(const std::vector<MeasuredPair>& rows) {
+double SumOfSquares(std::span<const double> values) {
+  const double mean = Mean(values);
   double sum = 0;
-  for (const MeasuredPair& row : rows) sum += MeanTime(row);
+  for (const double value : values) sum += Squared(value - mean);
   return sum;
-}
-
-// A row that is sampled well enough in both runs to tell of the machine's speed.
-struct Witness {
-  size_t row = 0;
-  double time_ns = 0;
-  double log_ratio = 0;
-  double variance = 0;  // of log_ratio, from sampling
-};
-
-// The heaviest, in the order of their ratios.
-std::vector<Witness> Witnesses(const std::vector<MeasuredPair>& rows) {
-  std::vector<Witness> found;
-  for (size_t index = 0; index < rows.size(); ++index) {
-    const auto& [before, after, in_kernel] = rows[index];
-    if (in_kernel || before.time_ns == 0 || after.time_ns == 0) continue;
-    const double variance =
-        before.variance / Squared(before.time_ns) + after.variance / Squared(after.time_ns);
-    if (variance > kMostWitnessVariance) continue;
-    found.push_back(
-        {index, MeanTime(rows[index]), std::log(after.time_ns / before.time_ns), variance});
-  }
-  std::stable_sort(found.begin(), found.end(),
-                   [](const Witness& a, const Witness& b) { return a.time_ns > b.time_ns; });
-  found.resize(std::min(found.size(), kMostWitnesses));
-  std::sort(found.begin(), found.end(),
-            [](const Witness& a, const Witness& b) { return a.log_ratio < b.log_ratio; });
-  return found;
-}
-
-// Between the two in the middle, the value nearest to no change.
-double MedianLogRatio(const std::vector<Witness>& witnesses) {
-  return std::clamp(0.0, witnesses[(witnesses.size() - 1) / 2].log_ratio,
-                    witnesses[witnesses.size() / 2].log_ratio);
-}
-
-// From the upper quartile, so that up to a quarter of the witnesses may really have changed.
-double Scatter(const std::vector<Witness>& witnesses) {
-  if (witnesses.size() < kWitnessesForScatter) return 0;
-  const double median = MedianLogRatio(witnesses);
-  const double quartile = Deviations(0.25);
-  std::vector<double> variances;
-  for (const Witness& witness : witnesses) {
-    variances.push_back(Squared((witness.log_ratio - median) / quartile) - witness.variance);
-  }
-  std::sort(variances.begin(), variances.end());
-  return std::sqrt(std::max(0.0, variances[(variances.size() - 1) * 3 / 4]));
-}
-
-// A small row is seen for only a few moments of the run, so less of its noise averages out.
-double RowVariance(const RunNoise& noise, double share, bool in_kernel) {
-  return Squared(noise.scatter) + Squared(noise.own * (in_kernel ? kKernelNoiseFactor : 1)) / share;
-}
-
-// What the other rows say of the machine's speed. Where they say little, it stays near no change.
-struct SpeedEstimate {
-  double log_ratio = 0;
-  double variance = 0;
-  double trust = 0;  // in the rows, from 0 to 1
-};
-
-SpeedEstimate SpeedWithout(size_t row, std::vector<Witness> witnesses, const RunNoise& noise,
-                           double whole_ns) {
-  std::erase_if(witnesses, [row](const Witness& witness) { return witness.row == row; });
-  const double prior = Squared(noise.speed);
-  if (witnesses.empty() || prior == 0) return {.variance = prior};
-  double sum = 0;
-  for (const Witness& witness : witnesses) {
-    sum += witness.variance + RowVariance(noise, witness.time_ns / whole_ns, false);
-  }
-  const double of_mean = sum / Squared(static_cast<double>(witnesses.size()));
-  const double of_median = of_mean * (witnesses.size() > 2 ? std::numbers::pi / 2 : 1);
-  const double trust = prior / (prior + of_median);
-  return {trust * MedianLogRatio(witnesses), trust * of_median, trust};
 }
 
 Judgement Judged(double excess_ns, double margin_ns) {
@@ -122,52 +64,115 @@ Judgement Judged(double excess_ns, double margin_ns) {
 
 }  // namespace
 
-RunNoise EstimateNoise(const std::vector<MeasuredPair>& functions, double drift) {
-  // The more functions move as one, the likelier it is the machine that moved them.
-  const double whole_ns = MeanTime(functions);
-  double concentration = 0;
-  for (const MeasuredPair& row : functions) concentration += Squared(MeanTime(row) / whole_ns);
-  const double spread = std::min(1 / concentration, kMostSpread);
-  return {.speed = std::log1p(drift) / Deviations(kFalseAlarm) * std::sqrt(spread),
-          .scatter = Scatter(Witnesses(functions)),
-          .own = drift / kDriftPerOwnNoise};
+double Mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-Judgement JudgeWhole(const MeasuredPair& whole, const RunNoise& noise) {
-  const double sampling = kLeastSamplingShare * (whole.before.variance + whole.after.variance) /
-                          Squared(MeanTime(whole));
-  const double most_log_ratio =
-      Deviations(kFalseAlarm) * std::sqrt(sampling + Squared(noise.speed) + Squared(noise.scatter));
-  const double excess_ns = whole.after.time_ns - whole.before.time_ns;
-  return Judged(excess_ns, whole.before.time_ns *
-                               std::abs(std::expm1(std::copysign(most_log_ratio, excess_ns))));
-}
+Noise::Noise(const NoiseOptions& options, RunTimes whole, double step_before_ns,
+             double step_after_ns, double spread)
+    : options_(options),
+      whole_(std::move(whole)),
+      step_before_ns_(step_before_ns),
+      step_after_ns_(step_after_ns),
+      assumed_log_ratio_(std::log1p(options.drift) *
+                         std::clamp(std::max(std::sqrt(spread), spread / 2), 1.0, kMostDrifts)) {}
 
-std::vector<Judgement> JudgeRows(const std::vector<MeasuredPair>& rows, const RunNoise& noise) {
-  const double whole_ns = MeanTime(rows);
-  const std::vector<Witness> witnesses = Witnesses(rows);
-  std::vector<Judgement> judgements(rows.size());
-  for (size_t index = 0; index < rows.size(); ++index) {
-    const auto& [before, after, in_kernel] = rows[index];
-    if (MeanTime(rows[index]) == 0) continue;
-    const double share = MeanTime(rows[index]) / whole_ns;
-    const SpeedEstimate speed = SpeedWithout(index, witnesses, noise, whole_ns);
-    // A row that stood still while the others moved has not changed either.
-    const double scaled_ns = before.time_ns * std::exp(speed.log_ratio);
-    const double expected_ns = std::clamp(after.time_ns, std::min(before.time_ns, scaled_ns),
-                                          std::max(before.time_ns, scaled_ns));
-    const double sampling = (after.variance + before.variance * std::exp(2 * speed.log_ratio)) *
-                            std::max(kLeastSamplingShare, 1 - share * (1 - speed.trust));
-    // The geometric mean, or no change could exceed a wide noise; a new row has nothing to scale.
-    const double variance =
-        sampling + after.time_ns * expected_ns * (speed.variance + Squared(noise.scatter)) +
-        Squared(MeanTime(rows[index])) * RowVariance({.own = noise.own}, share, in_kernel);
-    // Each row gets its share of the false alarms, so that a hot one is not held to the standard
-    // of a thousand cold ones.
-    judgements[index] =
-        Judged(after.time_ns - expected_ns, Deviations(kFalseAlarm * share) * std::sqrt(variance));
+// It works on logarithms, so a time that has grown has no more noise for that.
+Noise::Bound Noise::BoundOf(const RunTimes& row, Witness witness, double false_alarm) const {
+  const double normal = Deviations(false_alarm);
+  if (!is_measured()) return {normal, assumed_log_ratio_ * normal / Deviations(kFalseAlarm)};
+  const double added_ns = kStepsAddedToTimes * std::max(step_before_ns_, step_after_ns_);
+  const auto logs = [&](std::vector<double> RunTimes::*side) {
+    std::vector<double> values = row.*side;
+    for (size_t run = 0; run < values.size(); ++run) {
+      values[run] = std::log(values[run] + added_ns);
+      if (witness.weight > 0)
+        values[run] -= witness.weight * std::log((witness.times->*side)[run] + added_ns);
+    }
+    return values;
+  };
+  const std::vector<double> before = logs(&RunTimes::before);
+  std::vector<double> after = logs(&RunTimes::after);
+  const double prior = Squared(kPriorShareOfDrift * options_.drift);
+  const auto before_runs = static_cast<double>(before.size());
+  const auto after_runs = static_cast<double>(after.size());
+  if (options_.in_turns) {
+    for (size_t run = 0; run < after.size(); ++run) after[run] -= before[run];
+    const double variance = (SumOfSquares(after) + 2 * prior) / after_runs;
+    return {normal, StudentDeviations(normal, after_runs) * std::sqrt(variance / after_runs)};
   }
-  return judgements;
+  const double freedom = before_runs + after_runs - 1;
+  const double variance = (SumOfSquares(before) + SumOfSquares(after) + prior) / freedom;
+  const double share = 1 / before_runs + 1 / after_runs + 2 * kLastingVariance;
+  return {normal, StudentDeviations(normal, freedom) * std::sqrt(variance * share)};
+}
+
+// The largest change from this time that unchanged code would show. It depends on no other time.
+double Noise::Margin(double from_ns, bool upward, Bound bound) const {
+  const double before_step = step_before_ns_ / static_cast<double>(whole_.before.size());
+  const double after_step = step_after_ns_ / static_cast<double>(whole_.after.size());
+  const double share = from_ns / std::max(Mean(whole_.before), 1.0);
+  const double z2 = Squared(bound.deviations) * std::max(kLeastSamplingShare, 1 - share);
+  // A change of m has the variance from_ns * (both steps) + m * after_step.
+  const double lean = z2 * after_step / 2;
+  const double sampling = std::sqrt(Squared(lean) + z2 * from_ns * (before_step + after_step)) +
+                          (upward ? lean : -lean);
+  const double added_ns =
+      is_measured() ? kStepsAddedToTimes * std::max(step_before_ns_, step_after_ns_) : 0;
+  const double machine =
+      (from_ns + added_ns) * std::abs(std::expm1(upward ? bound.log_ratio : -bound.log_ratio));
+  // Measured noise has that of sampling in it.
+  return is_measured() ? std::max(sampling, machine) : std::hypot(sampling, machine);
+}
+
+Judgement Noise::JudgeAlone(const RunTimes& row, double false_alarm) const {
+  const double before_ns = Mean(row.before);
+  const double change_ns = Mean(row.after) - before_ns;
+  return Judged(change_ns, Margin(before_ns, change_ns >= 0, BoundOf(row, {}, false_alarm)));
+}
+
+Judgement Noise::JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_kernel) const {
+  const double before_ns = Mean(row.before);
+  const double after_ns = Mean(row.after);
+  const double whole_ns = std::max(Mean(whole_.before), 1.0);
+  RunTimes rest;
+  if (!steady) {
+    rest = whole_;
+    for (size_t run = 0; run < row.before.size(); ++run) rest.before[run] -= row.before[run];
+    for (size_t run = 0; run < row.after.size(); ++run) rest.after[run] -= row.after[run];
+    steady = &rest;
+  }
+  // A small rest says little of the machine.
+  const double trust = std::clamp(2 * Mean(steady->before) / whole_ns, 0.0, 1.0);
+  const Witness witness{steady, trust * kSharedWithRest};
+  const double speed =
+      std::log(std::max(Mean(steady->after), 1.0) / std::max(Mean(steady->before), 1.0));
+  const double most_speed = BoundOf(whole_, {}, kFalseAlarm).log_ratio;
+  const double from_ns =
+      before_ns * std::exp(witness.weight * std::clamp(speed, -most_speed, most_speed));
+
+  // Each row gets its share of the false alarms, so that a hot one is not held to the standard of a
+  // thousand cold ones. One that grew gets no less than it had before.
+  const double share = std::clamp(before_ns / whole_ns, 1e-4, 1.0);
+  Bound bound = BoundOf(row, witness, options_.false_alarm * share);
+  if (!is_measured())
+    bound.log_ratio *= (1 - trust * kNoiseThatRestExplains) * (in_kernel ? kKernelNoiseFactor : 1);
+  const double least_ns =
+      is_measured() ? 0 : kLeastShareOfWholeNoise * whole_ns * std::expm1(most_speed);
+  Judgement judgement =
+      Judged(after_ns - from_ns, std::max(Margin(from_ns, after_ns >= from_ns, bound), least_ns));
+  // A row that stood still while the others moved has not changed.
+  if ((after_ns - before_ns) / judgement.excess_ns < kLeastOwnShareOfExcess)
+    judgement.verdict = Verdict::kNoise;
+  return judgement;
+}
+
+std::pair<double, double> Noise::IntervalOfWhole() const {
+  const double before_ns = std::max(Mean(whole_.before), 1.0);
+  const Bound bound = BoundOf(whole_, {}, options_.false_alarm);
+  const double widest = 1 + Margin(before_ns, true, bound) / before_ns;
+  const double ratio = std::max(Mean(whole_.after), 1.0) / before_ns;
+  return {ratio / widest - 1, ratio * widest - 1};
 }
 
 }  // namespace isoprof

@@ -1,8 +1,9 @@
-// Tells a change from noise, given one measurement of each row in each of two runs. It knows
-// nothing of profiles. docs/comparing.md explains the model and its constants.
+// Tells a change from noise, given a row's time in each run of two sides. It knows nothing of
+// profiles. docs/comparing.md explains the model and its constants.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace isoprof {
 
 // How far the totals of two runs of one loop may differ.
 constexpr double kDefaultDrift = 0.1;
+// The chance that the whole of an unchanged program is flagged, were its noise normal.
+constexpr double kFalseAlarm = 0.005;
 
 enum class Verdict : uint8_t { kSlower, kFaster, kNoise };
 
@@ -19,32 +22,64 @@ constexpr std::string_view VerdictName(Verdict verdict) {
 
 struct Judgement {
   Verdict verdict = Verdict::kNoise;
-  double excess_ns = 0;  // the part of the change that the other rows do not share
+  double excess_ns = 0;  // the part of the change that the rest of the run does not share
   double margin_ns = 0;  // the largest excess that would be noise
 };
 
-struct Measured {
-  double time_ns = 0;
-  double variance = 0;  // that sampling gives time_ns
+// A time in each run.
+struct RunTimes {
+  std::vector<double> before;
+  std::vector<double> after;
 };
 
-struct MeasuredPair {
-  Measured before;
-  Measured after;
-  bool in_kernel = false;
+double Mean(std::span<const double> values);
+
+struct NoiseOptions {
+  double drift = kDefaultDrift;
+  double false_alarm = kFalseAlarm;
+  bool in_turns = false;  // run N of each side came one after the other
 };
 
-// Standard deviations of log(after / before), for unchanged code.
-struct RunNoise {
-  double speed = 0;    // of the machine's speed, which all rows share
-  double scatter = 0;  // of each row around that, as measured
-  double own = 0;      // assumed besides, of a row that takes the whole run
+class Noise {
+ public:
+  // The steps are those of sampling. `spread` is how many functions share BEFORE's time, counting
+  // as if their shares were equal.
+  Noise(const NoiseOptions& options, RunTimes whole, double step_before_ns, double step_after_ns,
+        double spread);
+
+  // Whether there are runs enough to measure it. Else it is assumed.
+  bool is_measured() const { return whole_.before.size() + whole_.after.size() > 2; }
+
+  Judgement JudgeWhole() const { return JudgeAlone(whole_, options_.false_alarm); }
+  // By its own time alone.
+  Judgement JudgeAlone(const RunTimes& row, double false_alarm) const;
+  // Against `steady`, a part of the run that shows how the machine's speed has changed.
+  // Without one, that is the rest of the run.
+  Judgement JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_kernel) const;
+
+  // The least and the most that the whole may have changed by, as shares of BEFORE.
+  std::pair<double, double> IntervalOfWhole() const;
+
+ private:
+  struct Bound {
+    double deviations = 0;  // that a normal value exceeds with the chance in question
+    double log_ratio = 0;   // the most that noise, apart from that of sampling, moves a time
+  };
+
+  // A part of the run that shows the machine's speed, and how much of its change a row shares.
+  struct Witness {
+    const RunTimes* times = nullptr;
+    double weight = 0;
+  };
+
+  Bound BoundOf(const RunTimes& row, Witness witness, double false_alarm) const;
+  double Margin(double from_ns, bool upward, Bound bound) const;
+
+  NoiseOptions options_;
+  RunTimes whole_;
+  double step_before_ns_;
+  double step_after_ns_;
+  double assumed_log_ratio_;
 };
-
-RunNoise EstimateNoise(const std::vector<MeasuredPair>& functions, double drift);
-
-// Both runs must have taken some time.
-Judgement JudgeWhole(const MeasuredPair& whole, const RunNoise& noise);
-std::vector<Judgement> JudgeRows(const std::vector<MeasuredPair>& rows, const RunNoise& noise);
 
 }  // namespace isoprof

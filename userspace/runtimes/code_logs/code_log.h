@@ -4,11 +4,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/text.h"
+#include "runtimes/code_logs/unwind_record.h"
 
 namespace isoprof {
 
@@ -34,6 +36,7 @@ struct LoggedCode {
   uint64_t moved_from = 0;  // if not 0, this is the code that was there, and has no name of its own
   std::string file;
   std::vector<CodeLine> lines;  // by offset; line 0 stands for code inlined from another file
+  std::shared_ptr<const std::vector<CodeRule>> rules;  // null if the log has none
 };
 
 class CodeLogReader {
@@ -42,6 +45,8 @@ class CodeLogReader {
   virtual ~CodeLogReader() = default;
 
   virtual void Feed(std::string_view bytes, const Visitor& visit) = 0;
+  // The writer has gone.
+  virtual void End(const Visitor&) {}
 
   uint64_t bad_entries() const { return bad_entries_; }
   bool is_mid_entry() const { return !rest_.empty(); }
@@ -51,10 +56,12 @@ class CodeLogReader {
   uint64_t bad_entries_ = 0;
 };
 
-// /tmp/perf-PID.map: lines of "START SIZE NAME", in hex. A line counts once it has its end.
+// /tmp/perf-PID.map: lines of "START SIZE NAME", in hex. A line counts once it has its end, or its
+// writer has gone.
 class PerfMapReader final : public CodeLogReader {
  public:
   void Feed(std::string_view bytes, const Visitor& visit) override;
+  void End(const Visitor& visit) override { Feed("\n", visit); }
 
  private:
   void ReadLine(std::string_view line, const Visitor& visit);
@@ -72,11 +79,16 @@ class JitdumpReader final : public CodeLogReader {
   bool ReadHeader(std::string_view header);
   bool ReadRecord(std::string_view record, const Visitor& visit);
   bool ReadLines(std::string_view body);
+  void ReadRules(std::string_view body);
 
   bool has_header_ = false;
   bool has_times_ = true;
   uint64_t line_bias_ = 0;
   LoggedCode next_;  // the lines come before their code
+  // So do the rules. One function's are often the same as the last one's.
+  std::string last_table_;
+  std::shared_ptr<const std::vector<CodeRule>> last_rules_;
+  bool has_next_rules_ = false;
 };
 
 }  // namespace isoprof

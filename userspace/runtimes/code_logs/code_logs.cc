@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/clock.h"
+#include "runtimes/named_frame.h"
 
 namespace isoprof {
 namespace {
@@ -45,8 +46,9 @@ const Errand* CodeLogs::ReadUntil(int64_t time_ns, bool is_last) {
   if (!files_ || read_ns_ >= time_ns) return nullptr;
   if (reading_) return reading_.get();
   const bool looks = map_.path.empty() && (is_last || MonotonicNow() >= next_look_ns_);
-  const auto read = [files = files_, looks](const TargetFiles::View& view) {
-    return files->Read(*view, looks);
+  const auto read = [files = files_, looks,
+                     has_gone = is_last && host_.has_exited()](const TargetFiles::View& view) {
+    return files->Read(*view, looks, has_gone);
   };
   if (looks) next_look_ns_ = MonotonicNow() + kLookInterval;
   reading_ = looks ? host_.files().PostWithFreshView(read) : host_.files().Post(read);
@@ -85,6 +87,13 @@ std::optional<GeneratedFunction> CodeLogs::FunctionAt(uint64_t address) {
   return function ? std::optional(GeneratedFunction{function->start, true}) : std::nullopt;
 }
 
+const FrameRule* CodeLogs::RuleAt(uint64_t address) {
+  if (!has_rules_) return nullptr;
+  const JitCode::Function* function = current_.Find(address);
+  if (!function) return trampolines_.RuleOfUnlogged(address);
+  return function->rules ? RuleAtOffset(*function->rules, address - function->start) : nullptr;
+}
+
 bool CodeLogs::EndRound(const ReaderRound& round) {
   ReadUntil(round.now_ns - kLookInterval);
   const int64_t settled_ns = std::min(round.settled_ns, read_ns_);
@@ -106,13 +115,16 @@ void CodeLogs::NoteRefusal() {
 }
 
 JitCode::Function CodeLogs::FunctionOf(LoggedCode code) {
+  trampolines_.Complete(code);
+  has_rules_ = has_rules_ || code.rules;
   return {.start = code.start,
           .size = code.size,
           .name = std::move(code.name),
           .serial = ++serial_,
           .moved_from = code.moved_from,
           .file = std::move(code.file),
-          .lines = std::move(code.lines)};
+          .lines = std::move(code.lines),
+          .rules = std::move(code.rules)};
 }
 
 void CodeLogs::AddFromJitdump(LoggedCode code) {
@@ -158,8 +170,9 @@ void CodeLogs::Settle(int64_t now_ns, bool all) {
     const bool must =
         all || unsettled_.size() > kMaxSites || site.last_ns + kTimeToSettle < given_up_ns_;
     if (!jitdump_.is_empty) {
-      if (!must && site.first_ns + kSiteLife > (jitdump_lags_ ? jitdump_ns_ : now_ns - kSiteLife))
-        return;
+      // Code that it lacks shows that it lags, even if its buffer ended with a record.
+      const bool waits = jitdump_lags_ || site.serial == 0;
+      if (!must && site.first_ns + kSiteLife > (waits ? jitdump_ns_ : now_ns - kSiteLife)) return;
       SettleByJitdump(site);
     } else if (const JitCode::Function* function = current_.Find(site.address)) {
       if (!must && has_jitdump()) return;
@@ -197,8 +210,7 @@ void CodeLogs::Define(LocationId id, uint64_t address, const JitCode::Function* 
     if (after != function->lines.begin() && (after - 1)->line != 0) named.line = (after - 1)->line;
     if (named.file.empty()) named.file = function->file;
   }
-  const Frame frame{tables_.String(named.function), tables_.String(named.file), named.line,
-                    named.function_line};
+  const Frame frame = DefineFrame(named, tables_);
   tables_.sink().OnLocation({.id = id,
                              .kind = FrameKind::kJit,
                              .frames = {&frame, 1},

@@ -14,6 +14,7 @@
 #include <unordered_map>
 
 #include "runtimes/code_logs/log_files.h"
+#include "runtimes/code_logs/python_trampolines.h"
 #include "runtimes/jit_code.h"
 #include "runtimes/vm_reader.h"
 
@@ -27,6 +28,7 @@ class CodeLogs final : public VmReader {
   const Errand* Awaits(const Capture& capture) override;
   void AdvanceTo(int64_t time_ns) override;
   std::optional<GeneratedFunction> FunctionAt(uint64_t address) override;
+  const FrameRule* RuleAt(uint64_t address) override;
   LocationId LocationOf(uint64_t address, bool is_in_module) override;
   bool HasLoggedCode() const override { return serial_ != 0; }
 
@@ -77,6 +79,8 @@ class CodeLogs final : public VmReader {
   int64_t jitdump_ns_ = 0;  // it is complete up to this time
   bool jitdump_lags_ = false;
   bool has_map_entries_ = false;
+  bool has_rules_ = false;
+  PythonTrampolines trampolines_;
   uint64_t serial_ = 0;
   int64_t capture_ns_ = 0;
   JitCode current_;  // as of that capture, as far as it is known

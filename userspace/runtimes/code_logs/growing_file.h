@@ -28,6 +28,8 @@ class GrowingFile {
     }
   }
 
+  void End(const CodeLogReader::Visitor& visit) { reader_.End(visit); }
+
   // Starts again, and returns true, if the file was written anew.
   bool RewindIfRewritten() {
     std::string now(tail_.size(), '\0');

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kHeaderBytes = 40;
 constexpr size_t kPrefixBytes = 16;
 constexpr uint32_t kMaxRecordBytes = 64 << 20;
-enum RecordId : uint32_t { kCodeLoad = 0, kCodeMove = 1, kDebugInfo = 2 };
+enum RecordId : uint32_t { kCodeLoad = 0, kCodeMove = 1, kDebugInfo = 2, kUnwindInfo = 4 };
 
 // The caller has checked the size.
 template <typename T>
@@ -62,6 +62,7 @@ bool JitdumpReader::ReadRecord(std::string_view record, const Visitor& visit) {
   const auto id = FieldAt<uint32_t>(record, 0);
   std::string_view body = record.substr(kPrefixBytes);
   if (id == kDebugInfo) return ReadLines(body);
+  if (id == kUnwindInfo) ReadRules(body);
   if (id != kCodeLoad && id != kCodeMove) return true;
   if (body.size() < (id == kCodeLoad ? 40 : 48)) return false;
 
@@ -75,6 +76,7 @@ bool JitdumpReader::ReadRecord(std::string_view record, const Visitor& visit) {
     if (next_.start == start) code = std::move(next_);
     next_ = {};
     code.start = start;
+    if (std::exchange(has_next_rules_, false)) code.rules = last_rules_;
     code.size = FieldAt<uint64_t>(body, 24);
     body.remove_prefix(40);
     std::string_view name;
@@ -85,6 +87,18 @@ bool JitdumpReader::ReadRecord(std::string_view record, const Visitor& visit) {
       has_times_ ? static_cast<int64_t>(FieldAt<uint64_t>(record, 8) & (INT64_MAX >> 1)) : 0;
   if (code.size != 0) visit(std::move(code));
   return true;
+}
+
+// Three sizes come first: of the data, of the index at its end, and of what is mapped.
+void JitdumpReader::ReadRules(std::string_view body) {
+  if (body.size() < 24) return;
+  const std::string_view table =
+      body.substr(24, FieldAt<uint64_t>(body, 0) - FieldAt<uint64_t>(body, 8));
+  has_next_rules_ = true;
+  if (table == last_table_) return;
+  last_table_ = table;
+  std::vector<CodeRule> rules = ReadUnwindRecord(table);
+  last_rules_ = rules.empty() ? nullptr : std::make_shared<std::vector<CodeRule>>(std::move(rules));
 }
 
 bool JitdumpReader::ReadLines(std::string_view body) {

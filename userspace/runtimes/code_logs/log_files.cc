@@ -33,20 +33,22 @@ void LogFiles::LookForMap(const FileView& view) {
   }
 }
 
-LogNews LogFiles::Read(const FileView& view, bool looks_for_map) {
+LogNews LogFiles::Read(const FileView& view, bool looks_for_map, bool writer_has_gone) {
   // The draining thread takes in so much within a few milliseconds.
   constexpr size_t kBytesPerRead = 1 << 20;
   constexpr size_t kMostUnread = size_t{1} << 30;
   LogNews news{.time_ns = MonotonicNow(), .notes = std::exchange(notes_, {})};
   if (!map_ && looks_for_map) LookForMap(view);
   const auto read = [&](auto& log, std::vector<LoggedCode>& entries) {
+    const auto keep = [&](LoggedCode code) { entries.push_back(std::move(code)); };
     if (const uint64_t unread = log.Unread(); unread > kMostUnread) {
       news.notes.push_back(Printable(log.path()) + " has over " + FormatSize(kMostUnread) +
                            " that is new, which was not read");
     } else if (unread != 0) {
-      log.Read(kBytesPerRead, [&](LoggedCode code) { entries.push_back(std::move(code)); });
+      log.Read(kBytesPerRead, keep);
       news.has_more = news.has_more || (unread > kBytesPerRead && log.Unread() != 0);
     }
+    if (writer_has_gone && log.Unread() == 0) log.End(keep);
     return LogState{log.path(), log.is_empty(), log.reader().is_mid_entry(),
                     log.reader().bad_entries()};
   };

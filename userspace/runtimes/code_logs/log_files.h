@@ -38,7 +38,7 @@ class LogFiles {
 
   void OpenJitdump(const FileView& view, const std::string& path);
   // Reads a bounded part of what is new.
-  LogNews Read(const FileView& view, bool looks_for_map);
+  LogNews Read(const FileView& view, bool looks_for_map, bool writer_has_gone);
 
  private:
   void LookForMap(const FileView& view);

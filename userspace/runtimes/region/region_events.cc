@@ -122,6 +122,7 @@ Event RegionEvents::Convert(const RawEvent& raw) {
     event.value = NumberIn<double>(&record.value);
   } else {
     event.async_id = record.value;
+    event.crosses_isolates = record.value >> ISOPROF_ASYNC_MARK_SHIFT == ISOPROF_ASYNC_MARK;
   }
   arguments_.clear();
   for (const RawEvent::Item& item : raw.items) {

@@ -41,7 +41,7 @@ bool Send(const TraceEvent& read, const MergeOptions& options, Tables& tables) {
 
 }  // namespace
 
-void MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
+Status MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
   uint64_t inside = 0;
   uint64_t outside = 0;
   const Result<TraceEnd> end = ReadChromeTrace(file, [&](TraceEvent event) {
@@ -56,13 +56,16 @@ void MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
   const std::string path = Printable(file.path());
   const bool is_users = options.is_users;
   if (!end.ok()) {
-    // A runtime that is killed early leaves an empty file.
-    if (is_users) tables.Note("cannot merge " + path + ": " + end.error().message);
-    return;
+    const Error error{"cannot merge " + path + ": " + end.error().message};
+    if (is_users) tables.Note(error.message);
+    return error;
   }
-  if (end->how == TraceEnd::How::kDamaged)
-    tables.Note(path + " is not valid UTF-8 JSON at byte " + FormatCount(end->offset) +
-                ", and was merged only up to there");
+  Status status;
+  if (end->how == TraceEnd::How::kDamaged) {
+    status = Error{path + " is not valid UTF-8 JSON at byte " + FormatCount(end->offset) +
+                   ", and was merged only up to there"};
+    tables.Note(status.error().message);
+  }
   if (end->how == TraceEnd::How::kCutOff && is_users)
     tables.Note(path + " is cut off; its whole events were merged");
   if (end->bad_events != 0) tables.Tally("trace.bad_events", end->bad_events);
@@ -71,6 +74,7 @@ void MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
     tables.Note("no event of " + path +
                 " lies within the recording; its times must be microseconds of CLOCK_MONOTONIC");
   }
+  return status;
 }
 
 }  // namespace isoprof

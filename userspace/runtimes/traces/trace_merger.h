@@ -24,6 +24,7 @@ struct MergeOptions {
 };
 
 // Whatever is wrong with the file becomes a note.
-void MergeTrace(const File& file, const MergeOptions& options, Tables& tables);
+// Fails if the file is no trace, or is damaged. What came before the damage is merged even so.
+Status MergeTrace(const File& file, const MergeOptions& options, Tables& tables);
 
 }  // namespace isoprof

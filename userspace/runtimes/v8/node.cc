@@ -1,10 +1,10 @@
 // The adapter for Node.js.
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "base/text.h"
 #include "runtimes/adapter.h"
+#include "runtimes/v8/code_names.h"
 
 namespace isoprof {
 namespace {
@@ -26,52 +26,6 @@ struct NodeAdditions {
   bool map = false;
   bool folder_is_read_only = false;
 };
-
-bool TakeNumberFromEnd(std::string_view& text, uint32_t& number) {
-  const size_t colon = text.rfind(':');
-  const char* end = text.data() + text.size();
-  if (colon == std::string_view::npos || colon + 1 == text.size() ||
-      std::from_chars(text.data() + colon + 1, end, number).ptr != end)
-    return false;
-  text = text.substr(0, colon);
-  return true;
-}
-
-std::string PathOfUrl(std::string_view escaped) {
-  std::string path;
-  for (size_t i = 0; i < escaped.size(); ++i) {
-    uint8_t byte = escaped[i];
-    const char* digits = escaped.data() + i + 1;
-    if (byte == '%' && i + 2 < escaped.size() &&
-        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2)
-      i += 2;
-    path += static_cast<char>(byte);
-  }
-  return path;
-}
-
-// "JS:*name file:line:column", where the name may be empty, and both may hold spaces.
-NamedFrame NameV8Code(std::string_view logged) {
-  constexpr std::string_view kScriptKinds[] = {
-      "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
-  const auto* kind =
-      std::find_if(std::begin(kScriptKinds), std::end(kScriptKinds),
-                   [&](std::string_view prefix) { return logged.starts_with(prefix); });
-  if (kind == std::end(kScriptKinds)) return {std::string(logged)};
-  std::string_view text = logged.substr(kind->size());
-  if (text.find_first_of("~^+*") == 0) text.remove_prefix(1);
-  NamedFrame frame;
-  if (TakeNumberFromEnd(text, frame.function_line)) {
-    TakeNumberFromEnd(text, frame.function_line);
-    size_t space = std::min({text.find(" /"), text.find(" file://"), text.find(" node:")});
-    if (space == std::string_view::npos) space = std::min(text.rfind(' '), text.size());
-    std::string_view file = Trim(text.substr(space));
-    frame.file = file.starts_with("file://") ? PathOfUrl(file.substr(7)) : std::string(file);
-    text = text.substr(0, space);
-  }
-  frame.function = Trim(text).empty() ? "(anonymous)" : Trim(text);
-  return frame;
-}
 
 // Removes what V8 leaves in the working folder. It runs in an errand.
 void RemoveLogs(const FileView& files, const std::string& folder, const std::string& pid,

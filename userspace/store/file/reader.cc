@@ -12,12 +12,12 @@ namespace isoprof {
 namespace {
 
 std::string DamageNote(uint64_t offset) {
-  return "The recording is damaged after byte " + FormatCount(offset) +
+  return std::string(kDamageNote) + " byte " + FormatCount(offset) +
          "; only what comes before the damage is shown.";
 }
 
 std::string CutNote(uint64_t offset) {
-  return "The recording ends early, after byte " + FormatCount(offset) +
+  return std::string(kCutNote) + ", after byte " + FormatCount(offset) +
          ": it is cut off, damaged or still being written. Only its intact part is shown.";
 }
 

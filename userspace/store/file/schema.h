@@ -70,7 +70,8 @@ void ForEachField(Message& m, Visit visit) {
   } else if constexpr (std::is_same_v<Type, Module>) {
     Number(visit, m.id, m.path, m.build_id);
   } else if constexpr (std::is_same_v<Type, Frame>) {
-    Number(visit, m.function, m.file, m.line, m.function_line);
+    Number(visit, m.function, m.file, m.line, m.function_line, m.function_column, m.function_file,
+           m.signature, m.pushes_frames);
   } else if constexpr (std::is_same_v<Type, Location>) {
     Number(visit, m.id, m.kind, m.module, m.address, m.has_symbol, m.vm_tag);
   } else if constexpr (std::is_same_v<Type, Stack>) {
@@ -91,7 +92,7 @@ void ForEachField(Message& m, Visit visit) {
   } else {
     static_assert(std::is_same_v<Type, Event>);
     Number(visit, m.kind, m.role, m.unfinished, m.time_ns, m.duration_ns, m.thread, m.isolate,
-           m.stream, m.name, m.text, m.async_id, m.value);
+           m.stream, m.name, m.text, m.async_id, m.value, m.crosses_isolates);
   }
 }
 

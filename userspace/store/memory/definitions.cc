@@ -70,7 +70,8 @@ void Definitions::Sweep(Uses uses) {
   for (const auto& [id, kept] : locations_) {
     modules[kept.location.module] = true;
     use({kept.location.vm_tag});
-    for (const Frame& frame : kept.frames) use({frame.function, frame.file});
+    for (const Frame& frame : kept.frames)
+      use({frame.function, frame.file, frame.function_file, frame.signature});
   }
   KeepOnly(modules_, modules);
   for (const auto& [id, module] : modules_) use({module.path, module.build_id});

@@ -23,6 +23,7 @@ class EventBuffer final : public RecordSink {
   void ForEach(Visit visit) const {
     for (const Kept& kept : events_) visit(kept.event);
   }
+  size_t size() const { return events_.size(); }
   uint64_t evicted() const { return evicted_; }
 
  private:

@@ -37,6 +37,8 @@ class RecordStore final : public Definitions, public RecordSource {
   // Once something was evicted, the recording starts with the oldest that is kept.
   Status Replay(RecordSink& sink) const override;
 
+  const EventBuffer& events() const { return events_; }
+  const SampleBuffer& samples() const { return samples_; }
   SampleBuffer& samples() { return samples_; }
 
  private:

@@ -24,6 +24,12 @@ void SampleBuffer::Trim(Ring& ring) {
   for (; ring.samples.size() > ring.capacity; ++evicted_) ring.samples.pop_front();
 }
 
+size_t SampleBuffer::size() const {
+  size_t count = shared_.samples.size();
+  for (const auto& [isolate, ring] : private_) count += ring.samples.size();
+  return count;
+}
+
 std::vector<Sample> SampleBuffer::All() const {
   std::vector<Sample> all(shared_.samples.begin(), shared_.samples.end());
   for (const auto& [isolate, ring] : private_)

@@ -23,6 +23,7 @@ class SampleBuffer {
 
   // The oldest first.
   std::vector<Sample> All() const;
+  size_t size() const;
   uint64_t evicted() const { return evicted_; }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <optional>
+#include <unordered_map>
 
 #include "base/flat_map.h"
 #include "base/text.h"
@@ -46,6 +47,7 @@ class LastDefinitions final : public RecordSink {
     truncated.Set(location.id,
                   is_marker && !frames.empty() && truncated_texts_.Has(frames.back().function));
   }
+  void OnModule(const Module& module) override { paths.Set(module.path, true); }
   void OnIsolate(const Isolate& isolate) override {
     if (isolates_.Has(isolate.id)) ++redefinitions[isolate.id];
     isolates_.Set(isolate.id, true);
@@ -54,6 +56,7 @@ class LastDefinitions final : public RecordSink {
 
   IdBits named;
   IdBits truncated;
+  IdBits paths;                     // the strings that are a module's
   FlatMap<uint32_t> redefinitions;  // of isolates
 
  private:
@@ -70,12 +73,21 @@ class TotalsCounter final : public RecordSink {
   void OnInfo(const RunInfo& info) override { info_ = info; }
   void OnString(StringId id, std::string_view text) override {
     if (!text.empty()) live_.text_hashes[id] = HashOfText(text);
+    if (last_.paths.Has(id)) live_.paths[id] = ValidUtf8(text);
+  }
+  void OnModule(const Module& module) override { live_.modules[module.id] = module.path; }
+  void OnLocation(const Location& location) override {
+    const StringId* path = live_.modules.Find(location.module);
+    live_.places[location.id] =
+        census_.Place(location.kind, live_.paths[path ? *path : 0], last_.named.Has(location.id));
   }
   void OnStack(const Stack& stack) override {
-    live_.stacks.Set(stack.id, true);
+    const uint32_t* place = live_.places.Find(stack.location);
+    live_.tree.push_back({NodeOf(stack.caller), place ? *place : FrameCensus::kNoFrame});
+    live_.nodes[stack.id] = static_cast<uint32_t>(live_.tree.size() - 1);
     live_.named.Set(stack.id, last_.named.Has(stack.location));
     live_.truncated.Set(stack.id, stack.caller == 0 ? last_.truncated.Has(stack.location)
-                                                    : !live_.stacks.Has(stack.caller) ||
+                                                    : NodeOf(stack.caller) == 0 ||
                                                           live_.truncated.Has(stack.caller));
   }
   void OnIsolate(const Isolate& isolate) override {
@@ -92,6 +104,7 @@ class TotalsCounter final : public RecordSink {
     Cover(sample.time_ns, 0);
     ++totals_.samples;
     totals_.weight_ns += weight_.Take(sample.weight_ns);
+    ++live_.tree[NodeOf(sample.stack)].samples;
     totals_.named += live_.named.Has(sample.stack);
     totals_.truncated += live_.truncated.Has(sample.stack);
   }
@@ -112,9 +125,11 @@ class TotalsCounter final : public RecordSink {
     if (notes_.IsNew(text) && ++totals_.notes <= kNotesShown)
       totals_.first_notes.push_back(std::move(text));
   }
-  void OnForget() override { live_ = {}; }
+  void OnForget() override { census_.Count(std::exchange(live_, {}).tree); }
 
   RunTotals Take() {
+    OnForget();
+    totals_.frames = census_.Totals();
     RunInfo& info = totals_.info = info_.value_or(RunInfo());
     if (first_ns_ <= last_ns_ && (!info_ || first_ns_ < info.start_ns)) {
       if (info.start_unix_ns != 0) info.start_unix_ns -= info.start_ns - first_ns_;
@@ -127,11 +142,20 @@ class TotalsCounter final : public RecordSink {
  private:
   // What is known of the ids that records may still refer to.
   struct Generation {
-    IdBits stacks;
+    std::vector<FrameCensus::Node> tree = std::vector<FrameCensus::Node>(1);
+    FlatMap<uint32_t> nodes;   // by stack
+    FlatMap<uint32_t> places;  // by location
+    FlatMap<StringId> modules;
+    std::unordered_map<StringId, std::string> paths;
     IdBits named;
     IdBits truncated;
     FlatMap<uint64_t> text_hashes;
   };
+
+  uint32_t NodeOf(StackId stack) const {
+    const uint32_t* node = live_.nodes.Find(stack);
+    return node ? *node : 0;
+  }
 
   void Cover(int64_t time_ns, int64_t duration_ns) {
     first_ns_ = std::min(first_ns_, BoundTime(time_ns));
@@ -140,6 +164,7 @@ class TotalsCounter final : public RecordSink {
 
   LastDefinitions& last_;
   Generation live_;
+  FrameCensus census_;
   SeenTexts isolates_;
   SeenTexts notes_;
   Allowance weight_;

@@ -1,5 +1,6 @@
 // The figures of a recording's summary, which are those that a Profile of it gives. They are
-// counted without one, in under a byte for each location and stack, so any recording can have them.
+// counted without one, in memory that only one generation of ids takes, and a few bits for each
+// location, so any recording can have them.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 
 #include "base/result.h"
 #include "model/record_sink.h"
+#include "profile/frame_census.h"
 
 namespace isoprof {
 
@@ -19,6 +21,7 @@ struct RunTotals {
   uint64_t samples = 0;
   uint64_t truncated = 0;  // samples whose root is [truncated]
   uint64_t named = 0;      // samples whose leaf has a symbol
+  FrameCounts frames;
   uint64_t lost = 0;
   uint64_t events = 0;
   uint64_t isolates = 0;

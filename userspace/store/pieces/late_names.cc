@@ -20,8 +20,8 @@ void LateNames::OnLocation(const Location& location) {
   }
   Need(location.vm_tag);
   for (const Frame& frame : location.frames) {
-    Need(frame.function);
-    Need(frame.file);
+    for (const StringId id : {frame.function, frame.file, frame.function_file, frame.signature})
+      Need(id);
   }
   piece_.OnLocation(location);
 }

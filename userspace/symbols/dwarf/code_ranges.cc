@@ -51,7 +51,8 @@ void ReadRangeItems(const DwarfUnit& unit, DwarfCursor& list, Add add) {
 }
 
 std::optional<uint64_t> RangeListOffset(const DwarfUnit& unit, DwarfValue ranges) {
-  if (ranges.kind == DwarfValue::Kind::kNumber) return ranges.number;
+  if (ranges.kind == DwarfValue::Kind::kNumber)
+    return ranges.number + (unit.skeleton ? unit.skeleton->split_ranges_base : 0);
   if (ranges.kind != DwarfValue::Kind::kRangesIndex) return std::nullopt;
   const std::optional<uint64_t> offset = IndexedNumber(
       unit.file->sections().rnglists, unit.rnglists_base, ranges.number, unit.encoding.offset_size);

@@ -37,9 +37,12 @@ void KeepInEntry(DwarfEntry& entry, uint64_t name, DwarfValue value) {
     case DW_AT_name:              entry.name = value; break;
     case DW_AT_MIPS_linkage_name:
     case DW_AT_linkage_name:      entry.linkage_name = value; break;
+    case DW_AT_decl_file:         entry.decl_file = value; break;
     case DW_AT_decl_line:         entry.decl_line = value; break;
+    case DW_AT_decl_column:       entry.decl_column = value; break;
     case DW_AT_call_file:         entry.call_file = value; break;
     case DW_AT_call_line:         entry.call_line = value; break;
+    case DW_AT_call_origin:
     case DW_AT_abstract_origin:   entry.origin = value; break;
     case DW_AT_specification:     if (!entry.origin) entry.origin = value; break;
     case DW_AT_low_pc:            entry.low_pc = value; break;
@@ -60,9 +63,23 @@ void KeepInUnit(DwarfUnit& unit, uint64_t name, DwarfValue value) {
     case DW_AT_GNU_addr_base:
     case DW_AT_addr_base:        unit.addr_base = value.number; break;
     case DW_AT_rnglists_base:    unit.rnglists_base = value.number; break;
+    case DW_AT_GNU_dwo_name:
+    case DW_AT_dwo_name:         unit.split_name = value; break;
+    case DW_AT_GNU_dwo_id:       unit.split_id = value.number; break;
+    case DW_AT_GNU_ranges_base:  unit.split_ranges_base = value.number; break;
     default:                     break;
   }
   // clang-format on
+}
+
+// A half's own tables start right after their headers, which they have from DWARF 5 on.
+void TakeBasesOfHalf(DwarfUnit& half) {
+  half.addr_base = half.skeleton->addr_base;
+  half.base_address = half.skeleton->base_address;
+  if (half.encoding.version < 5) return;
+  const uint64_t length_size = half.encoding.offset_size == 8 ? 12 : 4;
+  half.str_offsets_base = length_size + 4;
+  half.rnglists_base = length_size + 8;
 }
 
 }  // namespace
@@ -125,7 +142,7 @@ std::string_view DwarfUnit::Text(DwarfValue value) const {
   }
 }
 
-DwarfFile::DwarfFile(const DwarfSections& sections, DwarfFile* shared)
+DwarfFile::DwarfFile(const DwarfSections& sections, DwarfFile* shared, const DwarfUnit* skeleton)
     : sections_(sections),
       shared_(shared),
       most_table_bytes_(uint64_t{8} *
@@ -133,7 +150,10 @@ DwarfFile::DwarfFile(const DwarfSections& sections, DwarfFile* shared)
                          sections.ranges.size() + sections.rnglists.size())) {
   for (uint32_t offset = 0; offset < sections.info.size() && MayReadTables();) {
     DwarfCursor header(sections.info, offset);
-    DwarfUnit unit{.file = this, .begin = offset, .encoding = {.offset_size = header.EnterUnit()}};
+    DwarfUnit unit{.file = this,
+                   .begin = offset,
+                   .encoding = {.offset_size = header.EnterUnit()},
+                   .skeleton = skeleton};
     offset = unit.end = static_cast<uint32_t>(header.end());
     AddUnit(unit, header);
   }
@@ -148,9 +168,9 @@ void DwarfFile::AddUnit(DwarfUnit unit, DwarfCursor header) {
   if (encoding.version == 5) encoding.address_size = header.Byte();
   const uint64_t table = header.Fixed(encoding.offset_size);
   if (encoding.version < 5) encoding.address_size = header.Byte();
-  if (type == DW_UT_skeleton) header.Skip(8);  // the id of the unit's other half
-  const bool may_have_code =
-      type == DW_UT_compile || type == DW_UT_partial || type == DW_UT_skeleton;
+  const bool is_split = type == DW_UT_skeleton || type == DW_UT_split_compile;
+  if (is_split) unit.split_id = header.Fixed(8);
+  const bool may_have_code = type == DW_UT_compile || type == DW_UT_partial || is_split;
   if (!header.ok() || !may_have_code) return;
   if (encoding.address_size != 4 && encoding.address_size != 8) return;
   unit.root = static_cast<uint32_t>(header.offset());
@@ -166,6 +186,7 @@ void DwarfFile::AddUnit(DwarfUnit unit, DwarfCursor header) {
   const std::optional<DwarfEntry> root = ReadDwarfEntry(unit, unit.root, keep);
   if (!root) return;
   unit.base_address = unit.Address(root->low_pc).value_or(0);
+  if (unit.skeleton) TakeBasesOfHalf(unit);
   units_.push_back(unit);
 }
 

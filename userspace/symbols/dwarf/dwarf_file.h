@@ -32,7 +32,7 @@ struct DwarfEntry {
   uint32_t next = 0;    // the offset of the following entry, which is the first child if it has one
   uint32_t tag = 0;     // 0 for the entry that ends a list of children
   bool has_children = false;
-  DwarfValue name, linkage_name, decl_line, call_file, call_line;
+  DwarfValue name, linkage_name, decl_file, decl_line, decl_column, call_file, call_line;
   DwarfValue origin;  // the entry that this one completes, or is an instance of
   DwarfValue low_pc, high_pc, ranges;
 };
@@ -48,6 +48,11 @@ struct DwarfUnit {
   // These are attributes of the first entry.
   DwarfValue folder, line_table;
   uint64_t language = 0, base_address = 0, str_offsets_base = 0, addr_base = 0, rnglists_base = 0;
+  // With -gsplit-dwarf a unit is a skeleton, which has the addresses and lines, and a half in
+  // another file, which has the functions. Both have one id.
+  DwarfValue split_name;
+  uint64_t split_id = 0, split_ranges_base = 0;
+  const DwarfUnit* skeleton = nullptr;  // of such a half
 
   // Each gives nothing if the value is absent, of another kind, or damaged.
   std::optional<DwarfEntry> Entry(uint64_t offset) const;
@@ -67,7 +72,8 @@ class DwarfFile {
  public:
   // Reads the header and the first entry of every unit. `shared` is the file into which dwz moved
   // common parts, or null. It and the sections must outlive this object.
-  DwarfFile(const DwarfSections& sections, DwarfFile* shared);
+  // With `skeleton`, the file is that unit's other half.
+  DwarfFile(const DwarfSections& sections, DwarfFile* shared, const DwarfUnit* skeleton = nullptr);
   DwarfFile(const DwarfFile&) = delete;
   DwarfFile& operator=(const DwarfFile&) = delete;
 

@@ -49,7 +49,8 @@ bool HasNamespaces(uint64_t language) {
 
 }  // namespace
 
-DwarfNames::DwarfNames(const DwarfFile& file) : file_(file) {
+DwarfNames::DwarfNames(const DwarfFile& file, HalfFinder find_half)
+    : file_(file), find_half_(std::move(find_half)) {
   // .debug_aranges is no help: clang leaves it out, so a mixed program has only a part of it.
   uint32_t index = 0;
   for (const DwarfUnit& unit : file.units()) {
@@ -65,7 +66,19 @@ const UnitIndex& DwarfNames::IndexOf(const DwarfUnit& unit) {
 
 const LineTable& DwarfNames::LinesOf(const DwarfUnit& unit) {
   const uint64_t offset = unit.line_table ? unit.line_table.number : UINT64_MAX;
-  return line_tables_.try_emplace(offset, unit).first->second;
+  return line_tables_.try_emplace({unit.file, offset}, unit).first->second;
+}
+
+const DwarfUnit& DwarfNames::UnitWithFunctions(const DwarfUnit& unit) {
+  if (!unit.split_name || !find_half_) return unit;
+  if (!halves_.contains(&unit)) halves_.emplace(&unit, find_half_(unit));
+  return halves_[&unit] ? *halves_[&unit] : unit;
+}
+
+std::string DwarfNames::PathOf(const DwarfUnit& unit, DwarfValue file) {
+  if (file.kind != DwarfValue::Kind::kNumber) return {};
+  const DwarfUnit& with_lines = unit.skeleton ? *unit.skeleton : unit;
+  return LinesOf(with_lines).Path(with_lines, file.number);
 }
 
 // Spelled as the demangler would. gcc gives no mangled name to a function with internal linkage.
@@ -88,37 +101,51 @@ std::string DwarfNames::QualifiedName(const DwarfEntry& declaration, int depth) 
   return name;
 }
 
-const std::string& DwarfNames::FunctionName(const DwarfEntry& entry) {
+const NamedFrame& DwarfNames::FunctionOf(const DwarfEntry& entry) {
   const DwarfEntry declaration = Declaration(entry);
   const char* key = declaration.unit->file->sections().info.data() + declaration.offset;
-  if (const auto known = names_.find(key); known != names_.end()) return known->second;
+  if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
   std::optional<std::string> name = DemangledName(entry);
   if (!name) {
     name = HasNamespaces(entry.unit->language) ? QualifiedName(declaration, 0)
                                                : std::string(TextOf(entry, &DwarfEntry::name));
   }
-  return names_.emplace(key, std::move(*name)).first->second;
+  // gcc says where a lambda is only in its closure's type.
+  DwarfEntry placed = entry;
+  if (!NumberOf(entry, &DwarfEntry::decl_line) && name->ends_with("::operator()")) {
+    if (const auto owner = IndexOf(*declaration.unit).OwnerOf(declaration.offset))
+      placed = declaration.unit->Entry(*owner).value_or(entry);
+  }
+  const DwarfEntry with_file = EntryWith(&DwarfEntry::decl_file, placed);
+  NamedFrame function{.function = std::move(*name),
+                      .function_line = NumberOf(placed, &DwarfEntry::decl_line).value_or(0),
+                      .function_column = NumberOf(placed, &DwarfEntry::decl_column).value_or(0),
+                      .function_file = PathOf(*with_file.unit, with_file.decl_file),
+                      .signature = SignatureOf(TextOf(entry, &DwarfEntry::linkage_name))};
+  return functions_.emplace(key, std::move(function)).first->second;
 }
 
 std::vector<NamedFrame> DwarfNames::Find(uint64_t address) {
   const std::optional<uint32_t> found = units_.Find(address);
   if (!found) return {};
-  const DwarfUnit& unit = file_.units()[*found];
-  const LineTable& lines = LinesOf(unit);
+  const DwarfUnit& with_lines = file_.units()[*found];
+  const LineTable& lines = LinesOf(with_lines);
 
   std::vector<NamedFrame> frames(1);
   if (const std::optional<LineTable::Row> row = lines.Find(address)) {
-    frames[0] = {.file = lines.Path(unit, row->file), .line = row->line};
+    frames[0] = {.file = lines.Path(with_lines, row->file), .line = row->line};
   }
-  for (const uint32_t offset : IndexOf(unit).CallsAt(address)) {
-    const std::optional<DwarfEntry> call = unit.Entry(offset);
+  const DwarfUnit& unit = UnitWithFunctions(with_lines);
+  for (const UnitIndex::Call& indexed : IndexOf(unit).CallsAt(address)) {
+    const std::optional<DwarfEntry> call = unit.Entry(indexed.entry);
     if (!call) break;
-    frames.back().function = FunctionName(*call);
-    frames.back().function_line = NumberOf(*call, &DwarfEntry::decl_line).value_or(0);
+    NamedFrame place = std::exchange(frames.back(), FunctionOf(*call));
+    frames.back().file = std::move(place.file);
+    frames.back().line = place.line;
     if (call->tag == DW_TAG_subprogram) break;
+    frames.back().pushes_frames = indexed.pushes_frames;
     // An inlined call says where in its caller it was made.
-    const std::optional<uint32_t> file = NumberOf(*call, &DwarfEntry::call_file);
-    frames.push_back({.file = file ? lines.Path(unit, *file) : "",
+    frames.push_back({.file = PathOf(unit, call->call_file),
                       .line = NumberOf(*call, &DwarfEntry::call_line).value_or(0)});
   }
   return frames;

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -18,8 +20,11 @@ namespace isoprof {
 
 class DwarfNames {
  public:
-  // `file` must outlive this object.
-  explicit DwarfNames(const DwarfFile& file);
+  // Gives a skeleton's other half, or null.
+  using HalfFinder = std::function<const DwarfUnit*(const DwarfUnit& skeleton)>;
+
+  // `file` and the halves must outlive this object.
+  explicit DwarfNames(const DwarfFile& file, HalfFinder find_half = nullptr);
 
   // The innermost call first, and none if no unit covers `address`. A function may lack its name.
   std::vector<NamedFrame> Find(uint64_t address);
@@ -27,14 +32,20 @@ class DwarfNames {
  private:
   const UnitIndex& IndexOf(const DwarfUnit& unit);
   const LineTable& LinesOf(const DwarfUnit& unit);
-  const std::string& FunctionName(const DwarfEntry& entry);
+  const DwarfUnit& UnitWithFunctions(const DwarfUnit& unit);
+  std::string PathOf(const DwarfUnit& unit, DwarfValue file);
+  // All but the file and line of the code.
+  const NamedFrame& FunctionOf(const DwarfEntry& entry);
   std::string QualifiedName(const DwarfEntry& declaration, int depth);
 
   const DwarfFile& file_;
+  const HalfFinder find_half_;
+  std::unordered_map<const DwarfUnit*, const DwarfUnit*> halves_;
   RangeIndex units_;  // indexes into the file's units
   std::unordered_map<const DwarfUnit*, UnitIndex> indexes_;
-  std::unordered_map<uint64_t, LineTable> line_tables_;  // by offset, since units may share one
-  std::unordered_map<const char*, std::string> names_;   // by the bytes of the declaration
+  // By offset, since units may share one.
+  std::map<std::pair<const DwarfFile*, uint64_t>, LineTable> line_tables_;
+  std::unordered_map<const char*, NamedFrame> functions_;  // by the bytes of the declaration
 };
 
 }  // namespace isoprof

@@ -36,6 +36,8 @@ UnitIndex::Surroundings UnitIndex::Add(const DwarfEntry& entry, Surroundings aro
       around.call = call;
     }
   }
+  if ((entry.tag == DW_TAG_call_site || entry.tag == DW_TAG_GNU_call_site) && around.call)
+    AddCallSite(entry, *around.call);
   if (is_function || entry.tag == DW_TAG_namespace || entry.tag == DW_TAG_class_type ||
       entry.tag == DW_TAG_structure_type || entry.tag == DW_TAG_union_type) {
     if (around.owner) members_.push_back({entry.offset, *around.owner});
@@ -44,12 +46,20 @@ UnitIndex::Surroundings UnitIndex::Add(const DwarfEntry& entry, Surroundings aro
   return around;
 }
 
-std::vector<uint32_t> UnitIndex::CallsAt(uint64_t address) const {
-  std::vector<uint32_t> entries;
+void UnitIndex::AddCallSite(const DwarfEntry& site, uint32_t call) {
+  if (!calls_[call].caller) return;
+  const std::optional<DwarfEntry> callee = site.unit->Follow(site.origin);
+  if (!callee || callee->unit->Text(callee->name) != "isoprof_frame_push") return;
+  for (std::optional<uint32_t> at = call; at; at = calls_[*at].caller)
+    calls_[*at].pushes_frames = true;
+}
+
+std::vector<UnitIndex::Call> UnitIndex::CallsAt(uint64_t address) const {
+  std::vector<Call> calls;
   for (std::optional<uint32_t> call = code_.Find(address); call; call = calls_[*call].caller) {
-    entries.push_back(calls_[*call].entry);
+    calls.push_back(calls_[*call]);
   }
-  return entries;
+  return calls;
 }
 
 std::optional<uint32_t> UnitIndex::OwnerOf(uint32_t entry) const {

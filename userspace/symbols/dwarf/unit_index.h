@@ -16,16 +16,18 @@ class UnitIndex {
  public:
   explicit UnitIndex(const DwarfUnit& unit);
 
+  struct Call {
+    uint32_t entry;
+    std::optional<uint32_t> caller;  // an index into `calls_`; a function has none
+    bool pushes_frames = false;      // it or an inlined callee calls isoprof_frame_push
+  };
+
   // The inlined calls that cover `address`, the innermost first, and then their function.
-  std::vector<uint32_t> CallsAt(uint64_t address) const;
+  std::vector<Call> CallsAt(uint64_t address) const;
   // The nearest namespace, type or function around an entry that is itself one of those.
   std::optional<uint32_t> OwnerOf(uint32_t entry) const;
 
  private:
-  struct Call {
-    uint32_t entry;
-    std::optional<uint32_t> caller;  // an index into `calls_`; a function has none
-  };
   struct Member {
     uint32_t entry;
     uint32_t owner;
@@ -37,6 +39,7 @@ class UnitIndex {
   };
 
   Surroundings Add(const DwarfEntry& entry, Surroundings around);
+  void AddCallSite(const DwarfEntry& site, uint32_t call);
 
   std::vector<Call> calls_;
   RangeIndex code_;              // indexes into `calls_`

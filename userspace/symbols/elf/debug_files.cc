@@ -16,16 +16,6 @@ constexpr uint64_t kMaxMiniDebugInfoSize = 128 << 20;
 constexpr uint64_t kMaxChecksummedSize = uint64_t{4} << 30;
 constexpr size_t kChunkSize = 256 << 10;
 
-std::unique_ptr<ElfFile> TryOpen(const std::string& path, const FileOpener& opener) {
-  if (!opener || !path.starts_with('/')) return nullptr;
-  Result<File> file = opener(path);
-  if (!file.ok()) return nullptr;
-  const Result<BinaryBytes> bytes = BinaryBytes::Of(std::move(*file));
-  if (!bytes.ok()) return nullptr;
-  auto elf = ElfFile::Open(*bytes, path);
-  return elf.ok() ? std::move(*elf) : nullptr;
-}
-
 std::string BuildIdPath(const std::string& id) {
   if (id.size() <= 2) return {};
   return std::string(kDebugRoot) + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug";
@@ -50,9 +40,19 @@ bool HasNames(const ElfFile& file) {
 
 }  // namespace
 
+std::unique_ptr<ElfFile> TryOpenElf(const std::string& path, const FileOpener& opener) {
+  if (!opener || !path.starts_with('/')) return nullptr;
+  Result<File> file = opener(path);
+  if (!file.ok()) return nullptr;
+  const Result<BinaryBytes> bytes = BinaryBytes::Of(std::move(*file));
+  if (!bytes.ok()) return nullptr;
+  auto elf = ElfFile::Open(*bytes, path);
+  return elf.ok() ? std::move(*elf) : nullptr;
+}
+
 DebugFile FindDebugFile(const ElfFile& binary, const std::string& path, const FileOpener& opener) {
   const std::string id = binary.BuildId();
-  if (auto file = TryOpen(BuildIdPath(id), opener); file && file->BuildId() == id) {
+  if (auto file = TryOpenElf(BuildIdPath(id), opener); file && file->BuildId() == id) {
     return {std::move(file), BuildIdPath(id)};
   }
   GElf_Word checksum = 0;
@@ -61,7 +61,7 @@ DebugFile FindDebugFile(const ElfFile& binary, const std::string& path, const Fi
   const std::string folder = FolderOf(path);
   for (const std::string& place : {folder, folder + ".debug/", kDebugRoot + folder}) {
     const std::string candidate = place + std::string(BaseName(link));
-    auto file = TryOpen(candidate, opener);
+    auto file = TryOpenElf(candidate, opener);
     // The link may bear the binary's own name, and the binary matches its own build id.
     if (!file || candidate == path || !HasNames(*file)) continue;
     if (id.empty() ? HasChecksum(*file, checksum) : file->BuildId() == id) {
@@ -81,7 +81,7 @@ std::unique_ptr<ElfFile> FindSharedDebugFile(const ElfFile& debug, const std::st
   const std::string id = Hex(std::string_view(link).substr(end + 1));
   for (const std::string& candidate :
        {name.starts_with('/') ? name : FolderOf(path) + name, BuildIdPath(id)}) {
-    if (auto file = TryOpen(candidate, opener); file && file->BuildId() == id) return file;
+    if (auto file = TryOpenElf(candidate, opener); file && file->BuildId() == id) return file;
   }
   return nullptr;
 }

@@ -1,4 +1,4 @@
-// Finds the files that hold a stripped binary's names. Each function gives null unless it finds
+// Finds the files that hold a stripped binary's names. Each search gives null unless it finds
 // a file that provably belongs to the binary.
 #pragma once
 
@@ -14,6 +14,9 @@ struct DebugFile {
   std::unique_ptr<ElfFile> file;
   std::string path;
 };
+
+// Null unless `path` is absolute, and an ELF file.
+std::unique_ptr<ElfFile> TryOpenElf(const std::string& path, const FileOpener& opener);
 
 // By build id, then by .gnu_debuglink, in the places where gdb looks.
 DebugFile FindDebugFile(const ElfFile& binary, const std::string& path, const FileOpener& opener);

@@ -30,6 +30,9 @@ class ElfBinary final : public Binary {
     return rules_.FindAtHand(address, rule);
   }
 
+  bool infers_rules() const override { return true; }
+  InferredRules Infer(uint64_t address) override { return rules_.Infer(address); }
+
   std::optional<uint64_t> AddressOfOffset(uint64_t file_offset) const override {
     // A mapping starts on a page, so its offset may lie before the code, even in another segment.
     constexpr uint64_t kLargestPage = 64 << 10;

@@ -20,6 +20,17 @@ void Hide(Section& section) {
   gelf_update_shdr(section.handle, &section.header);
 }
 
+// Before SHF_COMPRESSED, a compressed section had a z in its name, and began with "ZLIB" and its
+// size in eight bytes, the highest first.
+void AdoptOldCompression(const ElfFile& file, Section& section) {
+  section.name.erase(1, 1);
+  section.has_old_compression = true;
+  uint64_t size = 0;
+  for (const char byte : file.Read(section.header.sh_offset + 4, 8))
+    size = size << 8 | static_cast<uint8_t>(byte);
+  if (size > kMaxSectionSize) Hide(section);
+}
+
 __attribute__((noreturn)) void ThrowBadAlloc() { throw std::bad_alloc(); }
 
 // libelf allocates for each section at once, and no linked program needs the extended count.
@@ -84,6 +95,7 @@ Status ElfFile::ReadHeaders(const std::string& name) {
     if (const char* text = CallElfutils(elf_strptr, elf_, names, section.header.sh_name)) {
       section.name.assign(text, strnlen(text, kMaxSectionName));
     }
+    if (section.name.starts_with(".zdebug_")) AdoptOldCompression(*this, section);
     if (section.name.starts_with(".plt") || section.name == ".iplt") {
       stub_sections_.push_back(&section);
     }
@@ -163,6 +175,11 @@ std::string_view ElfFile::Contents(std::string_view name) {
   if (gelf_getshdr(section->handle, &now) == nullptr) return {};
   if ((now.sh_flags & SHF_COMPRESSED) != 0 &&
       CallElfutils(elf_compress, section->handle, 0, 0) < 0) {
+    return {};
+  }
+  const bool is_as_stored = now.sh_size == section->header.sh_size;
+  if (section->has_old_compression && is_as_stored &&
+      CallElfutils(elf_compress_gnu, section->handle, 0, 0) < 0) {
     return {};
   }
   const Elf_Data* data = CallElfutils(elf_getdata, section->handle, nullptr);

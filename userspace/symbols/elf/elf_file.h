@@ -21,6 +21,7 @@ struct Section {
   std::string name;
   Elf_Scn* handle = nullptr;
   GElf_Shdr header{};
+  bool has_old_compression = false;  // its name in the file starts with .zdebug
 
   bool Contains(uint64_t address) const { return address - header.sh_addr < header.sh_size; }
 };

@@ -22,7 +22,7 @@ DwarfSections ReadDwarfSections(ElfFile& file) {
 }
 
 ElfNames::ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const FileOpener& opener)
-    : module_(BaseName(path)), file_(std::move(file)) {
+    : module_(BaseName(path)), file_(std::move(file)), split_dwarf_(path, opener) {
   if (file_->FindSection(".debug_info") == nullptr) debug_ = FindDebugFile(*file_, path, opener);
 
   std::vector<Symbol> symbols;
@@ -46,7 +46,7 @@ void ElfNames::LoadDwarf(ElfFile& file, const std::string& path, const FileOpene
     shared_dwarf_.emplace(ReadDwarfSections(*shared_debug_), nullptr);
   }
   dwarf_.emplace(ReadDwarfSections(file), shared_dwarf_ ? &*shared_dwarf_ : nullptr);
-  dwarf_names_.emplace(*dwarf_);
+  dwarf_names_.emplace(*dwarf_, [this](const DwarfUnit& unit) { return split_dwarf_.Find(unit); });
 }
 
 FunctionRange ElfNames::PrecedingFunction(uint64_t address) {
@@ -65,16 +65,27 @@ std::string ElfNames::StubName(const Section& plt, uint64_t address) {
   return target.empty() ? "" : ReadableName(target) + "@plt";
 }
 
-std::string ElfNames::SymbolName(uint64_t address) {
+void ElfNames::NameBySymbol(uint64_t address, NamedFrame& frame) {
   if (const Section* plt = FindPlt(*file_, address)) {
     // The code that binds lazily serves every stub, so it goes by the name of its section.
     const std::string stub = StubName(*plt, address);
-    return stub.empty() ? std::string(plt->name) : stub;
+    frame.function = stub.empty() ? std::string(plt->name) : stub;
+    return;
   }
   const Symbol* symbol = symbols_.Find(address);
   if (symbol != nullptr && !symbol->sized)
     symbol = symbols_.Find(address, PrecedingFunction(address));
-  return symbol != nullptr ? ReadableName(symbol->name) : "";
+  if (symbol == nullptr) return;
+  frame.function = ReadableName(symbol->name);
+  frame.signature = SignatureOf(symbol->name);
+  if (!frame.function_file.empty()) return;
+  // Without a declaration, the function is where its code starts.
+  if (!frame.file.empty()) {
+    const std::vector<NamedFrame> first = dwarf_names_->Find(symbol->start);
+    if (!first.empty()) frame.function_file = first.back().file;
+  } else {
+    frame.function_file = symbols_.UnitOfNamesake(*symbol);
+  }
 }
 
 AddressName ElfNames::Name(uint64_t address) {
@@ -82,8 +93,8 @@ AddressName ElfNames::Name(uint64_t address) {
   if (dwarf_names_) name.frames = dwarf_names_->Find(address);
   if (name.frames.empty()) name.frames.emplace_back();
   // The symbol wins, so that a function has one name with and without debug information.
+  NameBySymbol(address, name.frames.back());
   std::string& function = name.frames.back().function;
-  if (std::string symbol = SymbolName(address); !symbol.empty()) function = std::move(symbol);
   name.has_symbol = !function.empty();
   if (!name.has_symbol) function = NameWithoutSymbol(module_, address, PrecedingFunction(address));
   std::erase_if(name.frames, [](const NamedFrame& frame) { return frame.function.empty(); });

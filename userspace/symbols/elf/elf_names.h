@@ -14,6 +14,7 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/function_ranges.h"
 #include "symbols/elf/plt.h"
+#include "symbols/elf/split_dwarf.h"
 #include "symbols/symbol_table.h"
 
 namespace isoprof {
@@ -30,7 +31,7 @@ class ElfNames {
 
  private:
   void LoadDwarf(ElfFile& file, const std::string& path, const FileOpener& opener);
-  std::string SymbolName(uint64_t address);
+  void NameBySymbol(uint64_t address, NamedFrame& frame);
   std::string StubName(const Section& plt, uint64_t address);
   // The last function that starts at or before `address`, or an empty range.
   FunctionRange PrecedingFunction(uint64_t address);
@@ -43,6 +44,7 @@ class ElfNames {
   SymbolTable symbols_;
   std::optional<DwarfFile> shared_dwarf_;
   std::optional<DwarfFile> dwarf_;
+  SplitDwarf split_dwarf_;
   std::optional<DwarfNames> dwarf_names_;
   // These are read on first use.
   std::optional<std::vector<FunctionRange>> functions_;

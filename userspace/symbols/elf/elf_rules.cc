@@ -7,6 +7,7 @@
 #include "symbols/elf/elfutils_call.h"
 #include "symbols/elf/frame_rule.h"
 #include "symbols/elf/plt.h"
+#include "symbols/x86/inference.h"
 
 namespace isoprof {
 namespace {
@@ -34,6 +35,26 @@ bool ElfRules::FindAtHand(uint64_t address, std::optional<FrameRule>& rule) {
   if (rule || needs_code) return !needs_code;
   return debug_frame_ && address - file_->header().e_entry >= MaxEntrySize(file_->arch()) &&
          FindPlt(*file_, address) == nullptr;
+}
+
+InferredRules ElfRules::Infer(uint64_t address) {
+  if (!symbols_) {
+    std::vector<Symbol> symbols;
+    AppendSymbols(*file_, symbols);
+    symbols_.emplace(std::move(symbols));
+  }
+  InferredRules rules;
+  // A symbol without a size may be any label, and a cold piece is entered with a frame in place.
+  const Symbol* symbol = symbols_->Find(address);
+  if (symbol && symbol->sized && symbol->name.find(".cold") == std::string_view::npos)
+    rules.function_start = symbol->start;
+  if (file_->arch() != Arch::kX86_64) return rules;
+  const CodeReader read = [this](uint64_t at, uint64_t size) {
+    return file_->ReadAddress(at, size);
+  };
+  rules.if_interrupted = InferX86Rule(read, address, rules.function_start);
+  rules.if_calling = InferX86RuleOfCall(read, address + 1, rules.function_start);
+  return rules;
 }
 
 std::optional<FrameRule> ElfRules::FindInTables(uint64_t address, bool* needs_code) {

@@ -6,7 +6,9 @@
 #include <optional>
 #include <utility>
 
+#include "symbols/binary.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/symbol_table.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
@@ -19,6 +21,7 @@ class ElfRules {
   std::optional<FrameRule> Find(uint64_t address);
   // See RuleSource::FindRuleAtHand.
   bool FindAtHand(uint64_t address, std::optional<FrameRule>& rule);
+  InferredRules Infer(uint64_t address);
 
  private:
   std::optional<FrameRule> FindInTables(uint64_t address, bool* needs_code = nullptr);
@@ -30,6 +33,7 @@ class ElfRules {
   std::optional<std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)>> eh_frame_;
   std::optional<Dwarf_CFI*> debug_frame_;  // owned by file_
   std::optional<uint64_t> entry_size_;
+  std::optional<SymbolTable> symbols_;
 };
 
 }  // namespace isoprof

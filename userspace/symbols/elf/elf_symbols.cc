@@ -30,8 +30,13 @@ void AppendTable(const ElfFile& file, Elf_Data* table, Elf_Data* strings,
   const std::string_view names(static_cast<const char*>(strings->d_buf), strings->d_size);
   symbols.reserve(symbols.size() + table->d_size / sizeof(Elf64_Sym));
   GElf_Sym entry;
+  const char* unit = nullptr;
   for (int i = 0; gelf_getsym(table, i, &entry) != nullptr; ++i) {
     const int type = GELF_ST_TYPE(entry.st_info);
+    if (type == STT_FILE) {
+      const size_t end = names.find('\0', entry.st_name);
+      unit = end != names.npos && end != entry.st_name ? &names[entry.st_name] : nullptr;
+    }
     if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) continue;
     if (entry.st_shndx == SHN_UNDEF || entry.st_name >= names.size()) continue;
     uint64_t end = entry.st_value + entry.st_size;
@@ -45,7 +50,9 @@ void AppendTable(const ElfFile& file, Elf_Data* table, Elf_Data* strings,
     name = PublicName(name.substr(0, name.find('\0')));
     // Assemblers leave marks such as $x and .L3 in the code of arm64 and RISC-V.
     if (name.empty() || name[0] == '$' || name.starts_with(".L") || end <= entry.st_value) continue;
-    symbols.push_back({entry.st_value, end, name, BindingOf(entry), entry.st_size != 0});
+    const Symbol::Binding binding = BindingOf(entry);
+    symbols.push_back({entry.st_value, end, name, binding, entry.st_size != 0,
+                       binding == Symbol::Binding::kLocal ? unit : nullptr});
   }
 }
 

@@ -92,7 +92,8 @@ class MachOBinary final : public Binary {
   AddressName Name(uint64_t address) override {
     const FunctionRange function = for_names_.Around(address);
     const std::string symbol = for_names_.SymbolOf(function);
-    if (!symbol.empty()) return {{{.function = ReadableName(symbol)}}, true};
+    if (!symbol.empty())
+      return {{{.function = ReadableName(symbol), .signature = SignatureOf(symbol)}}, true};
     return {{{.function = NameWithoutSymbol(module_, address, function)}}, false};
   }
 

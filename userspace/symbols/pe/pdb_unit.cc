@@ -69,13 +69,14 @@ std::optional<NamedFrame> PdbUnit::Find(uint64_t address, std::string_view strin
   const Symbol* procedure = procedures_.Find(address);
   if (procedure == nullptr) return std::nullopt;
   NamedFrame frame{.function = std::string(procedure->name)};
-  if (const Line* line = LineAt(address, procedure->start)) {
-    if (line->file < files_.size())
-      frame.file = TextAt(strings, LoadAt<uint32_t>(files_, line->file));
-    frame.line = line->number;
-  }
-  if (const Line* first = LineAt(procedure->start, procedure->start))
-    frame.function_line = first->number;
+  const auto locate = [&](uint64_t at, std::string& file, uint32_t& number) {
+    const Line* line = LineAt(at, procedure->start);
+    if (!line) return;
+    if (line->file < files_.size()) file = TextAt(strings, LoadAt<uint32_t>(files_, line->file));
+    number = line->number;
+  };
+  locate(address, frame.file, frame.line);
+  locate(procedure->start, frame.function_file, frame.function_line);
   return frame;
 }
 

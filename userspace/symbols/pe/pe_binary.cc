@@ -44,7 +44,8 @@ class PeNames {
       address = chain.back().start;
     const FunctionRange function = functions_.Preceding(address);
     if (const Symbol* symbol = symbols_.Find(address, function))
-      return {{{.function = ReadableName(symbol->name)}}, true};
+      return {{{.function = ReadableName(symbol->name), .signature = SignatureOf(symbol->name)}},
+              true};
     return {{{.function = NameWithoutSymbol(module_, address, function)}}, false};
   }
 

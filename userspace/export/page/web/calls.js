@@ -60,11 +60,20 @@ export class Calls {
     const { context, node: leaf, us, ns } = this.data.samples;
     const { from, to } = span ?? { from: -Infinity, to: Infinity };
     const kept = Uint8Array.from(contexts, ({ lost }) => Number(!lost));
+    // As in a report, a tick stands for its moment, and a range cuts what is longer.
+    const longestTick = Float64Array.from(contexts, ({ run, state }) =>
+      state === 'running' ? 2e3 * this.data.runs[run].period_us : 0,
+    );
     const self = new Float64Array(this.data.nodes);
     let samples = 0;
     for (let at = 0; at < ns.length; ++at) {
-      if (!passes[context[at]] || us[at] < from || us[at] >= to) continue;
-      self[leaf[at]] += ns[at];
+      if (!passes[context[at]]) continue;
+      let weight = ns[at];
+      if (span && weight > longestTick[context[at]]) {
+        weight = 1e3 * (Math.min(us[at], to) - Math.max(us[at] - weight / 1e3, from));
+        if (weight <= 0) continue;
+      } else if (us[at] < from || us[at] >= to) continue;
+      self[leaf[at]] += weight;
       samples += kept[context[at]];
     }
     return { ...this.sumUp(self), samples };

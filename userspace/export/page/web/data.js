@@ -6,6 +6,7 @@
  *
  * @typedef {object} Run one recording
  * @property {string} command
+ * @property {string} files in a comparison, those of its side
  * @property {string} method
  * @property {number} length_us
  * @property {number} period_us
@@ -19,7 +20,10 @@
  *
  * @typedef {'slower' | 'faster' | 'noise'} Verdict
  * @typedef {object} Verdicts what `isoprof diff` found
- * @property {[number, number][]} excesses each function whose own time changed beyond noise, and by how much
+ * @property {string} result
+ * @property {[number, number][]} self each function whose own time changed beyond noise, and by how much
+ * @property {[number, number][]} total the same with its callees
+ * @property {{code: number, excess: number, text: string}[]} causes the functions that explain the result
  * @property {{name: string, before: number, after: number, verdict: Verdict}[]} groups the whole run first
  * @property {string[]} warnings
  *

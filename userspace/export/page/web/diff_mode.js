@@ -1,5 +1,5 @@
-// What the graph and the table say of two recordings. `isoprof diff` judges each function's own
-// time; a frame's colour shows how much of what it found beyond noise lies in or under that frame.
+// What the graph and the table say of two recordings. The calls that explain the result are
+// coloured, and so is any frame in proportion to the changes beyond noise that lie in or under it.
 import { find, make } from './dom.js';
 import { formatChange, formatDuration, formatGrowth } from './format.js';
 import { CHANGE_NAMES, colour, colourOfChange } from './palette.js';
@@ -16,8 +16,15 @@ const changeText = (before, after) =>
 /** @type {(before: number, after: number) => string} */
 const fromTo = (before, after) => `${formatDuration(before)} → ${formatDuration(after)}`;
 
-/** @param {import('./data.js').Verdicts['groups']} groups */
-export function showGroupChanges(groups) {
+/** @param {import('./data.js').Verdicts} verdicts */
+export function showVerdicts({ result, causes, groups }) {
+  find('#result').hidden = false;
+  find('#result').append(
+    make('b', {}, result[0].toUpperCase() + result.slice(1)),
+    ...causes.map(({ excess, text }) =>
+      make('span', { class: excess > 0 ? 'slower' : 'faster', title: text }, text),
+    ),
+  );
   find('#groups').hidden = false;
   for (const { name, before, after, verdict } of groups) {
     find('#groups').append(
@@ -58,14 +65,33 @@ function placeExcesses(excesses, calls, [before, after]) {
 }
 
 /**
+ * A cause has its whole change, however many small callees share that.
+ * @param {Set<number>} causes
+ * @param {Pick<import('./calls.js').Weights, 'nodes'>} placed
+ * @param {import('./calls.js').Calls} calls
+ * @param {import('./calls.js').Weights[]} weights
+ */
+function placeCauses(causes, { nodes }, calls, [before, after]) {
+  const { code, parent } = calls.data;
+  const under = new Uint8Array(code.length);
+  const self = nodes.self.map((ns, node) => {
+    under[node] = under[parent[node]] | Number(causes.has(code[node]));
+    if (under[parent[node]] || !under[node]) return ns;
+    return ns + after.nodes.total[node] - before.nodes.total[node] - nodes.total[node];
+  });
+  return calls.sumUp(self);
+}
+
+/**
  * @param {import('./data.js').Verdicts} verdicts
  * @param {import('./calls.js').Calls} calls
  * @param {import('./calls.js').Weights[]} weights before and after
  * @returns {import('./single_mode.js').Mode}
  */
 export function diffMode(verdicts, calls, weights) {
-  const excesses = new Map(verdicts.excesses);
-  const placed = placeExcesses(excesses, calls, weights);
+  const excesses = { self: new Map(verdicts.self), total: new Map(verdicts.total) };
+  const causes = new Set(verdicts.causes.map(({ code }) => code));
+  const placed = placeCauses(causes, placeExcesses(excesses.self, calls, weights), calls, weights);
   /** @type {(excess: number, times: number[]) => number} */
   const shareOf = (excess, times) => {
     const share = excess / Math.max(...times);
@@ -77,13 +103,6 @@ export function diffMode(verdicts, calls, weights) {
   const changeOf = (frame) => shareOf(frame.partOf(placed.nodes), [frame.total(0), frame.total(1)]);
   /** @type {(cost: 'self' | 'total', code: number) => number[]} */
   const times = (cost, code) => weights.map(({ functions }) => functions[cost][code]);
-  const excessOf = {
-    self: (/** @type {number} */ code) => excesses.get(code) ?? 0,
-    total(/** @type {number} */ code) {
-      const excess = placed.functions.total[code];
-      return shareOf(excess, times('total', code)) && excess;
-    },
-  };
 
   /** @type {(title: string, cost: 'self' | 'total') => import('./table.js').Column} */
   const changeColumn = (title, cost) => ({
@@ -91,7 +110,7 @@ export function diffMode(verdicts, calls, weights) {
     // The slower, then the faster, then those within noise; in each, the largest change first.
     key(code) {
       const [before, after] = times(cost, code);
-      const excess = excessOf[cost](code);
+      const excess = excesses[cost].get(code) ?? 0;
       return excess > 0
         ? 1 + excess
         : excess < 0
@@ -100,7 +119,7 @@ export function diffMode(verdicts, calls, weights) {
     },
     cell(code) {
       const [before, after] = times(cost, code);
-      const excess = excessOf[cost](code);
+      const excess = excesses[cost].get(code) ?? 0;
       return {
         text: formatChange(after - before),
         aside: excess || before === after ? formatGrowth(before, after) : 'noise',
@@ -124,8 +143,18 @@ export function diffMode(verdicts, calls, weights) {
       selfColumn('Self before', 0),
       selfColumn('Self after', 1),
     ],
-    fill: (frame) => (changeOf(frame) ? colourOfChange(changeOf(frame)) : colour('noise')),
-    note: (frame) => (changeOf(frame) ? formatGrowth(frame.total(0), frame.total(1)) : ''),
+    fill(frame) {
+      const change = changeOf(frame);
+      if (!change) return colour('noise');
+      // With a cause to find, that alone gets the full colour.
+      if (causes.has(frame.code)) return colourOfChange(Math.sign(change));
+      return colourOfChange(causes.size > 0 ? change / 4 : change);
+    },
+    note(frame) {
+      if (!changeOf(frame)) return '';
+      const growth = formatGrowth(frame.total(0), frame.total(1));
+      return causes.has(frame.code) ? `cause ${growth}` : growth;
+    },
     costs(frame) {
       const [before, after] = [frame.total(0), frame.total(1)];
       return [

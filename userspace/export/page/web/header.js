@@ -19,6 +19,7 @@ export function showHeader({ runs, verdicts }) {
         'div',
         {},
         runs.length > 1 ? make('b', {}, RUN_NAMES[at]) : '',
+        run.files ? make('span', { class: 'files', title: run.files }, run.files) : '',
         make('code', { title: run.command }, run.command),
         make(
           'p',

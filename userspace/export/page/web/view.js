@@ -1,6 +1,6 @@
 // Holds what the user has chosen, and keeps the parts of the page in step with it.
 import { Calls } from './calls.js';
-import { diffMode, showGroupChanges } from './diff_mode.js';
+import { diffMode, showVerdicts } from './diff_mode.js';
 import { find, make, oncePerFrame } from './dom.js';
 import { Filters } from './filters.js';
 import { Flame } from './flame.js';
@@ -32,7 +32,7 @@ export class View {
     this.#data = data;
     // The verdicts hold for all of two recordings, and for no part of them.
     find('#activity').hidden = Boolean(verdicts);
-    if (verdicts) showGroupChanges(verdicts.groups);
+    if (verdicts) showVerdicts(verdicts);
     this.#filters = new Filters(data, () => {
       this.#strip.repaint();
       reweigh();

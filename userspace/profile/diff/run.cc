@@ -1,0 +1,74 @@
+#include "profile/diff/run.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/units.h"
+
+namespace isoprof {
+namespace {
+
+// Ids differ from run to run, so all of one name are one row.
+std::string_view GroupName(const Profile& profile, const Sample& sample, GroupBy by) {
+  const auto name_or = [&](StringId id, std::string_view otherwise) {
+    return id != 0 ? std::string_view(profile.String(id)) : otherwise;
+  };
+  if (by == GroupBy::kVmTag) return name_or(sample.vm_tag, "[no tag]");
+  if (by == GroupBy::kUserTag) return name_or(sample.user_tag, "[no tag]");
+  if (by == GroupBy::kThread) {
+    return name_or(profile.tables().threads[sample.thread].name, "[unnamed]");
+  }
+  const std::string_view name = name_or(profile.tables().isolates[sample.isolate].name,
+                                        sample.isolate ? "[unnamed]" : "[no isolate]");
+  // An isolate without a name of its own is called after its tid.
+  return name.substr(0, name.rfind(" on thread "));
+}
+
+RunFunction Describe(const ProfileTables& tables, FunctionId id) {
+  const CodeName code = NameOfFunction(tables, id);
+  const Module& module = tables.modules[tables.functions[id].module];
+  return {std::string(code.function),
+          std::string(code.signature),
+          std::string(code.module),
+          tables.strings[module.build_id != 0 ? module.build_id : module.path],
+          std::string(code.file),
+          code.line,
+          code.column,
+          code.kind};
+}
+
+}  // namespace
+
+Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy by,
+                               const Filter& filter) {
+  const ProfileTotals& totals = profile.totals();
+  MeasuredRun run{std::move(path), profile.info(), totals};
+  run.is_cut = std::ranges::any_of(profile.notes(), SaysRecordingIsCut) ||
+               profile.unfiltered_tallies().contains("samples.evicted");
+  run.whole_ns = filter.HasNames() ? totals.weight_ns : WholeTime(profile);
+  if (!filter.Narrows() && run.info.mode == Mode::kCpu)
+    run.unsampled_ns = std::max<int64_t>(run.info.cpu_time_ns - run.whole_ns, 0);
+
+  const int64_t period_ns = kSecond / std::max<int64_t>(run.info.rate_hz, 1);
+  double squares = 0;
+  std::map<std::string_view, int64_t> groups;
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
+    // A wait is timed, so one sample of many periods is no less certain than as many samples.
+    const bool is_tick = sample.state == ThreadState::kRunning;
+    squares +=
+        static_cast<double>(sample.weight_ns) *
+        static_cast<double>(is_tick ? sample.weight_ns : std::min(sample.weight_ns, period_ns));
+    if (by != GroupBy::kFunction) groups[GroupName(profile, sample, by)] += sample.weight_ns;
+  }}));
+  run.groups.insert(groups.begin(), groups.end());
+  run.step_ns = squares > 0 ? squares / static_cast<double>(totals.weight_ns)
+                            : static_cast<double>(period_ns);
+
+  for (FunctionId id = 0; id < profile.tables().functions.size(); ++id)
+    run.functions.push_back(Describe(profile.tables(), id));
+  const auto key_of = [](const ProfileFrame& frame) { return frame.function; };
+  ISOPROF_ASSIGN(run.tree, BuildCallTree(profile, key_of, Recursion::kFolded));
+  return run;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,46 @@
+// All that a comparison needs of one recording. It owns its text and is small, so that a thousand
+// can be compared with no file open.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "profile/call_tree.h"
+#include "profile/profile.h"
+#include "profile/summary.h"
+
+namespace isoprof {
+
+struct RunFunction {
+  std::string name;
+  std::string signature;
+  std::string module;
+  std::string build;  // of the module: its build id, or else its path
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  FrameKind kind = FrameKind::kMarker;
+};
+
+struct MeasuredRun {
+  std::string path;
+  RunInfo info;
+  ProfileTotals totals;
+  bool is_cut = false;  // a part of the run is missing, and nothing says how long it was
+  // The time of the lost samples, if they would have passed the filter, and the sampled time.
+  int64_t whole_ns = 0;
+  int64_t unsampled_ns = 0;  // CPU time that the system counted, and that no sample stands for
+  double step_ns = 0;        // how much one sample more or less moves a time
+  std::vector<RunFunction> functions;  // by FunctionId
+  CallTree tree;
+  std::map<std::string, int64_t> groups;  // empty for GroupBy::kFunction
+};
+
+// `filter` is the one that the profile was loaded with.
+Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy by,
+                               const Filter& filter = {});
+
+}  // namespace isoprof

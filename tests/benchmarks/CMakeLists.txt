@@ -13,4 +13,10 @@ target_link_libraries(large_recording PRIVATE isoprof_recording isoprof_compat)
 add_executable(stress_target stress_target.c)
 target_link_libraries(stress_target PRIVATE isoprof_settings Threads::Threads ${CMAKE_DL_LIBS})
 
+find_package(LibLZMA QUIET)
+if(LibLZMA_FOUND)
+  add_executable(pipeline_benchmark EXCLUDE_FROM_ALL comparing/pipeline.cc)
+  target_link_libraries(pipeline_benchmark PRIVATE isoprof_settings ZLIB::ZLIB LibLZMA::LibLZMA)
+endif()
+
 add_subdirectory(peers)

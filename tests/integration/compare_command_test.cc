@@ -66,6 +66,14 @@ TEST_P(Compare, EndsAtItsTimeAndSaysThatItCannotTell) {
       << kStatistical;
 }
 
+TEST_P(Compare, DoesNotCountTheWaitOfItsShell) {
+  const json result = json::parse(
+      MustRun(Command({"--json", "--mode=wall", "--runs=1", "sleep 0.3", "sleep 0.3"}), Options())
+          .out);
+  EXPECT_GT(result["whole"]["before_self_s"], 0.2);
+  EXPECT_LT(result["whole"]["before_self_s"], 1.5 * double{result["before"]["elapsed_s"]});
+}
+
 TEST_P(Compare, StopsAtACommandThatFails) {
   const Outcome outcome = RunCommand(Command({"true", "exit 7"}), Options());
   EXPECT_EQ(outcome.code, 1);

@@ -1,6 +1,9 @@
 // `diff` on real runs. The program spins for given CPU times, so a busy machine does not move them.
 #include <gmock/gmock.h>
 
+#include <list>
+#include <thread>
+
 #include "tests/integration/harness.h"
 
 namespace isoprof::test {
@@ -39,6 +42,11 @@ TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
                                       again.recording, "--after", slower.recording});
   EXPECT_THAT(several.out, HasSubstr("measured noise"));
 
+  const Outcome twice = RunCommand({Isoprof(), "diff", "--before", again.recording,
+                                    again.dir / "./profile.isoprof", "--after", slower.recording});
+  EXPECT_THAT(twice.out, HasSubstr("assumed noise"));
+  EXPECT_THAT(twice.err, HasSubstr("counts once"));
+
   const std::string bytes = ReadFile(slower.recording);
   WriteFile(slower.dir / "cut.isoprof", bytes.substr(0, bytes.size() * 2 / 3));
   const Outcome cut = diff(slower.dir / "cut.isoprof");
@@ -48,6 +56,15 @@ TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
   const Outcome missing = diff(before.dir / "none.isoprof");
   EXPECT_EQ(missing.code, 1);
   EXPECT_THAT(missing.err, HasSubstr("none.isoprof"));
+}
+
+TEST(DiffCommand, SaysThatOtherProgramsLoadedTheMachine) {
+  std::list<Process> others;
+  for (unsigned cpu = 0; cpu < std::thread::hardware_concurrency(); ++cpu)
+    others.emplace_back(Words{Program("slower"), "1", "20"});
+  const Recorded run({Program("slower"), "1", "0.3"});
+  EXPECT_THAT(MustRun({Isoprof(), "diff", run.recording, run.recording}).out,
+              HasSubstr("% of the spare CPUs busy"));
 }
 
 }  // namespace

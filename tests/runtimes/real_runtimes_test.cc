@@ -227,10 +227,10 @@ TEST_F(Runtime, NodeNamesakesAreTwoRowsAndWebAssemblysTiersAreOne) {
       work / "a.js",
       R"(const bytes = Buffer.from('0061736d0100000001050160017f0003020100070801047370696e00000a10010e000340200041016b22000d000b0b', 'hex');
 const {spin} = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
-const jobs = [n => { while (n > 0) n -= 1; }, n => { while (n > 0) n -= 2; }, spin];
-for (let i = 0; i < 30; i++) for (const job of jobs) job(2e7);)");
+const run = (...jobs) => { for (let i = 0; i < 30; i++) for (const job of jobs) job(2e7); };
+run(n => { while (n > 0) n -= 1; }, n => { while (n > 0) n -= 2; }, spin);)");
   const Recorded run = Record({"node", "a.js"});
-  for (const char* name : {"(anonymous) (a.js:3:15)", "(anonymous) (a.js:3:47)", "spin"})
+  for (const char* name : {"(anonymous) (a.js:4:5)", "(anonymous) (a.js:4:37)", "wasm-function*0?"})
     EXPECT_GT(run.folded.Share(name), 0.03) << kStatistical << name << run.folded.Heaviest();
   EXPECT_EQ(run.folded.Share("*-liftoff") + run.folded.Share("*-turbofan"), 0);
 }

@@ -32,7 +32,7 @@ struct Log final : RecordSink {
   }
   void OnInfo(const RunInfo& i) override {
     Add(records, "info", i.backend, i.command, i.mode, i.rate_hz, i.start_ns, i.end_ns,
-        i.start_unix_ns, i.cpu_time_ns);
+        i.start_unix_ns, i.cpu_time_ns, i.load_percent);
   }
   void OnString(StringId id, std::string_view text) override { Add(records, "string", id, text); }
   void OnModule(const Module& m) override { Add(records, "module", m.id, m.path, m.build_id); }

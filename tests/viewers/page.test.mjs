@@ -255,7 +255,7 @@ it('the page', (suite) =>
           ['steady', '+10.0 ms', 'noise'],
         ],
       );
-      await reads('#result', /slower.*grows: \+1.00 s of \+1.01 s/);
+      await reads('#result', /slower.*grows: \+1.00 s of \+1.01 s/s);
       await reads('#runs', /before\.isoprof.*after\.isoprof/s);
       const hues = [
         await hueAt(0.3, 3),

@@ -53,7 +53,8 @@ struct RunInfo {
   int64_t start_ns = 0;
   int64_t end_ns = 0;
   int64_t start_unix_ns = 0;
-  int64_t cpu_time_ns = 0;  // of the targets, as the system counts it; 0 if unknown
+  int64_t cpu_time_ns = 0;    // of the targets, as the system counts it; 0 if unknown
+  uint32_t load_percent = 0;  // how busy other programs kept the CPUs beyond one; 0 if unknown
 };
 
 struct Module {

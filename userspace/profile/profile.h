@@ -36,6 +36,9 @@ struct Filter {
   uint64_t isolate_handle = 0;  // as well as, or instead of, a name
   // A range on the recorder's clock, in place of the two times. It may be empty.
   std::optional<std::pair<int64_t, int64_t>> window_ns;
+  // Leaves out the time that processes named sh spend blocked, which is their children's over
+  // again.
+  bool skips_waits_of_shells = false;
 
   bool HasNames() const {
     return !isolates.empty() || !threads.empty() || !vm_tags.empty() || !user_tags.empty();

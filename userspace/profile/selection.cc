@@ -116,6 +116,11 @@ Result<Selection> Select(const Filter& filter, const Catalog& catalog) {
     }
     selection.isolates.chosen = std::move(chosen);
   }
+  if (filter.skips_waits_of_shells) {
+    for (const Thread& thread : catalog.tables.threads)
+      selection.threads_when_blocked.chosen.push_back(catalog.tables.strings[thread.process_name] !=
+                                                      "sh");
+  }
   const RunInfo& info = catalog.info;
   if (filter.from_ns) selection.from_ns = info.start_ns + BoundTime(*filter.from_ns);
   if (filter.to_ns) selection.to_ns = info.start_ns + BoundTime(*filter.to_ns);

@@ -20,6 +20,7 @@ struct IdSet {
 struct Selection {
   IdSet isolates;
   IdSet threads;
+  IdSet threads_when_blocked;
   IdSet vm_tags;
   IdSet user_tags;
   // The end is excluded, so that adjoining ranges share nothing.

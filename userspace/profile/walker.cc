@@ -25,6 +25,9 @@ class Walker final : public RecordSink {
     Sample sample = recorded;
     sample.weight_ns = weight_.Take(sample.weight_ns);
     if (!Attribute(sample) || !Clip(sample)) return;
+    if (sample.state == ThreadState::kBlocked &&
+        !selection_.threads_when_blocked.Has(sample.thread))
+      return;
     const StackFacts stack = catalog_.stacks.Get(sample.stack);
     sample.stack = stack.id;
     sample.user_tag = catalog_.strings.Get(sample.user_tag);

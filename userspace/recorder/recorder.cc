@@ -1,11 +1,13 @@
 #include "recorder/recorder.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "backends/choice.h"
 #include "base/units.h"
 #include "compat/clock.h"
+#include "compat/priority.h"
 #include "compat/this_process.h"
 #include "recorder/pipeline.h"
 
@@ -60,6 +62,7 @@ class RecorderImpl final : public Recorder {
   Status Start() override {
     info_.start_ns = MonotonicNow();
     info_.start_unix_ns = UnixNow();
+    others_at_start_ns_ = CpuTimeOfOthers();
     pipeline_.context().symbolizer.Start();
     ISOPROF_TRY(backend_->Start());
     started_ = true;
@@ -86,6 +89,7 @@ class RecorderImpl final : public Recorder {
 
   void Finish(int64_t cpu_time_ns) override {
     backend_->Stop();
+    info_.load_percent = LoadBeside(cpu_time_ns);
     const int64_t now_ns = Round(false);
     merged_ = pipeline_.Finish(traces_);
     handover_.reset();
@@ -128,6 +132,16 @@ class RecorderImpl final : public Recorder {
     return pipeline_.Attach(pid, start, std::move(own_region_));
   }
 
+  uint32_t LoadBeside(int64_t targets_ns) const {
+    constexpr int64_t kErrorOfCount = 30 * kMillisecond;
+    const std::optional<int64_t> others_ns = CpuTimeOfOthers();
+    if (targets_ns == 0 || !others_ns || !others_at_start_ns_) return 0;
+    const int64_t busy_ns = *others_ns - *others_at_start_ns_ - targets_ns - kErrorOfCount;
+    const int64_t spare_cpus = std::max(std::thread::hardware_concurrency(), 2U) - 1;
+    const int64_t room_ns = std::max<int64_t>(MonotonicNow() - info_.start_ns, 1) * spare_cpus;
+    return static_cast<uint32_t>(std::clamp<int64_t>(100 * busy_ns / room_ns, 0, 100));
+  }
+
   // Returns the time up to which it has drained the backend.
   int64_t Round(bool reads_all) {
     pipeline_.Round(handover_ ? handover_->Take() : std::vector<HandoverServer::Offer>(),
@@ -158,6 +172,7 @@ class RecorderImpl final : public Recorder {
   std::unique_ptr<HandoverServer> handover_;
   std::unique_ptr<SharedMemory> own_region_;
   RunInfo info_;
+  std::optional<int64_t> others_at_start_ns_;
   std::vector<File> traces_;
   Status merged_;
   std::vector<std::pair<uint32_t, TargetStart>> waiting_;

@@ -28,8 +28,9 @@ std::string MarginText(const DiffRow& row) {
   if (row.before.self_ns == 0 || row.after.self_ns == 0) return "";
   const double shared_ns =
       static_cast<double>(row.after.self_ns - row.before.self_ns) - row.judgement.excess_ns;
-  return fmt::format("±{:.0f}%", 100 * (std::abs(shared_ns) + row.judgement.margin_ns) /
-                                     static_cast<double>(row.before.self_ns));
+  const double percent = 100 * (std::abs(shared_ns) + row.judgement.margin_ns) /
+                         static_cast<double>(row.before.self_ns);
+  return percent > 9999 ? "over 9999%" : fmt::format("±{:.0f}%", percent);
 }
 
 std::string SignedDuration(int64_t nanoseconds) {

@@ -34,6 +34,26 @@ TEST_F(DiffTest, FunctionsAreMatchedAcrossBuilds) {
   EXPECT_THAT(diff_.row_of_before, ElementsAre(kNoDiffRow, 0, 1, 2, 2, 3, 4));
 }
 
+TEST_F(DiffTest, CodeWithoutSymbolsIsMatchedOnlyWithItsOwnProgram) {
+  const auto add = [](ProfileBuilder& run, const char* path, const char* build, int ms) {
+    AddCode(run, {.module = run.AddModule(path, build), .address = 16}, {}, ms);
+  };
+  add(before_, "/gzip", "1", 100);
+  add(after_, "/xz", "2", 200);
+  add(before_, "/copy", "3", 300);
+  add(after_, "/saved", "3", 301);
+  add(before_, "/app-old", "4", 400);
+  add(after_, "/app", "5", 401);
+  std::set<std::tuple<std::string, int64_t, int64_t>> rows;
+  for (const DiffRow& row : Compare().functions)
+    rows.emplace(row.label, row.before.self_ns / 1'000'000, row.after.self_ns / 1'000'000);
+  EXPECT_EQ(rows, (decltype(rows){{"gzip+0x10", 100, 0},
+                                  {"xz+0x10", 0, 200},
+                                  {"saved+0x10", 300, 301},
+                                  {"[no symbol]", 400, 401}}));
+  EXPECT_THAT(diff_.warnings, ElementsAre(HasSubstr("builds of app differ")));
+}
+
 TEST_F(DiffTest, IsolatesAreMatchedByName) {
   AddTimes(before_, {{"run", 2000}}, before_.AddIsolate("page", 10));
   AddTimes(before_, {{"run", 2000}}, before_.AddIsolate("worker on thread 11", 10));

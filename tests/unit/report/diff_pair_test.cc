@@ -26,6 +26,35 @@ TEST_F(DiffTest, TheOnlyHotFunctionIsNotTakenForTheMachine) {
   EXPECT_EQ(diff_.whole.judgement.verdict, Verdict::kSlower);
 }
 
+TEST_F(DiffTest, ACauseNeverGivesTheWholeTheWrongSign) {
+  request_.fail_above = 0.05;
+  Compare(Joined({Many(12, 80), {{"hash", 300}}}), Many(12, 115));
+  EXPECT_EQ(diff_.confirmed_change, 0);
+  EXPECT_GT(diff_.most_change, 0.1);
+  EXPECT_FALSE(Compared().result.is_conclusive);
+}
+
+TEST_F(DiffTest, TheIntervalOfACauseHoldsTheChangeThatWasSeen) {
+  Compare(Joined({Many(12, 80), {{"pack", 300}}}), Joined({Many(12, 95), {{"pack", 760}}}));
+  EXPECT_THAT(Causes(), ElementsAre("pack"));
+  EXPECT_GE(diff_.most_change, 640.0 / 1260 - 1e-9);
+}
+
+TEST_F(DiffTest, LoopsThatSlowDownTogetherUnderLoadAreNoise) {
+  after_.info.load_percent = 90;
+  Compare({{"a", 658}, {"b", 211}, {"start", 145}}, {{"a", 911}, {"b", 320}, {"start", 170}});
+  EXPECT_THAT(Flagged(diff_.functions), IsEmpty());
+  EXPECT_EQ(diff_.confirmed_change, 0);
+  EXPECT_THAT(diff_.warnings, ElementsAre(HasSubstr("90% of the spare CPUs")));
+}
+
+TEST_F(DiffTest, LoadDoesNotHideAChangeBesideCodeThatStoodStill) {
+  after_.info.load_percent = 90;
+  Compare({{"a", 6000}, {"b", 4000}}, {{"a", 7200}, {"b", 4020}});
+  EXPECT_THAT(Causes(), ElementsAre("a"));
+  EXPECT_NEAR(diff_.confirmed_change, 0.12, 0.01);
+}
+
 TEST_F(DiffTest, ASlowMachineFlagsNothingAndHidesNothing) {
   Times after = Many(12, 2500);
   after["f3"] = 5000;

@@ -124,13 +124,20 @@ TEST(DiffCommandLine, TakesPercentagesAndNamesWhatIsWrong) {
     return std::get<Misuse>(ParseArguments(words)).error.message;
   };
   EXPECT_THAT(refusal({"diff", "--before", "a", "b"}), HasSubstr("both --before and --after"));
-  EXPECT_THAT(refusal({"diff", "--before", "a", "a", "--after", "b"}), HasSubstr("given twice"));
   EXPECT_THAT(refusal({"compare", "--runs", "0", "a", "b"}), HasSubstr("--runs"));
   EXPECT_THAT(refusal({"report", "a", "--from", "1s", "--to", "2s", "--from", "3s", "--to", "4s"}),
               HasSubstr("--from"));
   EXPECT_THAT(refusal({"diff", "a"}), HasSubstr("needs two recordings"));
   EXPECT_THAT(refusal({"diff", "a", "b", "--fail-above", "0.05"}), HasSubstr("as in 5%"));
   EXPECT_THAT(refusal({"diff", "a", "b", "--by", "line"}), HasSubstr("lines move"));
+}
+
+TEST_F(DiffTest, OneSlowerRunStillDoesNotHideALargeChange) {
+  for (const int ms : {200, 210}) AddRun(before_runs_, {{"zip", ms}});
+  for (const int ms : {600, 1800}) AddRun(after_runs_, {{"zip", ms}});
+  EXPECT_EQ(CompareSides().whole.judgement.verdict, Verdict::kSlower);
+  EXPECT_GT(diff_.least_change, 0.5);
+  EXPECT_THAT(Causes(), testing::ElementsAre("zip"));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/arguments/diff_options.h"
+#include "cli/arguments/help_texts.h"
 #include "cli/arguments/option.h"
 #include "cli/arguments/values.h"
 #include "cli/manuals/command_line.h"
@@ -17,39 +18,6 @@
 
 namespace isoprof {
 namespace {
-
-constexpr const char* kMainExamples = R"(Examples:
-  sudo isoprof record -- python3 app.py   record a program into profile.isoprof
-  isoprof report                          see where its time went
-  isoprof export -o trace.json            make a trace for Chrome's DevTools
-  isoprof record --help                   the options of one command)";
-
-constexpr const char* kRecordExamples = R"(Examples:
-  sudo isoprof record -- sqlite3 big.db 'select count(*) from t'
-  sudo isoprof record -o trace.json -o run.isoprof -- make -j8
-  sudo isoprof record -p 812,907 -d 10s -F 4000
-
-The exit code is the command's; 125 if isoprof failed or was misused; 126 or 127
-if the command could not run.)";
-
-constexpr const char* kReportExamples = R"(Examples:
-  isoprof report
-  isoprof report run.isoprof --tree --thread worker
-  isoprof report run.isoprof --by line --from 1.5s --to 3s
-  isoprof report run.isoprof --by isolate --json)";
-
-constexpr const char* kExportExamples = R"(Examples:
-  isoprof export run.isoprof -o trace.json
-  isoprof export run.isoprof -o alpha.folded --isolate alpha
-  isoprof export run.isoprof -o start.isoprof -o start.json.gz --to 2s)";
-
-constexpr const char* kDoctorExamples = R"(Examples:
-  isoprof doctor        what works for this user
-  sudo isoprof doctor   what works for root)";
-
-constexpr const char* kGenerateExamples = R"(Examples:
-  isoprof generate man | man -l -
-  source <(isoprof generate bash))";
 
 Setter To(std::string& value) {
   return [&value](const std::string& text) {
@@ -196,6 +164,7 @@ void AddDiffOptions(CLI::App& app, DiffArguments& diff) {
 }
 
 void AddCompareOptions(CLI::App& app, CompareArguments& compare) {
+  compare.filter.skips_waits_of_shells = true;
   AddInput(app, To(compare.before), "BEFORE");
   AddInput(app, To(compare.after), "AFTER");
   AddOptions(app, CompareValueOptions(compare));

@@ -25,33 +25,6 @@ Result<std::string> DiffPageValue(std::string_view path) {
 
 }  // namespace
 
-const char* const kDiffUsage = R"(isoprof diff BEFORE AFTER [OPTIONS]
-       isoprof diff --before FILE... --after FILE... [OPTIONS]
-
-All are recordings of the same work. With several a side, the noise is measured.)";
-
-const char* const kDiffExamples = R"(Examples:
-  isoprof diff old.isoprof new.isoprof
-  isoprof diff --before old-*.isoprof --after new-*.isoprof
-  isoprof diff old.isoprof new.isoprof --by thread --from 2s
-  isoprof diff old.isoprof new.isoprof -o diff.html
-  isoprof diff old.isoprof new.isoprof --fail-above 5% --json
-
-The exit code is 3 if --fail-above is exceeded; 1 if isoprof failed, or if
---fail-above meets a cut file or losses that matter; 2 if isoprof was misused.)";
-
-const char* const kCompareUsage = R"(isoprof compare [OPTIONS] 'BEFORE' 'AFTER'
-
-Both are commands for sh. They run in turns, with no input and their output
-discarded, until the answer is clear.)";
-
-const char* const kCompareExamples = R"(Examples:
-  sudo isoprof compare './app-old input' './app input'
-  isoprof compare --fail-above 5% --warmup 1 'node old.js' 'node new.js'
-  isoprof compare --runs 10 --prepare 'rm -rf out' 'make -j2' 'make -j2 LTO=1'
-
-The exit codes are those of diff. A command that fails ends the comparison with 1.)";
-
 std::vector<ValueOption> CompareValueOptions(CompareArguments& compare) {
   return {
       {"--runs", "N", "Run each command exactly this often, and do not stop early",
@@ -79,13 +52,8 @@ std::vector<ValueOption> CompareValueOptions(CompareArguments& compare) {
 Status CheckSides(const DiffArguments& diff) {
   if (diff.before.empty() || diff.after.empty())
     return Error{"diff needs two recordings, BEFORE and AFTER, or both --before and --after"};
-  for (std::vector<std::string> side : {diff.before, diff.after}) {
-    if (side.size() > kMostRunsOfSide)
-      return Error{"a side may have at most " + FormatCount(kMostRunsOfSide) + " recordings"};
-    std::ranges::sort(side);
-    if (const auto twice = std::ranges::adjacent_find(side); twice != side.end())
-      return Error{Printable(*twice) + " is given twice, which would hide the noise"};
-  }
+  if (std::max(diff.before.size(), diff.after.size()) > kMostRunsOfSide)
+    return Error{"a side may have at most " + FormatCount(kMostRunsOfSide) + " recordings"};
   return {};
 }
 
@@ -106,8 +74,7 @@ std::vector<ValueOption> DiffValueOptions(ComparingArguments& diff) {
        Into(diff.fail_above, ParsePercent)},
       {"--drift", "PERCENT",
        "How far the times of two runs of one loop may differ on this machine (default 10%). One "
-       "pair "
-       "is judged by it; several runs a side measure the noise",
+       "pair is judged by it; several runs a side measure the noise",
        Into(diff.drift, ParsePercent)},
   };
 }

@@ -1,4 +1,4 @@
-// The options and the help of `isoprof diff` and `isoprof compare`.
+// The options of `isoprof diff` and `isoprof compare`.
 #pragma once
 
 #include <vector>
@@ -8,11 +8,6 @@
 #include "cli/commands/diff_command.h"
 
 namespace isoprof {
-
-extern const char* const kDiffUsage;
-extern const char* const kDiffExamples;
-extern const char* const kCompareUsage;
-extern const char* const kCompareExamples;
 
 // The options that take a value, apart from the filters. They write to `diff`.
 std::vector<ValueOption> DiffValueOptions(ComparingArguments& diff);

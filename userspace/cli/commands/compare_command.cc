@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/commands/command_runner.h"
@@ -24,6 +25,14 @@ struct Side {
   std::vector<std::string> files;
   int64_t whole_ns = 0;  // of all its runs
 };
+
+// The recording's path means nothing to the user.
+Error InRunOf(const Side& side, Error error) {
+  const std::string path = Printable(side.files.back());
+  if (const size_t at = error.message.find(path); at != std::string::npos)
+    error.message.replace(at, path.size(), side.role);
+  return error;
+}
 
 class Contest {
  public:
@@ -64,7 +73,9 @@ class Contest {
     ISOPROF_TRY(Prepare());
     ISOPROF_ASSIGN(side.files.emplace_back(), runner_.Record(side.role, side.command));
     ISOPROF_TRY(WithFileRightsOf(runner_.caller(), [&]() -> Status {
-      ISOPROF_ASSIGN(side.runs.emplace_back(), LoadRun(side.files.back(), arguments_));
+      Result<MeasuredRun> run = LoadRun(side.files.back(), arguments_);
+      if (!run.ok()) return InRunOf(side, run.error());
+      side.runs.push_back(std::move(*run));
       return arguments_.page.empty() ? RemoveFile(side.files.back()) : Status();
     }));
     MeasuredRun& run = side.runs.back();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 
@@ -27,15 +28,29 @@ Status SaveDiffPage(const Comparison& comparison, const std::string& before_file
   return {};
 }
 
+const MeasuredRun* FindRun(std::span<const MeasuredRun> runs, const MeasuredRun& run) {
+  const auto same = std::ranges::find_if(runs, [&](const MeasuredRun& other) {
+    return other.info.start_unix_ns == run.info.start_unix_ns && other.whole_ns == run.whole_ns;
+  });
+  return same == runs.end() ? nullptr : &*same;
+}
+
 Result<std::vector<MeasuredRun>> LoadSide(const std::vector<std::string>& paths, const char* side,
                                           const DiffRequest& request) {
   std::vector<MeasuredRun> runs;
   for (const std::string& path : paths) {
-    ISOPROF_ASSIGN(runs.emplace_back(), LoadRun(path, request));
-    if (runs.back().totals.weight_ns > 0) continue;
-    return Error{
-        fmt::format("cannot compare: {} has no samples in {}; {}", side, Printable(path),
-                    runs.back().is_cut ? "it is cut off or damaged" : "record for longer")};
+    ISOPROF_ASSIGN(MeasuredRun run, LoadRun(path, request));
+    if (run.totals.weight_ns == 0) {
+      return Error{fmt::format("cannot compare: {} has no samples in {}; {}", side, Printable(path),
+                               run.is_cut ? "it is cut off or damaged" : "record for longer")};
+    }
+    // To count it twice would hide the noise.
+    if (const MeasuredRun* same = run.is_cut ? nullptr : FindRun(runs, run)) {
+      Say(fmt::format("{} is the same run as {}, and counts once", Printable(path),
+                      Printable(same->path)));
+    } else {
+      runs.push_back(std::move(run));
+    }
   }
   return runs;
 }
@@ -43,6 +58,10 @@ Result<std::vector<MeasuredRun>> LoadSide(const std::vector<std::string>& paths,
 Result<int> LoadAndShow(const DiffArguments& arguments) {
   ISOPROF_ASSIGN(const auto before, LoadSide(arguments.before, "BEFORE", arguments));
   ISOPROF_ASSIGN(const auto after, LoadSide(arguments.after, "AFTER", arguments));
+  for (const MeasuredRun& run : after) {
+    if (before.size() + after.size() > 2 && FindRun(before, run))
+      Say(Printable(run.path) + " is on both sides, which makes them seem more alike");
+  }
   ISOPROF_ASSIGN(const auto diff, CompareRuns(before, after, {arguments.drift}));
   return ShowComparison(arguments,
                         {arguments, before, after, diff, Conclude(diff, arguments.fail_above)},

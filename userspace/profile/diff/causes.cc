@@ -169,7 +169,10 @@ class CauseFinder {
         const double reach = ReachOf(chosen, sums, speed);
         if (reach > kLeastShareThatCounts * ExcessOf(totals[chosen], speed) &&
             reach > totals_[start].margin_ns / 2) {
-          return Pick{chosen, reach, scores[chosen], tree_.Under(chosen, scope)};
+          // The cause's other callees were among the witnesses of the speed so far.
+          const double beside_it = ReachOf(chosen, sums, SpeedBeside(chosen));
+          return Pick{chosen, beside_it > 0 ? beside_it : reach, scores[chosen],
+                      tree_.Under(chosen, scope)};
         }
       }
       // Its callees are no better.

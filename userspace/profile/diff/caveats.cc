@@ -53,6 +53,14 @@ std::string CutFile(Runs before, Runs after) {
   return {};
 }
 
+double HighestLoad(Runs before, Runs after) {
+  uint32_t percent = 0;
+  for (const Runs side : {before, after}) {
+    for (const MeasuredRun& run : side) percent = std::max(percent, run.info.load_percent);
+  }
+  return std::min(percent, 100U) / 100.0;
+}
+
 double Doubt(Runs before_runs, Runs after_runs) {
   const Lacks before(before_runs);
   const Lacks after(after_runs);
@@ -70,6 +78,12 @@ std::vector<std::string> Warnings(Runs before, Runs after, const ProfileDiff& di
   if (BackendsDiffer(before, after)) {
     warnings.emplace_back(
         "The backends differ, so time in the kernel counts for the function that entered it.");
+  }
+  if (const double load = HighestLoad(before, after);
+      !diff.is_noise_measured && load > kLeastLoad) {
+    warnings.push_back(fmt::format(
+        "Other programs kept up to {:.0f}% of the spare CPUs busy, which the noise allows for.",
+        100 * load));
   }
   for (const auto& [name, side] : {std::pair("BEFORE", before), std::pair("AFTER", after)}) {
     const Lacks lacks(side);

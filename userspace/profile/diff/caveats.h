@@ -13,6 +13,8 @@ namespace isoprof {
 bool BackendsDiffer(std::span<const MeasuredRun> before, std::span<const MeasuredRun> after);
 // The first that is cut off, or empty.
 std::string CutFile(std::span<const MeasuredRun> before, std::span<const MeasuredRun> after);
+// See NoiseOptions::load.
+double HighestLoad(std::span<const MeasuredRun> before, std::span<const MeasuredRun> after);
 // See ProfileDiff::doubt.
 double Doubt(std::span<const MeasuredRun> before, std::span<const MeasuredRun> after);
 // Sentences, for a comparison that has all else.

@@ -228,14 +228,18 @@ class Comparer {
       squares += std::pow(diff_.functions[cause.row].total.margin_ns / before_ns, 2);
     }
     // Samples that were lost from one function look like a gain, and like a loss in the other run.
-    if (2 * diff_.doubt > std::abs(diff_.confirmed_change)) {
+    // And if the whole went the other way, the rest may have changed as well as the machine.
+    const double seen = diff_.whole.judgement.excess_ns / before_ns;
+    if (2 * diff_.doubt > std::abs(diff_.confirmed_change) || seen * diff_.confirmed_change < 0) {
       diff_.confirmed_change = 0;
       return diff_.causes.clear();
     }
-    // Each cause is beyond noise, so the change has their sign at least.
+    // Each cause is beyond noise, so the change has their sign at least. What the rest of the run
+    // shares may be real too.
     const double change = diff_.confirmed_change;
-    diff_.least_change = std::max(change - std::sqrt(squares), change > 0 ? 0.0 : -1.0);
-    diff_.most_change = std::min(change + std::sqrt(squares), change > 0 ? HUGE_VAL : 0.0);
+    const double margin = std::sqrt(squares);
+    diff_.least_change = std::max(std::min(change - margin, seen), change > 0 ? 0.0 : -1.0);
+    diff_.most_change = std::min(std::max(change + margin, seen), change > 0 ? HUGE_VAL : 0.0);
   }
 
   const Runs before_;
@@ -275,6 +279,7 @@ Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
     }
   }
   options.in_turns = options.in_turns || TookTurns(before, after);
+  options.load = HighestLoad(before, after);
   return Comparer(before, after, options).Compare();
 }
 

@@ -9,57 +9,12 @@
 #include <utility>
 
 #include "base/text.h"
+#include "profile/diff/places.h"
 
 namespace isoprof {
 namespace {
 
 constexpr uint32_t kUnmatched = ~uint32_t{0};
-
-// A module's name, for the modules of which the runs have different builds.
-std::set<std::string_view> RebuiltModules(std::span<const MeasuredRun* const> runs) {
-  std::map<std::string_view, std::set<std::string_view>> builds;  // by name
-  std::map<std::string_view, size_t> runs_with;                   // by build
-  std::map<std::string_view, size_t> runs_with_name;
-  for (const MeasuredRun* run : runs) {
-    std::map<std::string_view, std::string_view> own;
-    for (const RunFunction& function : run->functions)
-      own[function.build] = ModuleName(function.module);
-    std::set<std::string_view> names;
-    for (const auto& [build, name] : own) {
-      builds[name].insert(build);
-      ++runs_with[build];
-      if (names.insert(name).second) ++runs_with_name[name];
-    }
-  }
-  std::set<std::string_view> rebuilt;
-  for (const auto& [name, those] : builds) {
-    const size_t having = runs_with_name[name];
-    // One that only half of the runs have may be the other half's under another name.
-    const auto is_steady = [&](std::string_view build) {
-      return runs_with[build] >= having && 2 * runs_with[build] > runs.size();
-    };
-    if (!std::ranges::all_of(those, is_steady)) rebuilt.insert(name);
-  }
-  return rebuilt;
-}
-
-MatchedFunction Identify(const RunFunction& function, const std::set<std::string_view>& rebuilt) {
-  MatchedFunction identity{function};
-  if (function.kind == FrameKind::kKernel) {
-    identity.place = "[kernel]";
-  } else if (function.kind != FrameKind::kNative) {
-    identity.place = BaseName(function.file);
-  } else {
-    identity.place = ModuleName(function.module);
-    if (function.name.starts_with(std::string(BaseName(function.module)) + "+0x") &&
-        rebuilt.contains(identity.place)) {
-      return {{.name = "[no symbol]", .module = function.module, .kind = function.kind},
-              identity.place,
-              true};
-    }
-  }
-  return identity;
-}
 
 // Matches the functions of one more run with those that are known.
 class RunMatcher {
@@ -109,9 +64,11 @@ class RunMatcher {
 
   template <typename KeyOf>
   std::vector<Group> FreeGroups(KeyOf key_of) const {
-    std::map<std::pair<Key, bool>, Group> groups;
+    std::map<std::tuple<Key, bool, std::string_view>, Group> groups;
     const auto group_of = [&](const MatchedFunction& function) -> Group& {
-      return groups[{key_of(function), function.kind == FrameKind::kKernel}];
+      // A lump has no name to tell it from another program's.
+      const std::string_view kin = function.lumped ? StemOf(function.place) : "";
+      return groups[{key_of(function), function.kind == FrameKind::kKernel, kin}];
     };
     for (uint32_t at = 0; at < own_.size(); ++at) {
       if (matches_[at] == kUnmatched) group_of(own_[at]).own.push_back(at);
@@ -201,7 +158,7 @@ class RunMatcher {
 }  // namespace
 
 FunctionMatches MatchFunctions(std::span<const MeasuredRun* const> runs) {
-  const std::set<std::string_view> rebuilt = RebuiltModules(runs);
+  const Places places(runs);
   FunctionMatches matches;
   for (const MeasuredRun* run : runs) {
     // Within a run, only a module's versions, a function's tiers and a lump's code become one.
@@ -211,7 +168,7 @@ FunctionMatches MatchFunctions(std::span<const MeasuredRun* const> runs) {
              uint32_t>
         index;
     for (const RunFunction& function : run->functions) {
-      MatchedFunction f = Identify(function, rebuilt);
+      MatchedFunction f = places.Identify(function);
       const auto [entry, is_new] =
           index.try_emplace({f.name, f.place, f.signature, f.file, f.line, f.column},
                             static_cast<uint32_t>(own.size()));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 namespace isoprof {
@@ -12,6 +13,8 @@ namespace {
 // A program of many functions feels its neighbours on the machine more than one loop does, up to
 // this many times.
 constexpr double kMostDrifts = 4.5;
+// From this load on, one loop varies as much, since it shares cores and caches.
+constexpr double kFullLoad = 0.4;
 // A row's time follows the rest of the run's to this power, since both feel the machine's speed.
 // Allowing for that takes this much off its noise.
 constexpr double kSharedWithRest = 0.75;
@@ -57,6 +60,20 @@ double SumOfSquares(std::span<const double> values) {
   return sum;
 }
 
+// If all of one side's logarithms exceed all of the other's, how far the means are from their inner
+// edges together.
+std::optional<double> SlackOfApart(const std::vector<double>& before,
+                                   const std::vector<double>& after) {
+  const auto log_of_mean = [](std::vector<double> logs) {
+    for (double& value : logs) value = std::exp(value);
+    return std::log(Mean(logs));
+  };
+  const double gap = std::max(std::ranges::min(after) - std::ranges::max(before),
+                              std::ranges::min(before) - std::ranges::max(after));
+  if (gap <= 0) return std::nullopt;
+  return std::abs(log_of_mean(after) - log_of_mean(before)) - gap;
+}
+
 Judgement Judged(double excess_ns, double margin_ns) {
   const Verdict way = excess_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
   return {std::abs(excess_ns) > margin_ns ? way : Verdict::kNoise, excess_ns, margin_ns};
@@ -74,13 +91,20 @@ Noise::Noise(const NoiseOptions& options, RunTimes whole, double step_before_ns,
       whole_(std::move(whole)),
       step_before_ns_(step_before_ns),
       step_after_ns_(step_after_ns),
-      assumed_log_ratio_(std::log1p(options.drift) *
-                         std::clamp(std::max(std::sqrt(spread), spread / 2), 1.0, kMostDrifts)) {}
+      spread_(spread) {}
+
+double Noise::AssumedLogRatio(double exposure) const {
+  const double load = std::clamp((options_.load - kLeastLoad) / (kFullLoad - kLeastLoad), 0.0, 1.0);
+  const double drifts =
+      std::max({std::sqrt(spread_), spread_ / 2, 1 + (kMostDrifts - 1) * load * exposure});
+  return std::log1p(options_.drift) * std::min(drifts, kMostDrifts);
+}
 
 // It works on logarithms, so a time that has grown has no more noise for that.
 Noise::Bound Noise::BoundOf(const RunTimes& row, Witness witness, double false_alarm) const {
   const double normal = Deviations(false_alarm);
-  if (!is_measured()) return {normal, assumed_log_ratio_ * normal / Deviations(kFalseAlarm)};
+  if (!is_measured())
+    return {normal, AssumedLogRatio(witness.exposure) * normal / Deviations(kFalseAlarm)};
   const double added_ns = kStepsAddedToTimes * std::max(step_before_ns_, step_after_ns_);
   const auto logs = [&](std::vector<double> RunTimes::*side) {
     std::vector<double> values = row.*side;
@@ -93,18 +117,26 @@ Noise::Bound Noise::BoundOf(const RunTimes& row, Witness witness, double false_a
   };
   const std::vector<double> before = logs(&RunTimes::before);
   std::vector<double> after = logs(&RunTimes::after);
+  // Few runs prove little by their variance, and one slow run of AFTER widens it. So it is also
+  // enough that even the nearest pair is beyond the most noise that one pair is assumed to have.
+  const double most = std::log1p(std::max(options_.drift, kDefaultDrift)) * kMostDrifts * normal /
+                          Deviations(kFalseAlarm) +
+                      SlackOfApart(before, after).value_or(HUGE_VAL);
+  const auto bound = [&](double freedom, double variance) {
+    return Bound{normal, std::min(StudentDeviations(normal, freedom) * std::sqrt(variance), most)};
+  };
   const double prior = Squared(kPriorShareOfDrift * options_.drift);
   const auto before_runs = static_cast<double>(before.size());
   const auto after_runs = static_cast<double>(after.size());
   if (options_.in_turns) {
     for (size_t run = 0; run < after.size(); ++run) after[run] -= before[run];
     const double variance = (SumOfSquares(after) + 2 * prior) / after_runs;
-    return {normal, StudentDeviations(normal, after_runs) * std::sqrt(variance / after_runs)};
+    return bound(after_runs, variance / after_runs);
   }
   const double freedom = before_runs + after_runs - 1;
   const double variance = (SumOfSquares(before) + SumOfSquares(after) + prior) / freedom;
   const double share = 1 / before_runs + 1 / after_runs + 2 * kLastingVariance;
-  return {normal, StudentDeviations(normal, freedom) * std::sqrt(variance * share)};
+  return bound(freedom, variance * share);
 }
 
 // The largest change from this time that unchanged code would show. It depends on no other time.
@@ -144,9 +176,11 @@ Judgement Noise::JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_k
   }
   // A small rest says little of the machine.
   const double trust = std::clamp(2 * Mean(steady->before) / whole_ns, 0.0, 1.0);
-  const Witness witness{steady, trust * kSharedWithRest};
   const double speed =
       std::log(std::max(Mean(steady->after), 1.0) / std::max(Mean(steady->before), 1.0));
+  const double moved = std::abs(speed) / std::max(std::log1p(options_.drift), 1e-3);
+  const Witness witness{steady, trust * kSharedWithRest,
+                        std::clamp(std::max(1 - 1.5 * trust, Squared(moved)), 0.0, 1.0)};
   const double most_speed = BoundOf(whole_, {}, kFalseAlarm).log_ratio;
   const double from_ns =
       before_ns * std::exp(witness.weight * std::clamp(speed, -most_speed, most_speed));
@@ -158,7 +192,7 @@ Judgement Noise::JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_k
   if (!is_measured())
     bound.log_ratio *= (1 - trust * kNoiseThatRestExplains) * (in_kernel ? kKernelNoiseFactor : 1);
   const double least_ns =
-      is_measured() ? 0 : kLeastShareOfWholeNoise * whole_ns * std::expm1(most_speed);
+      is_measured() ? 0 : kLeastShareOfWholeNoise * whole_ns * std::expm1(AssumedLogRatio(0));
   Judgement judgement =
       Judged(after_ns - from_ns, std::max(Margin(from_ns, after_ns >= from_ns, bound), least_ns));
   // A row that stood still while the others moved has not changed.
@@ -172,6 +206,9 @@ std::pair<double, double> Noise::IntervalOfWhole() const {
   const Bound bound = BoundOf(whole_, {}, options_.false_alarm);
   const double widest = 1 + Margin(before_ns, true, bound) / before_ns;
   const double ratio = std::max(Mean(whole_.after), 1.0) / before_ns;
+  // The margin for fewer samples is not quite that for more.
+  if (JudgeWhole().verdict == Verdict::kNoise)
+    return {std::min(ratio / widest - 1, 0.0), std::max(ratio * widest - 1, 0.0)};
   return {ratio / widest - 1, ratio * widest - 1};
 }
 

@@ -13,6 +13,8 @@ namespace isoprof {
 constexpr double kDefaultDrift = 0.1;
 // The chance that the whole of an unchanged program is flagged, were its noise normal.
 constexpr double kFalseAlarm = 0.005;
+// Other programs' load below this is not told from the error of counting it.
+constexpr double kLeastLoad = 0.1;
 
 enum class Verdict : uint8_t { kSlower, kFaster, kNoise };
 
@@ -38,6 +40,7 @@ struct NoiseOptions {
   double drift = kDefaultDrift;
   double false_alarm = kFalseAlarm;
   bool in_turns = false;  // run N of each side came one after the other
+  double load = 0;        // the most that other programs took of the spare CPUs in a run, up to 1
 };
 
 class Noise {
@@ -70,8 +73,11 @@ class Noise {
   struct Witness {
     const RunTimes* times = nullptr;
     double weight = 0;
+    double exposure = 1;  // less if it shows that the load did not change the speed
   };
 
+  // `exposure` is how much of the load's noise applies, from 0 to 1.
+  double AssumedLogRatio(double exposure) const;
   Bound BoundOf(const RunTimes& row, Witness witness, double false_alarm) const;
   double Margin(double from_ns, bool upward, Bound bound) const;
 
@@ -79,7 +85,7 @@ class Noise {
   RunTimes whole_;
   double step_before_ns_;
   double step_after_ns_;
-  double assumed_log_ratio_;
+  double spread_;
 };
 
 }  // namespace isoprof

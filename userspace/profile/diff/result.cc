@@ -8,10 +8,13 @@
 namespace isoprof {
 namespace {
 
+// A side with next to no samples has no upper end worth a number.
+bool HasUpperEnd(const ProfileDiff& diff) {
+  return diff.most_change <= 100 + 10 * diff.confirmed_change;
+}
+
 std::string IntervalText(const ProfileDiff& diff) {
-  // A side with next to no samples has no upper end worth a number.
-  if (diff.most_change > 100 + 10 * diff.confirmed_change)
-    return fmt::format("{:+.1f}% or more", 100 * diff.least_change);
+  if (!HasUpperEnd(diff)) return fmt::format("{:+.1f}% or more", 100 * diff.least_change);
   return fmt::format("{:+.1f}% to {:+.1f}%", 100 * diff.least_change, 100 * diff.most_change);
 }
 
@@ -66,11 +69,11 @@ DiffResult Conclude(const ProfileDiff& diff, std::optional<double> limit) {
   }
   const bool has_moved = std::ranges::any_of(
       diff.functions, [](const DiffRow& row) { return row.judgement.verdict != Verdict::kNoise; });
-  return {
-      false, Gate::kPasses,
-      fmt::format("cannot tell: {}the change may be anything from {}",
-                  has_moved ? "time moved between functions, and in all " : "", IntervalText(diff)),
-      AdviceFor(diff), true};
+  return {false, Gate::kPasses,
+          fmt::format("cannot tell: {}the change may be {}{}",
+                      has_moved ? "time moved between functions, and in all " : "",
+                      HasUpperEnd(diff) ? "anything from " : "", IntervalText(diff)),
+          AdviceFor(diff), true};
 }
 
 }  // namespace isoprof

@@ -23,7 +23,6 @@ struct MergeOptions {
   std::function<bool(const TraceEvent&)> wants;
 };
 
-// Whatever is wrong with the file becomes a note.
 // Fails if the file is no trace, or is damaged. What came before the damage is merged even so.
 Status MergeTrace(const File& file, const MergeOptions& options, Tables& tables);
 

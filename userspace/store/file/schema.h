@@ -64,7 +64,7 @@ void ForEachField(Message& m, Visit visit) {
   using Type = std::remove_const_t<Message>;
   if constexpr (std::is_same_v<Type, RunInfo>) {
     Number(visit, m.backend, m.command, m.mode, m.rate_hz, m.start_ns, m.end_ns, m.start_unix_ns,
-           m.cpu_time_ns);
+           m.cpu_time_ns, m.load_percent);
   } else if constexpr (std::is_same_v<Type, Text>) {
     Number(visit, m.number, m.text);
   } else if constexpr (std::is_same_v<Type, Module>) {

@@ -20,7 +20,9 @@ void KeepOnly(std::unordered_map<uint32_t, Value>& map, const FlatMap<bool>& use
 }  // namespace
 
 void Definitions::OnLocation(const Location& location) {
-  locations_[location.id] = {location, {location.frames.begin(), location.frames.end()}};
+  locations_[location.id] = {location.address,    location.module,
+                             location.vm_tag,     location.kind,
+                             location.has_symbol, {location.frames.begin(), location.frames.end()}};
 }
 
 const std::string& Definitions::StringOf(StringId id) const { return FindOrEmpty(strings_, id); }
@@ -29,10 +31,10 @@ Thread Definitions::ThreadOf(ThreadId id) const { return FindOrEmpty(threads_, i
 Isolate Definitions::IsolateOf(IsolateId id) const { return FindOrEmpty(isolates_, id); }
 
 Location Definitions::LocationOf(LocationId id) const {
-  const KeptLocation& kept = FindOrEmpty(locations_, id);
-  Location location = kept.location;
-  location.frames = kept.frames;
-  return location;
+  const auto found = locations_.find(id);
+  if (found == locations_.end()) return {};
+  const KeptLocation& kept = found->second;
+  return {id, kept.kind, kept.module, kept.address, kept.frames, kept.has_symbol, kept.vm_tag};
 }
 
 Stack Definitions::StackOf(StackId id) const {
@@ -68,8 +70,8 @@ void Definitions::Sweep(Uses uses) {
     for (const StringId id : ids) uses.strings[id] = true;
   };
   for (const auto& [id, kept] : locations_) {
-    modules[kept.location.module] = true;
-    use({kept.location.vm_tag});
+    modules[kept.module] = true;
+    use({kept.vm_tag});
     for (const Frame& frame : kept.frames)
       use({frame.function, frame.file, frame.function_file, frame.signature});
   }

@@ -39,7 +39,11 @@ class Definitions : public RecordSink {
 
  private:
   struct KeptLocation {
-    Location location;  // its span is not used
+    uint64_t address = 0;
+    ModuleId module = 0;
+    StringId vm_tag = 0;
+    FrameKind kind = FrameKind::kNative;
+    bool has_symbol = false;
     std::vector<Frame> frames;
   };
 

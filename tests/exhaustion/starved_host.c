@@ -40,6 +40,8 @@ static void Limit(int resource, rlim_t most) {
   if (setrlimit(resource, &limit) != 0) exit(2);
 }
 
+static void** g_stock;
+
 static void ApplyRealLimit(void) {
   if (strcmp(g_how, "file-bytes") == 0) Limit(RLIMIT_FSIZE, g_amount);
   if (strcmp(g_how, "spare-kb") != 0) return;
@@ -48,6 +50,8 @@ static void ApplyRealLimit(void) {
   if (!sizes || fscanf(sizes, "%ld", &pages) != 1) exit(2);
   fclose(sizes);
   Limit(RLIMIT_AS, pages * getpagesize() + (g_amount << 10));
+  // What the allocator has in stock could be enough for the rest of the run.
+  for (void** block; g_amount == 0 && (block = malloc(16 << 10)); g_stock = block) *block = g_stock;
 }
 
 static void OnSample(const isoprof_sample* sample, void* data) { (void)sample, (void)data; }

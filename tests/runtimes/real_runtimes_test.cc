@@ -230,8 +230,13 @@ const {spin} = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
 const run = (...jobs) => { for (let i = 0; i < 30; i++) for (const job of jobs) job(2e7); };
 run(n => { while (n > 0) n -= 1; }, n => { while (n > 0) n -= 2; }, spin);)");
   const Recorded run = Record({"node", "a.js"});
-  for (const char* name : {"(anonymous) (a.js:4:5)", "(anonymous) (a.js:4:37)", "wasm-function*0?"})
+  for (const char* name : {"(anonymous) (a.js:4:5)", "(anonymous) (a.js:4:37)", "wasm-function[0]"})
     EXPECT_GT(run.folded.Share(name), 0.03) << kStatistical << name << run.folded.Heaviest();
+  const auto has_stale_caller = [](const FoldedStack& stack) {
+    return stack.Count("(anonymous) (a.js:4:*") > 1 ||
+           stack.HasCalls({"Builtins_CEntry*", "wasm-function[0]"});
+  };
+  EXPECT_EQ(run.folded.Share(has_stale_caller), 0);
   EXPECT_EQ(run.folded.Share("*-liftoff") + run.folded.Share("*-turbofan"), 0);
 }
 

@@ -8,6 +8,7 @@ import { formatDuration } from '../../userspace/export/page/web/format.js';
 import { withPage } from './browser.mjs';
 import { isoprof, program, record } from './isoprof.mjs';
 import { madeUp, open, pageOf, pointOf, press, rowsOf, settle, textOf } from './page.mjs';
+import { withoutSuffix } from './totals.mjs';
 
 const folder = mkdtempSync(join(tmpdir(), 'isoprof-page-'));
 after(() => rmSync(folder, { recursive: true }));
@@ -44,7 +45,10 @@ it('the page', (suite) =>
       const wanted = report.rows.map((row) =>
         [row.name, worded(row.self_s), worded(row.total_s)].join(),
       );
-      const shown = (await rowsOf(page)).map(([name, self, , total]) => [name, self, total].join());
+      const names = new Set(report.rows.map((row) => row.name));
+      const shown = (await rowsOf(page)).map(([name, self, , total]) =>
+        [withoutSuffix(name, names), self, total].join(),
+      );
       assert.ok(shown.length >= Math.min(wanted.length, 10));
       assert.deepEqual(
         shown.filter((row) => !wanted.includes(row)),

@@ -58,12 +58,28 @@ export function totalsOfSamples(samples) {
 }
 
 /**
- * @param {Totals} actual
+ * The report's name for a function that a viewer shows. A sample in the loader, for one, brings a
+ * second `_start`, which has a suffix outside JSON.
+ * @param {string} shown
+ * @param {{has: (name: string) => boolean}} reported
+ */
+export const withoutSuffix = (shown, reported) =>
+  reported.has(shown) ? shown : shown.replace(/ \([^()]*\)$/, '');
+
+/**
+ * @param {Totals} shown
  * @param {Totals} expected
  * @param {number} tolerance in nanoseconds, for formats that round
  */
-export function assertSameTotals(actual, expected, tolerance = 0) {
+export function assertSameTotals(shown, expected, tolerance = 0) {
   assert.ok(expected.size >= 3, 'the report is all but empty');
+  /** @type {Totals} */
+  const actual = new Map();
+  for (const [label, { self, total }] of shown) {
+    const name = withoutSuffix(label, expected);
+    const sum = actual.get(name) ?? { self: 0, total: 0 };
+    actual.set(name, { self: sum.self + self, total: sum.total + total });
+  }
   assert.deepEqual([...actual.keys()].sort(), [...expected.keys()].sort());
   for (const [name, { self, total }] of actual) {
     const wanted = expected.get(name) ?? assert.fail();

@@ -51,6 +51,13 @@ PointerStep PopReturn(const StackCopy& stack, uint64_t words, Cursor& at) {
   return PointerStep::kCaller;
 }
 
+// A JIT's function does not clear its frame. So a slot that it has yet to use may hold the return
+// address of an earlier call, into the function itself or into a stub of the runtime's file.
+bool MayBeLeftOver(CodeMap& code, uint64_t pc, uint64_t word) {
+  if (code.At(pc).place) return false;
+  return code.At(word).place || code.FunctionStart(word) == code.FunctionStart(pc);
+}
+
 PointerStep StepOutOfX86Leaf(const Capture& capture, const StackCopy& stack, CodeMap& code,
                              Cursor& at) {
   const std::string_view next(reinterpret_cast<const char*>(capture.header.code),
@@ -68,10 +75,11 @@ PointerStep StepOutOfX86Leaf(const Capture& capture, const StackCopy& stack, Cod
   const bool at_return = next[0] == '\xc3' || next[0] == '\xc2';
   if (at_entry || at_return) return PopReturn(stack, 0, at);
   if (sets_fp(0)) return PopReturn(stack, 1, at);
-  // A runtime's stubs and bytecode handlers run in their caller's frame. Such runtimes keep no
-  // other address of the middle of a function on the stack.
+  // A runtime's stubs and bytecode handlers run in their caller's frame.
   const std::optional<uint64_t> top = stack.Load(at.sp);
-  if (top && at.sp < at.fp && code.IsInsideGeneratedFunction(*top)) return PopReturn(stack, 0, at);
+  if (top && at.sp < at.fp && code.IsInsideGeneratedFunction(*top) &&
+      !MayBeLeftOver(code, at.pc, *top))
+    return PopReturn(stack, 0, at);
   if (MaySkipCaller(stack, code, at.pc, at)) return PointerStep::kRefused;
 
   Cursor caller = at;

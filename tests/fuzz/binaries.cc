@@ -110,7 +110,7 @@ Seeds DartSeeds() {
 void RunMachineCode(std::string_view input) {
   constexpr uint64_t kStart = 4096;
   const uint64_t address = kStart + Take<uint8_t>(input);
-  const CodeReader read = [&](uint64_t at, uint64_t size) {
+  const InstructionSource read = [&](uint64_t at, uint64_t size) {
     return std::string(input.substr(std::min<uint64_t>(at - kStart, input.size()), size));
   };
   for (const auto& rule :

@@ -57,6 +57,20 @@ void ExpectWholeSummaries(const Profile& profile) {
   Expect(SummarizeCalls(profile, Recursion::kFolded).ok(), "a call tree");
 }
 
+void Compare(const Profile& before, const Profile& after, ByteSink& out) {
+  const auto first = MeasureRun(before, "before", GroupBy::kIsolate);
+  const auto second = MeasureRun(after, "after", GroupBy::kIsolate);
+  if (!first.ok() || !second.ok() || first->totals.weight_ns == 0 || second->totals.weight_ns == 0)
+    return;
+  const auto diff = CompareRuns({&*first, 1}, {&*second, 1});
+  if (!diff.ok()) return;
+  const DiffRequest request;
+  const DiffResult result = Conclude(*diff, std::nullopt);
+  const Comparison comparison{request, {&*first, 1}, {&*second, 1}, *diff, result};
+  Expect(!DiffText(comparison, 80).empty() && !DiffJson(comparison).empty(), "a diff's text");
+  Expect(WriteDiffPage(before, after, comparison, out).ok(), "a diff's page");
+}
+
 void Ask(uint8_t question, const RecordSource& source) {
   const Filter filter{.isolates = {"page"}, .from_ns = 1000, .to_ns = 9'000'000};
   const Result<Profile> profile = Profile::Load(source, {question & kFiltered ? filter : Filter()});
@@ -84,9 +98,7 @@ void Ask(uint8_t question, const RecordSource& source) {
     case kAskSummaries:
       return ExpectWholeSummaries(*profile);
     case kAskDiff:
-      if (const auto diff = CompareProfiles(*Profile::Load(source), *profile); diff.ok())
-        Expect(WriteDiffPage(*Profile::Load(source), *profile, *diff, out).ok(), "a diff's page");
-      return;
+      return Compare(*Profile::Load(source), *profile, out);
     default:
       return write(Format::kHtml);
   }

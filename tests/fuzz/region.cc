@@ -48,7 +48,7 @@ void RunRegion(std::string_view input) {
   MadeUpTarget target(*writer);
   if (!target.Attach(*region, start)) return;
   for (target.Round(); !input.empty(); target.Round()) TakeState(input, *region);
-  target.pipeline().Finish({});
+  Expect(target.pipeline().Finish({}).ok(), "there is no trace to fail");
 }
 
 Seeds RegionSeeds() {

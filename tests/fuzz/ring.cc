@@ -50,7 +50,7 @@ void RunRing(std::string_view input) {
   FillRing(*region, state, input);
   Expect(reader.Drain(MonotonicNow(), target.pipeline()) <= 1, "the ring is at most full");
   Expect(reader.TakeInterrupterTime() >= 0, "time does not run backwards");
-  target.pipeline().Finish({});
+  Expect(target.pipeline().Finish({}).ok(), "there is no trace to fail");
 }
 
 std::string RingRecord(uint32_t kind, std::string payload) {

@@ -101,9 +101,8 @@ TEST(CodeLogs, AreKeptOfAProgramThatMayNotDumpCore) {
   REQUIRE_BPF();
   REQUIRE_ROOT();
   const TempDir work;
-  const Recorded run(
-      {"setpriv", "--ruid=65534", Program("jit"), "late-jitdump", Cpu()}, {},
-      {.folder = work.path()});
+  const Recorded run({"setpriv", "--ruid=65534", Program("jit"), "late-jitdump", Cpu()}, {},
+                     {.folder = work.path()});
   EXPECT_GT(run.folded.With("first one").Seconds(), 0.15) << kStatistical << run.folded.Heaviest();
 }
 

@@ -36,10 +36,10 @@ static Generated* MoveText(void) {
 
 // As .NET does, it writes through one mapping and runs another. The map lacks its last newline.
 static Generated* InSharedMemory(void) {
-  static const uint8_t kWithFrame[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+  static const uint8_t with_frame[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
   const int memory = memfd_create("doublemapper", 0);
   if (ftruncate(memory, kPage) != 0) exit(1);
-  memcpy(mmap(NULL, kPage, PROT_WRITE, MAP_SHARED, memory, 0), kWithFrame, sizeof kWithFrame);
+  memcpy(mmap(NULL, kPage, PROT_WRITE, MAP_SHARED, memory, 0), with_frame, sizeof with_frame);
   void* code = mmap(NULL, kPage, PROT_READ | PROT_EXEC, MAP_SHARED, memory, 0);
   char path[64];
   snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
@@ -52,14 +52,14 @@ static Generated* InSharedMemory(void) {
 // The code keeps no frame pointer. The jitdump is the file `start`, which ends with the code's
 // unwind record, and then the code's own record, which stays in a buffer until the exit.
 static Generated* WithUnwindRecord(void) {
-  static const uint8_t kFrameless[] = {0x53, 0xff, 0xd7, 0x5b, 0xc3};
+  static const uint8_t frameless[] = {0x53, 0xff, 0xd7, 0x5b, 0xc3};
   char path[64];
   snprintf(path, sizeof path, "jit-%d.dump", getpid());
   if (rename("start", path) != 0) exit(1);
   FILE* dump = fopen(path, "a+");
   if (mmap(NULL, kPage, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED) exit(1);
   void* code = mmap(NULL, kPage, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
-  memcpy(code, kFrameless, sizeof kFrameless);
+  memcpy(code, frameless, sizeof frameless);
   const struct {
     uint32_t id, size;
     uint64_t time;
@@ -73,7 +73,7 @@ static Generated* WithUnwindRecord(void) {
             getpid(),
             (uintptr_t)code,
             (uintptr_t)code,
-            sizeof kFrameless,
+            sizeof frameless,
             1,
             "generated"};
   fwrite(&load, sizeof load, 1, dump);

@@ -29,8 +29,8 @@ std::string MakeText() {
 }
 
 [[gnu::noinline]] size_t Match(const std::string& text) {
-  static const std::regex kLine(R"((\w+) (GET|PUT) (/\w+/\d+) (\d+))");
-  return std::distance(std::sregex_iterator(text.begin(), text.end(), kLine), {});
+  static const std::regex pattern(R"((\w+) (GET|PUT) (/\w+/\d+) (\d+))");
+  return std::distance(std::sregex_iterator(text.begin(), text.end(), pattern), {});
 }
 
 [[gnu::noinline]] size_t Count(const std::string& text) {

@@ -78,9 +78,9 @@ std::vector<std::string> Labels(const std::vector<MatchedFunction>& functions) {
       const MatchedFunction& f = functions[at];
       names.push_back({f.name, {}, f.file, f.line, f.kind, f.signature, f.column});
     }
-    std::vector<std::string> own = LabelNamesakes(names);
+    const std::vector<std::string> own = LabelNamesakes(names);
     for (size_t i = 0; i < those.size(); ++i)
-      labels[those[i]] = own[i].empty() ? functions[those[i]].name : std::move(own[i]);
+      labels[those[i]] = own[i].empty() ? functions[those[i]].name : own[i];
   }
   return labels;
 }

@@ -49,7 +49,7 @@ InferredRules ElfRules::Infer(uint64_t address) {
   if (symbol && symbol->sized && symbol->name.find(".cold") == std::string_view::npos)
     rules.function_start = symbol->start;
   if (file_->arch() != Arch::kX86_64) return rules;
-  const CodeReader read = [this](uint64_t at, uint64_t size) {
+  const InstructionSource read = [this](uint64_t at, uint64_t size) {
     return file_->ReadAddress(at, size);
   };
   rules.if_interrupted = InferX86Rule(read, address, rules.function_start);

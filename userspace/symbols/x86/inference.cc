@@ -54,7 +54,7 @@ struct Path {
 
 // Visits each instruction that a path from `first` reaches, until `visit` gives a rule.
 template <typename Visit>
-std::optional<FrameRule> FollowPaths(const CodeReader& read, Path first, Visit visit) {
+std::optional<FrameRule> FollowPaths(const InstructionSource& read, Path first, Visit visit) {
   constexpr uint64_t kBlock = 512;
   std::unordered_map<uint64_t, std::string> blocks;
   std::unordered_set<uint64_t> seen;
@@ -137,7 +137,7 @@ std::optional<FrameRule> RuleSinceEntry(const StackState& state) {
   return rule;
 }
 
-std::optional<FrameRule> Infer(const CodeReader& read, Path first,
+std::optional<FrameRule> Infer(const InstructionSource& read, Path first,
                                std::optional<uint64_t> function_start) {
   const uint64_t address = first.address;
   const bool is_in_call = first.at_call.is_address();
@@ -154,7 +154,7 @@ std::optional<FrameRule> Infer(const CodeReader& read, Path first,
 }
 
 // Just after clone's system call, the same code runs on two stacks.
-bool FollowsClone(const CodeReader& read, uint64_t address) {
+bool FollowsClone(const InstructionSource& read, uint64_t address) {
   constexpr uint64_t kReach = 48;
   const std::string before = read(address - kReach, kReach);
   const size_t call = before.rfind("\x0f\x05");
@@ -167,7 +167,7 @@ bool FollowsClone(const CodeReader& read, uint64_t address) {
 // "mov rax, 15; syscall" returns from a signal handler, with a ucontext_t on top of the stack.
 constexpr std::string_view kSignalReturn = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv;
 
-bool IsSignalReturn(const CodeReader& read, uint64_t address) {
+bool IsSignalReturn(const InstructionSource& read, uint64_t address) {
   return read(address, kSignalReturn.size()) == kSignalReturn;
 }
 
@@ -182,7 +182,7 @@ FrameRule SignalRule() {
 
 // The function that calls `exit(main())` never returns, and has no symbol in a stripped musl. It
 // runs straight from its pushes to that call, so its start is the farthest push that does so.
-std::optional<uint64_t> StartOfMainsCaller(const CodeReader& read, uint64_t address) {
+std::optional<uint64_t> StartOfMainsCaller(const InstructionSource& read, uint64_t address) {
   constexpr uint64_t kReach = 64;
   if (read(address, 3) != "\x89\xc7\xe8") return std::nullopt;
   const std::string before = read(address - kReach, kReach);
@@ -200,14 +200,14 @@ std::optional<uint64_t> StartOfMainsCaller(const CodeReader& read, uint64_t addr
 
 }  // namespace
 
-std::optional<FrameRule> InferX86Rule(const CodeReader& read, uint64_t address,
+std::optional<FrameRule> InferX86Rule(const InstructionSource& read, uint64_t address,
                                       std::optional<uint64_t> function_start) {
   if (IsSignalReturn(read, address) || IsSignalReturn(read, address - 7)) return SignalRule();
   if (FollowsClone(read, address)) return std::nullopt;
   return Infer(read, {address}, function_start);
 }
 
-std::optional<FrameRule> InferX86RuleOfCall(const CodeReader& read, uint64_t address,
+std::optional<FrameRule> InferX86RuleOfCall(const InstructionSource& read, uint64_t address,
                                             std::optional<uint64_t> function_start) {
   constexpr uint64_t kLongestCall = 8;
   if (IsSignalReturn(read, address)) return SignalRule();

@@ -13,14 +13,14 @@
 namespace isoprof {
 
 // Gives fewer bytes where the code ends.
-using CodeReader = std::function<std::string(uint64_t address, uint64_t size)>;
+using InstructionSource = std::function<std::string(uint64_t address, uint64_t size)>;
 
 // For a thread that is about to run the instruction at `address`.
-std::optional<FrameRule> InferX86Rule(const CodeReader& read, uint64_t address,
+std::optional<FrameRule> InferX86Rule(const InstructionSource& read, uint64_t address,
                                       std::optional<uint64_t> function_start);
 
 // For a frame whose callee returns to `address`. Nothing unless a call comes before that.
-std::optional<FrameRule> InferX86RuleOfCall(const CodeReader& read, uint64_t address,
+std::optional<FrameRule> InferX86RuleOfCall(const InstructionSource& read, uint64_t address,
                                             std::optional<uint64_t> function_start);
 
 }  // namespace isoprof

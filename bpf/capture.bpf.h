@@ -192,6 +192,8 @@ static __always_inline void describe(struct isoprof_bpf_record* record, const st
 __noinline int fill_header(struct isoprof_bpf_record* record, const struct plan* plan) {
   if (!record || !plan) return 0;
   describe(record, plan, bpf_get_current_task_btf());
+  const struct isoprof_cpu* cpu = this_cpu();
+  record->pace_ns = cpu ? cpu->pace_ns : 0;
   struct isoprof_capture* capture = &record->capture;
   bpf_probe_read_user(capture->code, sizeof capture->code, (void*)capture->pc);
   return 0;

@@ -3,6 +3,7 @@
 #include "bpf/capture.bpf.h"
 #include "bpf/ledger.bpf.h"
 #include "bpf/names.bpf.h"
+#include "bpf/pace.bpf.h"
 #include "bpf/sweep.bpf.h"
 #include "bpf/wall.bpf.h"
 
@@ -21,6 +22,7 @@ int on_tick(void* context) {
   if (is_sampled) plan_stack(&plan);
   const uint32_t ticks = enter_tick(is_sampled, plan.size);
   if (ticks == 0) return 0;
+  update_pace(this_cpu());
   plan.weights_ns[ISOPROF_RUNNING] = ticks * period_ns;
   // Without sched_exit_tp, a thread that makes no system call has had no other chance.
   struct waits* waits = settings.wall ? waits_of(task) : 0;

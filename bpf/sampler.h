@@ -22,11 +22,14 @@ enum { ISOPROF_RUNNING, ISOPROF_BLOCKED, ISOPROF_WAITING_FOR_CPU, ISOPROF_STATES
 struct isoprof_bpf_record {
   struct isoprof_capture capture;
   uint64_t weights_ns[ISOPROF_STATES];
+  uint64_t pace_ns;  // of its CPU
 };
 
 struct isoprof_cpu {
-  uint64_t taken;  // samples, with the lost ones
-  uint64_t ring;   // the index of its ring
+  uint64_t taken;    // samples, with the lost ones
+  uint64_t ring;     // the index of its ring
+  uint32_t ticks;    // that have sampled a target
+  uint32_t pace_ns;  // see pace.bpf.h
 };
 
 // What one step of the sweep is to do.

@@ -21,6 +21,7 @@ struct Capture {
   std::span<const char> stack;
   std::span<const uint64_t> kernel_frames;
   std::span<const isoprof_interpreter_frame> interpreter_frames;
+  uint8_t pace = 0;  // as in a Sample
 };
 
 }  // namespace isoprof

@@ -123,7 +123,12 @@ struct Sample {
   uint16_t cpu = 0;
   Role role = Role::kNone;
   ThreadState state = ThreadState::kRunning;
+  // How long the CPU then took for a fixed piece of arithmetic: the logarithm of the nanoseconds,
+  // in kPaceStepsOfDoubling. 0 if unknown.
+  uint8_t pace = 0;
 };
+
+constexpr int kPaceStepsOfDoubling = 8;
 
 // Samples that were taken and could not be kept.
 struct Loss {

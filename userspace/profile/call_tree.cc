@@ -96,10 +96,12 @@ void Cost::Add(uint64_t count, int64_t weight_ns) {
 }
 
 Result<CallTree> BuildCallTree(const Profile& profile, const KeyOfFrame& key_of,
-                               Recursion recursion) {
+                               Recursion recursion,
+                               const std::function<int64_t(const Sample&)>& weight_of) {
   std::vector<Cost> by_stack(profile.tables().stacks.size());
-  ISOPROF_TRY(profile.Walk(
-      {.sample = [&](const Sample& sample) { by_stack[sample.stack].Add(1, sample.weight_ns); }}));
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
+    by_stack[sample.stack].Add(1, weight_of ? weight_of(sample) : sample.weight_ns);
+  }}));
   return InDepthFirstOrder(MergeStacks(profile.tables(), by_stack, key_of, recursion));
 }
 

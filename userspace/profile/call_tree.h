@@ -40,9 +40,11 @@ using CallTree = std::vector<CallNode>;
 // kFolded makes one node of a frame and its direct calls to itself.
 enum class Recursion : uint8_t { kExact, kFolded };
 
-// An inlined call is a node like any other.
+// An inlined call is a node like any other. `weight_of` takes the place of the samples' own
+// weights.
 Result<CallTree> BuildCallTree(const Profile& profile, const KeyOfFrame& key_of,
-                               Recursion recursion);
+                               Recursion recursion,
+                               const std::function<int64_t(const Sample&)>& weight_of = nullptr);
 
 // Indexed by key. A sample counts once in a total, however often its stack holds the key.
 std::vector<Cost> CostsByKey(const CallTree& tree);

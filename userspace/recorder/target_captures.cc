@@ -120,7 +120,8 @@ void Target::Send(const Capture& capture, Unwound unwound) {
                 .weight_ns = static_cast<int64_t>(header.weight_ns),
                 .thread = threads_.IdOf(header.tid, TextOf(header.thread_name), context_.now_ns),
                 .cpu = header.cpu,
-                .state = static_cast<ThreadState>(header.state)};
+                .state = static_cast<ThreadState>(header.state),
+                .pace = capture.pace};
   if (header.local_tid != 0 && header.local_tid != header.tid)
     threads_.LearnLocalTid(header.tid, header.local_tid);
   const StackBuilder::Built built = context_.stacks.Build(capture, unwound, readers_.all(), sample);

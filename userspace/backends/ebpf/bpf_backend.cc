@@ -34,6 +34,11 @@ static_assert(ISOPROF_RUNNING == static_cast<int>(ThreadState::kRunning) &&
               ISOPROF_BLOCKED == static_cast<int>(ThreadState::kBlocked) &&
               ISOPROF_WAITING_FOR_CPU == static_cast<int>(ThreadState::kWaitingForCpu));
 
+uint8_t PaceOf(uint64_t time_ns) {
+  const double doublings = std::log2(std::clamp<double>(static_cast<double>(time_ns), 1, kSecond));
+  return static_cast<uint8_t>(std::lround(kPaceStepsOfDoubling * doublings));
+}
+
 class BpfBackend final : public Backend {
  public:
   BpfBackend(Programs programs, bool wall)
@@ -134,6 +139,7 @@ class BpfBackend final : public Backend {
       for (uint8_t state = ISOPROF_RUNNING; state < ISOPROF_STATES; ++state) {
         capture->header.state = state;
         capture->header.weight_ns = record.weights_ns[state];
+        capture->pace = state == ISOPROF_RUNNING ? PaceOf(record.pace_ns) : 0;
         if (capture->header.weight_ns == 0) continue;
         sink.OnCapture(*capture);
         if (state != ISOPROF_RUNNING) continue;

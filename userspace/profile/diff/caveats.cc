@@ -75,6 +75,11 @@ std::vector<std::string> Warnings(Runs before, Runs after, const ProfileDiff& di
         diff.cut_file +
         " is cut off or damaged, so its times are too short, and nothing is judged.");
   }
+  if (diff.is_slow_core) {
+    warnings.emplace_back(
+        "The CPU ran slower during one of the runs, as when another guest shares its core. That "
+        "could explain the change, so nothing is flagged.");
+  }
   if (BackendsDiffer(before, after)) {
     warnings.emplace_back(
         "The backends differ, so time in the kernel counts for the function that entered it.");

@@ -10,6 +10,7 @@
 
 #include "profile/diff/caveats.h"
 #include "profile/diff/merged_runs.h"
+#include "profile/diff/pace.h"
 
 namespace isoprof {
 namespace {
@@ -100,7 +101,8 @@ class Comparer {
         steps_(TimesBy(before, after, [](const MeasuredRun& run) { return run.step_ns; })),
         noise_(options, whole_, Mean(steps_.before), Mean(steps_.after), Spread(merged_)) {}
 
-  ProfileDiff Compare() && {
+  ProfileDiff Compare(bool is_slow_core = false) && {
+    diff_.is_slow_core = is_slow_core;
     diff_.is_noise_measured = noise_.is_measured();
     diff_.cut_file = CutFile(before_, after_);
     diff_.doubt = Doubt(before_, after_);
@@ -124,7 +126,7 @@ class Comparer {
 
  private:
   Judgement Believed(Judgement judgement) const {
-    if (!diff_.cut_file.empty()) judgement.verdict = Verdict::kNoise;
+    if (!diff_.cut_file.empty() || diff_.is_slow_core) judgement.verdict = Verdict::kNoise;
     return judgement;
   }
 
@@ -217,6 +219,10 @@ class Comparer {
   void Conclude() {
     const double before_ns = std::max(Mean(whole_.before), 1.0);
     std::tie(diff_.least_change, diff_.most_change) = noise_.IntervalOfWhole();
+    if (diff_.is_slow_core) {
+      diff_.least_change = std::min(diff_.least_change, 0.0);
+      diff_.most_change = std::max(diff_.most_change, 0.0);
+    }
     if (diff_.whole.judgement.verdict != Verdict::kNoise) {
       diff_.confirmed_change = diff_.whole.judgement.excess_ns / before_ns;
       return;
@@ -265,6 +271,14 @@ bool TookTurns(Runs before, Runs after) {
   return true;
 }
 
+// One pair has nothing else to show that a core was slow for a while.
+bool HoldsAtSteadyPace(const MeasuredRun& before, const MeasuredRun& after,
+                       const NoiseOptions& options, double change) {
+  if (before.usual_pace == 0 || after.usual_pace == 0) return true;
+  const MeasuredRun runs[] = {AtSteadyPace(before, after), AtSteadyPace(after, before)};
+  return Comparer({&runs[0], 1}, {&runs[1], 1}, options).Compare().confirmed_change * change > 0;
+}
+
 }  // namespace
 
 Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
@@ -280,7 +294,11 @@ Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
   }
   options.in_turns = options.in_turns || TookTurns(before, after);
   options.load = HighestLoad(before, after);
-  return Comparer(before, after, options).Compare();
+  ProfileDiff diff = Comparer(before, after, options).Compare();
+  if (diff.is_noise_measured || diff.confirmed_change == 0 ||
+      HoldsAtSteadyPace(before[0], after[0], options, diff.confirmed_change))
+    return diff;
+  return Comparer(before, after, options).Compare(true);
 }
 
 }  // namespace isoprof

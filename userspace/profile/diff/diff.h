@@ -48,7 +48,8 @@ struct ProfileDiff {
   double most_change = 0;
   // How far the time that the recordings lack could move those.
   double doubt = 0;
-  std::string cut_file;  // with one, nothing is flagged
+  std::string cut_file;       // with one, nothing is flagged
+  bool is_slow_core = false;  // could explain the change, and so nothing is flagged
   std::vector<std::string> warnings;
 
   // For a picture: the run of each side that is nearest to its mean, and by FunctionId of that run

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "profile/diff/pace.h"
 
 namespace isoprof {
 namespace {
@@ -68,6 +69,7 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
     run.functions.push_back(Describe(profile.tables(), id));
   const auto key_of = [](const ProfileFrame& frame) { return frame.function; };
   ISOPROF_ASSIGN(run.tree, BuildCallTree(profile, key_of, Recursion::kFolded));
+  ISOPROF_TRY(MeasurePace(profile, key_of, run));
   return run;
 }
 

@@ -36,6 +36,8 @@ struct MeasuredRun {
   double step_ns = 0;        // how much one sample more or less moves a time
   std::vector<RunFunction> functions;  // by FunctionId
   CallTree tree;
+  int usual_pace = 0;  // see pace.h; 0 if unknown
+  CallTree steady_tree;
   std::map<std::string, int64_t> groups;  // empty for GroupBy::kFunction
 };
 

@@ -1,0 +1,61 @@
+#include "profile/diff/pace.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace isoprof {
+namespace {
+
+// Up to a sixth slower, it is the clock's own drift, which the noise allows for.
+constexpr int kStepsOfDrift = 2;
+// Programs lose more than plain arithmetic does, since they also share the core's caches.
+constexpr double kPowerOfPace = 1.25;
+constexpr double kMostSlowdown = 2.2;
+
+double Slowdown(int pace, int usual) {
+  if (usual == 0 || pace - usual <= kStepsOfDrift) return 1;
+  return std::min(std::exp2(kPowerOfPace * (pace - usual) / kPaceStepsOfDoubling), kMostSlowdown);
+}
+
+int64_t Divided(int64_t time_ns, double by) {
+  return std::llround(static_cast<double>(time_ns) / by);
+}
+
+}  // namespace
+
+Status MeasurePace(const Profile& profile, const KeyOfFrame& key_of, MeasuredRun& run) {
+  std::array<uint64_t, 256> counts{};
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) { ++counts[sample.pace]; }}));
+  counts[0] = 0;
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  if (counts.back() == 0) return {};
+  // The fastest fifth of the samples have it, or a better one.
+  const int usual =
+      static_cast<int>(std::ranges::upper_bound(counts, counts.back() / 5) - counts.begin());
+  run.usual_pace = usual;
+  ISOPROF_ASSIGN(run.steady_tree,
+                 BuildCallTree(profile, key_of, Recursion::kFolded, [&](const Sample& sample) {
+                   return Divided(sample.weight_ns, Slowdown(sample.pace, usual));
+                 }));
+  return {};
+}
+
+MeasuredRun AtSteadyPace(const MeasuredRun& run, const MeasuredRun& other) {
+  MeasuredRun steady = run;
+  if (run.usual_pace == 0) return steady;
+  // A wait is no shorter on a faster core.
+  const double slowdown =
+      run.info.mode == Mode::kCpu ? Slowdown(run.usual_pace, other.usual_pace) : 1;
+  steady.tree = run.steady_tree;
+  steady.whole_ns -= run.totals.weight_ns;
+  for (CallNode& node : steady.tree) {
+    node.cost.self_ns = Divided(node.cost.self_ns, slowdown);
+    node.cost.total_ns = Divided(node.cost.total_ns, slowdown);
+    steady.whole_ns += node.cost.self_ns;
+  }
+  return steady;
+}
+
+}  // namespace isoprof

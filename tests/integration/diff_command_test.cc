@@ -4,7 +4,7 @@
 #include <list>
 #include <thread>
 
-#include "tests/integration/harness.h"
+#include "tests/integration/timeline.h"
 
 namespace isoprof::test {
 namespace {
@@ -56,6 +56,17 @@ TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
   const Outcome missing = diff(before.dir / "none.isoprof");
   EXPECT_EQ(missing.code, 1);
   EXPECT_THAT(missing.err, HasSubstr("none.isoprof"));
+}
+
+TEST(DiffCommand, HasTheCpusPaceFromBpf) {
+  REQUIRE_BPF();
+  const std::vector<NamedSample> samples =
+      ReadTimeline(Recorded({Program("split"), "0.2"}).recording).samples;
+  // From 32 ns to 33 us.
+  const auto has_pace = [](const NamedSample& sample) {
+    return sample.pace > 40 && sample.pace < 120;
+  };
+  EXPECT_GT(std::ranges::count_if(samples, has_pace), 0.9 * static_cast<double>(samples.size()));
 }
 
 TEST(DiffCommand, SaysThatOtherProgramsLoadedTheMachine) {

@@ -38,8 +38,8 @@ NamedSample Named(const Profile& profile, const Sample& sample) {
     }
   }
   std::reverse(stack.frames.begin(), stack.frames.end());
-  return {PlaceOf(profile, sample), std::move(stack), profile.String(sample.vm_tag),
-          profile.String(sample.user_tag), sample.state};
+  return {PlaceOf(profile, sample),        std::move(stack), profile.String(sample.vm_tag),
+          profile.String(sample.user_tag), sample.state,     sample.pace};
 }
 
 NamedEvent Named(const Profile& profile, const Event& event) {

@@ -26,6 +26,7 @@ struct NamedSample : Placed {
   std::string vm_tag;
   std::string user_tag;
   ThreadState state = ThreadState::kRunning;
+  int pace = 0;
 };
 
 struct NamedEvent : Placed {

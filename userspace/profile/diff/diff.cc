@@ -271,12 +271,25 @@ bool TookTurns(Runs before, Runs after) {
   return true;
 }
 
-// One pair has nothing else to show that a core was slow for a while.
-bool HoldsAtSteadyPace(const MeasuredRun& before, const MeasuredRun& after,
-                       const NoiseOptions& options, double change) {
-  if (before.usual_pace == 0 || after.usual_pace == 0) return true;
-  const MeasuredRun runs[] = {AtSteadyPace(before, after), AtSteadyPace(after, before)};
-  return Comparer({&runs[0], 1}, {&runs[1], 1}, options).Compare().confirmed_change * change > 0;
+// Several runs show whether the CPU's pace explains their noise. One pair cannot, and so its change
+// must hold both ways.
+ProfileDiff CompareWithPace(Runs before, Runs after, const NoiseOptions& options) {
+  const std::optional<SteadyRuns> steady = AtSteadyPace(before, after);
+  const auto compare_steady = [&] {
+    return Comparer(steady->before, steady->after, options).Compare();
+  };
+  if (steady && ExplainsNoise(*steady, before, after)) {
+    ProfileDiff diff = compare_steady();
+    diff.warnings.emplace_back(
+        "The CPU ran slower at times, as when another guest shares its core. The sampled times "
+        "here are estimates for its usual speed, at which the runs agree better.");
+    return diff;
+  }
+  ProfileDiff diff = Comparer(before, after, options).Compare();
+  if (!steady || diff.is_noise_measured || diff.confirmed_change == 0 ||
+      compare_steady().confirmed_change * diff.confirmed_change > 0)
+    return diff;
+  return Comparer(before, after, options).Compare(true);
 }
 
 }  // namespace
@@ -294,11 +307,7 @@ Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
   }
   options.in_turns = options.in_turns || TookTurns(before, after);
   options.load = HighestLoad(before, after);
-  ProfileDiff diff = Comparer(before, after, options).Compare();
-  if (diff.is_noise_measured || diff.confirmed_change == 0 ||
-      HoldsAtSteadyPace(before[0], after[0], options, diff.confirmed_change))
-    return diff;
-  return Comparer(before, after, options).Compare(true);
+  return CompareWithPace(before, after, options);
 }
 
 }  // namespace isoprof

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cmath>
 #include <numeric>
 
 namespace isoprof {
 namespace {
+
+using Runs = std::span<const MeasuredRun>;
 
 // Up to a sixth slower, it is the clock's own drift, which the noise allows for.
 constexpr int kStepsOfDrift = 2;
@@ -21,6 +24,32 @@ double Slowdown(int pace, int usual) {
 
 int64_t Divided(int64_t time_ns, double by) {
   return std::llround(static_cast<double>(time_ns) / by);
+}
+
+MeasuredRun AtPace(const MeasuredRun& run, int pace) {
+  MeasuredRun steady = run;
+  // A wait is no shorter on a faster core.
+  const double slowdown = run.info.mode == Mode::kCpu ? Slowdown(run.usual_pace, pace) : 1;
+  steady.tree = std::move(steady.steady_tree);
+  steady.whole_ns -= run.totals.weight_ns;
+  for (CallNode& node : steady.tree) {
+    node.cost.self_ns = Divided(node.cost.self_ns, slowdown);
+    node.cost.total_ns = Divided(node.cost.total_ns, slowdown);
+    steady.whole_ns += node.cost.self_ns;
+  }
+  return steady;
+}
+
+// The sum of the squares of the runs' deviations, as logarithms.
+double Scatter(Runs side) {
+  double sum = 0;
+  double squares = 0;
+  for (const MeasuredRun& run : side) {
+    const double value = std::log1p(static_cast<double>(run.whole_ns));
+    sum += value;
+    squares += value * value;
+  }
+  return squares - sum * sum / static_cast<double>(side.size());
 }
 
 }  // namespace
@@ -42,20 +71,22 @@ Status MeasurePace(const Profile& profile, const KeyOfFrame& key_of, MeasuredRun
   return {};
 }
 
-MeasuredRun AtSteadyPace(const MeasuredRun& run, const MeasuredRun& other) {
-  MeasuredRun steady = run;
-  if (run.usual_pace == 0) return steady;
-  // A wait is no shorter on a faster core.
-  const double slowdown =
-      run.info.mode == Mode::kCpu ? Slowdown(run.usual_pace, other.usual_pace) : 1;
-  steady.tree = run.steady_tree;
-  steady.whole_ns -= run.totals.weight_ns;
-  for (CallNode& node : steady.tree) {
-    node.cost.self_ns = Divided(node.cost.self_ns, slowdown);
-    node.cost.total_ns = Divided(node.cost.total_ns, slowdown);
-    steady.whole_ns += node.cost.self_ns;
+std::optional<SteadyRuns> AtSteadyPace(Runs before, Runs after) {
+  int best = INT_MAX;
+  for (const Runs side : {before, after}) {
+    for (const MeasuredRun& run : side) best = std::min(best, run.usual_pace);
   }
+  if (best == 0) return std::nullopt;
+  SteadyRuns steady;
+  for (const MeasuredRun& run : before) steady.before.push_back(AtPace(run, best));
+  for (const MeasuredRun& run : after) steady.after.push_back(AtPace(run, best));
   return steady;
+}
+
+bool ExplainsNoise(const SteadyRuns& steady, Runs before, Runs after) {
+  constexpr size_t kFewestRuns = 3;
+  return std::min(before.size(), after.size()) >= kFewestRuns &&
+         2 * (Scatter(steady.before) + Scatter(steady.after)) < Scatter(before) + Scatter(after);
 }
 
 }  // namespace isoprof

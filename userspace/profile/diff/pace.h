@@ -1,8 +1,9 @@
-// What a run's times would have been if its cores had kept their usual speed. The estimate is too
-// rough to show, and serves only to doubt a change that a slow core could explain.
+// What a run's times would have been if its cores had kept their usual speed. Programs differ in
+// how much a shared core slows them, so the estimate needs other runs to confirm it.
 #pragma once
 
-#include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "profile/diff/run.h"
@@ -12,7 +13,17 @@ namespace isoprof {
 // Sets the run's `usual_pace` and `steady_tree`, if its samples have a pace.
 Status MeasurePace(const Profile& profile, const KeyOfFrame& key_of, MeasuredRun& run);
 
-// The run with those times, at the usual speed of `other` if that is clearly higher.
-MeasuredRun AtSteadyPace(const MeasuredRun& run, const MeasuredRun& other);
+struct SteadyRuns {
+  std::vector<MeasuredRun> before;
+  std::vector<MeasuredRun> after;
+};
+
+// The runs with those times, all at the best usual speed of any. Nothing if one has no pace.
+std::optional<SteadyRuns> AtSteadyPace(std::span<const MeasuredRun> before,
+                                       std::span<const MeasuredRun> after);
+
+// Whether the runs of each side agree far better at that speed, and are enough to show it.
+bool ExplainsNoise(const SteadyRuns& steady, std::span<const MeasuredRun> before,
+                   std::span<const MeasuredRun> after);
 
 }  // namespace isoprof

@@ -16,7 +16,9 @@ void SampleBuffer::SetPrivate(uint64_t isolate, size_t capacity) {
 void SampleBuffer::Add(const Sample& sample, uint64_t isolate) {
   const auto own = private_.find(isolate);
   Ring& ring = own == private_.end() ? shared_ : own->second;
-  ring.samples.push_back(sample);
+  ring.samples.push_back({sample.time_ns, sample.weight_ns, sample.stack, sample.thread,
+                          sample.isolate, sample.vm_tag, sample.user_tag, sample.cpu, sample.role,
+                          sample.state});
   Trim(ring);
 }
 
@@ -31,9 +33,16 @@ size_t SampleBuffer::size() const {
 }
 
 std::vector<Sample> SampleBuffer::All() const {
-  std::vector<Sample> all(shared_.samples.begin(), shared_.samples.end());
-  for (const auto& [isolate, ring] : private_)
-    all.insert(all.end(), ring.samples.begin(), ring.samples.end());
+  std::vector<Sample> all;
+  all.reserve(size());
+  const auto add = [&](const Ring& ring) {
+    for (const Kept& kept : ring.samples) {
+      all.push_back({kept.time_ns, kept.weight_ns, kept.stack, kept.thread, kept.isolate,
+                     kept.vm_tag, kept.user_tag, kept.cpu, kept.role, kept.state});
+    }
+  };
+  add(shared_);
+  for (const auto& [isolate, ring] : private_) add(ring);
   const auto earlier = [](const Sample& a, const Sample& b) { return a.time_ns < b.time_ns; };
   if (!std::is_sorted(all.begin(), all.end(), earlier))
     std::stable_sort(all.begin(), all.end(), earlier);

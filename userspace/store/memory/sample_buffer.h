@@ -27,9 +27,17 @@ class SampleBuffer {
   uint64_t evicted() const { return evicted_; }
 
  private:
+  // A Sample without its pace, with which it would take a fifth more room.
+  struct Kept {
+    int64_t time_ns, weight_ns;
+    uint32_t stack, thread, isolate, vm_tag, user_tag;
+    uint16_t cpu;
+    Role role;
+    ThreadState state;
+  };
   struct Ring {
     size_t capacity = 0;
-    std::deque<Sample> samples;
+    std::deque<Kept> samples;
   };
 
   void Trim(Ring& ring);

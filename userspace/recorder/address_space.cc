@@ -134,6 +134,13 @@ bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
   return place && place->facts.is_generated;
 }
 
+bool AddressSpace::IsSameFunction(uint64_t a, uint64_t b) {
+  const auto source_at = [&](uint64_t at) {
+    return generated_(at).value_or(GeneratedFunction()).source;
+  };
+  return CodeMap::IsSameFunction(a, b) || (source_at(a) != 0 && source_at(a) == source_at(b));
+}
+
 CodeSite AddressSpace::Resolve(uint64_t address) {
   // About 30 MB of rules.
   constexpr size_t kMaxSitesOfModule = 100'000;

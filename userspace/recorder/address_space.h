@@ -59,6 +59,7 @@ class AddressSpace final : public CodeMap {
   const FrameRule* SpareRule(uint64_t address, bool interrupted) override;
   bool MayLackFramePointer(uint64_t address) override;
   bool IsInsideGeneratedFunction(uint64_t address) override;
+  bool IsSameFunction(uint64_t a, uint64_t b) override;
 
  private:
   struct Range {

@@ -20,6 +20,7 @@ class JitCode {
     CachedId location;
     // For code from a log.
     uint64_t serial = 0;
+    size_t source = 0;  // a hash of its name without the tier, and of its place
     uint64_t moved_from = 0;
     std::string file;
     std::vector<CodeLine> lines;

@@ -60,6 +60,7 @@ struct ScriptFrame {
 struct GeneratedFunction {
   uint64_t start = 0;
   bool has_frameless_stubs = false;  // its runtime calls stubs that run in their caller's frame
+  size_t source = 0;                 // equal for all tiers of a function; 0 if unknown
 };
 
 struct ReaderRound {

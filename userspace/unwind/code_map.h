@@ -58,6 +58,11 @@ class CodeMap {
   // Whether it lies past the start of a function that a runtime has compiled.
   virtual bool IsInsideGeneratedFunction(uint64_t /*address*/) { return false; }
 
+  // A function may have code of several tiers.
+  virtual bool IsSameFunction(uint64_t a, uint64_t b) {
+    return FunctionStart(a) == FunctionStart(b);
+  }
+
  protected:
   // For when the code at some address has changed.
   void DropSites() { sites_.Clear(); }

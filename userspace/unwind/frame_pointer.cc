@@ -52,10 +52,10 @@ PointerStep PopReturn(const StackCopy& stack, uint64_t words, Cursor& at) {
 }
 
 // A JIT's function does not clear its frame. So a slot that it has yet to use may hold the return
-// address of an earlier call, into the function itself or into a stub of the runtime's file.
+// address of an earlier call: into any tier of the function itself, or into a stub of the runtime.
 bool MayBeLeftOver(CodeMap& code, uint64_t pc, uint64_t word) {
   if (code.At(pc).place) return false;
-  return code.At(word).place || code.FunctionStart(word) == code.FunctionStart(pc);
+  return code.At(word).place || code.IsSameFunction(word, pc);
 }
 
 PointerStep StepOutOfX86Leaf(const Capture& capture, const StackCopy& stack, CodeMap& code,

@@ -83,8 +83,15 @@ const Errand* CodeLogs::Awaits(const Capture& capture) {
 void CodeLogs::AdvanceTo(int64_t time_ns) { current_.AdvanceTo(capture_ns_ = time_ns); }
 
 std::optional<GeneratedFunction> CodeLogs::FunctionAt(uint64_t address) {
-  const JitCode::Function* function = current_.Find(address);
-  return function ? std::optional(GeneratedFunction{function->start, true}) : std::nullopt;
+  JitCode::Function* function = current_.Find(address);
+  if (!function) return std::nullopt;
+  // Not when it is logged, since its runtime may not have been recognized by then.
+  if (function->source == 0) {
+    const NamedFrame named = host_.NameLoggedCode(function->name);
+    function->source = std::hash<std::string>()(named.function + named.file) +
+                       (size_t{named.function_line} << 20) + named.function_column;
+  }
+  return GeneratedFunction{function->start, true, function->source};
 }
 
 const FrameRule* CodeLogs::RuleAt(uint64_t address) {

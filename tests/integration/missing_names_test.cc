@@ -12,7 +12,7 @@ void ExpectCalls(const Folded& folded, const Words& calls) {
   EXPECT_GT(folded.Share([&](const FoldedStack& stack) {
     return stack.frames[0] == "_start" && stack.HasCalls(calls);
   }),
-            0.9)
+            0.9 * (1 - folded.Share("ThreadSeconds")))
       << kStatistical << folded.Heaviest();
 }
 

@@ -46,7 +46,7 @@ it('the page', (suite) =>
         [row.name, worded(row.self_s), worded(row.total_s)].join(),
       );
       const names = new Set(report.rows.map((row) => row.name));
-      const shown = (await rowsOf(page)).map(([name, self, , total]) =>
+      const shown = (await rowsOf(page)).map(([name = '', self, , total]) =>
         [withoutSuffix(name, names), self, total].join(),
       );
       assert.ok(shown.length >= Math.min(wanted.length, 10));

@@ -73,17 +73,23 @@ export const withoutSuffix = (shown, reported) =>
  */
 export function assertSameTotals(shown, expected, tolerance = 0) {
   assert.ok(expected.size >= 3, 'the report is all but empty');
-  /** @type {Totals} */
+  // Namesakes may call each other, so their total lies between the largest one and their sum.
+  /** @type {Map<string, {self: number, total: number, largest: number}>} */
   const actual = new Map();
   for (const [label, { self, total }] of shown) {
     const name = withoutSuffix(label, expected);
-    const sum = actual.get(name) ?? { self: 0, total: 0 };
-    actual.set(name, { self: sum.self + self, total: sum.total + total });
+    const sum = actual.get(name) ?? { self: 0, total: 0, largest: 0 };
+    const largest = Math.max(sum.largest, total);
+    actual.set(name, { self: sum.self + self, total: sum.total + total, largest });
   }
   assert.deepEqual([...actual.keys()].sort(), [...expected.keys()].sort());
-  for (const [name, { self, total }] of actual) {
+  for (const [name, { self, total, largest }] of actual) {
     const wanted = expected.get(name) ?? assert.fail();
-    const error = Math.max(Math.abs(self - wanted.self), Math.abs(total - wanted.total));
+    const error = Math.max(
+      Math.abs(self - wanted.self),
+      wanted.total - total,
+      largest - wanted.total,
+    );
     assert.ok(error <= tolerance, `${name}: ${[self, total]}, not ${[wanted.self, wanted.total]}`);
   }
 }

@@ -7,20 +7,26 @@
 
 enum { TICKS_OF_PACE = 4 };
 
-// The additions are independent, so they take all the units that the core can spare.
+// The instructions are independent, so they take all that the core can spare. Additions alone would
+// leave so much of a wide core free that they hardly feel its other thread.
 static __always_inline void add_in_parallel(int rounds) {
-  uint64_t step = 1, a = 0, b = 0, c = 0, d = 0, e = 0;
+  uint64_t step = 1, a = 0, b = 0, c = 0, d = 0, e = 0, loaded, word = 0;
 #pragma nounroll
   for (int round = 0; round < rounds; ++round) {
-    asm volatile(".rept 10\n%0 += %5\n%1 += %5\n%2 += %5\n%3 += %5\n%4 += %5\n.endr"
-                 : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e)
-                 : "r"(step));
+    asm volatile(
+        ".rept 10\n"
+        "%0 += %6\n%5 = *(u64*)(%7 + 0)\n%1 += %6\n%5 = *(u64*)(%7 + 0)\n"
+        "%2 += %6\n%5 = %6\n%3 += %6\n%4 += %6\n"
+        ".endr"
+        : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "=&r"(loaded)
+        : "r"(step), "r"(&word)
+        : "memory");
   }
 }
 
 __noinline int time_additions(void) {
   const uint64_t start_ns = bpf_ktime_get_ns();
-  add_in_parallel(48);
+  add_in_parallel(40);
   return bpf_ktime_get_ns() - start_ns;
 }
 

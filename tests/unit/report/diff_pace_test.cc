@@ -68,6 +68,7 @@ TEST_F(DiffPace, SeveralRunsAreJudgedAtTheUsualSpeedIfTheyAgreeThere) {
     add_runs(after_runs_, 280, slowdown);
     EXPECT_NEAR(CompareSides().confirmed_change, 0.133, 0.01);
     EXPECT_NEAR(static_cast<double>(diff_.whole.before.self_ns), 600e6, 5e6);
+    EXPECT_NEAR(static_cast<double>(diff_.groups.at(0).before.self_ns), 600e6, 5e6);
     EXPECT_EQ(diff_.warnings.size(), slowdown > 1);
   }
 }

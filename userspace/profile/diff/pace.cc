@@ -31,6 +31,8 @@ MeasuredRun AtPace(const MeasuredRun& run, int pace) {
   // A wait is no shorter on a faster core.
   const double slowdown = run.info.mode == Mode::kCpu ? Slowdown(run.usual_pace, pace) : 1;
   steady.tree = std::move(steady.steady_tree);
+  for (auto& [name, time_ns] : steady.groups)
+    time_ns = Divided(steady.steady_groups[name], slowdown);
   steady.whole_ns -= run.totals.weight_ns;
   for (CallNode& node : steady.tree) {
     node.cost.self_ns = Divided(node.cost.self_ns, slowdown);
@@ -61,14 +63,15 @@ Status MeasurePace(const Profile& profile, const KeyOfFrame& key_of, MeasuredRun
   std::partial_sum(counts.begin(), counts.end(), counts.begin());
   if (counts.back() == 0) return {};
   // The fastest fifth of the samples have it, or a better one.
-  const int usual =
+  run.usual_pace =
       static_cast<int>(std::ranges::upper_bound(counts, counts.back() / 5) - counts.begin());
-  run.usual_pace = usual;
-  ISOPROF_ASSIGN(run.steady_tree,
-                 BuildCallTree(profile, key_of, Recursion::kFolded, [&](const Sample& sample) {
-                   return Divided(sample.weight_ns, Slowdown(sample.pace, usual));
-                 }));
+  const auto weight_of = [&](const Sample& sample) { return SteadyWeight(sample, run); };
+  ISOPROF_ASSIGN(run.steady_tree, BuildCallTree(profile, key_of, Recursion::kFolded, weight_of));
   return {};
+}
+
+int64_t SteadyWeight(const Sample& sample, const MeasuredRun& run) {
+  return Divided(sample.weight_ns, Slowdown(sample.pace, run.usual_pace));
 }
 
 std::optional<SteadyRuns> AtSteadyPace(Runs before, Runs after) {

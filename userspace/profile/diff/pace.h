@@ -12,6 +12,8 @@ namespace isoprof {
 
 // Sets the run's `usual_pace` and `steady_tree`, if its samples have a pace.
 Status MeasurePace(const Profile& profile, const KeyOfFrame& key_of, MeasuredRun& run);
+// What one of its samples would have weighed at that pace.
+int64_t SteadyWeight(const Sample& sample, const MeasuredRun& run);
 
 struct SteadyRuns {
   std::vector<MeasuredRun> before;

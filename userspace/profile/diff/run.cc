@@ -50,26 +50,32 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
   if (!filter.Narrows() && run.info.mode == Mode::kCpu)
     run.unsampled_ns = std::max<int64_t>(run.info.cpu_time_ns - run.whole_ns, 0);
 
+  const auto key_of = [](const ProfileFrame& frame) { return frame.function; };
+  ISOPROF_ASSIGN(run.tree, BuildCallTree(profile, key_of, Recursion::kFolded));
+  ISOPROF_TRY(MeasurePace(profile, key_of, run));
+
   const int64_t period_ns = kSecond / std::max<int64_t>(run.info.rate_hz, 1);
   double squares = 0;
   std::map<std::string_view, int64_t> groups;
+  std::map<std::string_view, int64_t> steady_groups;
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
     // A wait is timed, so one sample of many periods is no less certain than as many samples.
     const bool is_tick = sample.state == ThreadState::kRunning;
     squares +=
         static_cast<double>(sample.weight_ns) *
         static_cast<double>(is_tick ? sample.weight_ns : std::min(sample.weight_ns, period_ns));
-    if (by != GroupBy::kFunction) groups[GroupName(profile, sample, by)] += sample.weight_ns;
+    if (by == GroupBy::kFunction) return;
+    const std::string_view group = GroupName(profile, sample, by);
+    groups[group] += sample.weight_ns;
+    steady_groups[group] += SteadyWeight(sample, run);
   }}));
   run.groups.insert(groups.begin(), groups.end());
+  run.steady_groups.insert(steady_groups.begin(), steady_groups.end());
   run.step_ns = squares > 0 ? squares / static_cast<double>(totals.weight_ns)
                             : static_cast<double>(period_ns);
 
   for (FunctionId id = 0; id < profile.tables().functions.size(); ++id)
     run.functions.push_back(Describe(profile.tables(), id));
-  const auto key_of = [](const ProfileFrame& frame) { return frame.function; };
-  ISOPROF_ASSIGN(run.tree, BuildCallTree(profile, key_of, Recursion::kFolded));
-  ISOPROF_TRY(MeasurePace(profile, key_of, run));
   return run;
 }
 

@@ -36,9 +36,10 @@ struct MeasuredRun {
   double step_ns = 0;        // how much one sample more or less moves a time
   std::vector<RunFunction> functions;  // by FunctionId
   CallTree tree;
-  int usual_pace = 0;  // see pace.h; 0 if unknown
-  CallTree steady_tree;
   std::map<std::string, int64_t> groups;  // empty for GroupBy::kFunction
+  int usual_pace = 0;                     // see pace.h; 0 if unknown
+  CallTree steady_tree;
+  std::map<std::string, int64_t> steady_groups;
 };
 
 // `filter` is the one that the profile was loaded with.

@@ -1,9 +1,10 @@
-// Copies the registers and live stack of the current thread into a ring. It walks nothing in the
+// Copies the registers and live stack of the current thread into a ring. It unwinds nothing in the
 // kernel: a copy is cheaper, and needs no frame pointers or tables.
 #pragma once
 
 #include "bpf/capture.h"
 #include "bpf/kernel.bpf.h"
+#include "bpf/recipe.bpf.h"
 #include "bpf/registers.bpf.h"
 #include "bpf/sampler.h"
 #include "bpf/slot.bpf.h"
@@ -19,6 +20,9 @@ enum {
   FRAME_BYTES = sizeof(struct isoprof_interpreter_frame),
   FEW_FRAMES_BYTES = PAGE - KERNEL_BYTES,
   ALL_FRAMES_BYTES = ISOPROF_MAX_INTERPRETER_FRAMES * FRAME_BYTES,
+  // A recipe's findings share the room of the frames, and start this far into it.
+  FINDINGS_AMONG_FEW = 512,
+  FINDINGS_AMONG_ALL = ALL_FRAMES_BYTES / 2,
 };
 
 // A tick can interrupt a tracepoint's program, so each has a header of its own.
@@ -61,6 +65,14 @@ struct {
   __type(key, uint32_t);
   __type(value, struct brief_record);
 } headers SEC(".maps");
+
+// By the same key.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 2);
+  __type(key, uint32_t);
+  __type(value, struct isoprof_recipe_run);
+} runs SEC(".maps");
 
 // What is to be copied. The work is split among global functions, which the verifier checks once
 // each, because it follows write_capture once for every size of record.
@@ -199,6 +211,31 @@ __noinline int fill_header(struct isoprof_bpf_record* record, const struct plan*
   return 0;
 }
 
+// Follows the target's recipe, if it has one. Returns how much room the frames and findings take.
+__noinline int find_with_recipe(struct isoprof_bpf_record* record, uint32_t caller) {
+  if (!record) return 0;
+  const uint32_t frame_bytes = record->capture.interpreter_count * FRAME_BYTES;
+  record->findings.count = 0;
+  if (!has_recipes || frame_bytes > FINDINGS_AMONG_ALL) return frame_bytes;
+  const uint32_t found = follow_recipe(bpf_map_lookup_elem(&runs, &caller), &record->capture);
+  if (found == 0) return frame_bytes;
+  record->findings.count = found / 8;
+  record->capture.flags |= ISOPROF_CAPTURE_FINDINGS;
+  return found + (frame_bytes <= FINDINGS_AMONG_FEW ? FINDINGS_AMONG_FEW : FINDINGS_AMONG_ALL);
+}
+
+static __always_inline void copy_findings(struct isoprof_bpf_record* record, uint64_t frames_at,
+                                          uint64_t frame_room, uint32_t caller) {
+  const uint64_t at = frame_room == FEW_FRAMES_BYTES ? FINDINGS_AMONG_FEW : FINDINGS_AMONG_ALL;
+  uint64_t size = record->findings.count * 8;
+  OPAQUE(size);
+  if (size == 0 || size > frame_room - at) return;
+  const uint32_t key = caller;
+  const struct isoprof_recipe_run* run = bpf_map_lookup_elem(&runs, &key);
+  record->findings.offset = frames_at + at;
+  bpf_probe_read_kernel((char*)record + frames_at + at, size, run ? run->findings : 0);
+}
+
 // Returns how many it copied.
 static __always_inline uint64_t copy_kernel_frames(void* context, char* to, uint32_t caller) {
   if (caller == FROM_TICK && !interrupted_in_kernel(context)) return 0;
@@ -208,7 +245,7 @@ static __always_inline uint64_t copy_kernel_frames(void* context, char* to, uint
   return bytes > 0 ? (uint64_t)bytes / 8 : 0;
 }
 
-// It has the newest frames of the stack, and no interpreter frames.
+// It has the newest frames of the stack, and no interpreter frames or findings.
 static __always_inline int write_brief(void* context, void* ring, struct brief_record* record,
                                        uint32_t caller) {
   struct isoprof_capture* capture = &record->header.capture;
@@ -241,7 +278,7 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
 
   uint64_t size = plan->size;
   uint64_t frame_bytes = plan->frame_bytes;
-  uint64_t frame_room = room_for_frames(frame_bytes);
+  uint64_t frame_room = room_for_frames((uint32_t)find_with_recipe(&draft->header, caller));
   OPAQUE(frame_room);
   uint64_t room = room_for(size, frame_room, caller);
   OPAQUE(room);
@@ -266,6 +303,7 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
     }
   }
   capture->kernel_count = copy_kernel_frames(context, stack + room, caller);
+  copy_findings(record, sizeof *record + room + KERNEL_BYTES, frame_room, caller);
 
   // The recorder polls. It is woken only when the ring fills faster than that.
   const uint64_t past_mark = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) - settings.ring_size / 8;

@@ -10,6 +10,7 @@ enum {
   ISOPROF_MAX_FOREIGN_STACK_BYTES = 128 << 10,
   ISOPROF_MAX_KERNEL_FRAMES = 127,
   ISOPROF_MAX_INTERPRETER_FRAMES = 4096,
+  ISOPROF_MAX_FINDINGS = 3968,  // words that a recipe keeps; a CPU's BPF scratch memory has 32 KiB
   ISOPROF_THREAD_NAME_BYTES = 64,
 };
 
@@ -22,6 +23,7 @@ enum {
   ISOPROF_CAPTURE_SLOT_UNREAD = 1 << 5,    // the thread's slot could not be read
   ISOPROF_CAPTURE_FRAMES_CUT = 1 << 6,     // the newest interpreter frames are missing
   ISOPROF_CAPTURE_UNREGISTERED = 1 << 7,   // for a ring that serves several recorders
+  ISOPROF_CAPTURE_FINDINGS = 1 << 8,       // an isoprof_findings_place follows the header
 };
 
 struct isoprof_interpreter_frame {
@@ -60,4 +62,11 @@ struct isoprof_capture {
   uint32_t kernel_count;
   uint32_t interpreter_offset;  // isoprof_interpreter_frame, the root first
   uint32_t interpreter_count;
+};
+
+// Where the words lie that a recipe has kept. It is no part of the header, whose size is fixed by
+// version 1 of the region.
+struct isoprof_findings_place {
+  uint32_t offset;
+  uint32_t count;
 };

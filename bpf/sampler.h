@@ -6,10 +6,11 @@
 
 enum {
   ISOPROF_MAX_TARGETS = 32768,
+  ISOPROF_MAX_RECIPES = 1024,
   ISOPROF_MAX_WALL_THREADS = 65536,
   ISOPROF_CPUS_PER_RING = 16,
   // No record in a ring is larger: the largest stack, and what goes with it.
-  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (96 << 10),
+  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (100 << 10),
   ISOPROF_SWEEP_RING_BYTES = 4 << 20,
 };
 
@@ -21,6 +22,7 @@ enum { ISOPROF_RUNNING, ISOPROF_BLOCKED, ISOPROF_WAITING_FOR_CPU, ISOPROF_STATES
 // the running sample, if there is one.
 struct isoprof_bpf_record {
   struct isoprof_capture capture;
+  struct isoprof_findings_place findings;
   uint64_t weights_ns[ISOPROF_STATES];
   uint64_t pace_ns;  // of its CPU
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/integers.h"
+#include "bpf/recipe.h"
 
 enum {
   ISOPROF_MAX_REQUESTS = 8,
@@ -34,6 +35,8 @@ struct isoprof_sampling {
   uint64_t interrupter_ns;  // its own CPU time so far
   struct isoprof_request requests[ISOPROF_MAX_REQUESTS];
   uint64_t taken_samples;  // for all recorders, with the lost ones
+  // Any recorder may write it, with `id` as the stamp. Version 1.0 of the library ignores it.
+  struct isoprof_recipe recipe;
 };
 
 enum {

@@ -13,7 +13,8 @@ enum { SWEPT_STACK_OFFSET = sizeof(struct isoprof_bpf_record) + KERNEL_BYTES };
 struct swept {
   struct isoprof_bpf_record header;
   char kernel_frames[KERNEL_BYTES];
-  char stack_and_frames[ISOPROF_MAX_STACK_BYTES + 8 + ALL_FRAMES_BYTES];
+  char stack_and_frames[ISOPROF_MAX_STACK_BYTES + 8 + ALL_FRAMES_BYTES + ISOPROF_MAX_FINDINGS * 8];
+  struct isoprof_recipe_run run;
 };
 
 struct {
@@ -51,6 +52,17 @@ static __always_inline uint64_t copy_stack_of(struct task_struct* task, struct p
   return 0;
 }
 
+// Leaves the findings, if there are any, in the record's run.
+static __always_inline void follow_recipe_of(struct task_struct* task, uint32_t pid,
+                                             struct swept* record) {
+  const struct isoprof_recipe* recipe = recipe_of(pid);
+  record->run.count = 0;
+  if (!recipe || task->flags & PF_WORKERS) return;
+  read_registers(&record->header.capture, (void*)bpf_task_pt_regs(task));
+  isoprof_recipe_begin(&record->run, recipe->id, thread_pointer(task));
+  read_for_recipe(task, ISOPROF_READS_OF_SWEEP, &record->run, recipe, &record->header.capture);
+}
+
 SEC("iter.s/task")
 int sweep(struct bpf_iter__task* context) {
   struct task_struct* task = context->task;
@@ -75,6 +87,8 @@ int sweep(struct bpf_iter__task* context) {
   struct swept* record = bpf_map_lookup_elem(&swept, &zero);
   if (!record || since_ns == 0 || since_ns + sweep_step.least_wait_ns > until_ns) return 0;
 
+  // This comes first, since the verifier follows it once for each path that leads to it.
+  follow_recipe_of(task, pid, record);
   struct plan plan = {.pid = pid, .local_tid = local_id_of(task)};
   if (target->region != 0) read_slot_of(task, &plan.slot, target->region, plan.local_tid);
   const int is_sampled = apply_slot(&plan);
@@ -87,9 +101,15 @@ int sweep(struct bpf_iter__task* context) {
     plan.size = copy_stack_of(task, &plan, record->stack_and_frames);
     uint64_t frames_at = (plan.size + 7) & ~7U;
     uint64_t frame_bytes = plan.frame_bytes;
+    uint64_t found = record->run.count * 8;
     OPAQUE(frames_at);
     OPAQUE(frame_bytes);
-    if (frames_at > ISOPROF_MAX_STACK_BYTES || frame_bytes > ALL_FRAMES_BYTES) return 0;
+    OPAQUE(found);
+    if (frames_at > ISOPROF_MAX_STACK_BYTES || frame_bytes > ALL_FRAMES_BYTES ||
+        found > sizeof record->run.findings)
+      return 0;
+    bpf_probe_read_kernel(record->stack_and_frames + frames_at + frame_bytes, found,
+                          record->run.findings);
     read_user(task, record->stack_and_frames + frames_at, frame_bytes,
               plan.slot.address + __builtin_offsetof(struct isoprof_slot, frames));
     describe(&record->header, &plan, task);
@@ -102,7 +122,10 @@ int sweep(struct bpf_iter__task* context) {
     capture->kernel_offset = sizeof record->header;
     capture->stack_offset = SWEPT_STACK_OFFSET;
     capture->interpreter_offset = SWEPT_STACK_OFFSET + frames_at;
-    total = SWEPT_STACK_OFFSET + frames_at + frame_bytes;
+    capture->flags |= ISOPROF_CAPTURE_FINDINGS;
+    record->header.findings =
+        (struct isoprof_findings_place){SWEPT_STACK_OFFSET + frames_at + frame_bytes, found / 8};
+    total = SWEPT_STACK_OFFSET + frames_at + frame_bytes + found;
   }
   // If the thread has woken meanwhile, the copy may be torn, and its time is the tracepoints'.
   if (__sync_val_compare_and_swap(&waits->off_since_ns, since_ns, until_ns) != since_ns ||

@@ -3,6 +3,7 @@
 
 #include "bpf/advert.h"
 #include "bpf/kernel.bpf.h"
+#include "bpf/recipe.h"
 #include "bpf/sampler.h"
 
 const volatile struct isoprof_settings settings;
@@ -25,6 +26,25 @@ struct {
   __type(key, uint32_t);
   __type(value, uint64_t);
 } exiting SEC(".maps");
+
+// By the same key. A recipe is for one image of one process.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, ISOPROF_MAX_RECIPES);
+  __type(key, uint32_t);
+  __type(value, struct isoprof_recipe);
+} recipes SEC(".maps");
+
+// Until it is set, no target pays for a look into that map.
+uint32_t has_recipes;
+
+static __always_inline const struct isoprof_recipe* recipe_of(uint32_t pid) {
+  return has_recipes ? bpf_map_lookup_elem(&recipes, &pid) : 0;
+}
+
+static __always_inline void drop_recipe(uint32_t pid) {
+  if (has_recipes) bpf_map_delete_elem(&recipes, &pid);
+}
 
 static __always_inline const struct upid* number_at(struct pid* pid, uint32_t level) {
   return (void*)&pid->numbers[0] + level * bpf_core_type_size(struct upid);
@@ -78,6 +98,8 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
   const uint32_t child_pid = id_of(child);
   const struct isoprof_target* parent = bpf_map_lookup_elem(&targets, &parent_pid);
   const struct isoprof_target target = {};
+  // Userspace may have set one for a process with that pid that had just ended.
+  drop_recipe(child_pid);
   if (!parent || parent->awaits_exec || !settings.follow_children) {
     // Userspace may have added a process that had already begun to exit.
     bpf_map_delete_elem(&targets, &child_pid);
@@ -91,7 +113,9 @@ SEC("raw_tp/sched_process_exec")
 int on_exec(struct bpf_raw_tracepoint_args* context) {
   const uint32_t pid = current_pid((void*)context->args[0]);
   struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
-  if (target) *target = (struct isoprof_target){};
+  if (!target) return 0;
+  *target = (struct isoprof_target){};
+  drop_recipe(pid);
   return 0;
 }
 
@@ -115,4 +139,5 @@ static __always_inline void leave_targets(struct task_struct* task) {
   const uint64_t start_time = BPF_CORE_READ(task, group_leader, start_time);
   bpf_map_update_elem(&exiting, &pid, &start_time, BPF_ANY);
   bpf_map_delete_elem(&targets, &pid);
+  drop_recipe(pid);
 }

@@ -84,6 +84,10 @@ class FileView {
   virtual void Remove(const std::string& /*path*/) const {}
   // As the process sees it. Empty if it has gone.
   virtual std::string WorkingFolderOf(uint32_t /*pid*/) const { return {}; }
+  // The process's memory, by address. After an exec or an exit, nothing more can be read from it.
+  virtual Result<std::shared_ptr<const ByteSource>> OpenMemory(uint32_t /*pid*/) const {
+    return Error{"this system does not show another process's memory"};
+  }
   // In Unix time, and rather too early than too late.
   virtual int64_t StartTimeOf(uint32_t /*pid*/) const { return 0; }
 };

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "base/result.h"
 
@@ -14,9 +15,13 @@ class ProcessWatch {
  public:
   // Refuses an id that is unknown, a thread's, this process's, or that of one that has ended.
   static Result<std::unique_ptr<ProcessWatch>> Open(uint32_t pid);
+  // Whether that is because nothing runs under the id.
+  static bool IsGone(uint32_t pid);
   virtual ~ProcessWatch() = default;
 
   virtual uint32_t pid() const = 0;
+  // Those that it has started and that run now. Only Linux tells.
+  virtual std::set<uint32_t> Children() const { return {}; }
 
   // Counts CPU time from now on.
   virtual void StartCounting() = 0;

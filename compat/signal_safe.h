@@ -36,6 +36,13 @@ size_t CopyOrStop(void* to, uint64_t from, size_t size);
 // The same, and quicker, for a few bytes around the calling thread's interrupted pc.
 size_t CopyCode(void* to, uint64_t from, size_t size);
 
+// For memory that another thread may unmap at any moment. It copies up to the first byte that
+// cannot be read, and nothing where the system has no safe way. `tid` is the calling thread's.
+size_t CopyAnywhere(uint32_t tid, void* to, uint64_t from, size_t size);
+
+// What thread-local variables are found from; 0 where that is unknown.
+uint64_t ThreadPointer();
+
 // For memory that is known to be there. All three are multiples of 8.
 void CopyWords(void* to, uint64_t from, size_t size);
 

@@ -152,6 +152,11 @@ class LinuxFileView final : public FileView {
 
   std::string WorkingFolderOf(uint32_t pid) const override { return ProcLink(pid, "cwd"); }
 
+  Result<std::shared_ptr<const ByteSource>> OpenMemory(uint32_t pid) const override {
+    ISOPROF_ASSIGN(File file, File::Open(ProcPath(pid, "mem")));
+    return std::make_shared<const File>(std::move(file));
+  }
+
   int64_t StartTimeOf(uint32_t pid) const override {
     // Counted from the end of the name. A process that has gone was a brief one.
     constexpr size_t kStartField = 19;

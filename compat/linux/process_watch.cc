@@ -109,6 +109,7 @@ class ProcWatch final : public ProcessWatch {
   explicit ProcWatch(uint32_t pid) : pid_(pid) {}
 
   uint32_t pid() const override { return pid_; }
+  std::set<uint32_t> Children() const override { return ChildrenOf(pid_); }
 
   void StartCounting() override {
     older_children_ = ChildrenOf(pid_);
@@ -148,6 +149,10 @@ class ProcWatch final : public ProcessWatch {
 };
 
 }  // namespace
+
+bool ProcessWatch::IsGone(uint32_t pid) {
+  return ProcessOfThread(pid).value_or(pid) == pid && AllThreadsHaveExited(pid);
+}
 
 Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
   const std::string what = "cannot record process " + std::to_string(pid);

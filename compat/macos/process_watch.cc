@@ -3,6 +3,7 @@
 #include <sys/event.h>
 
 #include <cerrno>
+#include <csignal>
 #include <string>
 
 #include "compat/posix/owners.h"
@@ -34,6 +35,10 @@ class KqueueWatch final : public ProcessWatch {
 };
 
 }  // namespace
+
+bool ProcessWatch::IsGone(uint32_t pid) {
+  return kill(static_cast<pid_t>(pid), 0) != 0 && errno == ESRCH;
+}
 
 Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
   const std::string what = "cannot record process " + std::to_string(pid);

@@ -37,6 +37,13 @@ void EnableDebugPrivilege() {
 
 }  // namespace
 
+bool ProcessWatch::IsGone(uint32_t pid) {
+  const UniqueHandle process(OpenProcess(SYNCHRONIZE, FALSE, pid));
+  if (process.valid()) return process.IsSignaled();
+  return GetLastError() == ERROR_INVALID_PARAMETER &&
+         !UniqueHandle(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, pid)).valid();
+}
+
 Result<std::unique_ptr<ProcessWatch>> ProcessWatch::Open(uint32_t pid) {
   const std::string what = "cannot record process " + std::to_string(pid);
   if (pid == GetCurrentProcessId()) return Error{what + ": it is this recorder"};

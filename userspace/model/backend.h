@@ -15,6 +15,7 @@
 #include "model/capture.h"
 #include "model/mapping.h"
 
+struct isoprof_recipe;
 struct isoprof_region;
 
 namespace isoprof {
@@ -75,6 +76,9 @@ class Backend {
   // The recorder's view of the target's region. An exec clears it, and a child does not inherit it.
   // It may come just before AddTarget(), so that not even the first capture lacks its slot.
   virtual Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) = 0;
+  // What to read at each capture of the target, from now until its next exec. It too may come
+  // before AddTarget().
+  virtual Status SetRecipe(uint32_t /*pid*/, const isoprof_recipe&) { return {}; }
   virtual Status SetRate(double rate_hz) = 0;
   // Wait() also returns when this descriptor becomes readable.
   virtual Status WakeOn(intptr_t handle) = 0;

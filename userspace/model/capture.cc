@@ -16,6 +16,15 @@ bool Slice(std::span<const char> record, uint64_t offset, uint64_t count,
   return true;
 }
 
+bool SliceFindings(std::span<const char> record, Capture& capture) {
+  isoprof_findings_place place{};
+  if (!capture.Has(ISOPROF_CAPTURE_FINDINGS)) return true;
+  if (record.size() < sizeof capture.header + sizeof place) return false;
+  std::memcpy(&place, record.data() + sizeof capture.header, sizeof place);
+  return place.count <= ISOPROF_MAX_FINDINGS &&
+         Slice(record, place.offset, place.count, capture.findings);
+}
+
 }  // namespace
 
 std::optional<Capture> Capture::Parse(std::span<const char> record) {
@@ -32,7 +41,8 @@ std::optional<Capture> Capture::Parse(std::span<const char> record) {
       Slice(record, header.stack_offset, header.stack_size, capture->stack) &&
       Slice(record, header.kernel_offset, header.kernel_count, capture->kernel_frames) &&
       Slice(record, header.interpreter_offset, header.interpreter_count,
-            capture->interpreter_frames);
+            capture->interpreter_frames) &&
+      SliceFindings(record, *capture);
   if (!valid) capture.reset();
   return capture;
 }

@@ -21,7 +21,8 @@ struct Capture {
   std::span<const char> stack;
   std::span<const uint64_t> kernel_frames;
   std::span<const isoprof_interpreter_frame> interpreter_frames;
-  uint8_t pace = 0;  // as in a Sample
+  uint8_t pace = 0;                    // as in a Sample
+  std::span<const uint64_t> findings;  // a recipe's id, and the words that it kept; may be empty
 };
 
 }  // namespace isoprof

@@ -49,6 +49,12 @@ size_t ProbeAndCopy(void* to, uint64_t from, size_t size) {
   return size;
 }
 
+long CopyThroughKernel(uint32_t tid, void* to, uint64_t from, size_t size) {
+  const iovec local{to, size};
+  const iovec remote{reinterpret_cast<void*>(from), size};
+  return syscall(SYS_process_vm_readv, tid, &local, 1, &remote, 1, 0);
+}
+
 }  // namespace
 
 uint32_t CurrentTid() { return syscall(SYS_gettid); }
@@ -89,11 +95,16 @@ size_t CopyCode(void* to, uint64_t from, size_t size) {
 }
 
 size_t CopyOrStop(void* to, uint64_t from, size_t size) {
-  const iovec local{to, size};
-  const iovec remote{reinterpret_cast<void*>(from), size};
-  const long count = syscall(SYS_process_vm_readv, CurrentTid(), &local, 1, &remote, 1, 0);
+  const long count = CopyThroughKernel(CurrentTid(), to, from, size);
   if (count >= 0) return count;
   return errno == EFAULT ? 0 : ProbeAndCopy(to, from, size);
 }
+
+size_t CopyAnywhere(uint32_t tid, void* to, uint64_t from, size_t size) {
+  const long count = CopyThroughKernel(tid, to, from, size);
+  return count > 0 ? count : 0;
+}
+
+uint64_t ThreadPointer() { return reinterpret_cast<uintptr_t>(__builtin_thread_pointer()); }
 
 }  // namespace isoprof::signal_safe

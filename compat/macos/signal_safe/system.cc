@@ -55,4 +55,7 @@ size_t CopyCode(void* to, uint64_t from, size_t size) {
   return size;
 }
 
+size_t CopyAnywhere(uint32_t, void*, uint64_t, size_t) { return 0; }
+uint64_t ThreadPointer() { return 0; }
+
 }  // namespace isoprof::signal_safe

@@ -75,6 +75,10 @@ class BpfBackend final : public Backend {
     return programs_.SetRegion(pid, address);
   }
 
+  Status SetRecipe(uint32_t pid, const isoprof_recipe& recipe) override {
+    return programs_.SetRecipe(pid, recipe);
+  }
+
   Status SetRate(double rate_hz) override {
     const uint32_t cap = KernelRateCap();
     clamped_ = rate_hz > cap;

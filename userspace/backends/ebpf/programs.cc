@@ -208,6 +208,29 @@ Status Programs::SetRegion(uint32_t pid, uint64_t address) {
   return SystemError("cannot note the region of process " + std::to_string(pid), -result);
 }
 
+Status Programs::SetRecipe(uint32_t pid, const isoprof_recipe& recipe) {
+  const int map = bpf_map__fd(skeleton_->maps.recipes);
+  skeleton_->bss->has_recipes = 1;
+  if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
+  DropRecipesOfTheGone();
+  if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
+  return Error{"more than " + FormatCount(ISOPROF_MAX_RECIPES) + " VMs run at once"};
+}
+
+// A recipe stays in the map if it was set just after its process had ended.
+void Programs::DropRecipesOfTheGone() {
+  const int map = bpf_map__fd(skeleton_->maps.recipes);
+  std::vector<uint32_t> pids;
+  for (uint32_t pid = 0; pids.size() < ISOPROF_MAX_RECIPES &&
+                         bpf_map_get_next_key(map, pids.empty() ? nullptr : &pid, &pid) == 0;)
+    pids.push_back(pid);
+  isoprof_target target{};
+  for (const uint32_t pid : pids) {
+    if (bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target) != 0)
+      bpf_map_delete_elem(map, &pid);
+  }
+}
+
 // In one batch: a walk by key starts again whenever its last key is deleted.
 std::optional<std::vector<uint32_t>> Programs::ListTargets() const {
   uint32_t count = ISOPROF_MAX_TARGETS;

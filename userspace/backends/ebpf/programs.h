@@ -10,6 +10,7 @@
 
 #include "backends/ebpf/capture_ring.h"
 #include "base/result.h"
+#include "bpf/recipe.h"
 #include "bpf/sampler.h"
 
 struct sampler_bpf;
@@ -38,6 +39,7 @@ class Programs {
 
   Status SetTarget(uint32_t pid, const isoprof_target& target);
   Status SetRegion(uint32_t pid, uint64_t address);
+  Status SetRecipe(uint32_t pid, const isoprof_recipe& recipe);
   // Nothing if the map cannot be read.
   std::optional<std::vector<uint32_t>> ListTargets() const;
   isoprof_losses Losses() const;
@@ -49,6 +51,7 @@ class Programs {
   Status InstallRings(const std::vector<uint32_t>& cpus);
   Status AttachOnResume();
   Status Introduce();
+  void DropRecipesOfTheGone();
 
   std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> skeleton_{nullptr, nullptr};
   std::vector<CaptureRing> rings_;

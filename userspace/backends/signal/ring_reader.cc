@@ -85,6 +85,13 @@ void RingReader::StopAsking() {
   Wake();
 }
 
+void RingReader::SetRecipe(const isoprof_recipe& recipe) {
+  Publish(sampling_.recipe.id, 0);
+  std::atomic_thread_fence(std::memory_order_release);
+  std::memcpy(sampling_.recipe.steps, recipe.steps, sizeof recipe.steps);
+  Publish(sampling_.recipe.id, recipe.id);
+}
+
 void RingReader::KeepLease(CaptureSink& sink) {
   if (!asking_) return;
   if (isoprof_request* request = lease_.held()) {

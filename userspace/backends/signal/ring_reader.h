@@ -21,6 +21,7 @@ class RingReader {
   Status Ask();
   // What is in the ring by then can still be drained.
   void StopAsking();
+  void SetRecipe(const isoprof_recipe& recipe);
 
   // Returns the share of the ring that was in use.
   double Drain(int64_t until_ns, CaptureSink& sink);

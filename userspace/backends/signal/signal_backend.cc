@@ -66,6 +66,12 @@ class SignalBackend final : public Backend {
     return stopped_ ? Status() : target.ring->Ask();
   }
 
+  Status SetRecipe(uint32_t pid, const isoprof_recipe& recipe) override {
+    if (const auto target = targets_.find(pid); target != targets_.end())
+      target->second.ring->SetRecipe(recipe);
+    return {};
+  }
+
   Status SetRate(double rate_hz) override {
     clamped_ = rate_hz > kMaxSignalRateHz;
     options_.rate_hz = std::min(rate_hz, kMaxSignalRateHz);

@@ -6,6 +6,7 @@
 
 #include "bpf/slot_rules.h"
 #include "compat/signal_safe.h"
+#include "in_target/interrupter/findings.h"
 
 namespace isoprof {
 
@@ -84,8 +85,9 @@ void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void*
     capture.flags |= ISOPROF_CAPTURE_FRAMES_CUT;
   capture.interpreter_count = Least(state.frame_count, ISOPROF_MAX_INTERPRETER_FRAMES);
   const size_t frame_bytes = capture.interpreter_count * sizeof(isoprof_interpreter_frame);
-  capture.interpreter_offset = sizeof capture;
-  capture.stack_offset = sizeof capture + frame_bytes;
+  const Findings findings(region.sampling.recipe, capture);
+  capture.interpreter_offset = sizeof capture + findings.size();
+  capture.stack_offset = capture.interpreter_offset + frame_bytes;
   const bool in_bounds = PlanStack(region, state, capture);
 
   __atomic_fetch_add(&region.sampling.taken_samples, 1, __ATOMIC_RELAXED);
@@ -102,8 +104,9 @@ void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void*
   } else if (capture.stack_size != 0) {
     capture.stack_size = signal_safe::CopyOrStop(stack, capture.stack_address, capture.stack_size);
   }
-  if (slot)
-    signal_safe::CopyWords(record.payload() + sizeof capture, Address(slot->frames), frame_bytes);
+  char* frames = record.payload() + capture.interpreter_offset;
+  if (slot) signal_safe::CopyWords(frames, Address(slot->frames), frame_bytes);
+  findings.AddTo(capture, record.payload());
   signal_safe::CopyWords(record.payload(), Address(&capture), sizeof capture);
 }
 

@@ -1,0 +1,68 @@
+#include "in_target/interrupter/findings.h"
+
+#include "compat/signal_safe.h"
+
+namespace isoprof {
+
+// A run is too large for a signal's stack.
+struct Findings::Bench {
+  bool is_taken;
+  isoprof_recipe_run run;
+  // Each read is a system call, and a walk's nodes mostly lie close together on the stack.
+  alignas(8) char window[4096];
+};
+
+// Null if so many threads are in the handler at once. The benches take no memory until they are
+// used.
+Findings::Bench* Findings::TakeBench() {
+  static constinit Bench benches[32]{};
+  for (Bench& bench : benches) {
+    if (!__atomic_exchange_n(&bench.is_taken, true, __ATOMIC_ACQUIRE)) return &bench;
+  }
+  return nullptr;
+}
+
+Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture) {
+  const uint64_t id = __atomic_load_n(&recipe.id, __ATOMIC_ACQUIRE);
+  if (id != 0) bench_ = TakeBench();
+  if (!bench_) return;
+  uint64_t window_start = 0;
+  uint64_t window_size = 0;
+  const auto read = [&](void* to, uint64_t from, uint64_t size) {
+    if (from - capture.stack_address >= ISOPROF_MAX_STACK_BYTES || (from | size) % 8 != 0)
+      return signal_safe::CopyAnywhere(capture.tid, to, from, size) == size;
+    if (from < window_start || from + size > window_start + window_size) {
+      window_start = from;
+      window_size =
+          signal_safe::CopyAnywhere(capture.tid, bench_->window, from, sizeof bench_->window);
+    }
+    if (from + size > window_start + window_size) return false;
+    const char* bytes = bench_->window + (from - window_start);
+    signal_safe::CopyWords(to, reinterpret_cast<uintptr_t>(bytes), size);
+    return true;
+  };
+  isoprof_recipe_begin(&bench_->run, id, signal_safe::ThreadPointer());
+  isoprof_recipe_follow(bench_->run, recipe, capture, read);
+  // The recorder may have changed the recipe meanwhile.
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  if (__atomic_load_n(&recipe.id, __ATOMIC_RELAXED) == id) count_ = bench_->run.count;
+}
+
+Findings::~Findings() {
+  if (bench_) __atomic_store_n(&bench_->is_taken, false, __ATOMIC_RELEASE);
+}
+
+uint32_t Findings::size() const {
+  return count_ == 0 ? 0 : sizeof(isoprof_findings_place) + count_ * sizeof(uint64_t);
+}
+
+void Findings::AddTo(isoprof_capture& capture, char* record) const {
+  if (count_ == 0) return;
+  const isoprof_findings_place place{sizeof capture + sizeof place, count_};
+  capture.flags |= ISOPROF_CAPTURE_FINDINGS;
+  __builtin_memcpy(record + sizeof capture, &place, sizeof place);
+  signal_safe::CopyWords(record + place.offset, reinterpret_cast<uintptr_t>(bench_->run.findings),
+                         count_ * sizeof(uint64_t));
+}
+
+}  // namespace isoprof

@@ -65,6 +65,20 @@ std::string Clean(std::string_view bytes, bool spell_controls) {
 std::string ValidUtf8(std::string_view bytes) { return Clean(bytes, false); }
 std::string Printable(std::string_view bytes) { return Clean(bytes, true); }
 
+std::string Utf8Of(std::u16string_view units) {
+  std::string text;
+  for (size_t at = 0; at < units.size(); ++at) {
+    uint32_t point = units[at];
+    if (point >> 10 == 0x36 && at + 1 < units.size() && units[at + 1] >> 10 == 0x37)
+      point = 0x10000 + ((point & 0x3ff) << 10 | (units[++at] & 0x3ff));
+    if (point >> 11 == 0x1b) point = 0xfffd;
+    const int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    text += static_cast<char>((more == 0 ? 0 : 0xff80 >> more) | point >> 6 * more);
+    for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> 6 * i & 0x3f));
+  }
+  return text;
+}
+
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const size_t first = text.find_first_not_of(kSpace);

@@ -14,6 +14,9 @@ std::string ValidUtf8(std::string_view bytes);
 // text are spelled out, as \n, \x1b or \u202e.
 std::string Printable(std::string_view bytes);
 
+// Half of a surrogate pair becomes U+FFFD.
+std::string Utf8Of(std::u16string_view units);
+
 std::string_view Trim(std::string_view text);
 std::string AsciiLower(std::string_view text);
 // The trimmed, non-empty pieces between any of the `separators`.

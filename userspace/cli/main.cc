@@ -18,7 +18,7 @@ struct Runner {
   int operator()(const ExportArguments& arguments) const { return RunExport(arguments); }
   int operator()(const DiffArguments& arguments) const { return RunDiff(arguments); }
   int operator()(const CompareArguments& arguments) const { return RunCompare(arguments); }
-  int operator()(const DoctorArguments&) const { return RunDoctor(); }
+  int operator()(const DoctorArguments& arguments) const { return RunDoctor(arguments); }
   int operator()(const Answer& answer) const { return PrintResult(answer.text); }
   int operator()(const Misuse& misuse) const { return Fail(misuse.error, misuse.exit_code); }
 };

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/attempt.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
@@ -35,6 +36,9 @@ Status CheckArguments(const RecordArguments& arguments) {
   if (!arguments.command.empty() && !arguments.pids.empty()) {
     return Error{"cannot record both a command and -p. Give one of them"};
   }
+  if (arguments.children && arguments.pids.empty()) {
+    return Error{"--children goes with -p. A command's children are always recorded"};
+  }
   if (arguments.duration_ns && *arguments.duration_ns <= 0) {
     return Error{"the duration must be more than 0. Without -d there is no limit"};
   }
@@ -48,6 +52,23 @@ Status CheckArguments(const RecordArguments& arguments) {
         "--merge-trace needs the whole run in one file. Leave out --keep-last and --rotate"};
   }
   return {};
+}
+
+std::optional<LaunchPolicy> PolicyOf(const RecordArguments& arguments) {
+  if (arguments.no_runtime_flags) return std::nullopt;
+  const auto is_trace = [](const std::string& path) {
+    const Result<Format> format = FormatOfPath(path);
+    return format.ok() && (*format == Format::kChrome || *format == Format::kChromeGzip ||
+                           *format == Format::kPerfetto);
+  };
+  // A runtime's own trace is read at its end, and in a run of days would only fill the disk.
+  const bool is_refused =
+      HorizonOf(arguments) != 0 || AsciiLower(Trim(arguments.streams)) == "none";
+  const bool is_asked_for =
+      !arguments.streams.empty() || std::ranges::any_of(arguments.outputs, is_trace);
+  return LaunchPolicy{arguments.runtime_flags, is_refused     ? Timeline::kNever
+                                               : is_asked_for ? Timeline::kAskedFor
+                                                              : Timeline::kIfHarmless};
 }
 
 MadeRunFiles MakeFiles(const RecordArguments& arguments, const std::optional<User>& caller,
@@ -102,6 +123,7 @@ class RecordRun final : private Driver {
     HurryCurrentThread();
     ShedCapabilities();
     ISOPROF_TRY(recorder_->Start());
+    targets_.AddChildrenTo(*recorder_);
     // The command and the files are the caller's, so nothing is left for root to do.
     if (caller_ && !arguments_.command.empty() && !arguments_.stay_root)
       ISOPROF_TRY(BecomeUser(*caller_));
@@ -215,7 +237,7 @@ Result<int> CheckAndRecord(const RecordArguments& arguments, RecordVoice& voice)
 
   std::unique_ptr<Targets> targets;
   if (arguments.command.empty()) {
-    ISOPROF_ASSIGN(targets, Targets::ForProcesses(arguments.pids));
+    ISOPROF_ASSIGN(targets, Targets::ForProcesses(arguments.pids, arguments.children));
   } else {
     LaunchOptions launch;
     launch.arguments = arguments.command;
@@ -225,8 +247,7 @@ Result<int> CheckAndRecord(const RecordArguments& arguments, RecordVoice& voice)
       return Attempt([&] { failure = FindProgram(launch.arguments.front(), launch.program); });
     }));
     if (failure) return Fail(failure->error, failure->exit_code);
-    targets =
-        Targets::ForCommand(std::move(launch), std::move(inheritance), !arguments.no_runtime_flags);
+    targets = Targets::ForCommand(std::move(launch), std::move(inheritance), PolicyOf(arguments));
   }
   return RecordRun(arguments, caller, *targets, std::move(files), voice).Run();
 }

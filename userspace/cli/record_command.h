@@ -1,4 +1,4 @@
-// The two commands that need a backend, `record` and `doctor`. Each returns its exit code.
+// The command `record`. It returns its exit code.
 #pragma once
 
 #include <cstdint>
@@ -22,13 +22,13 @@ struct RecordArguments {
   std::optional<int64_t> rotate_ns;
   std::string streams;
   std::vector<std::string> traces;  // to merge
+  bool children = false;            // those that `pids` have already started
+  bool runtime_flags = false;
   bool no_runtime_flags = false;
   bool quiet = false;
   bool stay_root = false;  // under sudo, the command runs as root and not as the caller
   ExportOptions export_options;
 };
 int RunRecord(RecordArguments arguments);
-
-int RunDoctor();
 
 }  // namespace isoprof

@@ -1,8 +1,12 @@
 #include "cli/record_targets.h"
 
+#include <fmt/format.h>
+
+#include <deque>
 #include <set>
 #include <utility>
 
+#include "base/units.h"
 #include "compat/process_watch.h"
 
 namespace isoprof {
@@ -10,8 +14,11 @@ namespace {
 
 class LaunchedCommand final : public Targets {
  public:
-  LaunchedCommand(LaunchOptions options, std::shared_ptr<const Inheritance> inheritance, bool adapt)
-      : options_(std::move(options)), inheritance_(std::move(inheritance)), adapt_(adapt) {}
+  LaunchedCommand(LaunchOptions options, std::shared_ptr<const Inheritance> inheritance,
+                  std::optional<LaunchPolicy> policy)
+      : options_(std::move(options)), inheritance_(std::move(inheritance)) {
+    if (policy) launch_.emplace(options_, *inheritance_, *policy);
+  }
 
   std::string Describe() const override {
     std::string text;
@@ -21,7 +28,7 @@ class LaunchedCommand final : public Targets {
 
   Status AddTo(Recorder& recorder) override {
     ISOPROF_ASSIGN(options_.environment, recorder.LaunchEnvironment(options_.program));
-    if (adapt_) recorder.AdaptLaunch(launch_);
+    if (launch_) recorder.AdaptLaunch(*launch_);
     ISOPROF_ASSIGN(child_, ChildProcess::LaunchHeld(options_, *inheritance_));
     ISOPROF_ASSIGN(watch_, ProcessWatch::Open(child_->pid()));
     return recorder.AddTarget(child_->pid(), TargetStart::kAtExec);
@@ -50,23 +57,24 @@ class LaunchedCommand final : public Targets {
  private:
   LaunchOptions options_;
   const std::shared_ptr<const Inheritance> inheritance_;
-  const bool adapt_;
-  Launch launch_{options_, *inheritance_};
+  std::optional<Launch> launch_;
   std::unique_ptr<ChildProcess> child_;
   std::unique_ptr<ProcessWatch> watch_;
 };
 
 class RunningProcesses final : public Targets {
  public:
-  explicit RunningProcesses(std::vector<std::unique_ptr<ProcessWatch>> watches)
-      : watches_(std::move(watches)) {}
+  RunningProcesses(std::vector<std::unique_ptr<ProcessWatch>> watches, bool with_children,
+                   std::vector<std::string> notes)
+      : watches_(std::move(watches)), with_children_(with_children), notes_(std::move(notes)) {}
 
   std::string Describe() const override {
     std::string pids;
     for (const auto& watch : watches_) {
       pids += (pids.empty() ? "" : ", ") + std::to_string(watch->pid());
     }
-    return (watches_.size() == 1 ? "process " : "processes ") + pids;
+    return (watches_.size() == 1 ? "process " : "processes ") + pids +
+           (with_children_ ? " and children" : "");
   }
 
   Status AddTo(Recorder& recorder) override {
@@ -76,8 +84,33 @@ class RunningProcesses final : public Targets {
     return {};
   }
 
+  void AddChildrenTo(Recorder& recorder) override {
+    for (const std::string& note : notes_) recorder.Note(note);
+    std::deque<uint32_t> unseen;
+    for (const auto& watch : watches_) AddChildrenOf(*watch, unseen);
+    size_t left_out = 0;
+    for (; !unseen.empty(); unseen.pop_front()) {
+      auto child = ProcessWatch::Open(unseen.front());
+      if (!child.ok() || recorder.Follows(unseen.front())) continue;
+      if (!with_children_) {
+        ++left_out;
+      } else if (const Status added = recorder.AddTarget(unseen.front(), TargetStart::kNow);
+                 !added.ok()) {
+        if (!(*child)->HasEnded()) recorder.Note(added.error().message);
+      }
+      AddChildrenOf(**child, unseen);
+      if (recorder.Follows(unseen.front())) children_.push_back(std::move(*child));
+    }
+    if (left_out == 0) return;
+    recorder.Note(fmt::format(
+        "{} child {} already running, and left out; add --children for {}", FormatCount(left_out),
+        left_out == 1 ? "process was" : "processes were", left_out == 1 ? "it" : "them"));
+  }
+
   std::optional<CommandFailure> Release() override {
-    for (const auto& watch : watches_) watch->StartCounting();
+    for (const auto* list : {&watches_, &children_}) {
+      for (const auto& watch : *list) watch->StartCounting();
+    }
     return std::nullopt;
   }
 
@@ -95,10 +128,12 @@ class RunningProcesses final : public Targets {
 
   int64_t CpuTime() override {
     int64_t total = 0;
-    for (const auto& watch : watches_) {
-      const std::optional<int64_t> time = watch->CpuTime();
-      if (!time) return 0;
-      total += *time;
+    for (const auto* list : {&watches_, &children_}) {
+      for (const auto& watch : *list) {
+        const std::optional<int64_t> time = watch->CpuTime();
+        if (!time) return 0;
+        total += *time;
+      }
     }
     return total;
   }
@@ -106,7 +141,14 @@ class RunningProcesses final : public Targets {
   std::optional<int> ExitCode() override { return 0; }
 
  private:
-  const std::vector<std::unique_ptr<ProcessWatch>> watches_;
+  static void AddChildrenOf(const ProcessWatch& watch, std::deque<uint32_t>& pids) {
+    for (const uint32_t pid : watch.Children()) pids.push_back(pid);
+  }
+
+  std::vector<std::unique_ptr<ProcessWatch>> watches_;
+  std::vector<std::unique_ptr<ProcessWatch>> children_;  // the recording does not wait for these
+  const bool with_children_;
+  const std::vector<std::string> notes_;
   std::set<uint32_t> ended_;
   std::optional<uint32_t> just_ended_;
 };
@@ -115,16 +157,27 @@ class RunningProcesses final : public Targets {
 
 std::unique_ptr<Targets> Targets::ForCommand(LaunchOptions options,
                                              std::shared_ptr<const Inheritance> inheritance,
-                                             bool adapt) {
-  return std::make_unique<LaunchedCommand>(std::move(options), std::move(inheritance), adapt);
+                                             std::optional<LaunchPolicy> policy) {
+  return std::make_unique<LaunchedCommand>(std::move(options), std::move(inheritance), policy);
 }
 
-Result<std::unique_ptr<Targets>> Targets::ForProcesses(const std::vector<uint32_t>& pids) {
+Result<std::unique_ptr<Targets>> Targets::ForProcesses(const std::vector<uint32_t>& pids,
+                                                       bool with_children) {
   std::vector<std::unique_ptr<ProcessWatch>> watches;
+  std::vector<std::string> notes;
   for (const uint32_t pid : std::set(pids.begin(), pids.end())) {
-    ISOPROF_ASSIGN(watches.emplace_back(), ProcessWatch::Open(pid));
+    auto watch = ProcessWatch::Open(pid);
+    if (watch.ok()) {
+      watches.push_back(std::move(*watch));
+    } else if (ProcessWatch::IsGone(pid)) {
+      notes.push_back(watch.error().message);
+    } else {
+      return watch.error();
+    }
   }
-  return std::unique_ptr<Targets>(std::make_unique<RunningProcesses>(std::move(watches)));
+  if (watches.empty()) return Error{notes.front()};
+  return std::unique_ptr<Targets>(
+      std::make_unique<RunningProcesses>(std::move(watches), with_children, std::move(notes)));
 }
 
 }  // namespace isoprof

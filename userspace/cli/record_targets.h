@@ -16,11 +16,13 @@ namespace isoprof {
 
 class Targets {
  public:
-  // With `adapt`, the runtimes that it may start are given the flags that they need.
+  // Without a policy, the runtimes that it may start are given no flags.
   static std::unique_ptr<Targets> ForCommand(LaunchOptions options,
                                              std::shared_ptr<const Inheritance> inheritance,
-                                             bool adapt);
-  static Result<std::unique_ptr<Targets>> ForProcesses(const std::vector<uint32_t>& pids);
+                                             std::optional<LaunchPolicy> policy);
+  // One that has ended is only a note, while others remain.
+  static Result<std::unique_ptr<Targets>> ForProcesses(const std::vector<uint32_t>& pids,
+                                                       bool with_children);
   virtual ~Targets() = default;
 
   // For people.
@@ -28,6 +30,8 @@ class Targets {
 
   // A command is launched, and held until Release().
   virtual Status AddTo(Recorder& recorder) = 0;
+  // For a recorder that has started, and so follows any later child by itself.
+  virtual void AddChildrenTo(Recorder&) {}
   // Sampling has started.
   virtual std::optional<CommandFailure> Release() = 0;
 

@@ -45,7 +45,7 @@ FrameCounts FrameCensus::Totals() const {
       sums[{"a VM's scripts", "the VM gave no name, or more frames than fit"}] += frames;
     } else if (place.kind == FrameKind::kJit) {
       sums[{host.empty() ? "generated code" : "generated code under " + host,
-            "its runtime named it in no perf map or jitdump"}] += frames;
+            "it is in no perf map or jitdump, and could not be read from its VM"}] += frames;
     } else if (place.module.empty()) {
       sums[{"unknown code", "what was mapped there was lost, or could not be read"}] += frames;
     } else {

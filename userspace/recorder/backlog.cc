@@ -26,12 +26,13 @@ size_t BytesOf(const Backlog::Event& event) {
 
 HeldCapture::HeldCapture(const Capture& original)
     : words((original.stack.size() + 7 + original.kernel_frames.size_bytes() +
-             original.interpreter_frames.size_bytes()) /
+             original.interpreter_frames.size_bytes() + original.findings.size_bytes()) /
             8),
       capture(original) {
   uint64_t* free = MoveView(capture.stack, words.data());
   free = MoveView(capture.kernel_frames, free);
-  MoveView(capture.interpreter_frames, free);
+  free = MoveView(capture.interpreter_frames, free);
+  MoveView(capture.findings, free);
 }
 
 int64_t Backlog::OldestCaptureTime(int64_t otherwise) const {

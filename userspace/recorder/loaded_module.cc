@@ -44,6 +44,7 @@ LoadedModule::LoadedModule(std::string path, Result<OpenedBinary> opened)
   build_id_ = opened->binary->build_id();
   arch_ = opened->binary->arch();
   runtime_ = opened->runtime;
+  facts_ = opened->facts;
   size_ = opened->size;
   opened_ = std::make_shared<OpenedBinary>(std::move(*opened));
 }

@@ -40,6 +40,7 @@ struct OpenedBinary {
   std::unique_ptr<Binary> binary;
   Runtime* runtime = nullptr;  // whose file it is
   uint64_t size = 0;
+  std::shared_ptr<const RuntimeFacts> facts;
   // If not, what was read since the last such check may be another program's.
   std::function<bool()> is_unchanged = [] { return true; };
 };
@@ -53,6 +54,7 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   // Any thread may call these.
   const std::string& path() const { return path_; }
   Runtime* runtime() const { return runtime_; }
+  const std::shared_ptr<const RuntimeFacts>& facts() const { return facts_; }
   // Why it cannot be read, from the start or any more; empty if it can.
   std::string trouble() const;
   bool has_trouble() const { return has_trouble_; }
@@ -87,6 +89,7 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   std::string build_id_;
   Arch arch_ = Arch::kUnknown;
   Runtime* runtime_ = nullptr;
+  std::shared_ptr<const RuntimeFacts> facts_;
   uint64_t size_ = 0;
   std::atomic<int64_t> last_use_ns_;
   std::atomic<bool> has_trouble_ = false;

@@ -91,6 +91,8 @@ Result<OpenedBinary> Modules::Parse(MappedFile mapped, const std::string& path,
     if (!opened.runtime && runtime->Claim({path, *file, opened.size, opener}, opened.binary))
       opened.runtime = runtime.get();
   }
+  if (opened.runtime)
+    opened.facts = opened.runtime->Learn({path, *file, opened.size, opener}, *opened.binary);
   if (!opened.is_unchanged())
     return Error{Printable(path) + " was overwritten or touched while it was read"};
   return opened;

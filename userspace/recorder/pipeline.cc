@@ -14,13 +14,13 @@ constexpr int64_t kSweepInterval = 500 * kMillisecond;
 // A round waits so long for errands, most of which take microseconds.
 constexpr int64_t kErrandTimeOfRound = 2 * kMillisecond;
 constexpr int64_t kLongestSettling = 60 * kSecond;
+constexpr int64_t kTimeToOpenFiles = 150 * kMillisecond;
 constexpr size_t kMaxHeldBytes = size_t{24} << 20;
 
 }  // namespace
 
 void Pipeline::AdaptLaunch(Launch& launch) {
   if (!FileView::Of(CurrentPid(), nullptr)->has_logs()) return;
-  if (context_.options.horizon_ns != 0) launch.ForgoTraces();
   for (const auto& runtime : context_.modules->runtimes()) runtime->Prepare(launch);
   context_.is_launched = true;
 }
@@ -32,8 +32,12 @@ Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedM
   Target& target = Get(pid);
   target.Resync();
   if (!region && start == TargetStart::kNow) target.LookForRegion();
-  // The region has to be known before the first capture, but the files need not be open.
-  for (target.Resume(false); target.is_resyncing(); target.Resume(false))
+  // The region has to be known before the first capture. So should a runtime's files, which bring
+  // its recipe.
+  const int64_t until_ns = start == TargetStart::kNow ? MonotonicNow() + kTimeToOpenFiles : 0;
+  for (target.Resume(false);
+       target.is_resyncing() || (target.is_waiting() && MonotonicNow() < until_ns);
+       target.Resume(false))
     context_.errands.WaitUntilIdle(kMillisecond);
   if (!target.trouble().empty()) {
     const Error error{

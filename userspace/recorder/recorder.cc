@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "compat/clock.h"
 #include "compat/priority.h"
+#include "compat/process_watch.h"
 #include "compat/this_process.h"
 #include "recorder/pipeline.h"
 
@@ -38,6 +39,9 @@ class RecorderImpl final : public Recorder {
     return {};
   }
 
+  bool Follows(uint32_t pid) override { return Round(false), pipeline_.Follows(pid); }
+  void Note(const std::string& text) override { pipeline_.OnLastingNote(text); }
+
   Status AddSelf(std::unique_ptr<SharedMemory> region) override {
     own_region_ = std::move(region);
     return AddTarget(CurrentPid(), TargetStart::kNow);
@@ -66,7 +70,13 @@ class RecorderImpl final : public Recorder {
     pipeline_.context().symbolizer.Start();
     ISOPROF_TRY(backend_->Start());
     started_ = true;
-    for (const auto& [pid, start] : std::exchange(waiting_, {})) ISOPROF_TRY(Attach(pid, start));
+    size_t left = waiting_.size();
+    for (const auto& [pid, start] : std::exchange(waiting_, {})) {
+      const Status attached = Attach(pid, start);
+      if (attached.ok()) continue;
+      if (--left == 0 || !ProcessWatch::IsGone(pid)) return attached;
+      Note("process " + std::to_string(pid) + " had ended before it could be recorded");
+    }
     // Reading a process of thousands of threads takes a while, in which nothing is sampled.
     const int64_t unsampled_ns =
         std::max<int64_t>(pipeline_.sampling_since_ns() - info_.start_ns, 0);

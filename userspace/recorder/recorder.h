@@ -52,6 +52,10 @@ class Recorder {
 
   // Follows a process with its threads and future children, from now or from its next exec.
   virtual Status AddTarget(uint32_t pid, TargetStart start) = 0;
+  // As of now, which takes a round.
+  virtual bool Follows(uint32_t pid) = 0;
+  // For every piece of the recording.
+  virtual void Note(const std::string& text) = 0;
   // Follows this process, through a view of its own region.
   virtual Status AddSelf(std::unique_ptr<SharedMemory> region) = 0;
   // The variables that a command must be launched with, or why it cannot be recorded.

@@ -16,9 +16,10 @@ Unwound StackBuilder::Unwind(const Capture& capture, CodeMap& code) {
 }
 
 StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& unwound,
-                                        Readers readers, Sample& sample) {
+                                        CodeMap& code, Readers readers, Sample& sample) {
+  const UnwoundCapture whole{capture, unwound.frames, code};
   script_frames_.clear();
-  for (const auto& reader : readers) reader->Describe(capture, sample, script_frames_);
+  for (const auto& reader : readers) reader->Describe(whole, sample, script_frames_);
   locations_.clear();
   for (size_t i = 0; i < capture.kernel_frames.size(); ++i) {
     const uint64_t address = capture.kernel_frames[i] - (i == 0 ? 0 : 1);
@@ -26,7 +27,7 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& u
     locations_.push_back(symbolizer_.KernelLocationOf(address));
   }
   UnwindEnd end = UnwindEnd::kRoot;
-  if (!capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) end = AddUserFrames(capture, unwound, readers);
+  if (!capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) end = AddUserFrames(whole, unwound.end, readers);
   if (end != UnwindEnd::kRoot) {
     tables_.Tally(TallyOf(end));
     locations_.push_back(tables_.NamedLocation(FrameKind::kMarker, kTruncatedFrame, false));
@@ -36,8 +37,9 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& u
   return {Intern(), end != UnwindEnd::kRoot};
 }
 
-UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, const Unwound& unwound,
+UnwindEnd StackBuilder::AddUserFrames(const UnwoundCapture& unwound, UnwindEnd end,
                                       Readers readers) {
+  const Capture& capture = unwound.capture;
   const std::span<const UnwoundFrame> frames = unwound.frames;
   const size_t limit = locations_.size() + room_.size();
   if (capture.Has(ISOPROF_CAPTURE_FRAMES_CUT)) {
@@ -61,17 +63,21 @@ UnwindEnd StackBuilder::AddUserFrames(const Capture& capture, const Unwound& unw
       locations_.push_back(script_frames_[left - 1].location);
   };
 
-  if (frames.empty() && unwound.end == UnwindEnd::kChangesLost) locations_.push_back(Unknown());
+  if (frames.empty() && end == UnwindEnd::kChangesLost) locations_.push_back(Unknown());
   for (size_t i = 0; i < frames.size(); ++i) {
     const bool is_last = i + 1 == frames.size();
-    add_below(!is_last                          ? frames[i + 1].sp - 1
-              : unwound.end == UnwindEnd::kRoot ? UINT64_MAX
-                                                : frames[i].sp);
-    const bool is_unread = is_last && unwound.end == UnwindEnd::kNotLoaded;
-    locations_.push_back(is_unread ? Unknown() : LocationOf(frames[i], readers));
+    add_below(!is_last                  ? frames[i + 1].sp - 1
+              : end == UnwindEnd::kRoot ? UINT64_MAX
+                                        : frames[i].sp);
+    const bool is_unread = is_last && end == UnwindEnd::kNotLoaded;
+    const auto replaces = [&](const auto& reader) {
+      return reader->Replace(unwound, i, locations_);
+    };
+    if (is_unread || std::none_of(readers.begin(), readers.end(), replaces))
+      locations_.push_back(is_unread ? Unknown() : LocationOf(frames[i], readers));
   }
   add_below(UINT64_MAX);
-  if (locations_.size() <= limit) return unwound.end;
+  if (locations_.size() <= limit) return end;
   locations_.resize(limit);
   return UnwindEnd::kDepthLimit;
 }

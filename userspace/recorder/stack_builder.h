@@ -29,7 +29,8 @@ class StackBuilder {
   // until the next call.
   Unwound Unwind(const Capture& capture, CodeMap& code);
   // Also lets the readers describe `sample`.
-  Built Build(const Capture& capture, const Unwound& unwound, Readers readers, Sample& sample);
+  Built Build(const Capture& capture, const Unwound& unwound, CodeMap& code, Readers readers,
+              Sample& sample);
 
  private:
   struct Node {
@@ -37,7 +38,7 @@ class StackBuilder {
     StackId stack;
   };
 
-  UnwindEnd AddUserFrames(const Capture& capture, const Unwound& unwound, Readers readers);
+  UnwindEnd AddUserFrames(const UnwoundCapture& unwound, UnwindEnd end, Readers readers);
   LocationId LocationOf(const UnwoundFrame& frame, Readers readers);
   LocationId Unknown() { return tables_.NamedLocation(FrameKind::kNative, "[unknown]", false); }
   StackId Intern();

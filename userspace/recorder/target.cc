@@ -160,6 +160,7 @@ bool Target::Apply(const ThreadChange& change) {
       break;
     case ThreadChange::Kind::kExit:
       threads_.Exit(change.tid, context_.now_ns);
+      for (const auto& reader : readers_.all()) reader->OnThreadExit(change.tid);
       break;
   }
   return true;
@@ -196,6 +197,7 @@ void Target::TendRegion() {
 
 void Target::OnReplaced() {
   is_replaced_ = true;
+  readers_.OnReplaced();
   lived_until_ns_ = context_.drained_ns;
   if (end_ns_ == 0 || !threads_.have_all_exited()) end_ns_ = context_.now_ns;
 }

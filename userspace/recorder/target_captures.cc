@@ -124,7 +124,8 @@ void Target::Send(const Capture& capture, Unwound unwound) {
                 .pace = capture.pace};
   if (header.local_tid != 0 && header.local_tid != header.tid)
     threads_.LearnLocalTid(header.tid, header.local_tid);
-  const StackBuilder::Built built = context_.stacks.Build(capture, unwound, readers_.all(), sample);
+  const StackBuilder::Built built =
+      context_.stacks.Build(capture, unwound, code_, readers_.all(), sample);
   sample.stack = built.stack;
   const bool lacks_slot =
       capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) || (HasSlot(header) && !readers_.region());

@@ -1,5 +1,8 @@
 #include "recorder/vm_readers.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "runtimes/code_logs/code_logs.h"
 
 namespace isoprof {
@@ -7,9 +10,11 @@ namespace isoprof {
 void VmReaders::Offer(const MappedCode& code) {
   Runtime* runtime = code.module() ? code.module()->runtime() : nullptr;
   if (runtime || IsJitdumpPath(code.mapping.path)) AddCodeLogs();
-  if (runtime && logs_ && runtimes_.insert(runtime).second) {
+  if (runtime && logs_) {
+    VmReader*& reader = runtimes_[runtime];
     threads_.Remember();
-    readers_.push_back(runtime->MakeReader(*this));
+    if (!reader) reader = readers_.emplace_back(runtime->MakeReader(*this)).get();
+    if (code.module()->facts()) reader->OnFacts(code.module()->facts());
   }
   for (const auto& reader : readers_) reader->OnMapping(code.mapping);
 }
@@ -40,11 +45,21 @@ Status VmReaders::AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader
   VmHost& host = *this;
   auto reader = std::make_unique<RegionReader>(host, context_.regions, std::move(view), start);
   region_ = static_cast<RegionReader*>(readers_.insert(readers_.begin(), std::move(reader))->get());
-  return context_.backend.SetRegion(pid_, region_->region().layout());
+  ISOPROF_TRY(context_.backend.SetRegion(pid_, region_->region().layout()));
+  // The fallback keeps a recipe in the region.
+  return recipe_ ? context_.backend.SetRecipe(pid_, *recipe_) : Status();
+}
+
+Status VmReaders::SetRecipe(const isoprof_recipe& recipe) {
+  recipe_ = std::make_unique<isoprof_recipe>(recipe);
+  return is_replaced_ ? Status() : context_.backend.SetRecipe(pid_, recipe);
 }
 
 std::optional<GeneratedFunction> VmReaders::FunctionAt(uint64_t address) const {
+  const bool ignores_logs =
+      std::any_of(readers_.begin(), readers_.end(), std::mem_fn(&VmReader::reads_frames));
   for (const auto& reader : readers_) {
+    if (ignores_logs && reader.get() == logs_) continue;
     if (const std::optional<GeneratedFunction> function = reader->FunctionAt(address))
       return function;
   }

@@ -1,9 +1,9 @@
 // The VM readers of one target: when each is made, and what they may ask of the target.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "recorder/address_space.h"
@@ -29,6 +29,8 @@ class VmReaders final : private VmHost {
   bool AddCodeLogs();
   // Takes the place of the process's earlier region, and tells the backend.
   Status AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start);
+  // The pid may be another image's from now on.
+  void OnReplaced() { is_replaced_ = true; }
 
   std::optional<GeneratedFunction> FunctionAt(uint64_t address) const;
   const FrameRule* RuleAt(uint64_t address) const {
@@ -44,6 +46,8 @@ class VmReaders final : private VmHost {
   bool is_new() const override { return context_.is_launched; }
   int64_t begin_ns() const override { return begin_ns_; }
   bool has_exited() const override;
+  bool is_replaced() const override { return is_replaced_; }
+  Status SetRecipe(const isoprof_recipe& recipe) override;
   ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) override {
     return threads_.IdOf(tid, vm_name, context_.now_ns);
   }
@@ -66,7 +70,9 @@ class VmReaders final : private VmHost {
   std::vector<std::unique_ptr<VmReader>> readers_;
   RegionReader* region_ = nullptr;
   VmReader* logs_ = nullptr;
-  std::set<const Runtime*> runtimes_;
+  std::map<const Runtime*, VmReader*> runtimes_;
+  std::unique_ptr<isoprof_recipe> recipe_;
+  bool is_replaced_ = false;
 };
 
 }  // namespace isoprof

@@ -1,5 +1,5 @@
-// The base of the readers that make a runtime describe itself by flags, and read what it writes.
-// They learn most of it at the end, and then say whom each thread worked for.
+// The base of the readers that may make a runtime describe itself by flags, and read what it
+// writes. They learn that at the end, and then say whom each thread worked for.
 #pragma once
 
 #include <algorithm>
@@ -49,10 +49,9 @@ class Adapter : public VmReader {
   // Puts the events that `wants` into the recording, if the process has left such a Chrome trace.
   void MergeOwnTrace(const std::string& path, std::function<bool(const TraceEvent&)> wants);
   void RemoveLater(std::string path);
-
- private:
   IsolateId IdOf(const RuntimeIsolate& isolate);
 
+ private:
   VmHost& host_;
   int64_t end_ns_ = 0;
   PerGeneration<std::map<uint64_t, CachedId>> isolate_ids_;

@@ -60,6 +60,15 @@ const std::string& Launch::Folder() {
   return folder_;
 }
 
+std::string Launch::AddFile(const std::string& name, std::string_view text) {
+  const std::string path = Folder() + "/" + name;
+  const auto write = [&]() -> Status {
+    ISOPROF_ASSIGN(File file, File::CreateNew(path));
+    return file.Write(text);
+  };
+  return !folder_.empty() && WithFileRightsOf(options_.user, write).ok() ? path : "";
+}
+
 bool Launch::CanWriteWorkingFolder() const {
   const std::string path = ".isoprof-" + std::to_string(std::random_device()());
   return WithFileRightsOf(options_.user,
@@ -81,10 +90,14 @@ std::string Launch::FindRuntime(const std::string& name) const {
 }
 
 bool Launch::Accepts(const std::vector<std::string>& command,
-                     const std::map<std::string, std::string>& environment) const {
+                     const std::map<std::string, std::string>& environment,
+                     const std::string& pattern) const {
   constexpr int64_t kPatience = 5 * kSecond;
   LaunchOptions trial{"/bin/sh",
-                      {"sh", "-c", "exec \"$@\" </dev/null >/dev/null 2>&1", "sh"},
+                      {"sh", "-c",
+                       "exec </dev/null >/dev/null 2>&1; said=$(\"$@\") && case $said in " +
+                           pattern + ") ;; *) exit 1 ;; esac",
+                       "sh"},
                       environment,
                       options_.user};
   trial.arguments.insert(trial.arguments.end(), command.begin(), command.end());

@@ -11,10 +11,19 @@
 
 namespace isoprof {
 
+// A runtime's timeline takes flags, and behind a script those must go into a variable, which every
+// process of the command then has. So there it is added only if the user has asked for one.
+enum class Timeline : uint8_t { kNever, kIfHarmless, kAskedFor };
+
+struct LaunchPolicy {
+  bool adds_all = false;  // even what a program could trip over
+  Timeline timeline = Timeline::kIfHarmless;
+};
+
 class Launch {
  public:
-  Launch(LaunchOptions& options, const Inheritance& inheritance)
-      : options_(options), inheritance_(inheritance) {}
+  Launch(LaunchOptions& options, const Inheritance& inheritance, LaunchPolicy policy)
+      : options_(options), inheritance_(inheritance), policy_(policy) {}
   Launch(const Launch&) = delete;
   ~Launch();
 
@@ -32,23 +41,26 @@ class Launch {
   // or no room in it.
   const std::string& Folder();
 
+  // Returns the path of a new file in that folder; empty if it cannot be written.
+  std::string AddFile(const std::string& name, std::string_view text);
+
   bool CanWriteWorkingFolder() const;
-  // A runtime's own trace is read at its end, and in a run of days would only fill the disk.
-  void ForgoTraces() { wants_traces_ = false; }
-  bool wants_traces() const { return wants_traces_; }
+  bool adds_all() const { return policy_.adds_all; }
+  Timeline timeline() const { return policy_.timeline; }
 
   // The command's own program if it has this name, else the one on PATH; empty if there is none.
   std::string FindRuntime(const std::string& name) const;
-  // Runs a program as the command's user, without input or output, and says whether it exits with
-  // 0.
+  // Runs a program as the command's user, without input. Says whether it exits with 0 and prints a
+  // text that matches `pattern`, which is a shell's.
   bool Accepts(const std::vector<std::string>& command,
-               const std::map<std::string, std::string>& environment) const;
+               const std::map<std::string, std::string>& environment,
+               const std::string& pattern = "*") const;
 
  private:
   LaunchOptions& options_;
   const Inheritance& inheritance_;
+  const LaunchPolicy policy_;
   std::string folder_;
-  bool wants_traces_ = true;
 };
 
 }  // namespace isoprof

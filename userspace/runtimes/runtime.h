@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/finding.h"
 #include "runtimes/launch.h"
 #include "runtimes/vm_reader.h"
 #include "symbols/binary.h"
@@ -30,6 +31,13 @@ class Runtime {
   // Whether this file is the runtime's own executable or library. It may then put a binary that
   // knows more of it in the place of `binary`. It runs in an errand, on any thread.
   virtual bool Claim(const RuntimeFile& file, std::unique_ptr<Binary>& binary) const = 0;
+  // For a file that it has claimed, in the same errand. The result may be null.
+  virtual std::shared_ptr<const RuntimeFacts> Learn(const RuntimeFile&, const Binary&) const {
+    return nullptr;
+  }
+  // For `doctor`: what a recording of a running process with such a file would have.
+  virtual std::vector<Finding> Examine(const RuntimeFacts* facts, const FileView& files,
+                                       uint32_t pid) const = 0;
   // For a process that has mapped such a file. Both this and `host` outlive the result.
   virtual std::unique_ptr<VmReader> MakeReader(VmHost& host) = 0;
   // The VM tag of time under this function of a file that it claimed; mostly empty.

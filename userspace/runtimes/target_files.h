@@ -40,6 +40,14 @@ class TargetFiles {
                                  work = std::move(work)] { return work(shared->Refresh(turn)); });
   }
 
+  // For work that takes long, and that no capture waits for. It has a lane of its own.
+  template <typename Work>
+  auto PostAside(Work work) {
+    if (!side_lane_) side_lane_ = errands_.NewLane();
+    return errands_.Post(side_lane_,
+                         [view = last_view(), work = std::move(work)] { return work(view); });
+  }
+
   // Null before the first errand.
   View last_view() const { return shared_->Last(); }
 
@@ -71,6 +79,7 @@ class TargetFiles {
 
   Errands& errands_;
   const std::shared_ptr<Lane> lane_ = errands_.NewLane();
+  std::shared_ptr<Lane> side_lane_;
   const std::shared_ptr<Shared> shared_;
 };
 

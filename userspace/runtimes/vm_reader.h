@@ -12,13 +12,26 @@
 #include <vector>
 
 #include "base/errands.h"
+#include "bpf/recipe.h"
 #include "model/capture.h"
 #include "model/mapping.h"
 #include "model/tables.h"
 #include "runtimes/target_files.h"
 #include "symbols/binary.h"
+#include "unwind/unwinder.h"
 
 namespace isoprof {
+
+// What a runtime has learned from one of its files. All the processes that map the file share it.
+struct RuntimeFacts {
+  virtual ~RuntimeFacts() = default;
+};
+
+struct UnwoundCapture {
+  const Capture& capture;
+  std::span<const UnwoundFrame> frames;  // the leaf first
+  CodeMap& code;
+};
 
 // What a target offers its readers. A local id is the one that the process itself sees.
 class VmHost {
@@ -36,6 +49,11 @@ class VmHost {
   // When the recorder first knew of it.
   virtual int64_t begin_ns() const = 0;
   virtual bool has_exited() const = 0;
+  // Whether nothing more can come from it. A process whose threads have exited may only seem to
+  // end.
+  virtual bool is_replaced() const = 0;
+  // Later captures have its findings. It takes the place of the process's earlier recipe.
+  virtual Status SetRecipe(const isoprof_recipe& recipe) = 0;
 
   // A name that the VM gives a thread takes the place of the system's.
   virtual ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) = 0;
@@ -74,6 +92,12 @@ class VmReader {
   virtual ~VmReader() = default;
 
   virtual void OnMapping(const Mapping&) {}
+  // For a file that its runtime has claimed, and has learned something from.
+  virtual void OnFacts(const std::shared_ptr<const RuntimeFacts>&) {}
+  virtual void OnThreadExit(uint32_t /*tid*/) {}
+  // Whether it tells the frames of generated code apart by itself. The unwinder then follows the
+  // frame pointers there, and takes no hints from the code logs.
+  virtual bool reads_frames() const { return false; }
 
   // For each capture, in this order:
   // The errand that must end before it can be read, or null. The recorder holds the capture
@@ -84,8 +108,13 @@ class VmReader {
   virtual std::optional<GeneratedFunction> FunctionAt(uint64_t /*address*/) { return std::nullopt; }
   virtual const FrameRule* RuleAt(uint64_t /*address*/) { return nullptr; }
   // Adds the isolate and the tags, and the script's frames with the root first.
-  virtual void Describe(const Capture&, Sample&, std::vector<ScriptFrame>& /*frames*/) {}
-  // Names a native frame, or gives 0.
+  virtual void Describe(const UnwoundCapture&, Sample&, std::vector<ScriptFrame>& /*frames*/) {}
+  // Adds all that stands in the place of one frame, the leaf first, which may be nothing. Returns
+  // false if the frame is not its VM's.
+  virtual bool Replace(const UnwoundCapture&, size_t /*frame*/, std::vector<LocationId>&) {
+    return false;
+  }
+  // Names a native frame that no reader has replaced, or gives 0.
   virtual LocationId LocationOf(uint64_t /*address*/, bool /*is_in_module*/) { return 0; }
   virtual void OnStackInGeneratedCode(const Capture&) {}
 

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -38,6 +40,12 @@ struct InferredRules {
   std::optional<uint64_t> function_start;
 };
 
+struct FileSection {
+  uint64_t address = 0;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
 // Two threads may use one Binary at once: one for Name(), and one for all the rest. A slow Name()
 // never holds up the other.
 class Binary : public RuleSource {
@@ -55,6 +63,15 @@ class Binary : public RuleSource {
   virtual InferredRules Infer(uint64_t /*address*/) { return {}; }
   // Whether a runtime compiled this, which keeps frame pointers and has no rules.
   virtual bool IsGeneratedCode(uint64_t /*address*/) const { return false; }
+
+  // These two are for what a runtime publishes about itself, which is read on Linux alone.
+  // The first 32 bits of each exported variable whose name starts with one of `prefixes`.
+  virtual std::map<std::string, int32_t> ExportedNumbers(
+      const std::vector<std::string_view>& /*prefixes*/) const {
+    return {};
+  }
+  // Empty if the file has none of that name.
+  virtual FileSection SectionNamed(std::string_view /*name*/) const { return {}; }
 
   // For a return address, pass the address before it.
   virtual AddressName Name(uint64_t address) = 0;

@@ -38,7 +38,7 @@ class Walk {
       if (site.step == Step::kNotCode)
         return End(depth, pc == 0 ? AtNull(depth) : UnwindEnd::kNotCode);
       if (depth == room_.size()) return End(depth, UnwindEnd::kDepthLimit);
-      room_[depth] = {address, sp, site.rule, site.place};
+      room_[depth] = {address, sp, site.rule, site.place, fp};
 
       if (site.step == Step::kFromFp || (site.step == Step::kFromSp && sp_is_exact)) {
         const uint64_t cfa = (site.step == Step::kFromSp ? sp : fp) + site.cfa_offset;

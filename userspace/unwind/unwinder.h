@@ -35,6 +35,7 @@ struct UnwoundFrame {
   uint64_t sp;       // the frame lies from here up to the next frame's sp
   const FrameRule* rule;
   CodePlace* place;  // of its CodeSite
+  uint64_t fp;       // its own frame record, or a caller's if it has built none
 };
 
 struct Unwound {

@@ -60,6 +60,8 @@ class ScriptedRun : public InFolder, public Recorder, public Driver, public RunL
   void OnWritten(const Written&) override {}
   void OnRecordingIsAt(const std::string&) override {}
   Status AddTarget(uint32_t, TargetStart) override { return {}; }
+  bool Follows(uint32_t) override { return false; }
+  void Note(const std::string&) override {}
   Status AddSelf(std::unique_ptr<SharedMemory>) override { return {}; }
   Result<std::map<std::string, std::string>> LaunchEnvironment(const std::string&) override {
     return Error{"unused"};

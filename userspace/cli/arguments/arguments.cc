@@ -88,6 +88,8 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
   BackendOptions& sampling = record.sampling;
   AddOption(app, "-p,--pid", "PID[,PID]", "Record running processes, not a command",
             [&record](const std::string& text) { return AddPids(text, record.pids); });
+  app.add_flag("--children", record.children,
+               "With -p, also the processes that they have already started");
   AddOption(app, "-F,--rate", "HZ", "Samples a second (default 1000)",
             Into(sampling.rate_hz, RateValue));
   AddOption(app, "-d,--duration", "TIME",
@@ -121,8 +123,12 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
   AddOption(app, "--merge-trace", "FILE",
             "At the end, take in this Chrome trace, whose times are CLOCK_MONOTONIC; repeatable",
             Onto(record.traces));
+  CLI::Option* all_flags = app.add_flag(
+      "--runtime-flags", record.runtime_flags,
+      "Make any Node, Dart or Java that the command starts log its code, through variables");
   app.add_flag("--no-runtime-flags", record.no_runtime_flags,
-               "Add no options to the Node, Dart or Java that the command starts");
+               "Add no options to the Node, Dart or Java that the command starts")
+      ->excludes(all_flags);
   app.add_flag("--stay-root", record.stay_root,
                "Under sudo, run the command as root, not as the user who called");
   app.add_flag("-q,--quiet", record.quiet, "No live line and no summary");
@@ -171,6 +177,12 @@ void AddCompareOptions(CLI::App& app, CompareArguments& compare) {
   app.add_flag("--stay-root", compare.stay_root,
                "Under sudo, run the commands as root, not as the user who called");
   AddComparingOptions(app, compare);
+}
+
+void AddDoctorOptions(CLI::App& app, DoctorArguments& doctor) {
+  AddOption(app, "-p,--pid", "PID[,PID]", "Also say what a recording of these would have",
+            [&doctor](const std::string& text) { return AddPids(text, doctor.pids); });
+  app.add_flag("--json", doctor.json, "Print one JSON object");
 }
 
 CLI::App& AddCommand(CLI::App& app, CommandLine& line, const CommandHelp& command) {
@@ -281,9 +293,12 @@ Invocation ParseArguments(std::vector<std::string> words) {
                                 kCompareUsage, kCompareExamples}),
                     compare);
 
-  AddCommand(app, line,
-             {"doctor", "Say which backend runs here, and what stops the others", "isoprof doctor",
-              kDoctorExamples});
+  DoctorArguments doctor;
+  AddDoctorOptions(
+      AddCommand(app, line,
+                 {"doctor", "Say which backend runs here, and what a process will give",
+                  "isoprof doctor [OPTIONS]", kDoctorExamples}),
+      doctor);
 
   std::string generated;
   AddInput(AddCommand(app, line,
@@ -338,7 +353,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
     const Result<std::string> text = GenerateFile(generated, WithOptions(app, line));
     return text.ok() ? Invocation(Answer{*text}) : Misuse{text.error()};
   }
-  if (command == "doctor") return DoctorArguments();
+  if (command == "doctor") return doctor;
   return Misuse{{"the command comes first (see 'isoprof --help')"}};
 }
 

@@ -9,11 +9,10 @@
 #include "cli/commands.h"
 #include "cli/commands/compare_command.h"
 #include "cli/commands/diff_command.h"
+#include "cli/commands/doctor_command.h"
 #include "cli/record_command.h"
 
 namespace isoprof {
-
-struct DoctorArguments {};
 
 // For --help and --version.
 struct Answer {

@@ -56,8 +56,9 @@ constexpr const char* kCompareExamples = R"(Examples:
 The exit codes are those of diff. A command that fails ends the comparison with 1.)";
 
 constexpr const char* kDoctorExamples = R"(Examples:
-  isoprof doctor        what works for this user
-  sudo isoprof doctor   what works for root)";
+  isoprof doctor               what works for this user
+  sudo isoprof doctor          what works for root
+  sudo isoprof doctor -p 812   which runtime process 812 has, and what can be read of it)";
 
 constexpr const char* kGenerateExamples = R"(Examples:
   isoprof generate man | man -l -

@@ -72,7 +72,8 @@ class DartReader final : public Adapter {
     if (isolates_.empty() && (!host().is_new() || end_ns() - host().begin_ns() > kSecond)) {
       Note(
           "Dart: isolates and the timeline are known only for one VM or executable, which isoprof "
-          "launches and records into one file, and which leaves the timeline flags to it");
+          "launches and records into one file, and which leaves the timeline flags to it; behind a "
+          "script, that takes --runtime-flags");
     }
     if (added_.map && host().is_new() && is_vm) RemoveLater(PerfMapPath(host().local_pid()));
   }
@@ -138,14 +139,19 @@ class DartRuntime final : public Runtime {
   void Prepare(Launch& launch) override {
     const auto lacks = [&](std::string_view flag) { return !launch.Mentions(kDartVariable, flag); };
     std::vector<std::string> flags = {kLenientFlag};
-    if (lacks("--timeline") && launch.wants_traces() && !launch.Folder().empty()) {
+    const std::string_view program = BaseName(launch.program());
+    const bool is_jit =
+        (program == "dart" || program == "dartvm") && RunsProgram(launch.arguments());
+    const bool takes_arguments = is_jit || program == "dartaotruntime";
+    const bool has_timeline =
+        launch.timeline() == Timeline::kAskedFor ||
+        (launch.timeline() == Timeline::kIfHarmless &&
+         (takes_arguments || launch.adds_all() || IsDartExecutable(launch.program())));
+    if (lacks("--timeline") && has_timeline && !launch.Folder().empty()) {
       added_.trace = launch.Folder() + "/dart.json";
       flags.insert(flags.end(), {kStreamsFlag, "--timeline_recorder=file:" + added_.trace});
       added_.said = std::string(kStreamsFlag) + " --timeline_recorder=file";
     }
-    const std::string_view program = BaseName(launch.program());
-    const bool is_jit =
-        (program == "dart" || program == "dartvm") && RunsProgram(launch.arguments());
     // An AOT runtime does not start with this one.
     added_.map = is_jit && lacks("--generate-perf") && lacks("--generate_perf");
     if (added_.map) {
@@ -153,7 +159,7 @@ class DartRuntime final : public Runtime {
       added_.said.append(" ").append(kDartMapFlag);
     }
     if (flags.size() == 1) return;
-    if (is_jit || program == "dartaotruntime") {
+    if (takes_arguments) {
       launch.arguments().insert(launch.arguments().begin() + 1, flags.begin(), flags.end());
       return;
     }
@@ -164,6 +170,13 @@ class DartRuntime final : public Runtime {
 
   bool Claim(const RuntimeFile& file, std::unique_ptr<Binary>& binary) const override {
     return OpenDartFile(file, binary);
+  }
+
+  std::vector<Finding> Examine(const RuntimeFacts*, const FileView&, uint32_t) const override {
+    return {{Finding::Level::kLimit,
+             "Dart: names for compiled code, but none for JIT code without "
+             "a perf map, and no isolates",
+             "launch it with `isoprof record -- dart ...`"}};
   }
 
   std::unique_ptr<VmReader> MakeReader(VmHost& host) override {

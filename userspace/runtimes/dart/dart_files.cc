@@ -102,7 +102,25 @@ class DartBinary final : public Binary {
   std::optional<SymbolTable> symbols_;
 };
 
+std::optional<uint64_t> FindAppendedSnapshot(const ByteSource& file, uint64_t size) {
+  constexpr uint64_t kAppendedMagic = 0xf6f6dcdc;
+  struct {
+    uint64_t offset, magic;
+  } end{};
+  if (size > sizeof end)
+    ReadPart(file, size - sizeof end, sizeof end).copy(reinterpret_cast<char*>(&end), sizeof end);
+  if (end.magic != kAppendedMagic || end.offset >= size || size - end.offset > kMaxSnapshotBytes)
+    return std::nullopt;
+  return end.offset;
+}
+
 }  // namespace
+
+bool IsDartExecutable(const std::string& path) {
+  const Result<File> file = File::Open(path);
+  const Result<uint64_t> size = file.ok() ? file->Size() : file.error();
+  return size.ok() && FindAppendedSnapshot(*file, *size);
+}
 
 bool OpenDartFile(const RuntimeFile& file, std::unique_ptr<Binary>& binary) {
   // A snapshot's table of dynamic symbols stands at its start.
@@ -111,23 +129,17 @@ bool OpenDartFile(const RuntimeFile& file, std::unique_ptr<Binary>& binary) {
     binary = std::make_unique<DartBinary>(nullptr, std::move(binary), 0, file);
     return true;
   }
-  constexpr uint64_t kAppendedMagic = 0xf6f6dcdc;
-  struct {
-    uint64_t offset, magic;
-  } end{};
-  if (file.size > sizeof end)
-    ReadPart(file.bytes, file.size - sizeof end, sizeof end)
-        .copy(reinterpret_cast<char*>(&end), sizeof end);
+  const std::optional<uint64_t> offset = FindAppendedSnapshot(file.bytes, file.size);
   std::unique_ptr<Binary> snapshot;
-  if (end.magic == kAppendedMagic && end.offset < file.size &&
-      file.size - end.offset <= kMaxSnapshotBytes) {
-    auto opened = OpenBinaryImage(ReadPart(file.bytes, end.offset, file.size - end.offset),
-                                  file.path, file.opener);
+  if (offset) {
+    auto opened =
+        OpenBinaryImage(ReadPart(file.bytes, *offset, file.size - *offset), file.path, file.opener);
     if (opened.ok()) snapshot = std::move(*opened);
   }
   const std::string_view name = BaseName(file.path);
   if (!snapshot && name != "dart" && name != "dartvm" && name != "dartaotruntime") return false;
-  binary = std::make_unique<DartBinary>(std::move(binary), std::move(snapshot), end.offset, file);
+  binary = std::make_unique<DartBinary>(std::move(binary), std::move(snapshot), offset.value_or(0),
+                                        file);
   return true;
 }
 

@@ -10,7 +10,7 @@ constexpr char kJavaFrameFlag[] = "-XX:+PreserveFramePointer";
 constexpr char kJavaMapFlags[] = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 
 struct JavaAdditions {
-  std::string flags;
+  std::string said;
   bool map = false;
 };
 
@@ -28,11 +28,10 @@ class JavaReader final : public Adapter {
   }
 
   void Finish() override {
-    if (!added_.flags.empty())
-      Note("Java: added to " + std::string(kJavaVariable) + ": " + added_.flags + kHowToTurnOff);
-    if (!host().is_new()) {
+    if (!added_.said.empty()) Note("Java: added " + added_.said + kHowToTurnOff);
+    if (!host().is_new() || added_.said.empty()) {
       Note(std::string("Java: stacks are whole only with ") + kJavaFrameFlag +
-           ", which `isoprof record -- COMMAND` adds");
+           ", which `isoprof record -- java ...` adds; behind a script, --runtime-flags does");
     }
     if (!host().HasLoggedCode()) {
       Note(
@@ -49,12 +48,27 @@ class JavaReader final : public Adapter {
 class JavaRuntime final : public Runtime {
  public:
   void Prepare(Launch& launch) override {
+    if (!launch.adds_all() && BaseName(launch.program()) != "java") return;
     added_.map = !launch.Mentions(kJavaVariable, "DumpPerfMapAtExit");
-    added_.flags = std::string("-XX:+IgnoreUnrecognizedVMOptions ") + kJavaFrameFlag;
-    if (added_.map) added_.flags.append(" ").append(kJavaMapFlags);
-    // The user's own come last, and so prevail.
-    launch.SetVariable(kJavaVariable,
-                       std::string(Trim(added_.flags + " " + launch.Variable(kJavaVariable))));
+    std::string flags = std::string("-XX:+IgnoreUnrecognizedVMOptions ") + kJavaFrameFlag;
+    if (added_.map) flags.append(" ").append(kJavaMapFlags);
+    // The user's own come last, and so prevail. The JVM prints a line about the variable.
+    if (launch.adds_all()) {
+      launch.SetVariable(kJavaVariable,
+                         std::string(Trim(flags + " " + launch.Variable(kJavaVariable))));
+      added_.said = "to " + std::string(kJavaVariable) + ": " + flags;
+    } else {
+      const std::vector<std::string_view> views = Split(flags, " ");
+      const std::vector<std::string> words(views.begin(), views.end());
+      launch.arguments().insert(launch.arguments().begin() + 1, words.begin(), words.end());
+      added_.said = flags;
+    }
+  }
+
+  std::vector<Finding> Examine(const RuntimeFacts*, const FileView&, uint32_t) const override {
+    return {{Finding::Level::kLimit,
+             std::string("Java: no isolates, and whole stacks only with ") + kJavaFrameFlag,
+             "for names, run `jcmd PID Compiler.perfmap` before the recording ends"}};
   }
 
   bool Claim(const RuntimeFile& file, std::unique_ptr<Binary>&) const override {

@@ -24,14 +24,14 @@ std::optional<GeneratedFunction> RegionReader::FunctionAt(uint64_t address) {
   return function ? std::optional(GeneratedFunction{function->start}) : std::nullopt;
 }
 
-void RegionReader::Describe(const Capture& capture, Sample& sample,
+void RegionReader::Describe(const UnwoundCapture& unwound, Sample& sample,
                             std::vector<ScriptFrame>& frames) {
-  const isoprof_capture& header = capture.header;
+  const isoprof_capture& header = unwound.capture.header;
   sample.isolate = names_.Isolate(header.isolate);
   sample.role = RoleOf(sample.isolate, header.role);
   sample.vm_tag = names_.Name(header.vm_tag);
   sample.user_tag = names_.Name(header.user_tag);
-  for (const isoprof_interpreter_frame& frame : capture.interpreter_frames)
+  for (const isoprof_interpreter_frame& frame : unwound.capture.interpreter_frames)
     frames.push_back({frame.anchor, names_.InterpreterFrame(frame.name, frame.line)});
 }
 

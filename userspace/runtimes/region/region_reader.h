@@ -20,7 +20,8 @@ class RegionReader final : public VmReader {
 
   void AdvanceTo(int64_t time_ns) override { code_.AdvanceTo(time_ns); }
   std::optional<GeneratedFunction> FunctionAt(uint64_t address) override;
-  void Describe(const Capture& capture, Sample& sample, std::vector<ScriptFrame>& frames) override;
+  void Describe(const UnwoundCapture& unwound, Sample& sample,
+                std::vector<ScriptFrame>& frames) override;
   LocationId LocationOf(uint64_t address, bool is_in_module) override;
 
   void BeginRound() override;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "runtimes/source_maps/script.h"
 
 namespace isoprof {
 namespace {
@@ -17,19 +18,6 @@ bool TakeNumberFromEnd(std::string_view& text, uint32_t& number) {
     return false;
   text = text.substr(0, colon);
   return true;
-}
-
-std::string PathOfUrl(std::string_view escaped) {
-  std::string path;
-  for (size_t i = 0; i < escaped.size(); ++i) {
-    uint8_t byte = escaped[i];
-    const char* digits = escaped.data() + i + 1;
-    if (byte == '%' && i + 2 < escaped.size() &&
-        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2)
-      i += 2;
-    path += static_cast<char>(byte);
-  }
-  return path;
 }
 
 // The tier is one of ~^+*. From Node 24 on, an o before it marks code that was entered in a loop,
@@ -69,7 +57,7 @@ NamedFrame NameV8Code(std::string_view logged) {
     size_t space = std::min({text.find(" /"), text.find(" file://"), text.find(" node:")});
     if (space == std::string_view::npos) space = std::min(text.rfind(' '), text.size());
     std::string_view file = Trim(text.substr(space));
-    frame.file = file.starts_with("file://") ? PathOfUrl(file.substr(7)) : std::string(file);
+    frame.file = PathOfUrl(file);
     text = text.substr(0, space);
   }
   frame.function = Trim(text).empty() ? "(anonymous)" : Trim(text);

@@ -1,0 +1,138 @@
+#include "runtimes/v8/functions.h"
+
+#include "base/text.h"
+
+namespace isoprof::v8 {
+namespace {
+
+constexpr size_t kMostSourceUnits = 64 << 20;
+constexpr size_t kMostCachedBytes = 24 << 20;
+constexpr size_t kBytesOfEntry = 200;
+constexpr int kDebugInfoScript = 24;
+
+}  // namespace
+
+// As the recipe makes it.
+std::optional<uint64_t> Functions::FingerprintOf(uint64_t shared) {
+  const Layout& layout = heap_.layout();
+  if (heap_.TypeOf(shared) != layout.shared_type) return std::nullopt;
+  if (layout.has_unique_ids) return heap_.Field(shared, layout.shared_literal);
+  const uint64_t id = heap_.Field(heap_.Field(shared, layout.shared_script), kScriptId);
+  return id >> 32 << 32 | heap_.Field<uint32_t>(shared, layout.shared_literal);
+}
+
+std::shared_ptr<const Function> Functions::Find(const Sighting& seen, uint64_t& shared) {
+  const auto is_it = [&] { return FingerprintOf(shared) == seen.fingerprint; };
+  shared = seen.shared;
+  // The collector may have moved the function, and left the closure where it was.
+  if (!is_it()) shared = heap_.Field(seen.closure, heap_.layout().function_shared);
+  if (shared != seen.shared && !is_it()) shared = 0;
+  const auto known = functions_.find({isolate_, seen.shared, seen.fingerprint});
+  if (known != functions_.end()) return known->second;
+  std::shared_ptr<const Function> function = At(shared);
+  return function && function->fingerprint == seen.fingerprint ? function : nullptr;
+}
+
+std::shared_ptr<const Function> Functions::At(uint64_t shared) {
+  const Layout& layout = heap_.layout();
+  shared = Heap::AddressOf(shared) | 1;
+  const std::optional<uint64_t> fingerprint = FingerprintOf(shared);
+  if (!fingerprint) return nullptr;
+  const std::tuple key(isolate_, shared, *fingerprint);
+  if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
+
+  Limit();
+  Function function{.fingerprint = *fingerprint};
+  if (!ReadScope(heap_.Field(shared, layout.shared_scope), function)) return nullptr;
+  uint64_t script = heap_.Field(shared, layout.shared_script);
+  if (heap_.TypeOf(script) == layout.debug_info_type)
+    script = heap_.Field(script, kDebugInfoScript);
+  function.script = ScriptAt(script);
+  // A collection may have come in between.
+  if (!function.script || FingerprintOf(shared) != fingerprint) return nullptr;
+  bytes_ += kBytesOfEntry + function.name.size();
+  return functions_[key] = std::make_shared<Function>(std::move(function));
+}
+
+// After its locals, a function's scope has its name, a slot, the name that V8 has inferred, and in
+// older versions its start. Its flags say which of those there are.
+bool Functions::ReadScope(uint64_t scope, Function& function) {
+  constexpr uint64_t kNameBits = 3 << 12;
+  constexpr uint64_t kInferredNameBit = 1 << 14;
+  constexpr int64_t kMostListedLocals = 74;
+  const Layout& layout = heap_.layout();
+  if (heap_.TypeOf(scope) != layout.scope_type) return false;
+  const auto slot = [&](int64_t index) { return heap_.Field(scope, 8 + 8 * index); };
+  const bool starts_with_place = layout.scope_first_local > 3;
+  const uint64_t flags = starts_with_place ? slot(0) : slot(0) >> 32;
+  function.start = 0;
+  // The scope is a whole script's.
+  if (!(flags & kNameBits)) return true;
+  const int64_t locals = SmallInteger(slot(2));
+  int64_t at = layout.scope_first_local + (locals > kMostListedLocals ? 1 : locals) + locals;
+  const std::optional<std::u16string> name = heap_.Units(slot(at), 1 << 16);
+  // A function that shares no name has a zero there.
+  if (!name && slot(at) != 0) return false;
+  function.name = Utf8Of(name.value_or(u""));
+  at += 2;
+  if (flags & kInferredNameBit) {
+    if (function.name.empty()) function.name = heap_.Text(slot(at));
+    ++at;
+  }
+  const uint64_t start = slot(starts_with_place ? 3 : at);
+  function.start = SmallInteger(start);
+  return !IsPointer(start);
+}
+
+std::shared_ptr<const Script> Functions::ScriptAt(uint64_t script) {
+  if (heap_.TypeOf(script) != heap_.layout().script_type) return nullptr;
+  const int32_t id = SmallInteger(heap_.Field(script, kScriptId));
+  if (const auto known = scripts_.find({isolate_, id}); known != scripts_.end())
+    return known->second;
+  std::string name = heap_.Text(heap_.Field(script, kScriptSourceUrl));
+  if (name.empty()) name = heap_.Text(heap_.Field(script, kScriptName));
+  const Place origin{SmallInteger(heap_.Field(script, kScriptLineOffset)),
+                     SmallInteger(heap_.Field(script, kScriptColumnOffset))};
+  const uint64_t source = heap_.Field(script, kScriptSource);
+  const std::optional<std::u16string> text = heap_.Units(source, kMostSourceUnits);
+  if (heap_.memory().is_spent() || heap_.TypeOf(script) != heap_.layout().script_type ||
+      SmallInteger(heap_.Field(script, kScriptId)) != id ||
+      heap_.Field(script, kScriptSource) != source)
+    return nullptr;
+
+  const size_t hash = text ? std::hash<std::u16string>()(*text) + origin.line : 0;
+  std::shared_ptr<const Script>& twin = twins_[{name, hash}];
+  if (!twin) {
+    twin = std::make_shared<Script>(name, text ? std::u16string_view(*text) : u"", origin);
+    bytes_ += twin->bytes();
+  }
+  bytes_ += 2 * kBytesOfEntry;
+  return scripts_[{isolate_, id}] = twin;
+}
+
+uint64_t Functions::BytecodeOf(uint64_t shared) {
+  const Layout& layout = heap_.layout();
+  uint64_t data = heap_.Field(shared, 8);
+  if (heap_.TypeOf(data) == layout.code_type) data = heap_.Field(data, layout.code_data);
+  if (heap_.TypeOf(data) == layout.interpreter_data_type) data = heap_.Field(data, 8);
+  return heap_.TypeOf(data) == layout.bytecode_type ? data : 0;
+}
+
+// Large scripts stay, since they are dear to read again, and so are their source maps.
+void Functions::Limit() {
+  if (bytes_ < kMostCachedBytes + large_bytes_) return;
+  constexpr size_t kLargeScript = 1 << 20;
+  constexpr size_t kMostLargeBytes = 256 << 20;
+  functions_.clear();
+  scripts_.clear();
+  large_bytes_ = 0;
+  std::erase_if(twins_, [&](const auto& twin) {
+    const size_t size = twin.second->bytes();
+    const bool stays = size >= kLargeScript && large_bytes_ + size <= kMostLargeBytes;
+    large_bytes_ += stays ? size : 0;
+    return !stays;
+  });
+  bytes_ = large_bytes_;
+}
+
+}  // namespace isoprof::v8

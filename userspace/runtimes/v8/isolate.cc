@@ -1,0 +1,119 @@
+#include "runtimes/v8/isolate.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "runtimes/v8/heap.h"
+#include "symbols/binary_bytes.h"
+
+namespace isoprof::v8 {
+namespace {
+
+bool IsIsolate(TargetMemory& memory, const Layout& layout, uint64_t address) {
+  return address % 8 == 0 && TargetMemory::IsPlausible(address) &&
+         memory.Load(address + 8) == address &&
+         memory.Load(address + layout.own_address) == address;
+}
+
+// Thread-local variables lie below the thread pointer on x86-64, and above it on arm64.
+std::optional<int64_t> FindIsolateSlot(TargetMemory& memory, const Layout& layout,
+                                       uint64_t thread_pointer) {
+  constexpr int64_t kPiece = 64;
+  constexpr int64_t kFurthest = 8192;
+  for (int64_t distance = 0; distance < kFurthest; distance += kPiece) {
+    const int64_t start = layout.arch == Arch::kX86_64 ? -distance - kPiece : distance;
+    const std::vector<uint64_t> words = memory.Words(thread_pointer + start, kPiece / 8);
+    if (words.empty()) break;
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (IsIsolate(memory, layout, words[i])) return start + 8 * static_cast<int64_t>(i);
+    }
+  }
+  return std::nullopt;
+}
+
+// An isolate has the builtins' addresses, and right after those a pointer to each one's object. No
+// other run of pointers in it is as long.
+std::shared_ptr<const BuiltinTable> FindBuiltins(TargetMemory& memory, uint64_t isolate,
+                                                 size_t count) {
+  constexpr uint64_t kLargestBlock = 16 << 20;
+  const std::vector<uint64_t> words = memory.Words(isolate, kIsolateBytes / 8);
+  size_t run = 0;
+  for (size_t at = count; at < words.size(); ++at) {
+    run = IsPointer(words[at]) ? run + 1 : 0;
+    if (run < count) continue;
+    const auto objects = words.begin() + static_cast<ptrdiff_t>(at + 1 - count);
+    const std::vector<uint64_t> entries(objects - static_cast<ptrdiff_t>(count), objects);
+    const auto [least, most] = std::minmax_element(entries.begin(), entries.end());
+    const uint64_t in_file = memory.Load(Heap::AddressOf(*objects) + kCodeStart);
+    const std::string start = memory.Bytes(entries[0], 64);
+    if (*most - *least >= kLargestBlock || start.empty() || start != memory.Bytes(in_file, 64))
+      break;
+    return std::make_shared<BuiltinTable>(entries, in_file - entries[0]);
+  }
+  return nullptr;
+}
+
+// A worker's outermost frames hold the std::string "[worker ID] NAME" for as long as it lives.
+std::string FindWorkerName(TargetMemory& memory, std::string_view stack) {
+  constexpr std::string_view kStart = "[worker ";
+  constexpr size_t kOutermostBytes = 16 << 10;
+  constexpr uint64_t kLongestName = 1024;
+  stack.remove_prefix(stack.size() > kOutermostBytes ? (stack.size() - kOutermostBytes) & ~7U : 0);
+  for (size_t at = stack.size() & ~size_t{7}; at >= 16; at -= 8) {
+    const auto data = LoadAt<uint64_t>(stack, at - 16);
+    const auto size = LoadAt<uint64_t>(stack, at - 8);
+    if (size <= kStart.size() || size > kLongestName || !TargetMemory::IsPlausible(data)) continue;
+    // A short string lies within its object, and so in the copy.
+    const std::string text = BytesAt(stack, at, size).starts_with(kStart) && size < 16
+                                 ? std::string(BytesAt(stack, at, size))
+                                 : memory.Bytes(data, size);
+    if (std::string name = NameOfWorker(text); !name.empty()) return name;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string NameOfWorker(std::string_view title) {
+  const size_t bracket = title.find(']');
+  if (!title.starts_with("[worker ") || bracket == std::string_view::npos) return {};
+  const std::string_view own = Trim(title.substr(bracket + 1));
+  // From Node 24 on, that is the name of a worker that was given none.
+  return std::string(own.empty() || own == "WorkerThread" ? title.substr(1, bracket - 1) : own);
+}
+
+BuiltinTable::BuiltinTable(const std::vector<uint64_t>& entries, uint64_t distance)
+    : distance_(distance) {
+  for (uint32_t i = 0; i < entries.size(); ++i) by_address_.emplace_back(entries[i], i);
+  std::sort(by_address_.begin(), by_address_.end());
+}
+
+std::optional<uint32_t> BuiltinTable::At(uint64_t address) const {
+  // Nothing gives the size of the last one, which is one that seldom runs.
+  constexpr uint64_t kLastSize = 32;
+  const uint64_t start = by_address_.front().first;
+  for (const uint64_t in_copy : {address, address - distance_}) {
+    if (in_copy < start || in_copy - start >= by_address_.back().first - start + kLastSize)
+      continue;
+    const auto is_before = [&](const auto& entry) { return entry.first <= in_copy; };
+    return (std::partition_point(by_address_.begin(), by_address_.end(), is_before) - 1)->second;
+  }
+  return std::nullopt;
+}
+
+ThreadFacts ReadThread(TargetMemory& memory, const Build& build, uint64_t thread_pointer,
+                       uint64_t isolate, std::string_view stack) {
+  memory.Allow(32 << 20);
+  ThreadFacts facts{.isolate = isolate};
+  if (isolate == 0) {
+    facts.isolate_slot = FindIsolateSlot(memory, *build.layout, thread_pointer);
+    if (!facts.isolate_slot) return facts;
+    facts.isolate = memory.Load(thread_pointer + *facts.isolate_slot);
+  }
+  facts.worker_name = FindWorkerName(memory, stack);
+  if (IsIsolate(memory, *build.layout, facts.isolate))
+    facts.builtins = FindBuiltins(memory, facts.isolate, build.builtins.size());
+  return facts;
+}
+
+}  // namespace isoprof::v8

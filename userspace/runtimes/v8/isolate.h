@@ -1,0 +1,50 @@
+// Finds a thread's isolate, and checks that it is laid out as its version should be. It runs in
+// errands.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtimes/target_memory.h"
+#include "runtimes/v8/build.h"
+
+namespace isoprof::v8 {
+
+// The builtins lie in one block of Node's file. An isolate may also run a copy of it, which is
+// nearer to its generated code.
+class BuiltinTable {
+ public:
+  // `entries` are their addresses in the isolate's copy, in the order of Build::builtins. The block
+  // in the file lies `distance` further on.
+  BuiltinTable(const std::vector<uint64_t>& entries, uint64_t distance);
+
+  // The number of the one at this address.
+  std::optional<uint32_t> At(uint64_t address) const;
+
+ private:
+  std::vector<std::pair<uint64_t, uint32_t>> by_address_;
+  uint64_t distance_;
+};
+
+struct ThreadFacts {
+  std::optional<int64_t> isolate_slot;  // from the thread pointer; the same for all threads
+  uint64_t isolate = 0;                 // 0 if the thread is in none
+  std::string worker_name;              // empty unless the thread is a worker's
+  // Null while the isolate is being made, or if it fails the check.
+  std::shared_ptr<const BuiltinTable> builtins;
+};
+
+// `isolate` is the one that the thread was in at the tick, or 0 to look for it.
+ThreadFacts ReadThread(TargetMemory& memory, const Build& build, uint64_t thread_pointer,
+                       uint64_t isolate, std::string_view stack);
+
+// The name in "[worker 1] NAME", or else "worker 1". Empty for any other text.
+std::string NameOfWorker(std::string_view title);
+
+// No isolate is smaller, with the heap's state that lies within it.
+constexpr uint64_t kIsolateBytes = 0xf800;
+
+}  // namespace isoprof::v8

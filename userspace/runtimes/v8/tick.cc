@@ -1,0 +1,123 @@
+#include "runtimes/v8/tick.h"
+
+#include "runtimes/recipe_writer.h"
+#include "runtimes/v8/heap.h"
+
+namespace isoprof::v8 {
+namespace {
+
+using Cell = RecipeWriter::Cell;
+using Label = RecipeWriter::Label;
+constexpr Cell kZero = RecipeWriter::kZero;
+constexpr Label kEnd = RecipeWriter::kEnd;
+
+// Keeps the thread pointer, the isolate and its state. Leaves V8's newest frame in `fp`.
+void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t> slot, Cell fp,
+                Cell spare) {
+  const Cell thread = write.NewCell();
+  const Cell isolate = write.NewCell();
+  const Cell state = write.NewCell();
+  write.ThreadPointer(thread);
+  if (!slot) {
+    write.Keep(thread, 3);
+    return write.Register(fp, RegistersOf(layout.arch).fp);
+  }
+  const Label no_isolate = write.NewLabel();
+  const Label in_isolate = write.NewLabel();
+  const Label found = write.NewLabel();
+  write.Read(isolate, thread, *slot, no_isolate);
+  write.IfEqual(isolate, kZero, 0, no_isolate);
+  write.Read(state, isolate, layout.entry_sp + 16, no_isolate, 2);
+  write.Jump(in_isolate);
+  write.Place(no_isolate);
+  write.Copy(isolate, kZero);
+  write.Keep(thread, 3);
+  write.Jump(kEnd);
+
+  write.Place(in_isolate);
+  write.Keep(thread, 3);
+  // Below sp, an address is null, or on the stack of another thread of the isolate.
+  const Cell sp = thread;
+  write.Register(sp, RegistersOf(layout.arch).sp);
+  write.Read(spare, isolate, layout.entry_sp, kEnd);
+  write.IfBelow(spare, sp, 0, kEnd);
+  write.IfBelow(sp, spare, -(int64_t{1} << 30), kEnd);
+  for (const int newest : {layout.exit_frame, layout.fast_frame}) {
+    write.Read(fp, isolate, newest, kEnd);
+    write.IfBelow(sp, fp, 0, found);
+  }
+  write.Register(fp, RegistersOf(layout.arch).fp);
+  write.Place(found);
+}
+
+}  // namespace
+
+isoprof_recipe WriteRecipe(const Layout& layout, std::optional<int64_t> isolate_slot) {
+  RecipeWriter write;
+  const Cell fp = write.NewCell();
+  const Cell spare = write.NewCell();
+  WriteStart(write, layout, isolate_slot, fp, spare);
+  // These three are a frame's words, and the next three a Sighting.
+  const Cell function = write.NewCell();
+  const Cell marker = write.NewCell();
+  const Cell next = write.NewCell();
+  const Cell closure = write.NewCell();
+  const Cell shared = write.NewCell();
+  const Cell fingerprint = write.NewCell();
+  const Label frame = write.NewLabel();
+  const Label entry = write.NewLabel();
+  const Label up = write.NewLabel();
+
+  write.Place(frame);
+  write.Read(function, fp, layout.frame_function, kEnd, 24);
+  write.IfEqual(marker, kZero, layout.entry_marker, entry);
+  write.IfEqual(marker, kZero, layout.construct_entry_marker, entry);
+  for (const Cell pointer : {marker, function}) {
+    write.Mask(spare, pointer, 1);
+    write.IfEqual(spare, kZero, 0, up);
+  }
+  write.IfEqual(function, closure, 0, up);
+  write.Copy(closure, function);
+  write.Read(shared, closure, layout.function_shared - 1, up);
+  write.Read(fingerprint, shared, layout.shared_literal - 1, up, layout.has_unique_ids ? 8 : 4);
+  if (!layout.has_unique_ids) {
+    write.Read(spare, shared, layout.shared_script - 1, up);
+    write.Read(spare, spare, kScriptId - 1, up);
+    write.Mask(spare, spare, -(int64_t{1} << 32));
+    write.Add(fingerprint, fingerprint, spare);
+  }
+  write.Keep(closure, 3);
+  write.Jump(up);
+
+  // Native code has called into V8 here, and need not have kept the chain of frames.
+  write.Place(entry);
+  write.Read(next, fp, layout.frame_older_exit, kEnd);
+  write.Place(up);
+  write.IfBelow(next, fp, 1, kEnd);
+  write.Copy(fp, next);
+  write.Jump(frame);
+  return write.Finish();
+}
+
+Tick::Tick(std::span<const uint64_t> findings) {
+  if (findings.size() < 4) return;
+  thread_pointer_ = findings[1];
+  isolate_ = findings[2];
+  state_ = static_cast<uint16_t>(findings[3]);
+  words_ = findings.subspan(4, (findings.size() - 4) / 3 * 3);
+}
+
+// The values are those of v8::StateTag: GC, and then PARSER, BYTECODE_COMPILER and COMPILER.
+Tick::State Tick::state() const {
+  if (isolate_ == 0 || state_ < 1 || state_ > 4) return State::kOther;
+  return state_ == 1 ? State::kCollecting : State::kCompiling;
+}
+
+Sighting Tick::Find(uint64_t closure) {
+  for (size_t left = words_.size() / 3; left > 0; --left, last_ = (last_ + 3) % words_.size()) {
+    if (words_[last_] == closure) return {closure, words_[last_ + 1], words_[last_ + 2]};
+  }
+  return {closure};
+}
+
+}  // namespace isoprof::v8

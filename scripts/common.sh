@@ -91,7 +91,8 @@ run_tests() {
     "${ctest[@]}"
   elif sudo -n true 2>/dev/null; then
     say "Running the tests through sudo, since BPF needs privilege"
-    sudo env "PATH=$PATH" ${CI+"CI=$CI"} "${ctest[@]}" || status=$?
+    sudo env "PATH=$PATH" ${CI+"CI=$CI"} ${ISOPROF_OLD_NODE+"ISOPROF_OLD_NODE=$ISOPROF_OLD_NODE"} \
+      "${ctest[@]}" || status=$?
     sudo chown -hR --from=0 "$(id -u):$(id -g)" "$dir"
     return "$status"
   else
@@ -137,6 +138,12 @@ conda_package() (
 use_zig() {
   ISOPROF_ZIG=${ISOPROF_ZIG:-$(conda_package zig zig=0.15 ISOPROF_ZIG)/bin/zig}
   export ZIG_GLOBAL_CACHE_DIR=$root/build-zig ZIG_LOCAL_CACHE_DIR=$root/build-zig
+}
+
+# Puts a Node on PATH that isoprof can read, and that every user can run.
+use_node() {
+  [[ $(node --version 2>/dev/null) =~ ^v2[02456][.] ]] ||
+    PATH=$(XDG_CACHE_HOME=/var/tmp conda_package node22 nodejs=22 PATH)/bin:$PATH
 }
 
 # Sets ISOPROF_TRACY to the prefix of a Tracy client.

@@ -4,13 +4,14 @@ if(NOT ISOPROF_SANITIZE MATCHES fuzzer-no-link)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(fuzzer ${sources})
+add_executable(fuzzer ${sources} ../support/node_snapshot.cc)
 target_link_libraries(fuzzer PRIVATE isoprof_export isoprof_replay isoprof_bounded_demangler)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -fuse-ld=lld)
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${folder})
-target_compile_definitions(fuzzer PRIVATE FUZZ_PROGRAMS="${folder}/")
+target_compile_definitions(fuzzer PRIVATE FUZZ_PROGRAMS="${folder}/"
+  FUZZ_WORKLOADS="${PROJECT_SOURCE_DIR}/tests/workloads")
 
 # seed_program(NAME SOURCE clang options...), where SOURCE is under tests/unit.
 function(seed_program name source)

@@ -15,8 +15,9 @@ namespace isoprof::fuzz {
 namespace {
 
 constexpr const Target* kTargets[] = {
-    &kRecording,   &kRegion, &kRing, &kCapture, &kExpression, &kJitdump, &kPerfMap,
-    &kChromeTrace, &kDart,   &kElf,  &kPe,      &kMachO,      &kSymbol,  &kMachineCode};
+    &kRecording, &kRegion,      &kRing,   &kCapture, &kExpression, &kJitdump,
+    &kPerfMap,   &kChromeTrace, &kDart,   &kElf,     &kPe,         &kMachO,
+    &kSymbol,    &kMachineCode, &kRecipe, &kV8,      &kSourceMap};
 
 const Target* g_target = nullptr;
 

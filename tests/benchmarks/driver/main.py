@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import growth
+import node_reader
 import recorder
 import stress
 import target
@@ -15,7 +16,7 @@ from measure import Bench
 GROUPS = {group.__name__.replace("_", "-"): group for group in (
     target.pauses,  target.bystander, target.ping_pong, target.spans,
     recorder.unwinding, recorder.replay, recorder.sqlite3, recorder.compiler, recorder.node,
-    recorder.chromium,
+    node_reader.node_pauses, node_reader.node_attach, recorder.chromium,
     recorder.start_up, recorder.attach, stress.stress, growth.growth)}
 
 

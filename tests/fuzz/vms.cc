@@ -1,0 +1,75 @@
+// What is read of a VM that runs: its memory at the tick and later, and its source maps.
+#include "runtimes/source_maps/source_map.h"
+#include "tests/fuzz/target.h"
+#include "tests/support/node_snapshot.h"
+
+namespace isoprof::fuzz {
+namespace {
+
+// A recipe, and then the memory that it reads, which repeats at every address.
+void RunRecipe(std::string_view input) {
+  const auto recipe = Take<isoprof_recipe>(input);
+  const auto run = std::make_unique<isoprof_recipe_run>();
+  int reads = 0;
+  isoprof_recipe_begin(run.get(), recipe.id, 0);
+  isoprof_recipe_follow(*run, recipe, {}, [&](void* to, uint64_t from, size_t size) {
+    std::string_view bytes = input.substr(from % (input.size() + 1));
+    TakeBytes(bytes, to, size);
+    return ++reads % 7 != 0;
+  });
+  Expect(reads <= ISOPROF_READS_OF_TICK && run->count <= ISOPROF_MAX_FINDINGS,
+         "it keeps its budget");
+  v8::Tick({run->findings, run->count}).Find(1);
+}
+
+Seeds RecipeSeeds() {
+  v8::Layout layout{};
+  layout.arch = Arch::kX86_64;
+  return {BytesOf(v8::WriteRecipe(layout, -80)) + std::string(64, '\1')};
+}
+
+// Each 16 bytes change one word of a snapshot of the Node on PATH.
+void RunV8(std::string_view input) {
+  static const test::NodeSnapshot snapshot(FUZZ_WORKLOADS);
+  const auto word_at = [](uint32_t at) { return snapshot.words()[at % snapshot.words().size()]; };
+  std::vector<test::NodeSnapshot::Patch> patches;
+  while (!input.empty() && patches.size() < 64) {
+    const uint64_t address = word_at(Take<uint32_t>(input)).address;
+    const auto like = Take<uint32_t>(input);
+    patches.push_back({address, (like % 2 ? word_at(like / 2).word : 0) + Take<uint64_t>(input)});
+  }
+  Expect(snapshot.Name(patches).size() >= snapshot.sites().size(), "every frame stays");
+}
+
+Seeds V8Seeds() { return {BytesOf(1, 1, uint64_t{0}), std::string(160, '\7')}; }
+
+// A script's line, and then its map.
+void RunSourceMap(std::string_view input) {
+  const size_t end = std::min(input.find('\n'), input.size());
+  const std::u16string text(input.begin(), input.begin() + end);
+  const Script script("/a.js", text + u"\n//# sourceMappingURL=a.map", {});
+  (void)FromBase64(input);
+  const Result<SourceMap> map = SourceMap::Parse(input.substr(end), script, "/");
+  for (int32_t at = 0; map.ok() && script.Has(at); ++at) {
+    const auto origin = map->OriginOf(script, at);
+    Expect(!origin || origin->place.line >= 0, "lines count from 0");
+    (void)map->NameOf(script, at, "f");
+  }
+}
+
+Seeds SourceMapSeeds() {
+  const std::string map =
+      R"({"version":3,"sourceRoot":"r","sources":["a.ts"],"names":["g"],"mappings":"AAAA,SAASA,EAAE;A"})";
+  return {"function f(){}\n" + map, R"(class f{constructor(){}})"
+                                    "\n"
+                                    R"({"sections":[{"offset":{"line":0,"column":0},"map":)" +
+                                        map + "}]}"};
+}
+
+}  // namespace
+
+const Target kRecipe{"recipe", RunRecipe, RecipeSeeds};
+const Target kV8{"v8", RunV8, V8Seeds};
+const Target kSourceMap{"source_map", RunSourceMap, SourceMapSeeds};
+
+}  // namespace isoprof::fuzz

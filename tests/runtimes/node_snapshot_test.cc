@@ -1,0 +1,55 @@
+// The reader of V8 on a snapshot of a real Node's memory, whole and damaged.
+#include "tests/support/node_snapshot.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "tests/integration/harness.h"
+
+namespace isoprof::test {
+namespace {
+
+using testing::Contains;
+
+TEST(NodeMemory, GivesEachTierWithItsLine) {
+  const std::vector<std::string> names = NodeSnapshot(Workload("")).Name({});
+  ASSERT_GE(names.size(), 5);
+  EXPECT_THAT(
+      std::vector(names.begin(), names.begin() + 5),
+      testing::ElementsAre("sleep:21", "inlined:23", "optimized:24", "baseline:25", "back:26"));
+  EXPECT_THAT(names, Contains("outer"));
+  EXPECT_THAT(names, Contains("drive:34"));
+}
+
+TEST(NodeMemory, GivesNoNameToAFunctionThatHasTakenAnothersPlace) {
+  const NodeSnapshot snapshot(Workload(""));
+  const v8::Sighting seen = snapshot.sites().front().seen;
+  const uint64_t number = v8::Heap::AddressOf(seen.shared) + snapshot.layout().shared_literal;
+  EXPECT_EQ(snapshot.Name({{number, seen.fingerprint + 1}}).front(), "?");
+}
+
+TEST(NodeMemory, IsSurvivedWhateverItHolds) {
+  const NodeSnapshot snapshot(Workload(""));
+  const std::vector<std::string> right = snapshot.Name({});
+  std::mt19937_64 random(1);  // NOLINT: a failure must be repeatable
+  const auto any = [&] { return snapshot.words()[random() % snapshot.words().size()]; };
+  size_t changed = 0;
+  for (int round = 0; round < 500; ++round) {
+    std::vector<NodeSnapshot::Patch> patches(1 + random() % 200);
+    for (NodeSnapshot::Patch& patch : patches) {
+      patch = any();
+      const uint64_t values[] = {any().word,        random(),
+                                 random() << 32,    0,
+                                 patch.address + 1, patch.word ^ uint64_t{1} << random() % 64};
+      patch.word = values[random() % std::size(values)];
+    }
+    const std::vector<std::string> names = snapshot.Name(patches);
+    EXPECT_GE(names.size(), snapshot.sites().size());
+    changed += names != right;
+  }
+  EXPECT_GT(changed, 100);
+}
+
+}  // namespace
+}  // namespace isoprof::test

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "tests/integration/harness.h"
 
@@ -25,7 +26,9 @@ std::vector<uint64_t> OfEachThread(pid_t pid, const std::string& key, int base) 
   std::vector<uint64_t> values;
   for (const auto& thread :
        std::filesystem::directory_iterator("/proc/" + std::to_string(pid) + "/task")) {
-    const std::string status = ReadFile(thread.path() / "status");
+    std::string status;
+    // The thread may have ended.
+    if (!std::getline(std::ifstream(thread.path() / "status"), status, '\0')) continue;
     values.push_back(std::stoull(status.substr(status.find(key) + key.size()), nullptr, base));
   }
   return values;

@@ -107,13 +107,25 @@ TEST_F(Runtime, NodeWorkersComeOutByNameBehindAShell) {
   EXPECT_THAT(ReadReport(run.recording, {"--by", "line"}).rows.at(0).name,
               HasSubstr("node_workers.js:7"));
   EXPECT_GT(ReadReport(run.recording, {"--by", "vm-tag"}).Sum("Compile").self_s, 0) << kStatistical;
-  // Only beta allocates.
+}
+
+TEST_F(Runtime, NodeHelperThreadsWorkForTheIsolateThatAllocates) {
+  WriteFile(work / "a.js", R"(const { Worker } = require('worker_threads');
+new Worker('setTimeout(() => {}, 1500)', { eval: true, name: 'calm' });
+new Worker(`const kept = [];
+for (let i = 0, end = Date.now() + 1500; Date.now() < end; i++) kept[i % 1e6] = { i, list: [i] };`,
+  { eval: true, name: 'busy' });)");
   std::map<std::string, double> helping;
-  for (const NamedSample& sample : ReadTimeline(run.recording).samples) {
-    if (sample.role == Role::kHelper) helping[sample.isolate] += sample.stack.seconds;
+  double all = 0;
+  for (const NamedSample& sample :
+       ReadTimeline(Record({"env", "node", "a.js"}).recording).samples) {
+    if (sample.role == Role::kMutator) continue;
+    helping[sample.isolate] += sample.stack.seconds;
+    all += sample.stack.seconds;
   }
-  EXPECT_GT(Shown("seconds of helpers for beta", helping["beta"]), 0.01) << kStatistical;
-  EXPECT_LT(helping["alpha"], helping["beta"] / 3) << kStatistical;
+  EXPECT_GT(Shown("share of the helpers' time for busy", helping["busy"] / all), 0.5)
+      << kStatistical;
+  EXPECT_LT(helping["calm"] + helping["main"], 0.1 * helping["busy"]) << kStatistical;
 }
 
 TEST_F(Runtime, NodeEventsAreTheirWorkers) {

@@ -116,7 +116,7 @@ NodeSnapshot::NodeSnapshot(const std::string& workloads) {
 void NodeSnapshot::FindSites(const std::shared_ptr<const ByteSource>& source, uint64_t sp) {
   TargetMemory memory(source);
   thread_pointer_ = sp + 4096;
-  const v8::ThreadFacts thread = v8::ReadThread(memory, *build_, thread_pointer_, 0, {});
+  const v8::ThreadFacts thread = v8::ReadThread(memory, *build_, {thread_pointer_, 0, true});
   Require(thread.builtins != nullptr, "it has no isolate");
   const isoprof_recipe recipe = v8::WriteRecipe(layout(), thread.isolate_slot);
   const auto run = std::make_unique<isoprof_recipe_run>();
@@ -153,7 +153,7 @@ void NodeSnapshot::FindSites(const std::shared_ptr<const ByteSource>& source, ui
 std::vector<std::string> NodeSnapshot::NameIn(
     const std::shared_ptr<const ByteSource>& source) const {
   TargetMemory memory(source);
-  v8::ReadThread(memory, *build_, thread_pointer_, 0, {});
+  v8::ReadThread(memory, *build_, {thread_pointer_, 0, true});
   v8::Namer namer(source, build_);
   std::vector<std::string> names;
   for (const v8::Site& site : sites_) {

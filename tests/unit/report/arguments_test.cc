@@ -113,16 +113,19 @@ TEST(Arguments, MisuseIsOneLineWithItsCauseAndCode) {
 
 TEST(Arguments, HelpKeepsItsLayout) {
   EXPECT_EQ(Parse<Answer>({"doctor", "--help"}).text,
-            R"(Say which backend runs here, and what stops the others
+            R"(Say which backend runs here, and what a process will give
 
-Usage: isoprof doctor
+Usage: isoprof doctor [OPTIONS]
 
 Options:
   -h, --help            Print this help
+  -p, --pid PID[,PID]   Also say what a recording of these would have
+  --json                Print one JSON object
 
 Examples:
-  isoprof doctor        what works for this user
-  sudo isoprof doctor   what works for root
+  isoprof doctor               what works for this user
+  sudo isoprof doctor          what works for root
+  sudo isoprof doctor -p 812   what can be read of the runtime in process 812
 )");
 }
 

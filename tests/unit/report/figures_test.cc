@@ -66,7 +66,7 @@ TEST(Summary, CountsEveryFrameAndSaysWhichCodeLacksNames) {
               AllOf(HasSubstr(R"("named": 1,)"), HasSubstr(R"("frames": 5,)"),
                     HasSubstr(R"("named_frames": 2,)")));
   EXPECT_THAT(*TextReport(*profile, {}, 0),
-              AllOf(HasSubstr("40.0% of frames, in generated code under libvm.so: its runtime"),
+              AllOf(HasSubstr("40.0% of frames, in generated code under libvm.so: it is in no"),
                     HasSubstr("20.0% of frames, in app: it has no symbols")));
 }
 

@@ -93,6 +93,7 @@ TEST_F(Recipe, EndsWhenItsFindingsAreFull) {
 
 TEST_F(Recipe, OfV8FitsInItsSteps) {
   v8::Layout layout{};
+  layout.page_heap = 16;
   EXPECT_NE(v8::WriteRecipe(layout, -80).id, 0);
   EXPECT_NE(v8::WriteRecipe(layout, -80).id, v8::WriteRecipe(layout, std::nullopt).id);
   for (int i = 0; i <= ISOPROF_RECIPE_STEPS; ++i) write.Keep(at, 1);

@@ -58,7 +58,7 @@ The exit codes are those of diff. A command that fails ends the comparison with 
 constexpr const char* kDoctorExamples = R"(Examples:
   isoprof doctor               what works for this user
   sudo isoprof doctor          what works for root
-  sudo isoprof doctor -p 812   which runtime process 812 has, and what can be read of it)";
+  sudo isoprof doctor -p 812   what can be read of the runtime in process 812)";
 
 constexpr const char* kGenerateExamples = R"(Examples:
   isoprof generate man | man -l -

@@ -31,6 +31,13 @@ std::optional<int64_t> FindIsolateSlot(TargetMemory& memory, const Layout& layou
   return std::nullopt;
 }
 
+// For a thread whose stack ends just below its thread pointer.
+bool RunsScript(TargetMemory& memory, const Layout& layout, uint64_t isolate,
+                uint64_t thread_pointer) {
+  constexpr uint64_t kOutermostBytes = 256 << 10;
+  return thread_pointer - memory.Load(isolate + layout.entry_sp) < kOutermostBytes;
+}
+
 // An isolate has the builtins' addresses, and right after those a pointer to each one's object. No
 // other run of pointers in it is as long.
 std::shared_ptr<const BuiltinTable> FindBuiltins(TargetMemory& memory, uint64_t isolate,
@@ -101,16 +108,22 @@ std::optional<uint32_t> BuiltinTable::At(uint64_t address) const {
   return std::nullopt;
 }
 
-ThreadFacts ReadThread(TargetMemory& memory, const Build& build, uint64_t thread_pointer,
-                       uint64_t isolate, std::string_view stack) {
+ThreadFacts ReadThread(TargetMemory& memory, const Build& build, const SampledThread& thread) {
   memory.Allow(32 << 20);
-  ThreadFacts facts{.isolate = isolate};
-  if (isolate == 0) {
-    facts.isolate_slot = FindIsolateSlot(memory, *build.layout, thread_pointer);
-    if (!facts.isolate_slot) return facts;
-    facts.isolate = memory.Load(thread_pointer + *facts.isolate_slot);
+  ThreadFacts facts{.isolate = thread.isolate, .worker_name = FindWorkerName(memory, thread.stack)};
+  if (thread.isolate == 0) {
+    const std::optional<int64_t> slot =
+        FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
+    if (!slot) return facts;
+    const uint64_t found = memory.Load(thread.thread_pointer + *slot);
+    // The search may have run on into the stack, which lies next to the variables of any thread but
+    // the main one. A helper has the isolate of its task there, and a starting worker its own. Once
+    // a thread runs JavaScript, its variable is set, and a search finds that first.
+    if (thread.is_main || RunsScript(memory, *build.layout, found, thread.thread_pointer))
+      facts.isolate_slot = FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
+    if (!facts.isolate_slot && facts.worker_name.empty()) return facts;
+    facts.isolate = found;
   }
-  facts.worker_name = FindWorkerName(memory, stack);
   if (IsIsolate(memory, *build.layout, facts.isolate))
     facts.builtins = FindBuiltins(memory, facts.isolate, build.builtins.size());
   return facts;

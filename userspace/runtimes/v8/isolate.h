@@ -37,9 +37,14 @@ struct ThreadFacts {
   std::shared_ptr<const BuiltinTable> builtins;
 };
 
-// `isolate` is the one that the thread was in at the tick, or 0 to look for it.
-ThreadFacts ReadThread(TargetMemory& memory, const Build& build, uint64_t thread_pointer,
-                       uint64_t isolate, std::string_view stack);
+struct SampledThread {
+  uint64_t thread_pointer = 0;
+  uint64_t isolate = 0;  // the one that it was in at the tick, or 0 to look for it
+  bool is_main = false;
+  std::string stack;
+};
+
+ThreadFacts ReadThread(TargetMemory& memory, const Build& build, const SampledThread& thread);
 
 // The name in "[worker 1] NAME", or else "worker 1". Empty for any other text.
 std::string NameOfWorker(std::string_view title);

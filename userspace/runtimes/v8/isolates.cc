@@ -64,7 +64,8 @@ bool Isolates::NeedsReading(const Capture& capture, const Tick& tick) const {
   if (thread == threads_.end()) return true;
   if (static_cast<int64_t>(capture.header.time_ns) <= thread->second.read_ns) return false;
   const auto isolate = isolates_.find(AddressOf(capture, tick));
-  return thread->second.isolate == 0 || isolate == isolates_.end() || !isolate->second.builtins;
+  return full_recipe_ == 0 || thread->second.isolate == 0 || isolate == isolates_.end() ||
+         !isolate->second.builtins;
 }
 
 const Errand* Isolates::Awaits(const Capture& capture) {
@@ -79,11 +80,11 @@ const Errand* Isolates::Awaits(const Capture& capture) {
   if (!memory()) return nullptr;
   threads_[capture.header.tid].read_ns =
       std::max(MonotonicNow(), static_cast<int64_t>(capture.header.time_ns));
-  const auto read = [source = memory(), build = build_, thread_pointer = tick.thread_pointer(),
-                     isolate = tick.isolate(),
-                     stack = std::string(capture.stack.begin(), capture.stack.end())](const auto&) {
+  SampledThread thread{tick.thread_pointer(), tick.isolate(), capture.header.tid == host_.pid(),
+                       std::string(capture.stack.begin(), capture.stack.end())};
+  const auto read = [source = memory(), build = build_, thread = std::move(thread)](const auto&) {
     TargetMemory memory(source);
-    return ReadThread(memory, *build, thread_pointer, isolate, stack);
+    return ReadThread(memory, *build, thread);
   };
   reading_ = {capture.header.tid, host_.files().Post(read)};
   return reading_->facts.get();
@@ -114,7 +115,8 @@ void Isolates::OnThreadExit(uint32_t tid) {
 
 // A task keeps its isolate or heap in a register that calls preserve. Unlike the rest of the stack,
 // the places where those are saved hold nothing of earlier tasks.
-const Isolates::Isolate* Isolates::FindInRegisters(const UnwoundCapture& unwound) const {
+const Isolates::Isolate* Isolates::FindInRegisters(const UnwoundCapture& unwound,
+                                                   const Tick& tick) const {
   const isoprof_capture& header = unwound.capture.header;
   const StackCopy stack(header.stack_address, unwound.capture.stack);
   const Isolate* found = nullptr;
@@ -125,6 +127,7 @@ const Isolates::Isolate* Isolates::FindInRegisters(const UnwoundCapture& unwound
     has_two = has_two || (found && found != &std::prev(after)->second);
     found = &std::prev(after)->second;
   };
+  std::ranges::for_each(tick.hints(), consider);
   for (unsigned reg = 0; reg < kRegisterCount; ++reg) {
     if (IsKeptAcrossCalls(unwound.capture.arch(), reg)) consider(header.registers[reg]);
   }
@@ -142,7 +145,7 @@ Isolates::Work Isolates::WorkOf(const UnwoundCapture& unwound, const Tick& tick)
   const uint32_t tid = unwound.capture.header.tid;
   const auto known = isolates_.find(AddressOf(unwound.capture, tick));
   if (known == isolates_.end()) {
-    const Isolate* helped = tid == host_.pid() ? nullptr : FindInRegisters(unwound);
+    const Isolate* helped = tid == host_.pid() ? nullptr : FindInRegisters(unwound, tick);
     if (!helped || helped->owner == 0) return {};
     return {helped, helped->owner == tid ? Role::kMutator : Role::kHelper};
   }

@@ -52,7 +52,7 @@ class Isolates {
   bool NeedsReading(const Capture& capture, const Tick& tick) const;
   void TakeIn(uint32_t tid, ThreadFacts facts);
   uint64_t AddressOf(const Capture& capture, const Tick& tick) const;
-  const Isolate* FindInRegisters(const UnwoundCapture& unwound) const;
+  const Isolate* FindInRegisters(const UnwoundCapture& unwound, const Tick& tick) const;
 
   VmHost& host_;
   const std::shared_ptr<const Build> build_;

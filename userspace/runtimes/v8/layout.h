@@ -25,6 +25,7 @@ struct Unpublished {
   int bytecode_positions;
   int code_flags, code_size, code_data, code_positions;
   int wasm_code_size, wasm_code_index;
+  int page_heap;        // in a page of the heap; 0 if a helper enters the isolate that it works for
   bool has_unique_ids;  // else a function is told by its script's id
   bool has_two_position_flags;
 };

@@ -1,5 +1,7 @@
 #include "runtimes/v8/tick.h"
 
+#include <array>
+
 #include "runtimes/recipe_writer.h"
 #include "runtimes/v8/heap.h"
 
@@ -10,6 +12,22 @@ using Cell = RecipeWriter::Cell;
 using Label = RecipeWriter::Label;
 constexpr Cell kZero = RecipeWriter::kZero;
 constexpr Label kEnd = RecipeWriter::kEnd;
+
+// A helper of the collector has the objects that it works on in its registers. Those that calls
+// preserve hold nothing of earlier tasks. This keeps the heap that each would belong to.
+void WriteHeaps(RecipeWriter& write, const Layout& layout, Cell cell) {
+  constexpr int64_t kPage = 256 << 10;
+  if (layout.page_heap == 0) return;
+  for (const unsigned reg : layout.arch == Arch::kX86_64 ? std::array{3, 12, 13, 14, 15}
+                                                         : std::array{19, 20, 21, 22, 23}) {
+    const Label next = write.NewLabel();
+    write.Register(cell, reg);
+    write.Mask(cell, cell, -kPage);
+    write.Read(cell, cell, layout.page_heap, next);
+    write.Keep(cell, 1);
+    write.Place(next);
+  }
+}
 
 // Keeps the thread pointer, the isolate and its state. Leaves V8's newest frame in `fp`.
 void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t> slot, Cell fp,
@@ -32,6 +50,7 @@ void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t
   write.Place(no_isolate);
   write.Copy(isolate, kZero);
   write.Keep(thread, 3);
+  WriteHeaps(write, layout, spare);
   write.Jump(kEnd);
 
   write.Place(in_isolate);
@@ -104,7 +123,7 @@ Tick::Tick(std::span<const uint64_t> findings) {
   thread_pointer_ = findings[1];
   isolate_ = findings[2];
   state_ = static_cast<uint16_t>(findings[3]);
-  words_ = findings.subspan(4, (findings.size() - 4) / 3 * 3);
+  words_ = findings.subspan(4);
 }
 
 // The values are those of v8::StateTag: GC, and then PARSER, BYTECODE_COMPILER and COMPILER.
@@ -114,7 +133,8 @@ Tick::State Tick::state() const {
 }
 
 Sighting Tick::Find(uint64_t closure) {
-  for (size_t left = words_.size() / 3; left > 0; --left, last_ = (last_ + 3) % words_.size()) {
+  const size_t count = words_.size() / 3;
+  for (size_t left = count; left > 0; --left, last_ = (last_ + 3) % (3 * count)) {
     if (words_[last_] == closure) return {closure, words_[last_ + 1], words_[last_ + 2]};
   }
   return {closure};

@@ -227,13 +227,14 @@ __noinline int find_with_recipe(struct isoprof_bpf_record* record, uint32_t call
 static __always_inline void copy_findings(struct isoprof_bpf_record* record, uint64_t frames_at,
                                           uint64_t frame_room, uint32_t caller) {
   const uint64_t at = frame_room == FEW_FRAMES_BYTES ? FINDINGS_AMONG_FEW : FINDINGS_AMONG_ALL;
-  uint64_t size = record->findings.count * 8;
-  OPAQUE(size);
-  if (size == 0 || size > frame_room - at) return;
+  if (record->findings.count == 0) return;
   const uint32_t key = caller;
   const struct isoprof_recipe_run* run = bpf_map_lookup_elem(&runs, &key);
+  uint64_t size = record->findings.count * 8;
+  OPAQUE(size);
+  if (!run || size > frame_room - at) return;
   record->findings.offset = frames_at + at;
-  bpf_probe_read_kernel((char*)record + frames_at + at, size, run ? run->findings : 0);
+  bpf_probe_read_kernel((char*)record + frames_at + at, size, run->findings);
 }
 
 // Returns how many it copied.

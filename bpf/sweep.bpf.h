@@ -15,6 +15,7 @@ struct swept {
   char kernel_frames[KERNEL_BYTES];
   char stack_and_frames[ISOPROF_MAX_STACK_BYTES + 8 + ALL_FRAMES_BYTES + ISOPROF_MAX_FINDINGS * 8];
   struct isoprof_recipe_run run;
+  struct plan plan;  // on the stack, it would leave too little room for calls on Linux 6.1
 };
 
 struct {
@@ -89,18 +90,19 @@ int sweep(struct bpf_iter__task* context) {
 
   // This comes first, since the verifier follows it once for each path that leads to it.
   follow_recipe_of(task, pid, record);
-  struct plan plan = {.pid = pid, .local_tid = local_id_of(task)};
-  if (target->region != 0) read_slot_of(task, &plan.slot, target->region, plan.local_tid);
-  const int is_sampled = apply_slot(&plan);
+  struct plan* plan = &record->plan;
+  *plan = (struct plan){.pid = pid, .local_tid = local_id_of(task)};
+  if (target->region != 0) read_slot_of(task, &plan->slot, target->region, plan->local_tid);
+  const int is_sampled = apply_slot(plan);
   uint64_t total = 0;
   if (is_sampled) {
     const struct user_registers* registers = (void*)bpf_task_pt_regs(task);
-    bpf_probe_read_kernel(&plan.from, sizeof plan.from, &registers->sp);
-    plan.from -= RED_ZONE;
-    if (task->flags & PF_WORKERS) plan.flags |= ISOPROF_CAPTURE_NO_USER_STACK;
-    plan.size = copy_stack_of(task, &plan, record->stack_and_frames);
-    uint64_t frames_at = (plan.size + 7) & ~7U;
-    uint64_t frame_bytes = plan.frame_bytes;
+    bpf_probe_read_kernel(&plan->from, sizeof plan->from, &registers->sp);
+    plan->from -= RED_ZONE;
+    if (task->flags & PF_WORKERS) plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
+    plan->size = copy_stack_of(task, plan, record->stack_and_frames);
+    uint64_t frames_at = (plan->size + 7) & ~7U;
+    uint64_t frame_bytes = plan->frame_bytes;
     uint64_t found = record->run.count * 8;
     OPAQUE(frames_at);
     OPAQUE(frame_bytes);
@@ -111,8 +113,8 @@ int sweep(struct bpf_iter__task* context) {
     bpf_probe_read_kernel(record->stack_and_frames + frames_at + frame_bytes, found,
                           record->run.findings);
     read_user(task, record->stack_and_frames + frames_at, frame_bytes,
-              plan.slot.address + __builtin_offsetof(struct isoprof_slot, frames));
-    describe(&record->header, &plan, task);
+              plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames));
+    describe(&record->header, plan, task);
     struct isoprof_capture* capture = &record->header.capture;
     read_user(task, capture->code, sizeof capture->code, capture->pc);
     const long kernel_bytes =
@@ -131,11 +133,11 @@ int sweep(struct bpf_iter__task* context) {
   if (__sync_val_compare_and_swap(&waits->off_since_ns, since_ns, until_ns) != since_ns ||
       total == 0)
     return 0;
-  plan.weights_ns[ISOPROF_BLOCKED] = is_blocked ? until_ns - since_ns : 0;
-  plan.weights_ns[ISOPROF_WAITING_FOR_CPU] = is_blocked ? 0 : until_ns - since_ns;
+  plan->weights_ns[ISOPROF_BLOCKED] = is_blocked ? until_ns - since_ns : 0;
+  plan->weights_ns[ISOPROF_WAITING_FOR_CPU] = is_blocked ? 0 : until_ns - since_ns;
   // A thread that was woken may not get a CPU before the recording ends.
-  take_waits(&plan, waits);
-  __builtin_memcpy(record->header.weights_ns, plan.weights_ns, sizeof plan.weights_ns);
-  count_capture(&plan, bpf_ringbuf_output(&sweep_ring, record, total, BPF_RB_NO_WAKEUP) == 0);
+  take_waits(plan, waits);
+  __builtin_memcpy(record->header.weights_ns, plan->weights_ns, sizeof plan->weights_ns);
+  count_capture(plan, bpf_ringbuf_output(&sweep_ring, record, total, BPF_RB_NO_WAKEUP) == 0);
   return 0;
 }

@@ -38,6 +38,26 @@ new Worker(__filename, { execArgv: process.execArgv }).on('exit', () =>
   EXPECT_EQ(Record({"node", "a.js"}).outcome.out, "[][][]");
 }
 
+TEST_F(Runtime, NodeThatGivesUpRootEndsAndHasItsTimeline) {
+  REQUIRE_ROOT();
+  const Recorded run = Record({"node", "-e", R"(process.setgid(65534); process.setuid(65534);
+new worker_threads.Worker('console.time("late"); console.timeEnd("late")', { eval: true }))"});
+  EXPECT_THAT(run.outcome.out, HasSubstr("late: "));
+  EXPECT_THAT(ReadTimeline(run.recording).Events("time::late"), Not(IsEmpty()));
+}
+
+TEST_F(Runtime, NodeHandsNoFlagToItsTests) {
+  WriteFile(work / "a.test.js", "console.log('has', process.execArgv.join().includes('isoprof'))");
+  EXPECT_THAT(Record({"node", "--test"}).outcome.out, HasSubstr("has false"));
+}
+
+TEST_F(Runtime, NodeSaysSoIfItsTimelineWasCostly) {
+  const std::string script = "let n = 5e4; (function turn() { if (n--) setImmediate(turn) })()";
+  EXPECT_THAT(Record({"node", "-e", script}).outcome.err,
+              HasSubstr("--streams none leaves it out"));
+  EXPECT_THAT(Record({"node", "-e", "1"}).outcome.err, Not(HasSubstr("--streams none")));
+}
+
 TEST_F(Runtime, NodeHasATimelineByItselfOrIfOneIsAskedFor) {
   const Words timed = {"node", "-e", "console.time('load'); console.timeEnd('load')"};
   const auto has_events = [&](const Words& command, const Words& options, const char* said) {

@@ -29,6 +29,20 @@ TEST(NodeMemory, GivesNoNameToAFunctionThatHasTakenAnothersPlace) {
   EXPECT_EQ(snapshot.Name({{number, seen.fingerprint + 1}}).front(), "?");
 }
 
+// Or the script would be kept without its lines, and without its source map.
+TEST(NodeMemory, TakesNoScriptWhoseTextIsBeingMoved) {
+  const NodeSnapshot snapshot(Workload(""));
+  const auto field = [&](uint64_t object, int offset) {
+    const auto found = std::ranges::find(snapshot.words(), v8::Heap::AddressOf(object) + offset,
+                                         &NodeSnapshot::Patch::address);
+    return snapshot.words().at(found - snapshot.words().begin()).word;
+  };
+  const uint64_t script =
+      field(snapshot.sites().front().seen.shared, snapshot.layout().shared_script);
+  const uint64_t text = v8::Heap::AddressOf(field(script, v8::kScriptSource));
+  EXPECT_EQ(snapshot.Name({{text, text + 4096}}).front(), "?");
+}
+
 TEST(NodeMemory, IsSurvivedWhateverItHolds) {
   const NodeSnapshot snapshot(Workload(""));
   const std::vector<std::string> right = snapshot.Name({});

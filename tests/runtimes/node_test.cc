@@ -100,8 +100,15 @@ TEST_F(Runtime, NodeInlinedFunctionsHaveTheirOwnTime) {
   EXPECT_NEAR(Shown("share of heavy", heavy / (heavy + light)), 0.75, 0.03) << kStatistical;
 }
 
+TEST_F(Runtime, NodeSaysSoIfItHidesInlinedFunctions) {
+  const Recorded run = Record({"node", Workload("node_workers.js")});
+  EXPECT_EQ(run.outcome.err.find("--no-maglev") != std::string::npos,
+            MustRun({"node", "--version"}).out.starts_with("v24."));
+}
+
 TEST_F(Runtime, NodeWorkersComeOutByNameBehindAShell) {
-  const Recorded run = Record({"sh", "-c", "env node \"$0\"", Workload("node_workers.js")});
+  const Recorded run =
+      Record({"sh", "-c", "env node --no-maglev \"$0\"", Workload("node_workers.js")});
   ExpectHotIsolates(run);
   EXPECT_LT(run.folded.Share(IsUnnamed), 0.01) << kStatistical;
   EXPECT_THAT(ReadReport(run.recording, {"--by", "line"}).rows.at(0).name,
@@ -148,7 +155,8 @@ start(0);)");
 }
 
 TEST_F(Runtime, NodeInWallModeShowsWhereItBlocks) {
-  const Recorded run = Record({"node", Workload("node_workers.js")}, {"--mode", "wall"});
+  const Recorded run =
+      Record({"node", "--no-maglev", Workload("node_workers.js")}, {"--mode", "wall"});
   double blocked_s = 0;
   for (const NamedSample& sample : ReadTimeline(run.recording).SamplesIn("block")) {
     if (sample.state != ThreadState::kBlocked) continue;
@@ -202,8 +210,9 @@ TEST_F(Runtime, NodeThatIsBriefOrKilledHasItsNames) {
       "function step(x) { for (let i = 0; i < 1e4; i++) x = x * 3 % 7; return x }"
       "for (const end = Date.now() + 150; Date.now() < end;) step(1);";
   for (const char* ending : {"", "process.kill(process.pid, 9)"}) {
-    RunCommand({Isoprof(), "record", "-o", "a.folded", "--", "node", "-e", script + ending},
-               {.folder = work.path()});
+    RunCommand(
+        {Isoprof(), "record", "-o", "a.folded", "--", "node", "--no-maglev", "-e", script + ending},
+        {.folder = work.path()});
     const Folded scripts = ReadFolded(work / "a.folded").With("Builtins_JSEntry");
     EXPECT_GT(scripts.Share("step"), 0.5) << kStatistical;
     EXPECT_GE(Shown("share of named stacks", 1 - scripts.Share(IsUnnamed)), 0.95) << kStatistical;
@@ -277,6 +286,27 @@ TEST_F(BundledNode, HasTheNamesAndLinesOfItsSources) {
     EXPECT_THAT(lines.rows.at(0).name, testing::EndsWith("/shop/totals.ts:18")) << kStatistical;
     EXPECT_THAT(lines.rows.at(1).name, testing::EndsWith("/shop/totals.ts:11")) << kStatistical;
   }
+}
+
+TEST_F(BundledNode, KeepsItsGeneratedNamesIfItIsRebuiltInTheSameShape) {
+  const auto build = [&](const std::string& name, const std::string& factor) {
+    WriteFile(work / "a.js", "function " + name + "(x) { for (;;) x = x * " + factor + " % 7 }\n" +
+                                 name + "(1); " + name + "(2)");
+    MustRun({"esbuild", "a.js", "--minify", "--format=iife", "--sourcemap", "--outfile=b.js"},
+            {.folder = work.path()});
+  };
+  build("running", "3");
+  const Process target({"node", work / "b.js"});
+  WaitForCpu(target.pid(), 0.3);
+  const auto record = [&] {
+    return MustRun({Isoprof(), "record", "-d", "300ms", "-p", std::to_string(target.pid()), "-o",
+                    work / "a.folded"});
+  };
+  record();
+  EXPECT_GT(ReadFolded(work / "a.folded").Share("running"), 0);
+  build("newer", "5");
+  EXPECT_THAT(record().err, HasSubstr("has changed since it was loaded"));
+  EXPECT_EQ(ReadFolded(work / "a.folded").Share("newer"), 0);
 }
 
 TEST_F(BundledNode, KeepsItsGeneratedNamesIfTheMapIsStaleOrBroken) {

@@ -157,7 +157,7 @@ std::vector<std::string> NodeSnapshot::NameIn(
   v8::Namer namer(source, build_);
   std::vector<std::string> names;
   for (const v8::Site& site : sites_) {
-    for (const auto& [function, offset] : namer.Name(site).calls) {
+    for (const auto& [function, offset, hides_calls] : namer.Name(site).calls) {
       const bool has_line = function && function->script && function->script->Has(offset);
       names.push_back(
           (function ? function->name : "?") +

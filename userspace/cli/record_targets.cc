@@ -165,17 +165,19 @@ Result<std::unique_ptr<Targets>> Targets::ForProcesses(const std::vector<uint32_
                                                        bool with_children) {
   std::vector<std::unique_ptr<ProcessWatch>> watches;
   std::vector<std::string> notes;
+  Error gone;
   for (const uint32_t pid : std::set(pids.begin(), pids.end())) {
     auto watch = ProcessWatch::Open(pid);
     if (watch.ok()) {
       watches.push_back(std::move(*watch));
     } else if (ProcessWatch::IsGone(pid)) {
-      notes.push_back(watch.error().message);
+      notes.push_back(fmt::format("process {} had already ended, and was left out", pid));
+      gone = watch.error();
     } else {
       return watch.error();
     }
   }
-  if (watches.empty()) return Error{notes.front()};
+  if (watches.empty()) return gone;
   return std::unique_ptr<Targets>(
       std::make_unique<RunningProcesses>(std::move(watches), with_children, std::move(notes)));
 }

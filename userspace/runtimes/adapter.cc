@@ -1,5 +1,6 @@
 #include "runtimes/adapter.h"
 
+#include "compat/this_process.h"
 #include "runtimes/traces/trace_merger.h"
 
 namespace isoprof {
@@ -36,9 +37,10 @@ void Adapter::AddIdleTime(const RuntimeIsolate& isolate, int64_t begin_ns, int64
   host_.tables().sink().OnIdleTime({IdOf(isolate), begin_ns, end_ns, idle_ns});
 }
 
-void Adapter::MergeOwnTrace(const std::string& path, std::function<bool(const TraceEvent&)> wants) {
-  const Result<File> file = host_.files().last_view()->OpenLog(path, 0);
-  if (!file.ok()) return;
+uint64_t Adapter::MergeOwnTrace(const std::string& path,
+                                std::function<bool(const TraceEvent&)> wants) {
+  const Result<File> file = FileView::Of(CurrentPid(), nullptr)->OpenLog(path, 0);
+  if (!file.ok()) return 0;
   const auto thread_of = [&](uint32_t, uint32_t tid, std::string_view name) {
     return host_.RecallThread(tid, name);
   };
@@ -47,6 +49,8 @@ void Adapter::MergeOwnTrace(const std::string& path, std::function<bool(const Tr
       *file,
       {host_.begin_ns(), end_ns_, thread_of, false, host_.clock_offset_ns(), std::move(wants)},
       host_.tables());
+  const Result<uint64_t> size = file->Size();
+  return size.ok() ? *size : 0;
 }
 
 void Adapter::RemoveLater(std::string path) {

@@ -47,7 +47,9 @@ class Adapter : public VmReader {
   void AddIdleTime(const RuntimeIsolate& isolate, int64_t begin_ns, int64_t end_ns,
                    int64_t idle_ns);
   // Puts the events that `wants` into the recording, if the process has left such a Chrome trace.
-  void MergeOwnTrace(const std::string& path, std::function<bool(const TraceEvent&)> wants);
+  // Returns its size. The path is in the folder of the launch, which the process may have lost the
+  // right to read.
+  uint64_t MergeOwnTrace(const std::string& path, std::function<bool(const TraceEvent&)> wants);
   void RemoveLater(std::string path);
   IsolateId IdOf(const RuntimeIsolate& isolate);
 

@@ -58,6 +58,13 @@ TEST(SourceMap, GivesFilesAndLinesWithinAGeneratedLineOnly) {
   EXPECT_EQ(Where(*map, script, 17), "/app/src/a.ts:5");
 }
 
+TEST(SourceMap, HasItsSourcesAsUrls) {
+  const Script script = Mapped(u"a()");
+  const auto map = SourceMap::Parse(
+      R"({"version":3,"sources":["caf%C3%A9/a%20b.ts"],"mappings":"AAAA"})", script, "/app");
+  EXPECT_EQ(Where(*map, script, 0), "/app/caf\xc3\xa9/a b.ts:0");
+}
+
 TEST(SourceMap, TakesSections) {
   const Script script = Mapped(u"a()\nb(); c()");
   const auto map = SourceMap::Parse(
@@ -83,6 +90,8 @@ TEST(SourceMap, NamesAFunctionByItsOwnIdentifierAlone) {
   EXPECT_EQ(name_of(u"a.f=function", "a.f"), "a.parse");
   EXPECT_EQ(name_of(u"class f{constructor", "f"), "parse");
   EXPECT_EQ(name_of(u"f=class{x;constructor", "f"), "parse");
+  EXPECT_EQ(name_of(u"class f{className;subclass;constructor", "f"), "parse");
+  EXPECT_EQ(name_of(u"f.prototype.g=function", "f.g"), "parse.g");
   EXPECT_EQ(name_of(u"return f}f", "f"), "f");
   EXPECT_EQ(name_of(u"f.map(", ""), "");
 }

@@ -68,9 +68,13 @@ size_t FindClassName(std::string_view before, std::string_view name) {
   constexpr size_t kFurthest = 1 << 16;
   constexpr std::string_view kClass = "class";
   const size_t from = before.size() - std::min(before.size(), kFurthest);
-  const size_t found = before.substr(from).rfind(kClass);
-  if (found == before.npos) return found;
-  const size_t keyword = from + found;
+  size_t keyword = before.size();
+  do {
+    const size_t found = before.substr(from, keyword - from).rfind(kClass);
+    if (found == before.npos) return found;
+    keyword = from + found;
+  } while (!EndsWithWord(before.substr(0, keyword + kClass.size()), kClass) ||
+           IsInWord(before[keyword + kClass.size()]));
   const size_t after = keyword + kClass.size() + 1;
   const std::string_view through_name = before.substr(0, after + name.size());
   if (EndsWithWord(through_name, name) && through_name.size() < before.size() &&
@@ -88,8 +92,8 @@ const Json& MemberOf(const Json& object, const char* key) {
 std::string TextOf(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
 std::string PathOfSource(const std::string& source, const std::string& folder) {
-  std::string path = PathOfUrl(source);
-  if (path.find("://") != path.npos) return path;
+  if (source.find("://") != source.npos && !source.starts_with("file://")) return source;
+  const std::string path = source.starts_with("file://") ? PathOfUrl(source) : Unescaped(source);
   return (std::filesystem::path(folder) / path).lexically_normal().generic_string();
 }
 
@@ -212,9 +216,22 @@ std::string SourceMap::NameOf(const Script& script, int32_t start, const std::st
   const size_t at = EndsWithWord(WithoutLastSpace(before), "constructor")
                         ? FindClassName(before, word)
                         : FindName(before, word);
-  const Segment* segment = at == before.npos ? nullptr : SegmentAt(static_cast<int32_t>(at));
-  if (!segment || segment->offset != static_cast<int32_t>(at) || segment->name < 0) return name;
-  return name.substr(0, last) + names_[segment->name];
+  if (at == before.npos) return name;
+  const auto original = [&](size_t from, std::string_view generated) {
+    const Segment* segment = SegmentAt(static_cast<int32_t>(from));
+    const bool is_named =
+        segment && segment->offset == static_cast<int32_t>(from) && segment->name >= 0;
+    return is_named ? names_[segment->name] : std::string(generated);
+  };
+  // V8 calls `C.prototype.f` "C.f".
+  std::string owner = name.substr(0, last);
+  for (const std::string& written : {owner, owner + "prototype."}) {
+    if (owner.find('.') != last - 1 || last == 0 || !EndsWithWord(before.substr(0, at), written))
+      continue;
+    owner = original(at - written.size(), name.substr(0, last - 1)) + ".";
+    break;
+  }
+  return owner + original(at, word);
 }
 
 std::optional<std::string> FromBase64(std::string_view text) {

@@ -24,6 +24,28 @@ Result<SourceMap> ReadInline(const Script& script) {
   return SourceMap::Parse(*json, script, FolderOf(script.name()));
 }
 
+Result<std::string> ReadAll(const FileView& files, const std::string& path) {
+  ISOPROF_ASSIGN(const File file, files.Open(path));
+  ISOPROF_ASSIGN(const uint64_t size, file.Size());
+  if (size > kLargestMap) return Error{"it is larger than " + FormatSize(kLargestMap)};
+  std::string bytes(size, '\0');
+  ISOPROF_TRY(file.ReadAt(0, bytes));
+  return bytes;
+}
+
+// A new build may have the shape of the one that runs, so that its map seems to fit.
+bool WasRebuilt(const Script& script, const FileView& files) {
+  if (!script.name().starts_with('/')) return false;
+  Result<std::string> now = ReadAll(files, script.name());
+  if (!now.ok()) return false;
+  // The script's text keeps only what is ASCII.
+  const auto is_not_kept = [](uint8_t byte) { return byte >= 0x80 || byte == '_'; };
+  std::string then = script.text();
+  std::erase_if(then, is_not_kept);
+  std::erase_if(*now, is_not_kept);
+  return !now->starts_with(then);
+}
+
 Result<SourceMap> ReadMap(const Script& script, const FileView& files) {
   const std::string& url = script.map_url();
   if (url.starts_with("data:")) return ReadInline(script);
@@ -35,11 +57,10 @@ Result<SourceMap> ReadMap(const Script& script, const FileView& files) {
        (is_file_url ? PathOfUrl(url) : Unescaped(url.substr(0, url.find_first_of("?#")))))
           .generic_string();
   if (!path.starts_with('/')) return Error{"the script is no file, so its map cannot be found"};
-  ISOPROF_ASSIGN(const File file, files.Open(path));
-  ISOPROF_ASSIGN(const uint64_t size, file.Size());
-  if (size > kLargestMap) return Error{"it is larger than " + FormatSize(kLargestMap)};
-  std::string json(size, '\0');
-  ISOPROF_TRY(file.ReadAt(0, json));
+  ISOPROF_ASSIGN(const std::string json, ReadAll(files, path));
+  if (WasRebuilt(script, files))
+    return Error{
+        "the script's file has changed since it was loaded, so the map is another build's"};
   return SourceMap::Parse(json, script, FolderOf(path));
 }
 

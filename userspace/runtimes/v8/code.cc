@@ -56,9 +56,10 @@ std::vector<InlinedCall> FindInlinedCalls(Heap& heap, const Code& code, uint64_t
   const auto offset = static_cast<int64_t>(address - code.start);
   const int32_t exits = SmallInteger(heap.Element(data, layout.deopt_inlinings + 1));
   if (exits > 0 && offset >= exits - 1) return {{outer}};
-  std::optional<Position> position =
-      FindPosition(heap.Bytes(heap.Field(code.object, layout.code_positions)), offset,
-                   layout.has_two_position_flags);
+  const std::string table = heap.Bytes(heap.Field(code.object, layout.code_positions));
+  if (table.empty())
+    return {{outer, -1, !heap.Bytes(heap.Element(data, layout.deopt_inlinings)).empty()}};
+  std::optional<Position> position = FindPosition(table, offset, layout.has_two_position_flags);
   if (!position) return {{outer}};
 
   std::vector<InlinedCall> calls;

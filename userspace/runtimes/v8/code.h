@@ -22,7 +22,8 @@ std::optional<Code> FindCode(Heap& heap, uint64_t address);
 
 struct InlinedCall {
   uint64_t shared = 0;
-  int32_t offset = -1;  // in its script; -1 if unknown
+  int32_t offset = -1;       // in its script; -1 if unknown
+  bool hides_calls = false;  // it has inlined others, but V8 has not kept where they run
 };
 
 // The functions that optimized code runs at the address, the innermost first. The last is the one

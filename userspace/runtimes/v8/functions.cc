@@ -6,6 +6,7 @@ namespace isoprof::v8 {
 namespace {
 
 constexpr size_t kMostSourceUnits = 64 << 20;
+constexpr size_t kMostNameUnits = 1 << 16;
 constexpr size_t kMostCachedBytes = 24 << 20;
 constexpr size_t kBytesOfEntry = 200;
 constexpr int kDebugInfoScript = 24;
@@ -70,18 +71,25 @@ bool Functions::ReadScope(uint64_t scope, Function& function) {
   if (!(flags & kNameBits)) return true;
   const int64_t locals = SmallInteger(slot(2));
   int64_t at = layout.scope_first_local + (locals > kMostListedLocals ? 1 : locals) + locals;
-  const std::optional<std::u16string> name = heap_.Units(slot(at), 1 << 16);
-  // A function that shares no name has a zero there.
-  if (!name && slot(at) != 0) return false;
-  function.name = Utf8Of(name.value_or(u""));
+  std::optional<std::u16string> name = TextOf(scope, 8 + 8 * at, kMostNameUnits);
   at += 2;
   if (flags & kInferredNameBit) {
-    if (function.name.empty()) function.name = heap_.Text(slot(at));
+    if (name && name->empty()) name = TextOf(scope, 8 + 8 * at, kMostNameUnits);
     ++at;
   }
+  if (!name) return false;
+  function.name = Utf8Of(*name);
   const uint64_t start = slot(starts_with_place ? 3 : at);
   function.start = SmallInteger(start);
   return !IsPointer(start);
+}
+
+// Empty if the field holds no string, or too long a one. Nothing if the collector was moving it.
+std::optional<std::u16string> Functions::TextOf(uint64_t object, int64_t field, size_t most) {
+  const uint64_t value = heap_.Field(object, field);
+  std::optional<std::u16string> text = heap_.Units(value, most);
+  if (!text && heap_.IsNoStringOfAtMost(value, most)) text.emplace();
+  return heap_.Field(object, field) == value && !heap_.memory().is_spent() ? text : std::nullopt;
 }
 
 std::shared_ptr<const Script> Functions::ScriptAt(uint64_t script) {
@@ -89,21 +97,21 @@ std::shared_ptr<const Script> Functions::ScriptAt(uint64_t script) {
   const int32_t id = SmallInteger(heap_.Field(script, kScriptId));
   if (const auto known = scripts_.find({isolate_, id}); known != scripts_.end())
     return known->second;
-  std::string name = heap_.Text(heap_.Field(script, kScriptSourceUrl));
-  if (name.empty()) name = heap_.Text(heap_.Field(script, kScriptName));
+  const std::optional<std::u16string> url = TextOf(script, kScriptSourceUrl, kMostNameUnits);
+  const std::optional<std::u16string> own = TextOf(script, kScriptName, kMostNameUnits);
   const Place origin{SmallInteger(heap_.Field(script, kScriptLineOffset)),
                      SmallInteger(heap_.Field(script, kScriptColumnOffset))};
-  const uint64_t source = heap_.Field(script, kScriptSource);
-  const std::optional<std::u16string> text = heap_.Units(source, kMostSourceUnits);
-  if (heap_.memory().is_spent() || heap_.TypeOf(script) != heap_.layout().script_type ||
-      SmallInteger(heap_.Field(script, kScriptId)) != id ||
-      heap_.Field(script, kScriptSource) != source)
+  const std::optional<std::u16string> text = TextOf(script, kScriptSource, kMostSourceUnits);
+  if (!url || !own || !text || heap_.TypeOf(script) != heap_.layout().script_type ||
+      SmallInteger(heap_.Field(script, kScriptId)) != id)
     return nullptr;
 
-  const size_t hash = text ? std::hash<std::u16string>()(*text) + origin.line : 0;
+  const std::string name = Utf8Of(url->empty() ? *own : *url);
+  const size_t hash =
+      std::hash<std::u16string>()(*text) + origin.line + (size_t{1} << 32) * origin.column;
   std::shared_ptr<const Script>& twin = twins_[{name, hash}];
   if (!twin) {
-    twin = std::make_shared<Script>(name, text ? std::u16string_view(*text) : u"", origin);
+    twin = std::make_shared<Script>(name, *text, origin);
     bytes_ += twin->bytes();
   }
   bytes_ += 2 * kBytesOfEntry;

@@ -94,6 +94,12 @@ std::optional<std::u16string> Heap::Units(uint64_t string, size_t most) {
   return units;
 }
 
+bool Heap::IsNoStringOfAtMost(uint64_t value, size_t most) {
+  const int type = TypeOf(value);
+  return !IsPointer(value) || type >= kFirstOtherType ||
+         (type >= 0 && Field<uint32_t>(value, kStringLength) > most);
+}
+
 std::string Heap::Text(uint64_t string, size_t most) {
   return Utf8Of(Units(string, most).value_or(u""));
 }

@@ -53,6 +53,8 @@ class Heap {
   std::optional<std::u16string> Units(uint64_t string, size_t most);
   // As UTF-8; empty in those cases.
   std::string Text(uint64_t string, size_t most = 4096);
+  // Whether that is why Units() gives nothing, and not a read that has failed.
+  bool IsNoStringOfAtMost(uint64_t value, size_t most);
 
  private:
   bool AppendFlat(uint64_t string, int type, uint32_t from, uint32_t count, std::u16string& to);

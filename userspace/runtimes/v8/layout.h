@@ -21,7 +21,7 @@ struct Unpublished {
   int own_address;  // a second pointer to itself, which checks the rest
   int exit_frame;   // the newest frame that has called C++ code; 0 while JavaScript runs
   int fast_frame;   // the same for a direct call of a C function
-  int entry_sp;     // 0 unless JavaScript is on the stack; the VM's state follows 16 bytes later
+  int entry_sp;     // 0 unless JavaScript is on the stack
   int bytecode_positions;
   int code_flags, code_size, code_data, code_positions;
   int wasm_code_size, wasm_code_index;
@@ -34,6 +34,8 @@ struct Layout : Unpublished {
   // `numbers` are the file's exported variables that start with one of kNumberPrefixes.
   static Result<Layout> Of(const std::map<std::string, int32_t>& numbers, Arch arch);
   static constexpr std::string_view kNumberPrefixes[] = {"v8dbg_", "_ZN2v88internal7Version"};
+
+  int vm_state() const { return entry_sp + 16; }
 
   Arch arch;
   // From a frame record.

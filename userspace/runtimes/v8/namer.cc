@@ -1,6 +1,8 @@
 #include "runtimes/v8/namer.h"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "base/units.h"
 #include "runtimes/v8/positions.h"
@@ -43,7 +45,7 @@ int32_t Namer::OffsetInScript(uint64_t bytecode, int64_t bytecode_offset) {
 std::vector<Call> Namer::CallsOfOptimized(const Code& code, uint64_t address) {
   std::vector<Call> calls;
   for (const InlinedCall& call : FindInlinedCalls(heap_, code, address))
-    calls.push_back({functions_.At(call.shared), call.offset});
+    calls.push_back({functions_.At(call.shared), call.offset, call.hides_calls});
   return calls;
 }
 
@@ -141,10 +143,28 @@ NamedSite Namer::NameWithoutOwner(const Site& site) {
   return {std::move(found.calls), found.life_ns};
 }
 
+// An object cannot be read while the collector moves it, which takes about a millisecond.
 NamedSite Namer::Name(const Site& site) {
+  constexpr int kMostWaits = 10;
+  const auto is_collecting = [&] {
+    return Tick::StateOf(memory_.Load<uint16_t>(site.isolate + heap_.layout().vm_state())) ==
+           Tick::State::kCollecting;
+  };
   // Enough for the largest script.
   memory_.Allow(uint64_t{512} << 20);
   functions_.Enter(site.isolate_key);
+  for (int waits = 0;; ++waits) {
+    NamedSite named = NameOnce(site);
+    const bool is_whole =
+        std::ranges::all_of(named.calls, [](const Call& call) { return !!call.function; });
+    if (is_whole) return named;
+    named.life_ns = std::min(named.life_ns, kLifeOfStranger);
+    if (waits == kMostWaits || !is_collecting()) return named;
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  }
+}
+
+NamedSite Namer::NameOnce(const Site& site) {
   const Owner owner = OwnerOf(site);
   if (site.address == 0)
     return {{InterpretedCall(site, owner)}, owner.function && site.seen.shared != 0 ? kForGood : 0};

@@ -36,6 +36,7 @@ struct Site {
 struct Call {
   std::shared_ptr<const Function> function;  // null if unknown
   int32_t offset = -1;                       // in its script; -1 if unknown
+  bool hides_calls = false;                  // as in InlinedCall
 };
 
 struct NamedSite {
@@ -65,6 +66,7 @@ class Namer {
     uint64_t wasm_start = 0;
   };
 
+  NamedSite NameOnce(const Site& site);
   Owner OwnerOf(const Site& site);
   int32_t OffsetInScript(uint64_t bytecode, int64_t bytecode_offset);
   // Empty if the code is another function's.

@@ -37,10 +37,16 @@ class NodeRuntime final : public Runtime {
       return {{kLimit, build->name + " cannot be read: " + memory.error().message,
                "run isoprof with sudo"}};
     }
-    return {{kFine, build->name + ": JavaScript with lines, inlined calls and source maps; "
-                                  "WebAssembly; isolates and VM tags"},
-            {kLimit, "a Node that already runs gives no timeline",
-             "launch it with `isoprof record -- node ...`"}};
+    std::vector<Finding> findings = {
+        {kFine, build->name + ": JavaScript with lines, inlined calls and source maps; "
+                              "WebAssembly; isolates and VM tags"},
+        {kLimit, "a Node that already runs gives no timeline",
+         "launch it with `isoprof record -- node ...`"}};
+    if (build->layout->node_major == 24) {
+      findings.push_back({kLimit, "the code of its middle tier has no lines or inlined calls",
+                          "start it with --no-maglev"});
+    }
+    return findings;
   }
 
   std::unique_ptr<VmReader> MakeReader(VmHost& host) override {

@@ -19,10 +19,24 @@ constexpr char kTraceFlag[] =
 
 // A Worker that is given the trace flags throws, and a forked child would be traced too. So this
 // takes isoprof's three arguments out of the list that programs pass on. Workers run it as well.
-constexpr char kHidingScript[] =
-    "const at = process.execArgv.indexOf('--require=' + __filename);\n"
-    "if (at >= 2) process.execArgv.splice(at - 2, 3);\n"
-    "delete require.cache[__filename];\n";
+//
+// Node hangs at its exit if it cannot open its trace, and root may become any user. So root makes
+// the files beforehand. Each takes half a million events.
+constexpr char kHidingScript[] = R"(
+const at = process.execArgv.indexOf('--require=' + __filename);
+if (at >= 2) process.execArgv.splice(at - 2, 3);
+delete require.cache[__filename];
+if (at >= 2 && process.geteuid() === 0) {
+  const fs = require('fs');
+  fs.chmodSync(__dirname, 0o711);
+  fs.chmodSync(__filename, 0o644);
+  for (let rotation = 1; rotation <= 64; rotation++) {
+    const trace = `${__dirname}/node-${process.pid}-${rotation}.json`;
+    fs.appendFileSync(trace, '');
+    fs.chmodSync(trace, 0o622);
+  }
+}
+)";
 
 bool Lacks(const Launch& launch, std::string_view flag) {
   return !launch.Mentions(kVariable, flag);
@@ -42,6 +56,8 @@ NodeAdditions AddTraceArguments(Launch& launch) {
   if (!CanTrace(launch) || !Lacks(launch, "permission") || !Lacks(launch, "-policy") ||
       !Lacks(launch, "snapshot"))
     return {};
+  // The test runner would hand the flags to its children, whatever the list says.
+  if (std::ranges::count(launch.arguments(), "--test") != 0) return {};
   const std::string script = launch.AddFile("hide.cjs", kHidingScript);
   if (script.empty()) return {};
   launch.arguments().insert(launch.arguments().begin() + 1,
@@ -60,6 +76,8 @@ NodeAdditions AddToVariable(Launch& launch, bool with_logs) {
     added = {};
     remark = "; no code logs, since V8 would print its log in a folder that it cannot write to";
   }
+  // Node 26 aborts if it cannot create the jitdump.
+  if (added.jitdump && !launch.CanWriteWorkingFolder()) added.jitdump = false;
   std::string flags;
   if (added.jitdump) flags.append(" ").append(kJitdumpFlag);
   if (added.map) flags.append(" ").append(kMapFlag);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/this_process.h"
 #include "runtimes/adapter.h"
 #include "runtimes/v8/code_names.h"
 #include "runtimes/v8/isolates.h"
@@ -131,10 +132,15 @@ class NodeReader final : public Adapter {
         workers_[event.tid] = std::move(name);
       return true;
     };
-    for (const std::string& name : host().files().last_view()->List(added_.trace_folder)) {
+    uint64_t bytes = 0;
+    for (const std::string& name : FileView::Of(CurrentPid(), nullptr)->List(added_.trace_folder)) {
       if (name.starts_with("node-" + pid_ + "-"))
-        MergeOwnTrace(added_.trace_folder + "/" + name, learn_name);
+        bytes += MergeOwnTrace(added_.trace_folder + "/" + name, learn_name);
     }
+    constexpr uint64_t kCostlyTrace = 10 << 20;
+    if (bytes < kCostlyTrace) return;
+    Note("Node wrote " + FormatSize(bytes) +
+         " of trace events, and that work is in the samples; --streams none leaves it out");
   }
 
   // For the events, and for the samples from before and after an isolate's life.

@@ -74,7 +74,13 @@ bool Sites::Define(LocationId location, const std::vector<Call>& calls) {
   bool is_final = true;
   bool has_names = true;
   std::vector<Frame> frames;
-  for (const auto& [function, offset] : calls) {
+  for (const auto& [function, offset, hides_calls] : calls) {
+    if (hides_calls && !std::exchange(has_noted_hidden_calls_, true)) {
+      tables_.Note(
+          "this Node keeps no positions for the code of its middle tier, so there a function has "
+          "no "
+          "lines, and has the time of those that it has inlined; `node --no-maglev` avoids that");
+    }
     NamedFrame frame{function ? function->name : "[unknown]"};
     has_names = has_names && function;
     if (function && function->script)

@@ -54,6 +54,7 @@ class Sites {
   std::vector<Site> new_sites_;
   std::deque<Batch> batches_;
   std::vector<Unmapped> unmapped_;
+  bool has_noted_hidden_calls_ = false;
 };
 
 }  // namespace isoprof::v8

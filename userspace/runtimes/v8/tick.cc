@@ -45,7 +45,7 @@ void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t
   const Label found = write.NewLabel();
   write.Read(isolate, thread, *slot, no_isolate);
   write.IfEqual(isolate, kZero, 0, no_isolate);
-  write.Read(state, isolate, layout.entry_sp + 16, no_isolate, 2);
+  write.Read(state, isolate, layout.vm_state(), no_isolate, 2);
   write.Jump(in_isolate);
   write.Place(no_isolate);
   write.Copy(isolate, kZero);
@@ -127,9 +127,9 @@ Tick::Tick(std::span<const uint64_t> findings) {
 }
 
 // The values are those of v8::StateTag: GC, and then PARSER, BYTECODE_COMPILER and COMPILER.
-Tick::State Tick::state() const {
-  if (isolate_ == 0 || state_ < 1 || state_ > 4) return State::kOther;
-  return state_ == 1 ? State::kCollecting : State::kCompiling;
+Tick::State Tick::StateOf(uint16_t value) {
+  if (value < 1 || value > 4) return State::kOther;
+  return value == 1 ? State::kCollecting : State::kCompiling;
 }
 
 Sighting Tick::Find(uint64_t closure) {

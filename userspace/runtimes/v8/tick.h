@@ -36,7 +36,8 @@ class Tick {
 
   uint64_t thread_pointer() const { return thread_pointer_; }
   uint64_t isolate() const { return isolate_; }
-  State state() const;
+  static State StateOf(uint16_t value);
+  State state() const { return StateOf(isolate_ == 0 ? 0 : state_); }
   // For a thread that is in no isolate: words of which some may point into the one that it helps.
   std::span<const uint64_t> hints() const { return isolate_ == 0 ? words_ : words_.first(0); }
   // Quickest if the closures are asked for from the leaf up.

@@ -10,7 +10,7 @@ namespace isoprof::v8 {
 namespace {
 
 constexpr size_t kMembers = 80;  // words of a NativeModule
-constexpr size_t kMostModules = 256;
+constexpr size_t kMostModules = 1024;
 constexpr int kListLength = 16;
 constexpr int kListData = 24;
 // A node of a std::map from a code's start to the code.

@@ -25,9 +25,9 @@ class IsolateSearch : public testing::Test {
   }
 
   void Store(uint64_t address, uint64_t word) { std::memcpy(&bytes[address], &word, sizeof word); }
-  ThreadFacts Read() const {
+  ThreadFacts Read(const SampledThread& thread = {kThread}) const {
     TargetMemory memory(std::make_shared<MemoryBytes>(bytes));
-    return ReadThread(memory, build, {kThread});
+    return ReadThread(memory, build, thread);
   }
 
   Build build;
@@ -47,6 +47,12 @@ TEST_F(IsolateSearch, FindsTheVariableOfAThreadThatRunsAScript) {
   Store(kIsolate + 416, kThread - 20'000);
   EXPECT_EQ(Read().isolate_slot, -80);
   EXPECT_EQ(Read().isolate, kIsolate);
+}
+
+TEST_F(IsolateSearch, IsDoneAgainIfTheMainThreadSeemsToBeInNoIsolate) {
+  Store(kThread - 80, kIsolate);
+  EXPECT_EQ(Read({kThread, kIsolate + 64, true}).isolate_slot, -80);
+  EXPECT_EQ(Read({kThread, kIsolate, true}).isolate_slot, std::nullopt);
 }
 
 }  // namespace

@@ -110,8 +110,10 @@ std::optional<uint32_t> BuiltinTable::At(uint64_t address) const {
 
 ThreadFacts ReadThread(TargetMemory& memory, const Build& build, const SampledThread& thread) {
   memory.Allow(32 << 20);
-  ThreadFacts facts{.isolate = thread.isolate, .worker_name = FindWorkerName(memory, thread.stack)};
-  if (thread.isolate == 0) {
+  ThreadFacts facts{.worker_name = FindWorkerName(memory, thread.stack)};
+  if (!thread.is_main || IsIsolate(memory, *build.layout, thread.isolate))
+    facts.isolate = thread.isolate;
+  if (facts.isolate == 0) {
     const std::optional<int64_t> slot =
         FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
     if (!slot) return facts;

@@ -24,6 +24,7 @@ Isolates::Isolates(VmHost& host, std::shared_ptr<const Build> build)
 }
 
 void Isolates::SetRecipe(std::optional<int64_t> slot) {
+  slot_ = slot;
   const isoprof_recipe recipe = WriteRecipe(*build_->layout, slot);
   (slot ? full_recipe_ : first_recipe_) = recipe.id;
   if (const Status set = host_.SetRecipe(recipe); !set.ok()) recipe_trouble_ = set.error().message;
@@ -58,7 +59,11 @@ uint64_t Isolates::AddressOf(const Capture& capture, const Tick& tick) const {
 }
 
 bool Isolates::NeedsReading(const Capture& capture, const Tick& tick) const {
-  if (tick.thread_pointer() == 0 || (capture.findings[0] == full_recipe_ && tick.isolate() == 0))
+  if (tick.thread_pointer() == 0) return false;
+  // The main thread leaves its isolate only as it starts and ends. A search at such a time may have
+  // found a word that is not the variable, so it is done again.
+  if (capture.findings[0] == full_recipe_ && tick.isolate() == 0 &&
+      capture.header.tid != host_.pid())
     return false;
   const auto thread = threads_.find(capture.header.tid);
   if (thread == threads_.end()) return true;
@@ -91,7 +96,7 @@ const Errand* Isolates::Awaits(const Capture& capture) {
 }
 
 void Isolates::TakeIn(uint32_t tid, ThreadFacts facts) {
-  if (facts.isolate_slot && full_recipe_ == 0) SetRecipe(facts.isolate_slot);
+  if (facts.isolate_slot && facts.isolate_slot != slot_) SetRecipe(facts.isolate_slot);
   const auto thread = threads_.find(tid);
   if (facts.isolate == 0 || thread == threads_.end() || isolates_.size() >= kMostIsolates) return;
   const bool is_first = std::exchange(thread->second.isolate, facts.isolate) == 0;

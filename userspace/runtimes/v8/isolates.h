@@ -57,6 +57,7 @@ class Isolates {
   VmHost& host_;
   const std::shared_ptr<const Build> build_;
   const std::shared_ptr<Pending<Result<std::shared_ptr<const ByteSource>>>> memory_;
+  std::optional<int64_t> slot_;
   uint64_t first_recipe_ = 0;
   uint64_t full_recipe_ = 0;  // it finds the isolate by itself
   std::string recipe_trouble_;

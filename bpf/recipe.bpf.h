@@ -9,21 +9,17 @@
 
 enum { READS_OF_BATCH = 48 };
 
-__noinline int take_step(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
-                         const struct isoprof_capture* capture) {
+// Returns the size of the next read, or 0 at the end.
+__noinline int step_to_read(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
+                            const struct isoprof_capture* capture) {
   if (!run) return 0;
   OPAQUE(recipe);
   if (!recipe) return 0;
   OPAQUE(capture);
-  return capture ? isoprof_recipe_step(run, recipe, capture) : 0;
-}
-
-// Returns the size of the next read, or 0 at the end.
-__noinline int step_to_read(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
-                            const struct isoprof_capture* capture) {
+  if (!capture) return 0;
 #pragma nounroll
   for (int steps = 0; steps < ISOPROF_STEPS_BETWEEN_READS; ++steps) {
-    const int size = take_step(run, recipe, capture);
+    const int size = isoprof_recipe_step(run, recipe, capture);
     if (size >= 0) return size;
   }
   return 0;

@@ -26,7 +26,7 @@ TEST(NodeMemory, GivesNoNameToAFunctionThatHasTakenAnothersPlace) {
   const NodeSnapshot snapshot(Workload(""));
   const v8::Sighting seen = snapshot.sites().front().seen;
   const uint64_t number = v8::Heap::AddressOf(seen.shared) + snapshot.layout().shared_literal;
-  EXPECT_EQ(snapshot.Name({{number, seen.fingerprint + 1}}).front(), "?");
+  EXPECT_EQ(snapshot.Name({{number, 123456}}).front(), "?");
 }
 
 // Or the script would be kept without its lines, and without its source map.

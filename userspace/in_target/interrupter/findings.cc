@@ -8,8 +8,26 @@ namespace isoprof {
 struct Findings::Bench {
   bool is_taken;
   isoprof_recipe_run run;
-  // Each read is a system call, and a walk's nodes mostly lie close together on the stack.
-  alignas(8) char window[4096];
+  // Each read is a system call, and a walk's nodes mostly lie close together.
+  static constexpr uint64_t kWindow = 2048;
+  static constexpr uint64_t kWindows = 16;
+  uint64_t starts[kWindows];
+  char windows[kWindows][kWindow];
+
+  bool Read(uint32_t tid, void* to, uint64_t from, uint64_t size) {
+    const uint64_t start = from - from % kWindow;
+    if (from % kWindow + size > kWindow)
+      return signal_safe::CopyAnywhere(tid, to, from, size) == size;
+    const uint64_t at = start / kWindow % kWindows;
+    if (starts[at] != start)
+      starts[at] =
+          signal_safe::CopyAnywhere(tid, windows[at], start, kWindow) == kWindow ? start : 0;
+    if (starts[at] == 0) return false;
+    // As volatile, the loop cannot become a call of memcpy.
+    const volatile char* bytes = windows[at] + from % kWindow;
+    for (uint64_t i = 0; i < size; ++i) static_cast<char*>(to)[i] = bytes[i];
+    return true;
+  }
 };
 
 // Null if so many threads are in the handler at once. The benches take no memory until they are
@@ -26,20 +44,9 @@ Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture)
   const uint64_t id = __atomic_load_n(&recipe.id, __ATOMIC_ACQUIRE);
   if (id != 0) bench_ = TakeBench();
   if (!bench_) return;
-  uint64_t window_start = 0;
-  uint64_t window_size = 0;
+  for (volatile uint64_t& start : bench_->starts) start = 0;
   const auto read = [&](void* to, uint64_t from, uint64_t size) {
-    if (from - capture.stack_address >= ISOPROF_MAX_STACK_BYTES || (from | size) % 8 != 0)
-      return signal_safe::CopyAnywhere(capture.tid, to, from, size) == size;
-    if (from < window_start || from + size > window_start + window_size) {
-      window_start = from;
-      window_size =
-          signal_safe::CopyAnywhere(capture.tid, bench_->window, from, sizeof bench_->window);
-    }
-    if (from + size > window_start + window_size) return false;
-    const char* bytes = bench_->window + (from - window_start);
-    signal_safe::CopyWords(to, reinterpret_cast<uintptr_t>(bytes), size);
-    return true;
+    return bench_->Read(capture.tid, to, from, size);
   };
   isoprof_recipe_begin(&bench_->run, id, signal_safe::ThreadPointer());
   isoprof_recipe_follow(bench_->run, recipe, capture, read);

@@ -10,7 +10,7 @@ namespace isoprof {
 
 class Findings {
  public:
-  // `capture` has its registers, its stack's address and its tid.
+  // `capture` has its registers and its tid.
   Findings(const isoprof_recipe& recipe, const isoprof_capture& capture);
   Findings(const Findings&) = delete;
   ~Findings();

@@ -19,7 +19,7 @@ std::optional<uint64_t> Functions::FingerprintOf(uint64_t shared) {
   if (heap_.TypeOf(shared) != layout.shared_type) return std::nullopt;
   if (layout.has_unique_ids) return heap_.Field(shared, layout.shared_literal);
   const uint64_t id = heap_.Field(heap_.Field(shared, layout.shared_script), kScriptId);
-  return id >> 32 << 32 | heap_.Field<uint32_t>(shared, layout.shared_literal);
+  return uint64_t{heap_.Field<uint32_t>(shared, layout.shared_literal)} << 32 | id >> 32;
 }
 
 std::shared_ptr<const Function> Functions::Find(const Sighting& seen, uint64_t& shared) {

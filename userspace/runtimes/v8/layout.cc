@@ -114,8 +114,9 @@ Result<Layout> Layout::Of(const std::map<std::string, int32_t>& numbers, Arch ar
   ReadObjects(constants, layout);
   ReadTypes(constants, layout);
   if (!constants.missing().empty()) return Error{"it does not export v8dbg_" + constants.missing()};
-  if (layout.frame_marker != -8 || layout.frame_function != -16)
-    return Error{"its frames have another layout"};
+  if (layout.frame_marker != -8 || layout.frame_function != -16 ||
+      (!layout.has_unique_ids && layout.shared_literal != layout.shared_script + 20))
+    return Error{"its frames or functions have another layout"};
   return layout;
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 using Cell = RecipeWriter::Cell;
 using Label = RecipeWriter::Label;
+using Three = std::array<Cell, 3>;  // neighbours
 constexpr Cell kZero = RecipeWriter::kZero;
 constexpr Label kEnd = RecipeWriter::kEnd;
 
@@ -31,10 +32,8 @@ void WriteHeaps(RecipeWriter& write, const Layout& layout, Cell cell) {
 
 // Keeps the thread pointer, the isolate and its state. Leaves V8's newest frame in `fp`.
 void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t> slot, Cell fp,
-                Cell spare) {
-  const Cell thread = write.NewCell();
-  const Cell isolate = write.NewCell();
-  const Cell state = write.NewCell();
+                Cell spare, Three words) {
+  const auto [thread, isolate, state] = words;
   write.ThreadPointer(thread);
   if (!slot) {
     write.Keep(thread, 3);
@@ -69,13 +68,30 @@ void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t
   write.Place(found);
 }
 
+// A read is the dearest step. So one takes both the function's script and its number, which is the
+// upper half of the third word, and the script's id serves for all its frames in a row.
+void WriteOldFingerprint(RecipeWriter& write, const Layout& layout, Cell shared, Cell fingerprint,
+                         Three words, Label on_failure) {
+  const Cell known_script = write.NewCell();
+  const Cell id = write.NewCell();
+  const Label is_known = write.NewLabel();
+  write.Read(words[0], shared, layout.shared_script - 1, on_failure, 24);
+  write.IfEqual(words[0], known_script, 0, is_known);
+  write.Copy(known_script, words[0]);
+  write.Read(id, known_script, kScriptId + 4 - 1, on_failure, 4);
+  write.Place(is_known);
+  write.Mask(fingerprint, words[2], -(int64_t{1} << 32));
+  write.Add(fingerprint, fingerprint, id);
+}
+
 }  // namespace
 
 isoprof_recipe WriteRecipe(const Layout& layout, std::optional<int64_t> isolate_slot) {
   RecipeWriter write;
   const Cell fp = write.NewCell();
   const Cell spare = write.NewCell();
-  WriteStart(write, layout, isolate_slot, fp, spare);
+  const Three three{write.NewCell(), write.NewCell(), write.NewCell()};
+  WriteStart(write, layout, isolate_slot, fp, spare, three);
   // These three are a frame's words, and the next three a Sighting.
   const Cell function = write.NewCell();
   const Cell marker = write.NewCell();
@@ -98,12 +114,10 @@ isoprof_recipe WriteRecipe(const Layout& layout, std::optional<int64_t> isolate_
   write.IfEqual(function, closure, 0, up);
   write.Copy(closure, function);
   write.Read(shared, closure, layout.function_shared - 1, up);
-  write.Read(fingerprint, shared, layout.shared_literal - 1, up, layout.has_unique_ids ? 8 : 4);
-  if (!layout.has_unique_ids) {
-    write.Read(spare, shared, layout.shared_script - 1, up);
-    write.Read(spare, spare, kScriptId - 1, up);
-    write.Mask(spare, spare, -(int64_t{1} << 32));
-    write.Add(fingerprint, fingerprint, spare);
+  if (layout.has_unique_ids) {
+    write.Read(fingerprint, shared, layout.shared_literal - 1, up);
+  } else {
+    WriteOldFingerprint(write, layout, shared, fingerprint, three, up);
   }
   write.Keep(closure, 3);
   write.Jump(up);

@@ -18,11 +18,13 @@ isoprof_recipe WriteRecipe(const Layout& layout, std::optional<int64_t> isolate_
 
 struct Sighting {
   // A builtin or a function of the embedder has no source.
-  bool has_source() const { return static_cast<uint32_t>(fingerprint) != UINT32_MAX; }
+  bool has_source() const {
+    return static_cast<uint32_t>(fingerprint) != UINT32_MAX && fingerprint >> 32 != UINT32_MAX;
+  }
 
   uint64_t closure = 0;      // a JSFunction
   uint64_t shared = 0;       // its SharedFunctionInfo; 0 if the recipe did not get to it
-  uint64_t fingerprint = 0;  // the function's number in its script, and above that an id
+  uint64_t fingerprint = 0;  // two halves: the function's number in its script, and an id
 };
 
 // The findings of either recipe.

@@ -179,13 +179,7 @@ TEST_F(Runtime, NodeThatNeverWakesIsReadByTheSweep) {
   EXPECT_GT(waiting.Seconds(), 1);
 }
 
-TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileCodeAndClosuresMove) {
-  const Recorded run = Record({"node", "--expose-gc", "--stress-compaction", "--log-code",
-                               "--no-logfile-per-isolate", Workload("node_closures.js")},
-                              {kFast});
-  const std::string log = ReadFile(work / "v8.log");
-  EXPECT_THAT(log, HasSubstr("\ncode-move,"));
-  EXPECT_THAT(log, HasSubstr("\nsfi-move,"));
+void ExpectJobsAtTheirTimes(const Recorded& run) {
   std::map<int64_t, std::pair<int64_t, std::string>> job_by_end;
   std::istringstream jobs(run.outcome.out);
   std::string name;
@@ -203,6 +197,20 @@ TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileCodeAndClosuresMove) {
   EXPECT_GT(Shown("samples with the right name", right), 1000) << kStatistical;
   Shown("with none", unknown);
   EXPECT_LT(Shown("with a wrong one", wrong), 0.001 * right);
+}
+
+TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileCodeAndClosuresMove) {
+  ExpectJobsAtTheirTimes(Record({"node", "--expose-gc", "--stress-compaction", "--log-code",
+                                 "--no-logfile-per-isolate", Workload("node_closures.js")},
+                                {kFast}));
+  const std::string log = ReadFile(work / "v8.log");
+  EXPECT_THAT(log, HasSubstr("\ncode-move,"));
+  EXPECT_THAT(log, HasSubstr("\nsfi-move,"));
+}
+
+// This is the one that needs the fingerprints. Compacting takes new pages, and sweeping does not.
+TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileOthersTakeItsAddress) {
+  ExpectJobsAtTheirTimes(Record({"node", "--expose-gc", Workload("node_closures.js")}, {kFast}));
 }
 
 TEST_F(Runtime, NodeThatIsBriefOrKilledHasItsNames) {

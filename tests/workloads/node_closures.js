@@ -1,5 +1,5 @@
-// Known answer: it prints "NAME BEGIN END" for each function that it makes, runs through short-lived closures, and drops. The collector compacts often, so other functions soon have their addresses.
-// Run with: node --expose-gc --stress-compaction node_closures.js [SECONDS]
+// Known answer: it prints "NAME BEGIN END" for each function that it makes, runs through short-lived closures, and drops. The collector runs often, so they are moved, or others soon have their addresses.
+// Run with: node --expose-gc [--stress-compaction] node_closures.js [SECONDS]
 'use strict';
 const lines = [];
 const kept = [];

@@ -9,13 +9,15 @@ from measure import (Bench, Command, Figures, Series, output, own_peak_mb, print
 
 
 def node_pauses(bench: Bench) -> None:
+    starts: dict[str, Command] = {
+        "alone": ["node"],
+        "bpf": [*bench.isoprof("--no-runtime-flags"), "node"],
+        "fallback": [*bench.isoprof("--no-runtime-flags", backend="fallback"), "node"],
+        "own": ["node", "--cpu-prof", "--cpu-prof-interval=1000"]}
     for frames in (15, 50):
         script: Command = [bench.root / "tests/benchmarks/node_pauses.js", frames, 2]
-        got = bench.in_turns({name: partial(printed, [*start, *script]) for name, start in {
-            "alone": ["node"],
-            "bpf": [*bench.isoprof("--no-runtime-flags"), "node"],
-            "fallback": [*bench.isoprof("--no-runtime-flags", backend="fallback"), "node"],
-            "own": ["node", "--cpu-prof", "--cpu-prof-interval=1000"]}.items()})
+        got = bench.in_turns(
+            {name: partial(printed, [*start, *script]) for name, start in starts.items()})
         bpf, fallback, own = (
             Series([a - b for a, b in zip(got[name].values, got["alone"].values)])
             for name in ("bpf", "fallback", "own"))

@@ -40,11 +40,18 @@ class TargetMemory {
     return Many<std::vector<uint64_t>>(address, count);
   }
 
+  // For a size that may be any number: false if making room for it would be in vain.
+  bool MayHold(uint64_t address, uint64_t size) {
+    char last = 0;
+    return size <= 16 * kPage || (size <= kLargestRead && Read(address + size - 1, {&last, 1}));
+  }
+
   // Whether a user's memory could lie there.
   static bool IsPlausible(uint64_t address) { return address >= kPage && address >> 56 == 0; }
 
  private:
   static constexpr uint64_t kPage = 4096;
+  static constexpr uint64_t kLargestRead = 128 << 20;
 
   bool Pay(uint64_t bytes) {
     const bool can_pay = bytes < allowance_ && kPage < allowance_ - bytes;
@@ -55,7 +62,7 @@ class TargetMemory {
   template <typename List>
   List Many(uint64_t address, uint64_t count) {
     constexpr size_t kSize = sizeof(typename List::value_type);
-    if (count > allowance_ / kSize) return {};
+    if (count > allowance_ / kSize || !MayHold(address, count * kSize)) return {};
     List list(count, 0);
     if (!Read(address, {reinterpret_cast<char*>(list.data()), count * kSize})) list.clear();
     return list;

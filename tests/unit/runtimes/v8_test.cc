@@ -55,5 +55,12 @@ TEST_F(IsolateSearch, IsDoneAgainIfTheMainThreadSeemsToBeInNoIsolate) {
   EXPECT_EQ(Read({kThread, kIsolate, true}).isolate_slot, std::nullopt);
 }
 
+TEST(TargetMemory, MakesNoRoomForWhatIsNotThere) {
+  TargetMemory memory(std::make_shared<MemoryBytes>(std::string(1 << 20, 'a')));
+  memory.Allow(1 << 30);
+  EXPECT_EQ(memory.Bytes(4096, 500'000).size(), 500'000);
+  EXPECT_LT(memory.Bytes(4096, 100'000'000).capacity(), 100);
+}
+
 }  // namespace
 }  // namespace isoprof::v8

@@ -48,6 +48,8 @@ bool Heap::AppendFlat(uint64_t string, int type, uint32_t from, uint32_t count,
   // too.
   if ((type & kShapeBits) == kExternal)
     data = memory_.Load((type & kUncachedBit ? memory_.Load(data) : data) + 8);
+  const uint64_t width = type & kOneByteBit ? 1 : 2;
+  if (!memory_.MayHold(data + width * from, width * count)) return false;
   const size_t at = to.size();
   to.resize(at + count);
   if (!(type & kOneByteBit))

@@ -115,7 +115,8 @@ void RunMachineCode(std::string_view input) {
   };
   for (const auto& rule :
        {InferX86Rule(read, address, kStart), InferX86RuleOfCall(read, address, kStart)})
-    Expect(!rule || rule->outermost || rule->cfa_offset >= 8, "a frame holds its return address");
+    Expect(!rule || rule->outermost || rule->signal_frame || rule->cfa_offset >= 8,
+           "a frame holds its return address");
 }
 
 Seeds MachineCodeSeeds() {

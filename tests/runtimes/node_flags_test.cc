@@ -40,6 +40,9 @@ new Worker(__filename, { execArgv: process.execArgv }).on('exit', () =>
 
 TEST_F(Runtime, NodeThatGivesUpRootEndsAndHasItsTimeline) {
   REQUIRE_ROOT();
+  const Outcome alone = RunCommand({"node", "-e", "process.setgid(65534)"});
+  if (alone.err.find("setgid() disabled") != std::string::npos)
+    GTEST_SKIP() << "this build of Node changes no user, since it may use io_uring";
   const Recorded run = Record({"node", "-e", R"(process.setgid(65534); process.setuid(65534);
 new worker_threads.Worker('console.time("late"); console.timeEnd("late")', { eval: true }))"});
   EXPECT_THAT(run.outcome.out, HasSubstr("late: "));

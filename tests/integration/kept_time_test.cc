@@ -49,7 +49,9 @@ TEST(ManySleepers, ThatWakeToWorkHaveTheirCpuTimeUnderTheFallback) {
 
 TEST(SkippedTicks, GoToTheCodeThatRanThen) {
   REQUIRE_BPF();
-  const Recorded run({Program("skew"), "250", "0.002"}, {"-F", "20000"});
+  // Up to one copy's time falls on the wrong side of each turn's end, so the turns are long
+  // beside it. The buffer rides out a recorder that is kept from its CPU.
+  const Recorded run({Program("skew"), "125", "0.005"}, {"-F", "20000", "--buffer-size", "128M"});
   for (const char* name : {"Shallow", "Deep"})
     ExpectWithin5Percent(name, run.folded.With(name).Seconds(), Printed(run.outcome.out, name));
 }

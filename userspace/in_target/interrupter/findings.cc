@@ -6,7 +6,7 @@ namespace isoprof {
 
 // A run is too large for a signal's stack.
 struct Findings::Bench {
-  bool is_taken;
+  uint32_t is_taken;  // RISC-V has no atomic exchange of a byte
   isoprof_recipe_run run;
   // Each read is a system call, and a walk's nodes mostly lie close together.
   static constexpr uint64_t kWindow = 2048;
@@ -35,7 +35,7 @@ struct Findings::Bench {
 Findings::Bench* Findings::TakeBench() {
   static constinit Bench benches[32]{};
   for (Bench& bench : benches) {
-    if (!__atomic_exchange_n(&bench.is_taken, true, __ATOMIC_ACQUIRE)) return &bench;
+    if (!__atomic_exchange_n(&bench.is_taken, 1, __ATOMIC_ACQUIRE)) return &bench;
   }
   return nullptr;
 }
@@ -56,7 +56,7 @@ Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture)
 }
 
 Findings::~Findings() {
-  if (bench_) __atomic_store_n(&bench_->is_taken, false, __ATOMIC_RELEASE);
+  if (bench_) __atomic_store_n(&bench_->is_taken, 0, __ATOMIC_RELEASE);
 }
 
 uint32_t Findings::size() const {

@@ -1,5 +1,4 @@
 // An unmodified Node, with no flags of isoprof's, gives its known answers.
-#include <csignal>
 #include <sstream>
 
 #include "tests/runtimes/support.h"
@@ -7,9 +6,7 @@
 namespace isoprof::test {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
 
 const Words kTiers = {"node", "--allow-natives-syntax",

@@ -26,6 +26,14 @@ class ByteSource {
   virtual Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const = 0;
 };
 
+// Gives fewer bytes where the data ends, and none if the read fails.
+inline std::string ReadPart(const ByteSource& file, uint64_t offset, size_t size) {
+  std::string bytes(size, '\0');
+  const Result<size_t> count = file.ReadAt(offset, bytes);
+  bytes.resize(count.ok() ? *count : 0);
+  return bytes;
+}
+
 // Appends, and reads back what was appended.
 class ByteStore : public ByteSink, public ByteSource {};
 

@@ -94,12 +94,16 @@ class RunningProcesses final : public Targets {
       if (!child.ok() || recorder.Follows(unseen.front())) continue;
       if (!with_children_) {
         ++left_out;
-      } else if (const Status added = recorder.AddTarget(unseen.front(), TargetStart::kNow);
-                 !added.ok()) {
-        if (!(*child)->HasEnded()) recorder.Note(added.error().message);
+        AddChildrenOf(**child, unseen);
+        continue;
       }
+      const Status added = recorder.AddTarget(unseen.front(), TargetStart::kNow);
       AddChildrenOf(**child, unseen);
-      if (recorder.Follows(unseen.front())) children_.push_back(std::move(*child));
+      if (added.ok()) {
+        children_.push_back(std::move(*child));
+      } else if (!(*child)->HasEnded()) {
+        recorder.Note(added.error().message);
+      }
     }
     if (left_out == 0) return;
     recorder.Note(fmt::format(

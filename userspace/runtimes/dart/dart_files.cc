@@ -14,13 +14,6 @@ constexpr uint64_t kMaxSymbolFileBytes = 64 << 20;
 // Where a snapshot's addresses lie among those of the executable that holds it.
 constexpr uint64_t kSnapshotBase = uint64_t{1} << 40;
 
-std::string ReadPart(const ByteSource& file, uint64_t offset, size_t size) {
-  std::string bytes(size, '\0');
-  const Result<size_t> count = file.ReadAt(offset, bytes);
-  bytes.resize(count.ok() ? *count : 0);
-  return bytes;
-}
-
 // A count, that many entries, and then the strings that they point into.
 SymbolTable ParseVmSymbols(std::string_view bytes) {
   struct Entry {

@@ -19,10 +19,8 @@ class Sections {
 
   // `at` counts from the section's start. It gives fewer bytes at the section's end.
   std::string Read(const FileSection& section, uint64_t at, uint64_t size) const {
-    std::string bytes(at < section.size ? std::min(size, section.size - at) : 0, '\0');
-    const Result<size_t> count = file_.ReadAt(section.offset + at, bytes);
-    bytes.resize(count.ok() ? *count : 0);
-    return bytes;
+    return ReadPart(file_, section.offset + at,
+                    at < section.size ? std::min(size, section.size - at) : 0);
   }
 
   // The first place of each text, or nothing. It reads no further than it must.

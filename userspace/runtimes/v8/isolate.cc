@@ -121,8 +121,11 @@ ThreadFacts ReadThread(TargetMemory& memory, const Build& build, const SampledTh
     // The search may have run on into the stack, which lies next to the variables of any thread but
     // the main one. A helper has the isolate of its task there, and a starting worker its own. Once
     // a thread runs JavaScript, its variable is set, and a search finds that first.
-    if (thread.is_main || RunsScript(memory, *build.layout, found, thread.thread_pointer))
+    if (thread.is_main) {
+      facts.isolate_slot = slot;
+    } else if (RunsScript(memory, *build.layout, found, thread.thread_pointer)) {
       facts.isolate_slot = FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
+    }
     if (!facts.isolate_slot && facts.worker_name.empty()) return facts;
     facts.isolate = found;
   }

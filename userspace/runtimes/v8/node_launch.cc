@@ -69,15 +69,16 @@ NodeAdditions AddTraceArguments(Launch& launch) {
 NodeAdditions AddToVariable(Launch& launch, bool with_logs) {
   NodeAdditions added{.jitdump = with_logs && Lacks(launch, kJitdumpFlag),
                       .map = with_logs && Lacks(launch, kMapFlag)};
+  const bool is_read_only = added.jitdump && !launch.CanWriteWorkingFolder();
   // V8 prints its log if it cannot create the file, and only an argument can send that elsewhere.
-  const bool redirects = added.jitdump && added.map && !launch.CanWriteWorkingFolder();
+  const bool redirects = is_read_only && added.map;
   std::string remark;
   if (redirects && (BaseName(launch.program()) != "node" || launch.Folder().empty())) {
     added = {};
     remark = "; no code logs, since V8 would print its log in a folder that it cannot write to";
   }
   // Node 26 aborts if it cannot create the jitdump.
-  if (added.jitdump && !launch.CanWriteWorkingFolder()) added.jitdump = false;
+  if (is_read_only) added.jitdump = false;
   std::string flags;
   if (added.jitdump) flags.append(" ").append(kJitdumpFlag);
   if (added.map) flags.append(" ").append(kMapFlag);

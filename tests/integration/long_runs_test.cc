@@ -90,7 +90,9 @@ TEST_P(LongRun, RotationHasNoGapAndNothingTwice) {
       EXPECT_FALSE(sample.stack.Has("vm_program+0x*")) << file;
       if (sample.stack.Has("Runtime")) {
         ++in_generated_code;
-        EXPECT_TRUE(sample.stack.HasCalls({"CallAdded", sample.isolate, "Runtime"})) << file;
+        EXPECT_TRUE(sample.stack.HasCalls({"CallAdded", sample.isolate, "Runtime"}))
+            << file << ", " << sample.isolate << ": "
+            << testing::PrintToString(sample.stack.frames);
       }
     }
     for (const NamedEvent& event : timeline.Events("gust")) gusts.insert(event.arguments.at("n"));

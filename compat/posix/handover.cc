@@ -48,13 +48,22 @@ struct SocketAddress {
   socklen_t length;
 };
 
+// Until `fd` has input or is closed. The sender may be sampled meanwhile, and each signal ends a
+// poll.
+void Await(int fd, int limit_ms) {
+  const int64_t end_ns = MonotonicNow() + limit_ms * kMillisecond;
+  pollfd input{fd, POLLIN, 0};
+  while (limit_ms > 0 && poll(&input, 1, limit_ms) < 0 && errno == EINTR)
+    limit_ms = static_cast<int>((end_ns - MonotonicNow()) / kMillisecond);
+}
+
 // Repeats a call while the listener's queue is full, or too many descriptors are on their way.
 template <typename Call>
 bool WhenThereIsRoom(const Call& call) {
   constexpr int kStepMs = 10;
   for (int waited_ms = 0; call() < 0; waited_ms += kStepMs) {
     if ((errno != EAGAIN && errno != ETOOMANYREFS) || waited_ms >= kPatienceMs) return false;
-    poll(nullptr, 0, kStepMs);
+    Await(-1, kStepMs);
   }
   return true;
 }
@@ -163,8 +172,7 @@ Status SendDescriptor(const std::string& name, int fd) {
     const int code = errno;
     return SystemError("cannot reach the recorder that launched this process", code);
   }
-  pollfd closed{connection.get(), POLLIN, 0};
-  poll(&closed, 1, kPatienceMs);
+  Await(connection.get(), kPatienceMs);
   return {};
 }
 

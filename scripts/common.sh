@@ -146,6 +146,23 @@ use_node() {
     PATH=$(XDG_CACHE_HOME=/var/tmp conda_package node22 nodejs=22 PATH)/bin:$PATH
 }
 
+use_java() {
+  command -v javac >/dev/null || "$root/scripts/setup" --packages default-jdk-headless
+}
+
+# Prints the prefix of that version's SDK. One test runs it as another user.
+dart_sdk() {
+  local prefix
+  prefix=$(XDG_CACHE_HOME=/var/tmp conda_package "dart$1" "dart-sdk=$1" PATH) || return
+  # The package lacks this file, which `dart analyze` needs.
+  [[ -e $prefix/version ]] || "$prefix/bin/dart" --version 2>&1 | cut -d' ' -f4 >"$prefix/version"
+  echo "$prefix"
+}
+
+use_dart() {
+  command -v dartaotruntime >/dev/null || PATH=$PATH:$(dart_sdk 3.12)/bin
+}
+
 # Sets ISOPROF_TRACY to the prefix of a Tracy client.
 use_tracy() {
   ISOPROF_TRACY=${ISOPROF_TRACY:-$(conda_package tracy tracy-profiler-client=0.13 ISOPROF_TRACY)}

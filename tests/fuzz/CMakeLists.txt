@@ -4,7 +4,8 @@ if(NOT ISOPROF_SANITIZE MATCHES fuzzer-no-link)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(fuzzer ${sources} ../support/node_snapshot.cc)
+add_executable(fuzzer ${sources} ../support/node_snapshot.cc
+  ../support/stopped_vm.cc)
 target_link_libraries(fuzzer PRIVATE isoprof_export isoprof_replay isoprof_bounded_demangler)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -fuse-ld=lld)
 

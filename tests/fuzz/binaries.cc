@@ -41,7 +41,7 @@ void RunBinary(std::string_view input, std::string_view magic, const std::string
   const auto image = std::make_shared<MemoryBytes>(std::string(input.substr(0, end)));
   auto binary = OpenBinaryImage(image->bytes(), path, opener);
   if (!binary.ok()) return;
-  if (path == "/dart") OpenDartFile({path, *image, image->bytes().size(), opener}, *binary);
+  if (path == "/dart") dart::OpenDartFile({path, *image, image->bytes().size(), opener}, *binary);
   AskAround(**binary, probe);
 }
 

@@ -2,6 +2,7 @@
 #include "runtimes/source_maps/source_map.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/node_snapshot.h"
+#include "tests/support/stopped_vm.h"
 
 namespace isoprof::fuzz {
 namespace {
@@ -28,20 +29,40 @@ Seeds RecipeSeeds() {
   return {BytesOf(v8::WriteRecipe(layout, -80)) + std::string(64, '\1')};
 }
 
-// Each 16 bytes change one word of a snapshot of the Node on PATH.
-void RunV8(std::string_view input) {
-  static const test::NodeSnapshot snapshot(FUZZ_WORKLOADS);
-  const auto word_at = [](uint32_t at) { return snapshot.words()[at % snapshot.words().size()]; };
-  std::vector<test::NodeSnapshot::Patch> patches;
-  while (!input.empty() && patches.size() < 64) {
+// Each 16 bytes change one of the words.
+std::vector<test::Patch> PatchesOf(std::string_view input, const std::vector<test::Patch>& words) {
+  const auto word_at = [&](uint32_t at) { return words[at % words.size()]; };
+  std::vector<test::Patch> patches;
+  while (!input.empty() && patches.size() < 256) {
     const uint64_t address = word_at(Take<uint32_t>(input)).address;
     const auto like = Take<uint32_t>(input);
     patches.push_back({address, (like % 2 ? word_at(like / 2).word : 0) + Take<uint64_t>(input)});
   }
-  Expect(snapshot.Name(patches).size() >= snapshot.sites().size(), "every frame stays");
+  return patches;
 }
 
-Seeds V8Seeds() { return {BytesOf(1, 1, uint64_t{0}), std::string(160, '\7')}; }
+// These three read a snapshot of the VM on PATH.
+void RunV8(std::string_view input) {
+  static const test::NodeSnapshot snapshot(FUZZ_WORKLOADS);
+  Expect(snapshot.Name(PatchesOf(input, snapshot.words())).size() >= snapshot.sites().size(),
+         "every frame stays");
+}
+
+void RunStopped(test::StoppedVm& vm, std::string_view input) {
+  Expect(!vm.Read(PatchesOf(input, vm.words())).frames.empty(), "the leaf stays");
+}
+
+void RunHotSpot(std::string_view input) {
+  static test::StoppedVm vm(test::StillJava(FUZZ_WORKLOADS));
+  RunStopped(vm, input);
+}
+
+void RunDartVm(std::string_view input) {
+  static test::StoppedVm vm(test::StillDart(FUZZ_WORKLOADS));
+  RunStopped(vm, input);
+}
+
+Seeds PatchSeeds() { return {BytesOf(1, 1, uint64_t{0}), std::string(160, '\7')}; }
 
 // A script's line, and then its map.
 void RunSourceMap(std::string_view input) {
@@ -69,7 +90,9 @@ Seeds SourceMapSeeds() {
 }  // namespace
 
 const Target kRecipe{"recipe", RunRecipe, RecipeSeeds};
-const Target kV8{"v8", RunV8, V8Seeds};
+const Target kV8{"v8", RunV8, PatchSeeds};
+const Target kHotSpot{"hotspot", RunHotSpot, PatchSeeds};
+const Target kDartVm{"dart_vm", RunDartVm, PatchSeeds};
 const Target kSourceMap{"source_map", RunSourceMap, SourceMapSeeds};
 
 }  // namespace isoprof::fuzz

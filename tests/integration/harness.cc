@@ -49,7 +49,8 @@ bool Crashed(int status) {
 }
 
 bool HasSanitizerReport(const std::string& text) {
-  const auto marks = {"Sanitizer:", ": runtime error: "};
+  // Without its space, the first would match a frame such as "dart::bin::PathSanitizer::".
+  const auto marks = {"Sanitizer: ", "Sanitizer:DEADLYSIGNAL", ": runtime error: "};
   return std::any_of(marks.begin(), marks.end(),
                      [&](const char* mark) { return text.find(mark) != std::string::npos; });
 }

@@ -1,7 +1,8 @@
 # Tests on the real Node, Dart, Java and Python. scripts/stages/runtimes installs those, and runs this.
 if(TARGET isoprof_harness)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
-  add_executable(real_runtimes_test EXCLUDE_FROM_ALL ${sources} ../support/node_snapshot.cc)
+  add_executable(real_runtimes_test EXCLUDE_FROM_ALL ${sources} ../support/node_snapshot.cc
+    ../support/stopped_vm.cc)
   target_link_libraries(real_runtimes_test PRIVATE isoprof_harness isoprof_recorder isoprof_test_main)
   target_compile_options(real_runtimes_test PRIVATE -O0 -g1)
   add_dependencies(real_runtimes_test isoprof)

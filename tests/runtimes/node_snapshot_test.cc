@@ -3,8 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include <random>
-
 #include "tests/integration/harness.h"
 
 namespace isoprof::test {
@@ -33,8 +31,8 @@ TEST(NodeMemory, GivesNoNameToAFunctionThatHasTakenAnothersPlace) {
 TEST(NodeMemory, TakesNoScriptWhoseTextIsBeingMoved) {
   const NodeSnapshot snapshot(Workload(""));
   const auto field = [&](uint64_t object, int offset) {
-    const auto found = std::ranges::find(snapshot.words(), v8::Heap::AddressOf(object) + offset,
-                                         &NodeSnapshot::Patch::address);
+    const auto found =
+        std::ranges::find(snapshot.words(), v8::Heap::AddressOf(object) + offset, &Patch::address);
     return snapshot.words().at(found - snapshot.words().begin()).word;
   };
   const uint64_t script =
@@ -47,18 +45,9 @@ TEST(NodeMemory, IsSurvivedWhateverItHolds) {
   const NodeSnapshot snapshot(Workload(""));
   const std::vector<std::string> right = snapshot.Name({});
   std::mt19937_64 random(1);  // NOLINT: a failure must be repeatable
-  const auto any = [&] { return snapshot.words()[random() % snapshot.words().size()]; };
   size_t changed = 0;
   for (int round = 0; round < 500; ++round) {
-    std::vector<NodeSnapshot::Patch> patches(1 + random() % 200);
-    for (NodeSnapshot::Patch& patch : patches) {
-      patch = any();
-      const uint64_t values[] = {any().word,        random(),
-                                 random() << 32,    0,
-                                 patch.address + 1, patch.word ^ uint64_t{1} << random() % 64};
-      patch.word = values[random() % std::size(values)];
-    }
-    const std::vector<std::string> names = snapshot.Name(patches);
+    const std::vector<std::string> names = snapshot.Name(Damage(snapshot.words(), 200, random));
     EXPECT_GE(names.size(), snapshot.sites().size());
     changed += names != right;
   }

@@ -1,6 +1,4 @@
 // An unmodified Node, with no flags of isoprof's, gives its known answers.
-#include <sstream>
-
 #include "tests/runtimes/support.h"
 
 namespace isoprof::test {
@@ -12,15 +10,6 @@ using testing::Not;
 const Words kTiers = {"node", "--allow-natives-syntax",
                       "--baseline-batch-compilation-threshold=1000000000",
                       Workload("node_tiers.js")};
-
-bool IsUnnamed(const FoldedStack& stack) { return stack.Has("[unknown]"); }
-
-// The row of `--by line` for the line of the script that has this text.
-std::string LineOf(const std::string& script, const std::string& text) {
-  const std::string source = ReadFile(Workload(script));
-  return "*/" + script + ":" +
-         std::to_string(1 + std::count(source.begin(), source.begin() + source.find(text), '\n'));
-}
 
 void ExpectTiers(const std::string& recording) {
   const Report functions = ReadReport(recording, {"-n0"});
@@ -56,14 +45,7 @@ TEST_F(Runtime, NodeThatAlreadyRunsHasEveryTierWithItsLines) {
   WaitForCpu(target.pid(), 1.5);
   EXPECT_THAT(attached.Stop().err, Not(HasSubstr("cannot be read")));
   ExpectTiers(attached.recording);
-  const std::vector<NamedSample> samples = ReadTimeline(attached.recording).samples;
-  const auto is_flawed = [](const NamedSample& sample) {
-    return IsUnnamed(sample.stack) || sample.stack.Has("[truncated]");
-  };
-  EXPECT_LT(Shown("share of stacks that are cut or have an unknown frame",
-                  1.0 * std::ranges::count_if(samples, is_flawed) / samples.size()),
-            0.01)
-      << kStatistical;
+  ExpectFewFlaws(FoldedOf(attached.recording));
   EXPECT_THAT(MustRun({Isoprof(), "doctor", "-p", std::to_string(target.pid())}).out,
               HasSubstr("JavaScript with lines"));
 }
@@ -86,15 +68,7 @@ TEST_F(Runtime, NodeIsReadInItsOwnNamespaces) {
 TEST_F(Runtime, NodeInlinedFunctionsHaveTheirOwnTime) {
   // Node 24's middle tier keeps no positions.
   const Recorded run = Record({"node", "--no-maglev", Workload("node_inlined.js"), "2"}, {kFast});
-  const Folded both = run.folded.With("both");
-  const double heavy = both.Share([](const auto& stack) {
-    return stack.HasCalls({"both", "heavy"});
-  });
-  const double light = both.Share([](const auto& stack) {
-    return stack.HasCalls({"both", "light"});
-  });
-  EXPECT_GT(heavy + light, 0.95) << kStatistical << both.Heaviest();
-  EXPECT_NEAR(Shown("share of heavy", heavy / (heavy + light)), 0.75, 0.03) << kStatistical;
+  ExpectInlinedSplit(run.folded, "both", "heavy", "light", 0.03);
 }
 
 TEST_F(Runtime, NodeSaysSoIfItHidesInlinedFunctions) {
@@ -174,26 +148,6 @@ TEST_F(Runtime, NodeThatNeverWakesIsReadByTheSweep) {
   EXPECT_EQ(waiting.With("drive").With("outer").With("back").Seconds(), waiting.Seconds())
       << waiting.Heaviest();
   EXPECT_GT(waiting.Seconds(), 1);
-}
-
-void ExpectJobsAtTheirTimes(const Recorded& run) {
-  std::map<int64_t, std::pair<int64_t, std::string>> job_by_end;
-  std::istringstream jobs(run.outcome.out);
-  std::string name;
-  for (int64_t begin_ns = 0, end_ns = 0; jobs >> name >> begin_ns >> end_ns;)
-    job_by_end[end_ns] = {begin_ns, name};
-  double right = 0, wrong = 0, unknown = 0;
-  for (const NamedSample& sample : ReadTimeline(run.recording).samples) {
-    const auto then = job_by_end.lower_bound(sample.time_ns);
-    const bool is_in_job = then != job_by_end.end() && then->second.first <= sample.time_ns;
-    const size_t own = is_in_job ? sample.stack.Count(then->second.second) : 0;
-    right += own != 0;
-    wrong += sample.stack.Count("job*") != own;
-    unknown += is_in_job && IsUnnamed(sample.stack);
-  }
-  EXPECT_GT(Shown("samples with the right name", right), 1000) << kStatistical;
-  Shown("with none", unknown);
-  EXPECT_LT(Shown("with a wrong one", wrong), 0.001 * right);
 }
 
 TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileCodeAndClosuresMove) {

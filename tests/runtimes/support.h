@@ -6,6 +6,7 @@
 #include <iostream>
 #include <map>
 #include <regex>
+#include <sstream>
 
 #include "tests/integration/timeline.h"
 
@@ -34,6 +35,62 @@ inline std::string Match(const std::string& text, const std::string& pattern) {
   return match[1];
 }
 
+inline bool IsUnnamed(const FoldedStack& stack) { return stack.Has("[unknown]"); }
+
+// The row of `--by line` for the line of the script that has this text.
+inline std::string LineOf(const std::string& script, const std::string& text) {
+  const std::string source = ReadFile(Workload(script));
+  return "*/" + script + ":" +
+         std::to_string(1 + std::count(source.begin(), source.begin() + source.find(text), '\n'));
+}
+
+// The program has printed the name of each job, and when it began and ended.
+inline void ExpectJobsAtTheirTimes(const Recorded& run) {
+  std::map<int64_t, std::pair<int64_t, std::string>> job_by_end;
+  std::istringstream jobs(run.outcome.out);
+  std::string name;
+  for (int64_t begin_ns = 0, end_ns = 0; jobs >> name >> begin_ns >> end_ns;)
+    job_by_end[end_ns] = {begin_ns, name};
+  double right = 0, wrong = 0, unknown = 0;
+  for (const NamedSample& sample : ReadTimeline(run.recording).samples) {
+    const auto then = job_by_end.lower_bound(sample.time_ns);
+    const bool is_in_job = then != job_by_end.end() && then->second.first <= sample.time_ns;
+    const size_t own = is_in_job ? sample.stack.Count("*" + then->second.second) : 0;
+    right += own != 0;
+    wrong += sample.stack.Count("job*") + sample.stack.Count("*.job*") != own;
+    unknown += is_in_job && IsUnnamed(sample.stack);
+  }
+  EXPECT_GT(Shown("samples with the right name", right), 1000) << kStatistical;
+  Shown("with none", unknown);
+  EXPECT_LT(Shown("with a wrong one", wrong), 0.001 * right);
+}
+
+inline void ExpectFewFlaws(const Folded& folded) {
+  const auto is_flawed = [](const FoldedStack& stack) {
+    return IsUnnamed(stack) || stack.Has("[truncated]");
+  };
+  EXPECT_LT(Shown("share of stacks that are cut or have an unknown frame", folded.Share(is_flawed)),
+            0.01)
+      << kStatistical << folded.Where(is_flawed).Heaviest();
+}
+
+// Of the time in `caller`, which inlines both, `heavy` has three quarters.
+inline void ExpectInlinedSplit(const Folded& folded, const std::string& caller,
+                               const std::string& heavy, const std::string& light, double within) {
+  const Folded both = folded.With(caller);
+  const auto share = [&](const std::string& callee) {
+    return both.Share([&](const auto& stack) { return stack.HasCalls({caller, callee}); });
+  };
+  const double sum = share(heavy) + share(light);
+  EXPECT_GT(sum, 0.95) << kStatistical << both.Heaviest();
+  EXPECT_NEAR(Shown("share of heavy", share(heavy) / sum), 0.75, within) << kStatistical;
+}
+
+inline Folded FoldedOf(const std::string& recording) {
+  MustRun({Isoprof(), "export", recording, "-o", recording + ".folded"});
+  return ReadFolded(recording + ".folded");
+}
+
 inline void ExpectWholeAndNamed(const Recorded& run) {
   EXPECT_GE(Shown("share of whole stacks", 1 - run.folded.Share("[truncated]")), 0.99)
       << kStatistical << run.folded.With("[truncated]").Heaviest();
@@ -57,10 +114,13 @@ inline void ExpectHotIsolates(const Recorded& run) {
               0.1 * truth)
       << kStatistical;
   const Timeline timeline = ReadTimeline(run.recording);
-  EXPECT_THAT(Distinct(timeline.SamplesIn("hotAlpha"), &Placed::isolate),
-              testing::ElementsAre("alpha"));
-  EXPECT_THAT(Distinct(timeline.SamplesIn("hotBeta"), &Placed::isolate),
-              testing::ElementsAre("beta"));
+  for (const auto& [function, isolate] : {std::pair{"hotAlpha", "alpha"}, {"hotBeta", "beta"}}) {
+    const std::vector<NamedSample> samples = timeline.SamplesIn(function);
+    EXPECT_THAT(Distinct(samples, &Placed::isolate), testing::IsSubsetOf({isolate, ""}));
+    // Those from before the process had its recipe may have none.
+    EXPECT_GT(std::ranges::count(samples, isolate, &Placed::isolate), 0.98 * samples.size())
+        << kStatistical;
+  }
   EXPECT_GT(ReadReport(run.recording, {"--by", "vm-tag", "--isolate", "beta"}).Sum("GC").self_s,
             0.01)
       << kStatistical;

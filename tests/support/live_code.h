@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/units.h"
 #include "recorder/address_space.h"
@@ -14,7 +15,9 @@ namespace isoprof {
 
 class LiveCode {
  public:
-  explicit LiveCode(uint32_t pid) {
+  explicit LiveCode(uint32_t pid) : LiveCode(pid, no_generated_code_) {}
+  // `generated` must outlive it.
+  LiveCode(uint32_t pid, const GeneratedCode& generated) : code_(generated, epoch_) {
     const auto system = std::make_shared<System>();
     const auto files = system->FilesOf(pid, nullptr);
     modules_ = std::make_shared<Modules>(system, 512);
@@ -27,10 +30,13 @@ class LiveCode {
           return modules_->Open({pid, mapping, mapping.time_ns}, files);
         });
       }
-      code_.Map(std::make_shared<MappedCode>(std::move(code)));
+      code_.Map(mapped_.emplace_back(std::make_shared<MappedCode>(std::move(code))));
     }
     errands.WaitUntilIdle(600 * kSecond);
   }
+
+  CodeMap& map() { return code_; }
+  const std::vector<std::shared_ptr<const MappedCode>>& mapped() const { return mapped_; }
 
   // As the recorder does, it reads each rule that is not at hand, and starts again.
   Unwound Unwind(const Capture& capture, std::span<UnwoundFrame> room) {
@@ -54,8 +60,9 @@ class LiveCode {
  private:
   std::shared_ptr<Modules> modules_;
   uint64_t epoch_ = 0;
-  AddressSpace code_{[](uint64_t) { return std::nullopt; }, [](uint64_t) { return nullptr; },
-                     epoch_};
+  static inline const GeneratedCode no_generated_code_;
+  AddressSpace code_;
+  std::vector<std::shared_ptr<const MappedCode>> mapped_;
 };
 
 }  // namespace isoprof

@@ -3,19 +3,15 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
-#include <set>
 #include <stdexcept>
 #include <thread>
 
 #include "base/text.h"
 #include "recorder/modules.h"
 #include "runtimes/v8/isolate.h"
-#include "symbols/binary_bytes.h"
 
 namespace isoprof::test {
 namespace {
-
-constexpr uint64_t kPage = 4096;
 
 void Require(bool holds, const char* what) {
   if (!holds) throw std::runtime_error(std::string("no snapshot of Node: ") + what);
@@ -56,42 +52,6 @@ class WaitingNode {
 
 }  // namespace
 
-// With `live`, it takes each page from there when it is first read.
-class NodeSnapshot::Memory final : public ByteSource {
- public:
-  Memory(std::map<uint64_t, std::string>& pages, std::shared_ptr<const ByteSource> live,
-         std::vector<Patch> patches)
-      : pages_(pages), live_(std::move(live)), patches_(std::move(patches)) {}
-
-  Result<size_t> ReadAt(uint64_t address, std::span<char> into) const override {
-    for (size_t done = 0; done < into.size();) {
-      const uint64_t page = (address + done) & -kPage;
-      if (std::string bytes(live_ && !pages_.contains(page) ? kPage : 0, '\0');
-          !bytes.empty() && live_->ReadAt(page, bytes).ok())
-        pages_[page] = std::move(bytes);
-      const auto found = pages_.find(page);
-      if (found == pages_.end()) return done;
-      done += found->second.copy(&into[done], into.size() - done, address + done - page);
-    }
-    for (const Patch& patch : patches_) {
-      for (uint64_t byte = 0; byte < 8; ++byte) {
-        if (const uint64_t at = patch.address + byte - address; at < into.size())
-          into[at] = static_cast<char>(patch.word >> 8 * byte);
-      }
-    }
-    for (size_t at = 0; live_ && into.size() <= 256 && at < into.size(); at += 8)
-      touched.insert((address + at) & ~uint64_t{7});
-    return into.size();
-  }
-
-  mutable std::set<uint64_t> touched;
-
- private:
-  std::map<uint64_t, std::string>& pages_;
-  const std::shared_ptr<const ByteSource> live_;
-  const std::vector<Patch> patches_;
-};
-
 NodeSnapshot::NodeSnapshot(const std::string& workloads) {
   const WaitingNode node(workloads);
   const uint64_t sp = node.StackPointer();
@@ -106,10 +66,9 @@ NodeSnapshot::NodeSnapshot(const std::string& workloads) {
   const auto live = files->OpenMemory(node.pid());
   Require(build_ && build_->layout && live.ok(), "this version cannot be read");
   FindSites(*live, sp);
-  const auto memory = std::make_shared<Memory>(pages_, *live, std::vector<Patch>());
+  const auto memory = std::make_shared<PatchedMemory>(pages_, *live, std::vector<Patch>());
   NameIn(memory);
-  for (const uint64_t address : memory->touched)
-    words_.push_back({address, LoadAt<uint64_t>(pages_[address & -kPage], address % kPage)});
+  words_ = memory->TouchedWords();
 }
 
 // Any place that holds the isolate's address serves as a thread's slot, and the stack has several.
@@ -168,7 +127,7 @@ std::vector<std::string> NodeSnapshot::NameIn(
 }
 
 std::vector<std::string> NodeSnapshot::Name(const std::vector<Patch>& patches) const {
-  return NameIn(std::make_shared<Memory>(pages_, nullptr, patches));
+  return NameIn(std::make_shared<PatchedMemory>(pages_, nullptr, patches));
 }
 
 }  // namespace isoprof::test

@@ -9,16 +9,12 @@
 #include <vector>
 
 #include "runtimes/v8/namer.h"
+#include "tests/support/patched_memory.h"
 
 namespace isoprof::test {
 
 class NodeSnapshot {
  public:
-  struct Patch {
-    uint64_t address;
-    uint64_t word;
-  };
-
   // Runs the `node` on PATH. It throws if that cannot be read.
   explicit NodeSnapshot(const std::string& workloads);
 
@@ -31,8 +27,6 @@ class NodeSnapshot {
   const std::vector<Patch>& words() const { return words_; }
 
  private:
-  class Memory;
-
   std::vector<std::string> NameIn(const std::shared_ptr<const ByteSource>& memory) const;
   void FindSites(const std::shared_ptr<const ByteSource>& memory, uint64_t sp);
 

@@ -59,7 +59,8 @@ Future<void> runIsolate(String role) async {
 }
 
 Future<void> main() async {
-  await Future.wait([
-    for (final role in ['alpha', 'beta']) Isolate.run(() => runIsolate(role), debugName: role),
-  ]);
+  final exited = ReceivePort();
+  for (final role in ['alpha', 'beta'])
+    await Isolate.spawn(runIsolate, role, debugName: role, onExit: exited.sendPort);
+  await exited.take(2).length;
 }

@@ -79,6 +79,14 @@ std::string Utf8Of(std::u16string_view units) {
   return text;
 }
 
+std::string Utf8OfUnits(std::string_view bytes, bool is_wide) {
+  const size_t width = is_wide ? 2 : 1;
+  std::u16string units(bytes.size() / width, 0);
+  for (size_t i = 0; i < units.size(); ++i)
+    bytes.copy(reinterpret_cast<char*>(&units[i]), width, i * width);
+  return Utf8Of(units);
+}
+
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const size_t first = text.find_first_not_of(kSpace);

@@ -16,6 +16,8 @@ std::string Printable(std::string_view bytes);
 
 // Half of a surrogate pair becomes U+FFFD.
 std::string Utf8Of(std::u16string_view units);
+// For a VM's string, which is in UTF-16 if it is wide, and else in Latin-1.
+std::string Utf8OfUnits(std::string_view bytes, bool is_wide);
 
 std::string_view Trim(std::string_view text);
 std::string AsciiLower(std::string_view text);

@@ -106,7 +106,8 @@ void AddressSpace::Prepare() {
 }
 
 std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
-  if (const std::optional<GeneratedFunction> function = generated_(address)) return function->start;
+  if (const std::optional<GeneratedFunction> function = generated_.FunctionAt(address))
+    return function->start;
   const CodePlace* place = At(address).place;
   if (!place || !place->facts.past_start) return std::nullopt;
   return address - *place->facts.past_start;
@@ -114,7 +115,7 @@ std::optional<uint64_t> AddressSpace::FunctionStart(uint64_t address) {
 
 const FrameRule* AddressSpace::SpareRule(uint64_t address, bool interrupted) {
   const CodePlace* place = At(address).place;
-  if (!place) return generated_rules_(address);
+  if (!place) return generated_.RuleAt(address);
   const InferredRules* inferred = place->facts.inferred.get();
   if (!inferred) return nullptr;
   const std::optional<FrameRule>& rule =
@@ -124,11 +125,11 @@ const FrameRule* AddressSpace::SpareRule(uint64_t address, bool interrupted) {
 
 bool AddressSpace::MayLackFramePointer(uint64_t address) {
   const CodePlace* place = At(address).place;
-  return place && place->facts.inferred;
+  return place && place->facts.inferred && !place->facts.is_generated;
 }
 
 bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
-  const std::optional<GeneratedFunction> function = generated_(address);
+  const std::optional<GeneratedFunction> function = generated_.FunctionAt(address);
   if (function && function->has_frameless_stubs) return function->start != address;
   const CodePlace* place = At(address).place;
   return place && place->facts.is_generated;
@@ -136,7 +137,7 @@ bool AddressSpace::IsInsideGeneratedFunction(uint64_t address) {
 
 bool AddressSpace::IsSameFunction(uint64_t a, uint64_t b) {
   const auto source_at = [&](uint64_t at) {
-    return generated_(at).value_or(GeneratedFunction()).source;
+    return generated_.FunctionAt(at).value_or(GeneratedFunction()).source;
   };
   return CodeMap::IsSameFunction(a, b) || (source_at(a) != 0 && source_at(a) == source_at(b));
 }
@@ -147,12 +148,13 @@ CodeSite AddressSpace::Resolve(uint64_t address) {
   constexpr CodeSite kAnonymous{.step = CodeSite::Step::kNoRule};
   constexpr CodeSite kNotLoaded{.step = CodeSite::Step::kNotLoaded};
   const Range* range = RangeAt(address);
-  if (!range) return generated_(address) ? kAnonymous : CodeSite();
+  if (!range) return generated_.FunctionAt(address) ? kAnonymous : CodeSite();
   if (!range->code->opening) return kAnonymous;
   LoadedModule* module = range->code->module();
   if (!module) return kNotLoaded;
   // A runtime may map its code from a file in a format of its own, or twice, as .NET does.
-  if (module->has_trouble() && (IsSharedMemory(range->code->mapping) || generated_(address)))
+  if (module->has_trouble() &&
+      (IsSharedMemory(range->code->mapping) || generated_.FunctionAt(address)))
     return kAnonymous;
   if (module->site_count() > kMaxSitesOfModule) crowded_ = module->shared_from_this();
   return module->SiteAt(range->code->OffsetOf(address)).value_or(kNotLoaded);

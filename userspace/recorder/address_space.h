@@ -34,15 +34,24 @@ bool Agree(const Mapping& one, const Mapping& other);
 std::span<const Mapping> Overlapping(std::span<const Mapping> mappings, uint64_t start,
                                      uint64_t end);
 
+// What the readers of a process know of the code that it has generated. VmReader says what each
+// call does.
+class GeneratedCode {
+ public:
+  virtual ~GeneratedCode() = default;
+  virtual std::optional<GeneratedFunction> FunctionAt(uint64_t) const { return std::nullopt; }
+  virtual const FrameRule* RuleAt(uint64_t) const { return nullptr; }
+  virtual std::optional<PointerStep> StepOut(const Capture&, CodeMap&, bool, Cursor&) const {
+    return std::nullopt;
+  }
+};
+
 // A site outside any module has no place: what lies there can change without a new mapping.
 class AddressSpace final : public CodeMap {
  public:
-  using GeneratedCode = std::function<std::optional<GeneratedFunction>(uint64_t address)>;
-  using GeneratedRules = std::function<const FrameRule*(uint64_t address)>;
-
   // `epoch` counts the times that any module has dropped its sites.
-  AddressSpace(GeneratedCode generated, GeneratedRules rules, uint64_t& epoch)
-      : generated_(std::move(generated)), generated_rules_(std::move(rules)), epoch_(epoch) {}
+  AddressSpace(const GeneratedCode& generated, uint64_t& epoch)
+      : generated_(generated), epoch_(epoch) {}
 
   // Replaces whatever it overlaps.
   void Map(std::shared_ptr<const MappedCode> code);
@@ -57,6 +66,9 @@ class AddressSpace final : public CodeMap {
   void Prepare();
   std::optional<uint64_t> FunctionStart(uint64_t address) override;
   const FrameRule* SpareRule(uint64_t address, bool interrupted) override;
+  std::optional<PointerStep> StepOut(const Capture& capture, bool is_leaf, Cursor& at) override {
+    return generated_.StepOut(capture, *this, is_leaf, at);
+  }
   bool MayLackFramePointer(uint64_t address) override;
   bool IsInsideGeneratedFunction(uint64_t address) override;
   bool IsSameFunction(uint64_t a, uint64_t b) override;
@@ -73,8 +85,7 @@ class AddressSpace final : public CodeMap {
   std::pair<Ranges::iterator, Ranges::iterator> RangesIn(uint64_t start, uint64_t end);
   const Range* RangeAt(uint64_t address) const;
 
-  const GeneratedCode generated_;
-  const GeneratedRules generated_rules_;
+  const GeneratedCode& generated_;
   uint64_t& epoch_;
   uint64_t seen_epoch_ = epoch_;
   std::shared_ptr<LoadedModule> crowded_;

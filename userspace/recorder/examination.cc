@@ -16,21 +16,22 @@ void ExamineRuntimes(const std::shared_ptr<const System>& system, uint32_t pid,
                      const ProcessState& state, std::vector<Finding>& findings) {
   const std::shared_ptr<const FileView> files = system->FilesOf(pid, nullptr);
   const auto modules = std::make_shared<Modules>(system, 4);
-  std::map<const Runtime*, std::shared_ptr<const RuntimeFacts>> runtimes;
+  std::map<const Runtime*, std::pair<std::shared_ptr<const RuntimeFacts>, Mapping>> runtimes;
   for (const Mapping& mapping : state.mappings) {
     if (mapping.path.empty()) continue;
     if (IsJitdumpPath(mapping.path))
       findings.push_back({kFine, "a jitdump names its generated code: " + mapping.path});
     const auto module = modules->Open({pid, mapping, mapping.time_ns}, files);
-    if (module->runtime() && !runtimes[module->runtime()])
-      runtimes[module->runtime()] = module->facts();
+    if (module->runtime() && !runtimes[module->runtime()].first)
+      runtimes[module->runtime()] = {module->facts(), mapping};
   }
   const std::string map = PerfMapPath(system->LocalIdOf(pid).value_or(pid));
   if (files->OpenLog(map, files->StartTimeOf(pid)).ok())
     findings.push_back({kFine, "a perf map names its generated code: " + map});
   for (const auto& runtime : modules->runtimes()) {
     if (!runtimes.contains(runtime.get())) continue;
-    for (Finding& finding : runtime->Examine(runtimes[runtime.get()].get(), *files, pid))
+    const auto& [facts, mapping] = runtimes[runtime.get()];
+    for (Finding& finding : runtime->Examine({facts.get(), mapping, *files, pid}))
       findings.push_back(std::move(finding));
   }
 }

@@ -26,8 +26,7 @@ Target::Target(RecorderContext& context, uint32_t pid, std::string name, const T
             return system->FilesOf(pid, std::move(likely));
           },
           before ? before->files_.last_view() : nullptr),
-      code_([this](uint64_t address) { return readers_.FunctionAt(address); },
-            [this](uint64_t address) { return readers_.RuleAt(address); }, context.sites_epoch) {
+      code_(readers_, context.sites_epoch) {
   if (context.options.merges_traces) threads_.Remember();
 }
 

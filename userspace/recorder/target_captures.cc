@@ -15,7 +15,10 @@ bool HasSlot(const isoprof_capture& header) {
 }  // namespace
 
 void Target::OnCapture(const Capture& capture) {
-  if (!backlog_.empty() || !Apply(capture)) backlog_.Push(HeldCapture(capture));
+  if (backlog_.empty() && Apply(capture)) return;
+  backlog_.Push(HeldCapture(capture));
+  code_.Prepare();
+  for (const auto& reader : readers_.all()) reader->Foresee(capture, code_);
 }
 
 bool Target::IsReadyFor(const Capture& capture) {
@@ -29,8 +32,9 @@ bool Target::IsReadyFor(const Capture& capture) {
         (finding_region_ ? finding_region_->StuckFor() < kErrandPatience : wants_region_))
       return false;
   }
+  code_.Prepare();
   return std::none_of(readers_.all().begin(), readers_.all().end(), [&](const auto& reader) {
-    return MustWaitFor([&] { return reader->Awaits(capture); });
+    return MustWaitFor([&] { return reader->Awaits(capture, code_); });
   });
 }
 
@@ -38,7 +42,6 @@ bool Target::Apply(const Capture& capture) {
   const auto time_ns = static_cast<int64_t>(capture.header.time_ns);
   while (IsReadyFor(capture)) {
     for (const auto& reader : readers_.all()) reader->AdvanceTo(time_ns);
-    code_.Prepare();
     const Unwound unwound = context_.stacks.Unwind(capture, code_);
     const bool may_be_unknown_code =
         unwound.end == UnwindEnd::kNotCode ||

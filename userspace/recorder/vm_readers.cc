@@ -14,7 +14,7 @@ void VmReaders::Offer(const MappedCode& code) {
     VmReader*& reader = runtimes_[runtime];
     threads_.Remember();
     if (!reader) reader = readers_.emplace_back(runtime->MakeReader(*this)).get();
-    if (code.module()->facts()) reader->OnFacts(code.module()->facts());
+    if (code.module()->facts()) reader->OnFacts(code.module()->facts(), code.mapping);
   }
   for (const auto& reader : readers_) reader->OnMapping(code.mapping);
 }
@@ -62,6 +62,15 @@ std::optional<GeneratedFunction> VmReaders::FunctionAt(uint64_t address) const {
     if (ignores_logs && reader.get() == logs_) continue;
     if (const std::optional<GeneratedFunction> function = reader->FunctionAt(address))
       return function;
+  }
+  return std::nullopt;
+}
+
+std::optional<PointerStep> VmReaders::StepOut(const Capture& capture, CodeMap& code, bool is_leaf,
+                                              Cursor& at) const {
+  for (const auto& reader : readers_) {
+    if (const std::optional<PointerStep> step = reader->StepOut(capture, code, is_leaf, at))
+      return step;
   }
   return std::nullopt;
 }

@@ -13,7 +13,7 @@
 
 namespace isoprof {
 
-class VmReaders final : private VmHost {
+class VmReaders final : public GeneratedCode, private VmHost {
  public:
   // All the arguments must outlive it.
   VmReaders(RecorderContext& context, uint32_t pid, Threads& threads, TargetFiles& files)
@@ -32,10 +32,12 @@ class VmReaders final : private VmHost {
   // The pid may be another image's from now on.
   void OnReplaced() { is_replaced_ = true; }
 
-  std::optional<GeneratedFunction> FunctionAt(uint64_t address) const;
-  const FrameRule* RuleAt(uint64_t address) const {
+  std::optional<GeneratedFunction> FunctionAt(uint64_t address) const override;
+  const FrameRule* RuleAt(uint64_t address) const override {
     return logs_ ? logs_->RuleAt(address) : nullptr;
   }
+  std::optional<PointerStep> StepOut(const Capture& capture, CodeMap& code, bool is_leaf,
+                                     Cursor& at) const override;
 
  private:
   Tables& tables() override { return context_.tables; }
@@ -51,6 +53,7 @@ class VmReaders final : private VmHost {
   ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) override {
     return threads_.IdOf(tid, vm_name, context_.now_ns);
   }
+  std::string NameOfThread(uint32_t tid) const override { return threads_.NameOf(tid); }
   uint32_t TidOf(uint32_t local_tid) override { return threads_.TidOf(local_tid); }
   uint32_t LocalTidOf(uint32_t tid) override { return threads_.LocalTidOf(tid); }
   ThreadId RecallThread(uint32_t local_tid, std::string_view name) override {

@@ -22,6 +22,18 @@ struct RuntimeFile {
   const FileOpener& opener;
 };
 
+// What to add to a file's addresses, in a process that has this mapping of its section `text`.
+inline uint64_t BiasOf(const FileSection& text, const Mapping& code) {
+  return code.start - code.file_offset - (text.address - text.offset);
+}
+
+struct ExaminedRuntime {
+  const RuntimeFacts* facts;  // may be null
+  const Mapping& mapping;     // of the file that they are from
+  const FileView& files;
+  uint32_t pid;
+};
+
 class Runtime {
  public:
   virtual ~Runtime() = default;
@@ -36,8 +48,7 @@ class Runtime {
     return nullptr;
   }
   // For `doctor`: what a recording of a running process with such a file would have.
-  virtual std::vector<Finding> Examine(const RuntimeFacts* facts, const FileView& files,
-                                       uint32_t pid) const = 0;
+  virtual std::vector<Finding> Examine(const ExaminedRuntime& runtime) const = 0;
   // For a process that has mapped such a file. Both this and `host` outlive the result.
   virtual std::unique_ptr<VmReader> MakeReader(VmHost& host) = 0;
   // The VM tag of time under this function of a file that it claimed; mostly empty.

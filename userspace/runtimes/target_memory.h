@@ -20,6 +20,7 @@ class TargetMemory {
 
   // Sets the allowance, in bytes. A read costs at least as much as a page.
   void Allow(uint64_t bytes) { allowance_ = bytes; }
+  uint64_t allowance() const { return allowance_; }
   bool is_spent() const { return allowance_ == 0; }
 
   // Returns whether it has read all.
@@ -38,6 +39,20 @@ class TargetMemory {
   std::string Bytes(uint64_t address, uint64_t size) { return Many<std::string>(address, size); }
   std::vector<uint64_t> Words(uint64_t address, uint64_t count) {
     return Many<std::vector<uint64_t>>(address, count);
+  }
+
+  // Up to its NUL. It gives nothing if there is none within `most` bytes.
+  std::string Text(uint64_t address, size_t most) {
+    // A piece that starts at a multiple of this lies in one page.
+    constexpr uint64_t kPiece = 128;
+    for (std::string text; text.size() <= most;) {
+      const uint64_t at = address + text.size();
+      const std::string piece = Bytes(at, kPiece - at % kPiece);
+      if (piece.empty()) break;
+      text += piece;
+      if (const size_t end = text.find('\0'); end <= most) return text.substr(0, end);
+    }
+    return {};
   }
 
   // For a size that may be any number: false if making room for it would be in vain.

@@ -57,6 +57,7 @@ class VmHost {
 
   // A name that the VM gives a thread takes the place of the system's.
   virtual ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) = 0;
+  virtual std::string NameOfThread(uint32_t tid) const = 0;
   // Each gives its argument back if the thread has gone.
   virtual uint32_t TidOf(uint32_t local_tid) = 0;
   virtual uint32_t LocalTidOf(uint32_t tid) = 0;
@@ -93,20 +94,28 @@ class VmReader {
 
   virtual void OnMapping(const Mapping&) {}
   // For a file that its runtime has claimed, and has learned something from.
-  virtual void OnFacts(const std::shared_ptr<const RuntimeFacts>&) {}
+  virtual void OnFacts(const std::shared_ptr<const RuntimeFacts>&, const Mapping&) {}
   virtual void OnThreadExit(uint32_t /*tid*/) {}
   // Whether it tells the frames of generated code apart by itself. The unwinder then follows the
   // frame pointers there, and takes no hints from the code logs.
   virtual bool reads_frames() const { return false; }
 
+  // For a capture that is held behind others, so that one errand can serve them all.
+  virtual void Foresee(const Capture&, CodeMap&) {}
+
   // For each capture, in this order:
   // The errand that must end before it can be read, or null. The recorder holds the capture
   // meanwhile, and goes on without the errand if that is stuck.
-  virtual const Errand* Awaits(const Capture&) { return nullptr; }
+  virtual const Errand* Awaits(const Capture&, CodeMap&) { return nullptr; }
   virtual void AdvanceTo(int64_t /*time_ns*/) {}
-  // For the unwinder, so it must change nothing.
+  // For the unwinder, so they must change nothing.
   virtual std::optional<GeneratedFunction> FunctionAt(uint64_t /*address*/) { return std::nullopt; }
   virtual const FrameRule* RuleAt(uint64_t /*address*/) { return nullptr; }
+  // Moves `at` to the caller. It gives nothing if the frame is not its VM's.
+  virtual std::optional<PointerStep> StepOut(const Capture&, CodeMap&, bool /*is_leaf*/,
+                                             Cursor& /*at*/) {
+    return std::nullopt;
+  }
   // Adds the isolate and the tags, and the script's frames with the root first.
   virtual void Describe(const UnwoundCapture&, Sample&, std::vector<ScriptFrame>& /*frames*/) {}
   // Adds all that stands in the place of one frame, the leaf first, which may be nothing. Returns

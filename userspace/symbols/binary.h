@@ -64,14 +64,22 @@ class Binary : public RuleSource {
   // Whether a runtime compiled this, which keeps frame pointers and has no rules.
   virtual bool IsGeneratedCode(uint64_t /*address*/) const { return false; }
 
-  // These two are for what a runtime publishes about itself, which is read on Linux alone.
-  // The first 32 bits of each exported variable whose name starts with one of `prefixes`.
+  // These three are for what a runtime publishes about itself, which is read on Linux alone.
+  // The address of each exported variable whose name starts with one of `prefixes`.
+  virtual std::map<std::string, uint64_t> ExportedVariables(
+      const std::vector<std::string_view>& /*prefixes*/) const {
+    return {};
+  }
+  // The first 32 bits of each of those.
   virtual std::map<std::string, int32_t> ExportedNumbers(
       const std::vector<std::string_view>& /*prefixes*/) const {
     return {};
   }
   // Empty if the file has none of that name.
   virtual FileSection SectionNamed(std::string_view /*name*/) const { return {}; }
+
+  // The same goes for this, which either thread may call. It gives fewer bytes where they end.
+  virtual std::string InstructionsAt(uint64_t /*address*/, uint64_t /*size*/) const { return {}; }
 
   // For a return address, pass the address before it.
   virtual AddressName Name(uint64_t address) = 0;

@@ -6,7 +6,8 @@
 #include <optional>
 
 #include "base/flat_map.h"
-#include "model/arch.h"
+#include "model/capture.h"
+#include "unwind/machine.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
@@ -52,6 +53,10 @@ class CodeMap {
   // For a site without a rule: one that was inferred from the code, or that a runtime has logged.
   // It is valid until the capture has been unwound.
   virtual const FrameRule* SpareRule(uint64_t /*address*/, bool /*interrupted*/) { return nullptr; }
+  // For such a site too: moves `at` to the caller, if a runtime knows how its frame is laid out.
+  virtual std::optional<PointerStep> StepOut(const Capture&, bool /*is_leaf*/, Cursor& /*at*/) {
+    return std::nullopt;
+  }
   // Whether it is compiled code, of which nothing says that it keeps a frame pointer.
   virtual bool MayLackFramePointer(uint64_t /*address*/) { return false; }
 

@@ -11,15 +11,6 @@
 
 namespace isoprof {
 
-// The registers that every step keeps up to date.
-struct Cursor {
-  uint64_t pc = 0;
-  uint64_t sp = 0;
-  uint64_t fp = 0;
-};
-
-enum class PointerStep { kCaller, kRoot, kRefused };
-
 // Follows the frame record at `at.fp`.
 PointerStep StepOutOfCaller(const Capture& capture, const StackCopy& stack, CodeMap& code,
                             Cursor& at);

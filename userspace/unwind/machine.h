@@ -11,6 +11,21 @@
 
 namespace isoprof {
 
+// The registers that every step keeps up to date.
+struct Cursor {
+  uint64_t pc = 0;
+  uint64_t sp = 0;
+  uint64_t fp = 0;
+};
+
+// How a step out of code without a rule ends.
+enum class PointerStep {
+  kCaller,
+  kRoot,
+  kRefused,
+  kParked,  // the runtime has moved the callers to its heap
+};
+
 class Registers {
  public:
   std::optional<uint64_t> Get(uint64_t reg) const {

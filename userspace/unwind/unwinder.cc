@@ -58,11 +58,15 @@ class Walk {
         if (const FrameRule* rule = KernelSignalRule(capture_.arch(), stack, at))
           rare = {.rule = rule, .step = Step::kByRule};
       }
-      if (rare.step == Step::kNoRule && sp_is_exact) {
+      const std::optional<PointerStep> by_runtime =
+          rare.step == Step::kNoRule ? code_.StepOut(capture_, depth == 0, at) : std::nullopt;
+      if (!by_runtime && rare.step == Step::kNoRule && sp_is_exact) {
         if (const FrameRule* rule = code_.SpareRule(address, address == pc))
           rare = CodeSite::Of(rule, capture_.arch());
       }
-      if (const auto end = RareStep(rare, depth, sp_is_exact, at)) return End(depth + 1, *end);
+      if (const auto end =
+              by_runtime ? EndOf(*by_runtime, at) : RareStep(rare, depth, sp_is_exact, at))
+        return End(depth + 1, *end);
       pc = at.pc & mask;
       sp = at.sp;
       fp = at.fp;
@@ -87,6 +91,16 @@ class Walk {
     return depth > 0 && room_[depth - 1].rule ? UnwindEnd::kRoot : UnwindEnd::kNotCode;
   }
 
+  std::optional<UnwindEnd> EndOf(PointerStep step, const Cursor& at) const {
+    constexpr uint64_t kLargeFrame = 1024;
+    if (step == PointerStep::kCaller) return std::nullopt;
+    if (step == PointerStep::kRoot) return UnwindEnd::kRoot;
+    if (step == PointerStep::kParked) return UnwindEnd::kParked;
+    const bool was_cut = capture_.Has(ISOPROF_CAPTURE_SHORTENED | ISOPROF_CAPTURE_CAPPED);
+    const bool is_at_end = at.fp >= stack_.end() - 16 || at.sp >= stack_.end() - kLargeFrame;
+    return was_cut && is_at_end ? PastCopy() : UnwindEnd::kNoRule;
+  }
+
   // Moves `at` to the caller, or says how the stack ends.
   std::optional<UnwindEnd> RareStep(const CodeSite& site, size_t depth, bool sp_is_exact,
                                     Cursor& at) {
@@ -94,10 +108,7 @@ class Walk {
     if (site.step == Step::kNoRule) {
       const PointerStep step = depth == 0 ? StepOutOfLeaf(capture_, stack_, code_, at)
                                           : StepOutOfCaller(capture_, stack_, code_, at);
-      if (step == PointerStep::kCaller) return std::nullopt;
-      if (step == PointerStep::kRoot) return UnwindEnd::kRoot;
-      const bool was_cut = capture_.Has(ISOPROF_CAPTURE_SHORTENED | ISOPROF_CAPTURE_CAPPED);
-      return was_cut && at.fp >= stack_.end() - 16 ? PastCopy() : UnwindEnd::kNoRule;
+      return EndOf(step, at);
     }
     if (!sp_is_exact && site.rule->cfa_register == names_.sp) {
       // The rule counts from sp, but also says where in the frame the record at fp lies.
@@ -198,6 +209,8 @@ std::string_view TallyOf(UnwindEnd end) {
       return "truncated.file_not_read";
     case UnwindEnd::kChangesLost:
       return "truncated.changes_lost";
+    case UnwindEnd::kParked:
+      return "truncated.virtual_thread";
   }
   return {};
 }

@@ -25,6 +25,7 @@ enum class UnwindEnd : uint8_t {
   kForeignCpu,
   kNotLoaded,    // the rule of the last frame is not in memory
   kChangesLost,  // what was mapped at the next address is unknown
+  kParked,       // the older frames of a virtual thread are in the heap
 };
 
 // The name of the tally that counts such stacks, as in "truncated.no_rule".

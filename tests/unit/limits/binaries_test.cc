@@ -51,7 +51,7 @@ TEST_F(Limits, ADartSnapshotThatIsTooLargeCountsAsAbsent) {
   // Every 16 bytes read as the end of a file whose snapshot starts at 0.
   const EndlessBytes file("", BytesOf(uint64_t{0}, uint64_t{0xf6f6dcdc}));
   std::unique_ptr<Binary> binary;
-  EXPECT_FALSE(OpenDartFile({"app", file, 512 * kMiB + 16, OpenNoFile}, binary));
+  EXPECT_FALSE(dart::OpenDartFile({"app", file, 512 * kMiB + 16, OpenNoFile}, binary));
   ExpectPeakBelow(kMiB);
 }
 

@@ -74,7 +74,7 @@ void CodeLogs::TakeIn(LogNews& news) {
   if (!std::exchange(lacks_jitdump_, false)) read_ns_ = news.time_ns;
 }
 
-const Errand* CodeLogs::Awaits(const Capture& capture) {
+const Errand* CodeLogs::Awaits(const Capture& capture, CodeMap&) {
   // With no log, there is only the next look for one to wait for.
   if (map_.path.empty() && !has_jitdump() && !reading_) return nullptr;
   return ReadUntil(static_cast<int64_t>(capture.header.time_ns));

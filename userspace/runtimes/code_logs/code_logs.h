@@ -25,7 +25,7 @@ class CodeLogs final : public VmReader {
   explicit CodeLogs(VmHost& host);
 
   void OnMapping(const Mapping& mapping) override;
-  const Errand* Awaits(const Capture& capture) override;
+  const Errand* Awaits(const Capture& capture, CodeMap&) override;
   void AdvanceTo(int64_t time_ns) override;
   std::optional<GeneratedFunction> FunctionAt(uint64_t address) override;
   const FrameRule* RuleAt(uint64_t address) override;

@@ -4,9 +4,10 @@
 #include <optional>
 
 #include "base/text.h"
+#include "runtimes/dart/snapshot_names.h"
 #include "symbols/symbol_table.h"
 
-namespace isoprof {
+namespace isoprof::dart {
 namespace {
 
 constexpr uint64_t kMaxSnapshotBytes = uint64_t{512} << 20;
@@ -34,6 +35,26 @@ SymbolTable ParseVmSymbols(std::string_view bytes) {
         {entry.address, uint64_t{entry.address} + entry.size, name.substr(0, name.find('\0'))});
   }
   return SymbolTable(std::move(symbols));
+}
+
+// A function that makes its frame as it starts keeps that until it returns. Following its code
+// would mislead, since a call that throws may be its last instruction.
+std::optional<FrameRule> InferX86Leaf(Binary& snapshot, uint64_t address) {
+  constexpr uint64_t kEntryBytes = 40;
+  InferredRules inferred = snapshot.Infer(address);
+  if (!inferred.function_start) return std::nullopt;
+  const std::string entry = snapshot.InstructionsAt(
+      *inferred.function_start, std::min(address - *inferred.function_start, kEntryBytes));
+  // "push rbp; mov rbp, rsp", and "ret".
+  if (entry.find("\x55\x48\x89\xe5") == std::string::npos ||
+      snapshot.InstructionsAt(address, 1) == "\xc3")
+    return std::move(inferred.if_interrupted);
+  constexpr ArchRegisters kNames = RegistersOf(Arch::kX86_64);
+  return FrameRule{.cfa_register = kNames.fp,
+                   .cfa_offset = 16,
+                   .registers = {{.reg = kNames.return_address, .offset = -8},
+                                 {.reg = kNames.fp, .offset = -16}},
+                   .return_address = kNames.return_address};
 }
 
 // A VM, a snapshot, or a VM with a snapshot appended.
@@ -70,8 +91,18 @@ class DartBinary final : public Binary {
     return IsGeneratedCode(address) || vm_->FindRuleAtHand(address, rule);
   }
 
+  // Only the leaf may have no frame, and a stub may then have pushed some registers.
+  bool infers_rules() const override { return snapshot_ && snapshot_->arch() == Arch::kX86_64; }
+  InferredRules Infer(uint64_t address) override {
+    return {.if_interrupted = InferX86Leaf(*snapshot_, address - base_)};
+  }
+
+  FileSection SectionNamed(std::string_view name) const override {
+    return vm_ ? vm_->SectionNamed(name) : FileSection();
+  }
+
   AddressName Name(uint64_t address) override {
-    if (IsGeneratedCode(address)) return snapshot_->Name(address - base_);
+    if (IsGeneratedCode(address)) return NameInSnapshot(*snapshot_, address - base_);
     AddressName name = vm_->Name(address);
     if (name.has_symbol) return name;
     if (!symbols_) {
@@ -109,6 +140,19 @@ std::optional<uint64_t> FindAppendedSnapshot(const ByteSource& file, uint64_t si
 
 }  // namespace
 
+std::shared_ptr<const VmFile> VmFile::Of(const Binary& binary) {
+  // The JIT carries the core libraries, and the compiler's front end.
+  constexpr uint64_t kConstantsOfJit = 6 << 20;
+  auto file = std::make_shared<VmFile>();
+  file->arch = binary.arch();
+  file->text = binary.SectionNamed(".text");
+  file->constants = binary.SectionNamed(".rodata");
+  file->has_jit = file->constants.size > kConstantsOfJit;
+  file->variables = {binary.SectionNamed(".data.rel.ro"), binary.SectionNamed(".data"),
+                     binary.SectionNamed(".bss")};
+  return file->text.size != 0 ? file : nullptr;
+}
+
 bool IsDartExecutable(const std::string& path) {
   const Result<File> file = File::Open(path);
   const Result<uint64_t> size = file.ok() ? file->Size() : file.error();
@@ -136,4 +180,4 @@ bool OpenDartFile(const RuntimeFile& file, std::unique_ptr<Binary>& binary) {
   return true;
 }
 
-}  // namespace isoprof
+}  // namespace isoprof::dart

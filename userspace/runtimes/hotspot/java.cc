@@ -1,86 +1,64 @@
-// The adapter for HotSpot.
+// Java's HotSpot as a runtime.
 #include "base/text.h"
 #include "runtimes/adapter.h"
+#include "runtimes/hotspot/java_reader.h"
+#include "runtimes/hotspot/layout.h"
+#include "runtimes/survey/cached_memory.h"
 
 namespace isoprof {
 namespace {
 
-constexpr char kJavaVariable[] = "JAVA_TOOL_OPTIONS";
-constexpr char kJavaFrameFlag[] = "-XX:+PreserveFramePointer";
-constexpr char kJavaMapFlags[] = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
-
-struct JavaAdditions {
-  std::string said;
-  bool map = false;
-};
-
-class JavaReader final : public Adapter {
- public:
-  JavaReader(VmHost& host, const JavaAdditions& added) : Adapter(host), added_(added) {}
-
-  // "int a.B.method(int, long)", or the name of a stub.
-  std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override {
-    const size_t open = logged.find('(');
-    const size_t space = logged.find(' ');
-    const std::string_view method =
-        space < open && logged.ends_with(')') ? logged.substr(space + 1, open - space - 1) : "";
-    return NamedFrame{std::string(method.find('.') != std::string_view::npos ? method : logged)};
-  }
-
-  void Finish() override {
-    if (!added_.said.empty()) Note("Java: added " + added_.said + kHowToTurnOff);
-    if (!host().is_new() || added_.said.empty()) {
-      Note(std::string("Java: stacks are whole only with ") + kJavaFrameFlag +
-           ", which `isoprof record -- java ...` adds; behind a script, --runtime-flags does");
-    }
-    if (!host().HasLoggedCode()) {
-      Note(
-          "Java: compiled methods have no names. They come from Java 17 or later: when a launched "
-          "command exits, or if `jcmd PID Compiler.perfmap` runs before the recording ends");
-    }
-    if (added_.map && host().is_new()) RemoveLater(PerfMapPath(host().local_pid()));
-  }
-
- private:
-  const JavaAdditions& added_;
-};
-
 class JavaRuntime final : public Runtime {
  public:
-  void Prepare(Launch& launch) override {
-    if (!launch.adds_all() && BaseName(launch.program()) != "java") return;
-    added_.map = !launch.Mentions(kJavaVariable, "DumpPerfMapAtExit");
-    std::string flags = std::string("-XX:+IgnoreUnrecognizedVMOptions ") + kJavaFrameFlag;
-    if (added_.map) flags.append(" ").append(kJavaMapFlags);
-    // The user's own come last, and so prevail. The JVM prints a line about the variable.
-    if (launch.adds_all()) {
-      launch.SetVariable(kJavaVariable,
-                         std::string(Trim(flags + " " + launch.Variable(kJavaVariable))));
-      added_.said = "to " + std::string(kJavaVariable) + ": " + flags;
-    } else {
-      const std::vector<std::string_view> views = Split(flags, " ");
-      const std::vector<std::string> words(views.begin(), views.end());
-      launch.arguments().insert(launch.arguments().begin() + 1, words.begin(), words.end());
-      added_.said = flags;
-    }
-  }
-
-  std::vector<Finding> Examine(const RuntimeFacts*, const FileView&, uint32_t) const override {
-    return {{Finding::Level::kLimit,
-             std::string("Java: no isolates, and whole stacks only with ") + kJavaFrameFlag,
-             "for names, run `jcmd PID Compiler.perfmap` before the recording ends"}};
-  }
+  void Prepare(Launch& launch) override { added_ = hotspot::PrepareJava(launch); }
 
   bool Claim(const RuntimeFile& file, std::unique_ptr<Binary>&) const override {
     return BaseName(file.path) == "libjvm.so";
   }
 
+  std::shared_ptr<const RuntimeFacts> Learn(const RuntimeFile&,
+                                            const Binary& binary) const override {
+    return hotspot::Exports::Of(binary);
+  }
+
+  std::vector<Finding> Examine(const ExaminedRuntime& java) const override {
+    using enum Finding::Level;
+    const auto* exports = static_cast<const hotspot::Exports*>(java.facts);
+    const std::string logs = std::string("start it with ") + hotspot::kFrameFlag +
+                             ", and run `jcmd PID Compiler.perfmap` before the recording ends";
+    if (!exports) return {{kLimit, "a Java that does not describe itself: native frames", logs}};
+    const auto source = java.files.OpenMemory(java.pid);
+    if (!source.ok())
+      return {{kLimit, "Java cannot be read: " + source.error().message, "run isoprof with sudo"}};
+    TargetMemory memory = Cached(*source);
+    const hotspot::Vm vm = hotspot::ReadVm(memory, *exports, BiasOf(exports->text, java.mapping));
+    if (vm.name.empty()) return {{kFine, "Java, whose VM has not started"}};
+    if (!vm.layout) return {{kLimit, vm.name + " cannot be read: " + vm.why_unreadable, logs}};
+    std::vector<Finding> findings = {
+        {kFine, vm.name + ": methods with lines and inlined calls; threads' names and VM tags"}};
+    if (!vm.layout->knows_all_positions) {
+      findings.push_back({kLimit, "inlined methods and lines are known to the nearest safepoint",
+                          std::string("start it with ") + hotspot::kPositionFlags});
+    }
+    return findings;
+  }
+
   std::unique_ptr<VmReader> MakeReader(VmHost& host) override {
-    return std::make_unique<JavaReader>(host, added_);
+    return hotspot::MakeJavaReader(host, added_);
+  }
+
+  // The collectors' and compilers' own threads are known by their names.
+  std::string_view TagOf(std::string_view function) const override {
+    if (function == "JavaCalls::call_helper") return "Java";
+    const bool collects =
+        function.ends_with("::doit") &&
+        StartsWithAny(function, {"VM_G1", "VM_GenCollect", "VM_Serial", "VM_Parallel", "VM_CGC",
+                                 "VM_CMS", "VM_Z", "VM_X", "VM_Shenandoah"});
+    return collects ? kGcTag : "";
   }
 
  private:
-  JavaAdditions added_;
+  hotspot::JavaAdditions added_;
 };
 
 }  // namespace

@@ -16,30 +16,18 @@ bool IsKeptAcrossCalls(Arch arch, unsigned reg) {
 }  // namespace
 
 Isolates::Isolates(VmHost& host, std::shared_ptr<const Build> build)
-    : host_(host),
-      build_(std::move(build)),
-      memory_(host.files().Post(
-          [pid = host.pid()](const TargetFiles::View& view) { return view->OpenMemory(pid); })) {
+    : host_(host), build_(std::move(build)), memory_(host) {
   SetRecipe(std::nullopt);
 }
 
 void Isolates::SetRecipe(std::optional<int64_t> slot) {
   slot_ = slot;
-  const isoprof_recipe recipe = WriteRecipe(*build_->layout, slot);
-  (slot ? full_recipe_ : first_recipe_) = recipe.id;
-  if (const Status set = host_.SetRecipe(recipe); !set.ok()) recipe_trouble_ = set.error().message;
-}
-
-std::shared_ptr<const ByteSource> Isolates::memory() const {
-  const auto* opened = memory_->result();
-  return opened && opened->ok() ? **opened : nullptr;
+  (slot ? full_recipe_ : first_recipe_) = memory_.SetRecipe(WriteRecipe(*build_->layout, slot));
 }
 
 std::string Isolates::Trouble() const {
   if (has_read_one_) return {};
-  if (const auto* opened = memory_->result(); opened && !opened->ok())
-    return opened->error().message;
-  if (!recipe_trouble_.empty()) return recipe_trouble_;
+  if (!memory_.trouble().empty()) return memory_.trouble();
   return "no isolate was found that is laid out as in that version's official source";
 }
 
@@ -81,7 +69,7 @@ const Errand* Isolates::Awaits(const Capture& capture) {
   if (reading_) return reading_->facts.get();
   const Tick tick = TickOf(capture);
   if (!NeedsReading(capture, tick)) return nullptr;
-  if (!memory_->is_over()) return memory_.get();
+  if (const Errand* opening = memory_.Awaits()) return opening;
   if (!memory()) return nullptr;
   threads_[capture.header.tid].read_ns =
       std::max(MonotonicNow(), static_cast<int64_t>(capture.header.time_ns));

@@ -8,6 +8,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "runtimes/opened_memory.h"
 #include "runtimes/v8/frames.h"
 
 namespace isoprof::v8 {
@@ -33,7 +34,7 @@ class Isolates {
   void OnThreadExit(uint32_t tid);
 
   // Null until the first thread has been read, and if the process's memory cannot be.
-  std::shared_ptr<const ByteSource> memory() const;
+  std::shared_ptr<const ByteSource> memory() const { return memory_.source(); }
   bool has_read_one() const { return has_read_one_; }
   // Why no script frame has been read; empty if any has.
   std::string Trouble() const;
@@ -56,11 +57,10 @@ class Isolates {
 
   VmHost& host_;
   const std::shared_ptr<const Build> build_;
-  const std::shared_ptr<Pending<Result<std::shared_ptr<const ByteSource>>>> memory_;
+  OpenedMemory memory_;
   std::optional<int64_t> slot_;
   uint64_t first_recipe_ = 0;
   uint64_t full_recipe_ = 0;  // it finds the isolate by itself
-  std::string recipe_trouble_;
   std::optional<Reading> reading_;
   std::unordered_map<uint32_t, Thread> threads_;
   std::map<uint64_t, Isolate> isolates_;  // by address

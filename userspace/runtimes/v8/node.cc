@@ -25,15 +25,14 @@ class NodeRuntime final : public Runtime {
     return v8::Build::Of(file, binary);
   }
 
-  std::vector<Finding> Examine(const RuntimeFacts* facts, const FileView& files,
-                               uint32_t pid) const override {
+  std::vector<Finding> Examine(const ExaminedRuntime& node) const override {
     using enum Finding::Level;
-    const auto* build = static_cast<const v8::Build*>(facts);
+    const auto* build = static_cast<const v8::Build*>(node.facts);
     const std::string logs = std::string("start it with ") + v8::kLogFlags;
     if (!build) return {{kLimit, "Node, which exports no description of V8: native frames", logs}};
     if (!build->layout)
       return {{kLimit, build->name + " cannot be read: " + build->why_unreadable, logs}};
-    if (const auto memory = files.OpenMemory(pid); !memory.ok()) {
+    if (const auto memory = node.files.OpenMemory(node.pid); !memory.ok()) {
       return {{kLimit, build->name + " cannot be read: " + memory.error().message,
                "run isoprof with sudo"}};
     }

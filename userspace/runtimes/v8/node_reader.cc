@@ -21,7 +21,7 @@ class NodeReader final : public Adapter {
         [pid = host.pid()](const TargetFiles::View& view) { return view->WorkingFolderOf(pid); });
   }
 
-  void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts) override {
+  void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping&) override {
     if (build_) return;
     build_ = std::static_pointer_cast<const Build>(facts);
     if (build_->layout) isolates_.emplace(host(), build_);
@@ -39,7 +39,7 @@ class NodeReader final : public Adapter {
 
   bool reads_frames() const override { return frames_.has_value(); }
 
-  const Errand* Awaits(const Capture& capture) override {
+  const Errand* Awaits(const Capture& capture, CodeMap&) override {
     if (!isolates_) return nullptr;
     const Errand* awaited = isolates_->Awaits(capture);
     if (!frames_ && isolates_->has_read_one()) frames_.emplace(host(), build_, isolates_->memory());

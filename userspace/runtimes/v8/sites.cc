@@ -1,5 +1,6 @@
 #include "runtimes/v8/sites.h"
 
+#include "runtimes/mix_words.h"
 #include "runtimes/named_frame.h"
 
 namespace isoprof::v8 {
@@ -10,17 +11,11 @@ constexpr size_t kMostSites = 250'000;
 constexpr size_t kMostBatches = 1000;
 
 uint64_t KeyOf(const Site& site) {
-  uint64_t key = 0;
   // Closures of one function are one site.
-  for (const uint64_t word :
-       {site.isolate_key, site.seen.shared != 0 ? site.seen.shared : site.seen.closure,
-        site.seen.fingerprint, site.marker, site.seen.shared != 0 ? 0 : site.bytecode,
-        static_cast<uint64_t>(site.bytecode_offset), site.address, site.leaf_bytes,
-        site.leaf_return}) {
-    key = (key ^ word) * 0x9e3779b97f4a7c15;
-    key ^= key >> 29;
-  }
-  return key >> 1;
+  return MixWords({site.isolate_key, site.seen.shared != 0 ? site.seen.shared : site.seen.closure,
+                   site.seen.fingerprint, site.marker, site.seen.shared != 0 ? 0 : site.bytecode,
+                   static_cast<uint64_t>(site.bytecode_offset), site.address, site.leaf_bytes,
+                   site.leaf_return});
 }
 
 }  // namespace

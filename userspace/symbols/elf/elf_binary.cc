@@ -57,27 +57,39 @@ class ElfBinary final : public Binary {
     return segment->p_vaddr + file_offset - segment->p_offset;
   }
 
-  std::map<std::string, int32_t> ExportedNumbers(
+  std::map<std::string, uint64_t> ExportedVariables(
       const std::vector<std::string_view>& prefixes) const override {
-    constexpr size_t kMostNumbers = 10'000;
+    constexpr size_t kMostVariables = 10'000;
     const ElfFile& file = rules_.file();
     const Section* table = file.FindSection(".dynsym");
     const Section* strings = file.FindSection(".dynstr");
     if (!table || !strings) return {};
     const std::string symbols = file.Read(*table);
     const std::string names = file.Read(*strings);
-    std::map<std::string, int32_t> numbers;
-    for (size_t at = 0; at < symbols.size() && numbers.size() < kMostNumbers;
+    std::map<std::string, uint64_t> variables;
+    for (size_t at = 0; at < symbols.size() && variables.size() < kMostVariables;
          at += sizeof(Elf64_Sym)) {
       const auto symbol = LoadAt<Elf64_Sym>(symbols, at);
       if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF) continue;
       const std::string_view name = TextAt(names, symbol.st_name, 256);
-      // A variable that is zero may have no bytes in the file.
       if (std::any_of(prefixes.begin(), prefixes.end(),
                       [&](std::string_view prefix) { return name.starts_with(prefix); }))
-        numbers.emplace(name, LoadAt<int32_t>(file.ReadAddress(symbol.st_value, 4), 0));
+        variables.emplace(name, symbol.st_value);
     }
+    return variables;
+  }
+
+  std::map<std::string, int32_t> ExportedNumbers(
+      const std::vector<std::string_view>& prefixes) const override {
+    std::map<std::string, int32_t> numbers;
+    // A variable that is zero may have no bytes in the file.
+    for (const auto& [name, address] : ExportedVariables(prefixes))
+      numbers.emplace(name, LoadAt<int32_t>(rules_.file().ReadAddress(address, 4), 0));
     return numbers;
+  }
+
+  std::string InstructionsAt(uint64_t address, uint64_t size) const override {
+    return rules_.file().ReadAddress(address, size);
   }
 
   FileSection SectionNamed(std::string_view name) const override {

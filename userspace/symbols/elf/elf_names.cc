@@ -92,8 +92,12 @@ AddressName ElfNames::Name(uint64_t address) {
   AddressName name;
   if (dwarf_names_) name.frames = dwarf_names_->Find(address);
   if (name.frames.empty()) name.frames.emplace_back();
-  // The symbol wins, so that a function has one name with and without debug information.
-  NameBySymbol(address, name.frames.back());
+  // The symbol wins, so that a function has one name with and without debug information. But
+  // Dart 2 mangles its symbols, in a way that cannot be undone.
+  const NamedFrame& outer = name.frames.back();
+  if (outer.function.empty() ||
+      !(outer.file.ends_with(".dart") || outer.function_file.ends_with(".dart")))
+    NameBySymbol(address, name.frames.back());
   std::string& function = name.frames.back().function;
   name.has_symbol = !function.empty();
   if (!name.has_symbol) function = NameWithoutSymbol(module_, address, PrecedingFunction(address));

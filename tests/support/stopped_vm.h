@@ -1,0 +1,61 @@
+// A real VM, stopped while an x86-64 thread runs its generated code. Its memory so stays as it is,
+// and the runtime's whole reader can be run on it again and again, with some words changed.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tests/support/live_code.h"
+#include "tests/support/patched_memory.h"
+
+namespace isoprof::test {
+
+// Commands of the shell, for the VMs on PATH. `workloads` is that folder of the tests.
+std::string StillJava(const std::string& workloads);
+std::string StillDart(const std::string& workloads);
+
+class StoppedVm final : private GeneratedCode {
+ public:
+  struct Reading {
+    std::vector<std::string> frames;  // "name:line" for the VM's own, the innermost first
+    bool is_whole = false;
+    std::string thread;
+    std::string isolate;
+    std::string vm_tag;
+    std::string user_tag;
+
+    bool operator==(const Reading&) const = default;
+  };
+
+  // It throws if the VM is never seen in a function whose name ends with "still".
+  explicit StoppedVm(const std::string& command);
+  StoppedVm(const StoppedVm&) = delete;
+  ~StoppedVm() override;
+
+  Reading Read(const std::vector<Patch>& patches);
+  // Those that the reader looks at, with their values.
+  const std::vector<Patch>& words() const { return words_; }
+
+ private:
+  std::optional<PointerStep> StepOut(const Capture& capture, CodeMap& code, bool is_leaf,
+                                     Cursor& at) const override {
+    return reader_ ? reader_->StepOut(capture, code, is_leaf, at) : std::nullopt;
+  }
+  bool StopInGeneratedCode();
+  bool ReadRegisters(uint32_t tid);
+  Reading ReadIn(const std::shared_ptr<const ByteSource>& memory);
+
+  FILE* output_;
+  int pid_ = 0;
+  std::unique_ptr<LiveCode> code_;
+  isoprof_capture header_{};
+  uint64_t thread_pointer_ = 0;
+  std::map<uint64_t, std::string> pages_;
+  std::vector<Patch> words_;
+  Errands errands_{{[] {}, kSecond, 1}};
+  VmReader* reader_ = nullptr;  // during a reading
+};
+
+}  // namespace isoprof::test

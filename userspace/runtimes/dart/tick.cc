@@ -1,0 +1,138 @@
+#include "runtimes/dart/tick.h"
+
+#include "model/records.h"
+#include "runtimes/recipe_writer.h"
+
+namespace isoprof::dart {
+namespace {
+
+using Cell = RecipeWriter::Cell;
+using Label = RecipeWriter::Label;
+constexpr Cell kZero = RecipeWriter::kZero;
+constexpr Label kEnd = RecipeWriter::kEnd;
+constexpr int kBlockBytes = 8 * ISOPROF_RECIPE_BLOCK;
+
+// Returns the first of enough cells for the largest read.
+Cell NewBlock(RecipeWriter& write) {
+  const Cell first = write.NewCell();
+  for (int i = 1; i < ISOPROF_RECIPE_BLOCK; ++i) write.NewCell();
+  return first;
+}
+
+}  // namespace
+
+isoprof_recipe WriteSearchRecipe() {
+  RecipeWriter write;
+  const Cell pointer = write.NewCell(), at = write.NewCell(), thread = write.NewCell();
+  const Cell block = NewBlock(write);
+  const Label look = write.NewLabel(), next = write.NewLabel(), found = write.NewLabel();
+  const Label copy = write.NewLabel();
+  write.ThreadPointer(pointer);
+  write.Keep(pointer, 1);
+  write.Register(thread, kThreadRegister);
+  write.IfBelow(thread, kZero, 1 << 16, kEnd);
+  write.Add(at, pointer, kZero, -kThreadLocalBytes);
+  write.Place(look);
+  write.Read(block, at, 0, next);
+  write.IfEqual(block, thread, 0, found);
+  write.Place(next);
+  write.Add(at, at, kZero, 8);
+  write.IfBelow(at, pointer, 0, look);
+  write.Jump(kEnd);
+
+  write.Place(found);
+  write.Keep(at, 2);
+  write.Copy(at, thread);
+  write.Place(copy);
+  write.Read(block, at, 0, kEnd, kBlockBytes);
+  write.Keep(block, ISOPROF_RECIPE_BLOCK);
+  write.Add(at, at, kZero, kBlockBytes);
+  write.IfBelow(at, thread, kThreadBytes, copy);
+  return write.Finish();
+}
+
+SearchTick::SearchTick(std::span<const uint64_t> findings) {
+  if (findings.size() >= 2) thread_pointer = findings[1];
+  if (findings.size() < 4) return;
+  slot = static_cast<int>(findings[2] - thread_pointer);
+  thread = findings[3];
+  words = findings.subspan(4);
+}
+
+isoprof_recipe WriteRecipe(const Layout& layout) {
+  RecipeWriter write;
+  const Cell pointer = write.NewCell(), thread = write.NewCell(), vm_tag = write.NewCell();
+  const Cell isolate = write.NewCell(), mutator = write.NewCell();
+  const Cell name = write.NewCell();
+  write.NewCell();  // the port
+  const Cell block = NewBlock(write);
+  write.ThreadPointer(pointer);
+  write.Read(thread, pointer, layout.slot, kEnd);
+  write.IfEqual(thread, kZero, 0, kEnd);
+  if (layout.vm_tag != 0) write.Read(vm_tag, thread, layout.vm_tag, kEnd);
+  write.Read(isolate, thread, layout.isolate, kEnd);
+  write.Keep(pointer, 4);
+  const Label has_isolate = write.NewLabel();
+  write.IfBelow(kZero, isolate, 0, has_isolate);
+  // While it collects or compiles for the whole group, a mutator is in no isolate. But it keeps its
+  // own waiting, so the time counts for that one.
+  if (layout.owner != 0) {
+    write.Read(isolate, thread, layout.owner, kEnd);
+    write.Read(mutator, isolate, layout.mutator, kEnd);
+    write.IfEqual(mutator, thread, 0, has_isolate);
+  }
+  write.Jump(kEnd);
+  write.Place(has_isolate);
+  write.Read(mutator, isolate, layout.mutator, kEnd);
+  write.Read(name, isolate, layout.name, kEnd, 16);
+  write.Keep(mutator, 3);
+  write.Read(block, layout.has_user_tag_in_thread ? thread : isolate, layout.user_tag, kEnd, 16);
+  write.Keep(block, 2);
+  for (const int offset : {0, kBlockBytes}) {
+    write.Read(block, name, offset, kEnd, kBlockBytes);
+    write.Keep(block, ISOPROF_RECIPE_BLOCK);
+  }
+  return write.Finish();
+}
+
+std::vector<uint64_t> FollowLate(TargetMemory& memory, const Layout& layout,
+                                 uint64_t thread_pointer) {
+  memory.Allow(1 << 20);
+  const auto run = std::make_unique<isoprof_recipe_run>();
+  isoprof_recipe_begin(run.get(), 0, thread_pointer);
+  isoprof_recipe_follow(*run, WriteRecipe(layout), {}, [&](void* to, uint64_t from, size_t size) {
+    return memory.Read(from, {static_cast<char*>(to), size});
+  });
+  return {run->findings, run->findings + run->count};
+}
+
+Tick::Tick(std::span<const uint64_t> findings) {
+  constexpr size_t kName = 10;
+  if (findings.size() < 5) return;
+  thread_pointer = findings[1];
+  thread = findings[2];
+  vm_tag = findings[3];
+  is_hidden = findings[4] == 0;
+  if (findings.size() <= kName || !IsPort(findings[7])) return;
+  is_mutator = findings[5] == thread;
+  port = findings[7];
+  user_tag = findings[8];
+  user_tag_object = findings[9];
+  name = {reinterpret_cast<const char*>(&findings[kName]), 8 * (findings.size() - kName)};
+  name = name.substr(0, std::min<size_t>(name.find('\0'), 2 * size_t{kBlockBytes}));
+}
+
+// A later tag came between those for Dart's code and for the collector, before the user's tag moved
+// to the Thread. It is for an interpreter, which the SDK does not use.
+std::string_view Tick::VmTag(const Layout& layout) const {
+  enum : uint64_t { kVm = 3, kOptimizing, kCompiling, kLoading, kRegExp, kDart, kLastTag = 32 };
+  const uint64_t last_of_collector = layout.has_user_tag_in_thread ? 12 : 11;
+  if (vm_tag < kVm) return {};
+  if (vm_tag == kDart) return "Dart";
+  if (vm_tag > kVm && vm_tag < kDart) return kCompileTag;
+  if (vm_tag > kDart && vm_tag <= last_of_collector) return kGcTag;
+  // Under a call from Dart, the tag is the address of the function.
+  return vm_tag > kLastTag ? "Runtime" : "VM";
+}
+
+}  // namespace isoprof::dart

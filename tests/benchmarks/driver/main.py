@@ -7,16 +7,17 @@ import tempfile
 from pathlib import Path
 
 import growth
-import node_reader
 import recorder
 import stress
 import target
+import vm_readers
 from measure import Bench
 
 GROUPS = {group.__name__.replace("_", "-"): group for group in (
     target.pauses,  target.bystander, target.ping_pong, target.spans,
     recorder.unwinding, recorder.replay, recorder.sqlite3, recorder.compiler, recorder.node,
-    node_reader.node_pauses, node_reader.node_attach, recorder.chromium,
+    vm_readers.node_pauses, vm_readers.node_attach, vm_readers.java_pauses, vm_readers.java_attach,
+    vm_readers.dart_pauses, vm_readers.dart_attach, recorder.chromium,
     recorder.start_up, recorder.attach, stress.stress, growth.growth)}
 
 

@@ -5,6 +5,8 @@ import 'dart:io';
 import 'dart:isolate';
 
 const rounds = 40, unit = 8000000;
+// The helper threads of Dart 2.17 leave little of each collection to the isolate.
+final allocations = Platform.version.startsWith('2.17') ? 900000 : 150000;
 
 @pragma('vm:never-inline')
 int hotAlpha(int n) {
@@ -22,7 +24,7 @@ int hotBeta(int n) {
 
 @pragma('vm:never-inline')
 void churn(List<Object?> ring) {
-  for (var i = 0; i < 150000; i++) ring[i % ring.length] = [i, i + 1];
+  for (var i = 0; i < allocations; i++) ring[i % ring.length] = [i, i + 1];
 }
 
 // Ground truth: this thread's CPU clock. Equal loops need not be equally fast in an AOT snapshot.

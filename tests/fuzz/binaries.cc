@@ -102,7 +102,7 @@ Seeds DartSeeds() {
   const auto size = static_cast<uint32_t>(rest.size());
   return {
       vm + std::string(kSecondFile) + BytesOf(2, 0, code + 64, 0, code + 64, size, 4, "one\0two"),
-      vm + "_kDartIsolateSnapshotInstructions",
+      WithProbe(Program("snapshot.so")),
       BytesOf(Probe{code, size / 4}).append(rest).append(rest) +
           BytesOf(uint64_t{size}, uint64_t{0xf6f6dcdc})};
 }

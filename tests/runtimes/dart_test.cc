@@ -24,7 +24,8 @@ class Dart : public Runtime {
 
 void ExpectTimeline(const Recorded& run) {
   ExpectHotIsolates(run);
-  EXPECT_THAT(run.outcome.err, AllOf(HasSubstr("Dart: added"), Not(HasSubstr("perf-events"))));
+  EXPECT_THAT(run.outcome.err, AllOf(HasSubstr("Dart: added"), Not(HasSubstr("perf-events")),
+                                     Not(HasSubstr("no timeline"))));
   const Report isolates = ReadReport(run.recording, {"--by", "isolate"});
   EXPECT_GT(isolates.Sum("beta").idle_s, 0.9);
   // The samples and the events agree on which isolate that is.
@@ -34,14 +35,24 @@ void ExpectTimeline(const Recorded& run) {
 
 TEST_F(Dart, AsTheCommandKeepsItsTimeline) {
   ExpectTimeline(Record({"dart", Workload("dart_isolates.dart")}));
+}
+
+TEST_F(Dart, CompiledAsASnapshotKeepsItsTimeline) {
   ExpectTimeline(Record({"dartaotruntime", Compiled("aot-snapshot", "dart_isolates.dart")}));
 }
 
-TEST_F(Dart, AsAnExecutableKeepsItsTimeline) {
+TEST_F(Dart, CompiledAsAnExecutableKeepsItsTimeline) {
   // Its own tools run under isoprof unharmed.
   Record({"dart", "compile", "exe", Workload("dart_isolates.dart"), "-o", work / "app"});
   ExpectTimeline(Record({work / "app"}));
   ExpectTimeline(Record({"env", work / "app"}, {"--runtime-flags"}));
+}
+
+TEST_F(Dart, WhoseTimelineIsMissingSaysSo) {
+  const Recorded run =
+      Record({"env", "-u", "DART_VM_OPTIONS", Compiled("exe", "dart_work.dart"), "inlined", "0.5"},
+             {"--runtime-flags"});
+  EXPECT_THAT(run.outcome.err, HasSubstr("gave no timeline"));
 }
 
 TEST_F(Dart, BehindAScriptHasItsIsolatesWithNothingAdded) {
@@ -99,6 +110,14 @@ TEST_F(Dart, ThatAlreadyRunsHasInlinedCallsLinesAndTags) {
     EXPECT_THAT(MustRun({Isoprof(), "doctor", "-p", std::to_string(target.pid())}).out,
                 HasSubstr("isolates, VM tags and user tags"));
   }
+}
+
+TEST_F(Dart, AsASnapshotHasTheSameFrames) {
+  const Recorded run = Record(
+      {"dartaotruntime", Compiled("aot-snapshot", "dart_work.dart"), "inlined", "2"}, {kFast});
+  ExpectMill(run.recording);
+  EXPECT_THAT(run.outcome.err, HasSubstr("compiled code has positions only for"));
+  EXPECT_EQ(run.folded.With("Stub_*").Seconds(), 0);
 }
 
 TEST_F(Dart, HasTheSameFramesWithoutPrivilege) {

@@ -50,8 +50,8 @@ TEST_F(Limits, ATableThatIsTooLargeCountsAsAbsent) {
 TEST_F(Limits, ADartSnapshotThatIsTooLargeCountsAsAbsent) {
   // Every 16 bytes read as the end of a file whose snapshot starts at 0.
   const EndlessBytes file("", BytesOf(uint64_t{0}, uint64_t{0xf6f6dcdc}));
-  std::unique_ptr<Binary> binary;
-  EXPECT_FALSE(dart::OpenDartFile({"app", file, 512 * kMiB + 16, OpenNoFile}, binary));
+  auto binary = OpenPe(EndlessBinary(PeWith(1, 0)), "app", OpenNoFile);
+  EXPECT_FALSE(dart::OpenDartFile({"app", file, 512 * kMiB + 16, OpenNoFile}, *binary));
   ExpectPeakBelow(kMiB);
 }
 

@@ -126,6 +126,15 @@ class DartBinary final : public Binary {
   std::optional<SymbolTable> symbols_;
 };
 
+// A snapshot exports only its few parts. A file with more names also has native code.
+bool IsSnapshot(const ByteSource& file, const Binary& binary) {
+  constexpr uint64_t kMostNameBytes = 1024;
+  const FileSection names = binary.SectionNamed(".dynstr");
+  return names.size <= kMostNameBytes &&
+         ReadPart(file, names.offset, names.size).find("_kDartIsolateSnapshotInstructions") !=
+             std::string::npos;
+}
+
 std::optional<uint64_t> FindAppendedSnapshot(const ByteSource& file, uint64_t size) {
   constexpr uint64_t kAppendedMagic = 0xf6f6dcdc;
   struct {
@@ -160,9 +169,7 @@ bool IsDartExecutable(const std::string& path) {
 }
 
 bool OpenDartFile(const RuntimeFile& file, std::unique_ptr<Binary>& binary) {
-  // A snapshot's table of dynamic symbols stands at its start.
-  if (ReadPart(file.bytes, 0, 4096).find("_kDartIsolateSnapshotInstructions") !=
-      std::string::npos) {
+  if (IsSnapshot(file.bytes, *binary)) {
     binary = std::make_unique<DartBinary>(nullptr, std::move(binary), 0, file);
     return true;
   }

@@ -7,6 +7,9 @@
 namespace isoprof::dart {
 namespace {
 
+// A brief process may have ended before any of it was read.
+constexpr uint64_t kEnoughToTell = 50;
+
 class DartReader final : public TimelineReader {
  public:
   DartReader(VmHost& host, const DartAdditions& added) : TimelineReader(host), added_(added) {}
@@ -133,14 +136,17 @@ class DartReader final : public TimelineReader {
     const bool has_timeline = !added_.trace.empty() && MergeTimeline(added_.trace);
     if (!added_.said.empty() && (has_timeline || dart_samples_ != 0))
       Note("Dart: added " + added_.said + kHowToTurnOff);
+    if (!added_.trace.empty() && !has_timeline && dart_samples_ >= kEnoughToTell) {
+      Note(
+          "Dart: a process gave no timeline, so its isolates have no events and no idle time. Only "
+          "one process of a command can give one, and Dart 2.17 and compiled Dart 2 never do");
+    }
     Explain();
     if (added_.map && host().is_new()) RemoveLater(PerfMapPath(host().local_pid()));
   }
 
  private:
   void Explain() {
-    // A brief process may have ended before any of it was read.
-    constexpr uint64_t kEnoughToTell = 50;
     if (dart_samples_ < kEnoughToTell) return;
     if (!file_ || !file_->has_jit) {
       Note(

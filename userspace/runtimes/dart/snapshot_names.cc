@@ -53,7 +53,10 @@ AddressName AsUnderJit(AddressName name) {
       *file = PathOfUrl(*file);
     }
     std::string_view stub = frame.function;
-    if (!stub.starts_with(kStub) && !(stub.starts_with("Stub_") && frame.file.empty())) continue;
+    // Dart 2 starts them with "Stub_", and so may a program start its own functions.
+    const bool is_of_dart_2 =
+        stub.starts_with("Stub__iso_stub_") || (stub.starts_with("Stub_") && frame.file.empty());
+    if (!stub.starts_with(kStub) && !is_of_dart_2) continue;
     stub.remove_prefix(kStub.size());
     if (stub.starts_with(kOfGroup) && stub.ends_with(kEnd))
       stub = stub.substr(kOfGroup.size(), stub.size() - kOfGroup.size() - kEnd.size());

@@ -50,9 +50,9 @@ TEST_F(Dart, CompiledAsAnExecutableKeepsItsTimeline) {
 
 TEST_F(Dart, WhoseTimelineIsMissingSaysSo) {
   const Recorded run =
-      Record({"env", "-u", "DART_VM_OPTIONS", Compiled("exe", "dart_work.dart"), "inlined", "0.5"},
-             {"--runtime-flags"});
-  EXPECT_THAT(run.outcome.err, HasSubstr("gave no timeline"));
+      Record({"env", "dart", Workload("dart_work.dart"), "inlined", "0.5"}, {"--runtime-flags"});
+  EXPECT_THAT(run.outcome.err,
+              AllOf(HasSubstr("gave no timeline"), HasSubstr("as the command itself")));
 }
 
 TEST_F(Dart, BehindAScriptHasItsIsolatesWithNothingAdded) {
@@ -117,7 +117,23 @@ TEST_F(Dart, AsASnapshotHasTheSameFrames) {
       {"dartaotruntime", Compiled("aot-snapshot", "dart_work.dart"), "inlined", "2"}, {kFast});
   ExpectMill(run.recording);
   EXPECT_THAT(run.outcome.err, HasSubstr("compiled code has positions only for"));
-  EXPECT_EQ(run.folded.With("Stub_*").Seconds(), 0);
+  EXPECT_EQ(run.folded.With("*Stub_*").Seconds(), 0);
+}
+
+TEST_F(Dart, AsAStrippedSnapshotHasOffsetsThatItsSymbolsName) {
+  const std::string whole = Compiled("aot-snapshot", "dart_work.dart");
+  MustRun({"strip", "-o", work / "stripped", whole});
+  const Folded folded = Record({"dartaotruntime", work / "stripped", "inlined", "1"}).folded;
+  std::set<std::string> offsets;
+  for (const FoldedStack& stack : folded.stacks) {
+    for (const std::string& frame : stack.frames) {
+      if (frame.starts_with("stripped+")) offsets.insert(frame.substr(frame.find('+') + 1));
+    }
+  }
+  const Words lookup =
+      Words{"addr2line", "-fi", "-e", whole} + Words(offsets.begin(), offsets.end());
+  EXPECT_THAT(MustRun(lookup).out,
+              AllOf(HasSubstr("Mill.both"), HasSubstr("Mill.fill"), HasSubstr("spin")));
 }
 
 TEST_F(Dart, HasTheSameFramesWithoutPrivilege) {

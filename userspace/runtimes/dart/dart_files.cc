@@ -67,7 +67,9 @@ class DartBinary final : public Binary {
         offset_(snapshot_offset),
         base_(vm_ ? kSnapshotBase : 0),
         path_(file.path),
-        opener_(file.opener) {}
+        opener_(file.opener) {
+    if (snapshot_) snapshot_names_.emplace(*snapshot_, path_);
+  }
 
   Arch arch() const override { return (vm_ ? vm_ : snapshot_)->arch(); }
   const std::string& build_id() const override { return (snapshot_ ? snapshot_ : vm_)->build_id(); }
@@ -102,7 +104,7 @@ class DartBinary final : public Binary {
   }
 
   AddressName Name(uint64_t address) override {
-    if (IsGeneratedCode(address)) return NameInSnapshot(*snapshot_, address - base_);
+    if (IsGeneratedCode(address)) return snapshot_names_->Name(address - base_);
     AddressName name = vm_->Name(address);
     if (name.has_symbol) return name;
     if (!symbols_) {
@@ -122,6 +124,7 @@ class DartBinary final : public Binary {
   const uint64_t base_;
   const std::string path_;
   const FileOpener opener_;
+  std::optional<SnapshotNames> snapshot_names_;
   std::string symbol_bytes_;
   std::optional<SymbolTable> symbols_;
 };
@@ -131,8 +134,7 @@ bool IsSnapshot(const ByteSource& file, const Binary& binary) {
   constexpr uint64_t kMostNameBytes = 1024;
   const FileSection names = binary.SectionNamed(".dynstr");
   return names.size <= kMostNameBytes &&
-         ReadPart(file, names.offset, names.size).find("_kDartIsolateSnapshotInstructions") !=
-             std::string::npos;
+         ReadPart(file, names.offset, names.size).find(kIsolateCodeSymbol) != std::string::npos;
 }
 
 std::optional<uint64_t> FindAppendedSnapshot(const ByteSource& file, uint64_t size) {

@@ -138,8 +138,9 @@ class DartReader final : public TimelineReader {
       Note("Dart: added " + added_.said + kHowToTurnOff);
     if (!added_.trace.empty() && !has_timeline && dart_samples_ >= kEnoughToTell) {
       Note(
-          "Dart: a process gave no timeline, so its isolates have no events and no idle time. Only "
-          "one process of a command can give one, and Dart 2.17 and compiled Dart 2 never do");
+          "Dart: a process gave no timeline, so its isolates have no events and no idle time. "
+          "`dart` and `dartaotruntime` get the flags only as the command itself. A VM may also "
+          "write none if it is killed, calls exit(), is of Dart 2, or is one of several");
     }
     Explain();
     if (added_.map && host().is_new()) RemoveLater(PerfMapPath(host().local_pid()));

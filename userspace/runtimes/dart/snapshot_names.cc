@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/text.h"
 #include "runtimes/source_maps/script.h"
 #include "symbols/binary_bytes.h"
+#include "symbols/symbol_table.h"
 
 namespace isoprof::dart {
 namespace {
@@ -43,42 +45,62 @@ bool IsSamePlace(const AddressName& one, const AddressName& other) {
   });
 }
 
-// A stub is "stub _iso_stub_ArrayWriteBarrierStub" in a snapshot, and a file has its URL.
-AddressName AsUnderJit(AddressName name) {
+// A stub is "stub _iso_stub_ArrayWriteBarrierStub" in a snapshot. Dart 2 writes "Stub_" for "stub
+// ", and has stubs such as "AllocationStub_Cart_12". Empty for any other function.
+std::string NameOfStub(std::string_view name, bool is_of_vm) {
   constexpr std::string_view kStub = "stub ", kOfGroup = "_iso_stub_", kEnd = "Stub";
+  constexpr std::string_view kAllocation = "AllocationStub_";
+  const std::string_view unnumbered = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  if (unnumbered != name && unnumbered.ends_with('_')) {
+    if (name.starts_with("TypeTestingStub_")) return "Type Test";
+    if (name.starts_with(kAllocation) && unnumbered.size() > kAllocation.size()) {
+      return "Allocate " + std::string(name.substr(kAllocation.size(),
+                                                   unnumbered.size() - kAllocation.size() - 1));
+    }
+  }
+  if (!name.starts_with(kStub) && !name.starts_with(is_of_vm ? "Stub_" : "Stub__iso_stub_"))
+    return {};
+  name.remove_prefix(kStub.size());
+  if (name.starts_with(kOfGroup) && name.ends_with(kEnd))
+    name = name.substr(kOfGroup.size(), name.size() - kOfGroup.size() - kEnd.size());
+  return std::string(name);
+}
+
+// A file has its URL in a snapshot.
+AddressName AsUnderJit(AddressName name, bool is_of_vm) {
   for (NamedFrame& frame : name.frames) {
     for (std::string* file : {&frame.file, &frame.function_file}) {
       // Its slashes have been taken for a path's, and so have become one.
       if (file->starts_with("file:/") && !file->starts_with("file://")) file->insert(5, "//");
       *file = PathOfUrl(*file);
     }
-    std::string_view stub = frame.function;
-    // Dart 2 starts them with "Stub_", and so may a program start its own functions.
-    const bool is_of_dart_2 =
-        stub.starts_with("Stub__iso_stub_") || (stub.starts_with("Stub_") && frame.file.empty());
-    if (!stub.starts_with(kStub) && !is_of_dart_2) continue;
-    stub.remove_prefix(kStub.size());
-    if (stub.starts_with(kOfGroup) && stub.ends_with(kEnd))
-      stub = stub.substr(kOfGroup.size(), stub.size() - kOfGroup.size() - kEnd.size());
-    frame.function = "[Stub] " + std::string(stub);
+    const std::string stub = NameOfStub(frame.function, is_of_vm);
+    if (!stub.empty()) frame.function = "[Stub] " + stub;
   }
   return name;
 }
 
 }  // namespace
 
+SnapshotNames::SnapshotNames(Binary& snapshot, const std::string& path)
+    : snapshot_(snapshot),
+      module_(BaseName(path)),
+      isolate_code_(snapshot.ExportedVariables({kIsolateCodeSymbol})[kIsolateCodeSymbol]) {}
+
 // Only calls have positions, and any other instruction gets that of the next call. Where that lies
 // outside the loop that runs, the loop's own is better: its check has a call, at the function's
 // end.
-AddressName NameInSnapshot(Binary& snapshot, uint64_t address) {
-  AddressName name = snapshot.Name(address);
+AddressName SnapshotNames::Name(uint64_t address) const {
+  AddressName name = snapshot_.Name(address);
+  // One unwind entry covers all the functions, so its start would make them seem to be one.
+  if (!name.has_symbol) return {{{NameWithoutSymbol(module_, address, {})}}};
   const std::optional<Loop> loop =
-      snapshot.arch() == Arch::kX86_64 ? FindX86Loop(snapshot, address) : std::nullopt;
-  if (loop && name.has_symbol && IsSamePlace(name, snapshot.Name(loop->end))) {
-    AddressName of_loop = snapshot.Name(loop->slow_path);
+      snapshot_.arch() == Arch::kX86_64 ? FindX86Loop(snapshot_, address) : std::nullopt;
+  if (loop && IsSamePlace(name, snapshot_.Name(loop->end))) {
+    AddressName of_loop = snapshot_.Name(loop->slow_path);
     if (of_loop.frames.back().function == name.frames.back().function) name = std::move(of_loop);
   }
-  return AsUnderJit(std::move(name));
+  return AsUnderJit(std::move(name), address < isolate_code_);
 }
 
 }  // namespace isoprof::dart

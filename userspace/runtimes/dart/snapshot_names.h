@@ -2,11 +2,25 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "symbols/binary.h"
 
 namespace isoprof::dart {
 
-AddressName NameInSnapshot(Binary& snapshot, uint64_t address);
+constexpr char kIsolateCodeSymbol[] = "_kDartIsolateSnapshotInstructions";
+
+class SnapshotNames {
+ public:
+  // `snapshot` must outlive this. `path` is that of the file which holds it.
+  SnapshotNames(Binary& snapshot, const std::string& path);
+
+  AddressName Name(uint64_t address) const;
+
+ private:
+  Binary& snapshot_;
+  const std::string module_;
+  const uint64_t isolate_code_;  // only the VM's stubs lie before it
+};
 
 }  // namespace isoprof::dart

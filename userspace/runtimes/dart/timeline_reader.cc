@@ -12,7 +12,8 @@ bool TimelineReader::MergeTimeline(const std::string& path) {
     AddIdleTime(life.isolate, life.begin_ns, life.end_ns,
                 std::max<int64_t>(life.end_ns - life.begin_ns - life.busy_ns, 0));
   }
-  if (is_cut_) Note("Dart: the timeline lacks its end, since the VM was killed or runs on");
+  if (is_cut_)
+    Note("Dart: the timeline lacks its end, since the VM was killed, called exit() or runs on");
   return !lives_.empty();
 }
 

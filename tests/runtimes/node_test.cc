@@ -111,18 +111,34 @@ TEST_F(Runtime, NodeEventsAreTheirWorkers) {
   EXPECT_TRUE(Distinct(timeline.Events("MinorGC"), &Placed::isolate).contains("beta"));
 }
 
-TEST_F(Runtime, NodeWorkersThatComeAndGoKeepTheirOwnNames) {
-  WriteFile(work / "a.js", R"(const { Worker } = require('worker_threads');
+// Each worker has the addresses of the one before, and runs for 60 ms of CPU time.
+constexpr char kWorkersInTurn[] = R"(const { Worker } = require('worker_threads');
+const cpu = () => process.cpuUsage().user;
 const start = (k) => new Worker(
-  `(function job${k}() { for (const end = Date.now() + 60; Date.now() < end;); })()`,
-  { eval: true, name: `a worker with the long name job${k}` }).on('exit', () => k < 15 && start(k + 1));
-start(0);)");
-  const Timeline timeline = ReadTimeline(Record({"env", "node", "a.js"}).recording);
-  const std::vector<NamedSample> samples = timeline.SamplesIn("job*");
-  EXPECT_GE(Distinct(samples, &Placed::isolate).size(), 15) << kStatistical;
-  for (const NamedSample& sample : samples)
+  `(function job${k}(cpu) { for (const end = cpu() + 60e3; cpu() < end;) for (let i = 0; i < 1e4; i++); })(${cpu})`,
+  { eval: true, name: `a worker with the long name job${k}` }).on('exit', () => k < 23 && start(k + 1));
+start(0);)";
+
+// Returns how many workers have both their name and their function's.
+size_t ExpectOwnJobs(const Recorded& run) {
+  std::set<std::string> named;
+  for (const NamedSample& sample : ReadTimeline(run.recording).SamplesIn("job*")) {
+    if (!sample.isolate.starts_with("a worker")) continue;
+    named.insert(sample.isolate);
     EXPECT_TRUE(sample.stack.Has(sample.isolate.substr(sample.isolate.rfind(' ') + 1)))
         << sample.isolate;
+  }
+  return named.size();
+}
+
+TEST_F(Runtime, NodeWorkersThatComeAndGoKeepTheirOwnNames) {
+  WriteFile(work / "a.js", kWorkersInTurn);
+  EXPECT_GE(ExpectOwnJobs(Record({"env", "node", "a.js"})), 22) << kStatistical;
+}
+
+TEST_F(Runtime, NodeWorkersGetNoNameOfTheNextWhileTheRecorderLags) {
+  WriteFile(work / "a.js", kWorkersInTurn);
+  EXPECT_GE(ExpectOwnJobs(Record(StallingItsRecorder({"node", "a.js"}))), 6) << kStatistical;
 }
 
 TEST_F(Runtime, NodeInWallModeShowsWhereItBlocks) {
@@ -161,7 +177,9 @@ TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileCodeAndClosuresMove) {
 
 // This is the one that needs the fingerprints. Compacting takes new pages, and sweeping does not.
 TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileOthersTakeItsAddress) {
-  ExpectJobsAtTheirTimes(Record({"node", "--expose-gc", Workload("node_closures.js")}, {kFast}));
+  const Words churn = {"node", "--expose-gc", Workload("node_closures.js")};
+  ExpectJobsAtTheirTimes(Record(churn, {kFast}));
+  ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn), {kFast}));
 }
 
 TEST_F(Runtime, NodeThatIsBriefOrKilledHasItsNames) {

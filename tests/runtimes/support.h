@@ -35,6 +35,16 @@ inline std::string Match(const std::string& text, const std::string& pattern) {
   return match[1];
 }
 
+// The command, beside a loop that stops its recorder for half of the time, as a busy host may.
+inline Words StallingItsRecorder(const Words& command) {
+  return Words{
+             "sh", "-c",
+             "while sleep 0.17; do kill -STOP $PPID; sleep 0.17; kill -CONT $PPID; done >&- 2>&- & "
+             "\"$@\"; kill $!; wait; kill -CONT $PPID",
+             "sh"} +
+         command;
+}
+
 inline bool IsUnnamed(const FoldedStack& stack) { return stack.Has("[unknown]"); }
 
 // The row of `--by line` for the line of the script that has this text.

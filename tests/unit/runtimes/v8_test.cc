@@ -55,6 +55,22 @@ TEST_F(IsolateSearch, IsDoneAgainIfTheMainThreadSeemsToBeInNoIsolate) {
   EXPECT_EQ(Read({kThread, kIsolate, true}).isolate_slot, std::nullopt);
 }
 
+TEST_F(IsolateSearch, GivesNothingOfTheThreadThatHasTakenThePlaceOfOneThatHasGone) {
+  bytes.resize(kThread + 4096);
+  Store(kThread + 720, 77);
+  const ThreadFacts living = Read({kThread, kIsolate, false, "", 77});
+  EXPECT_EQ(living.isolate, kIsolate);
+  TargetMemory before(std::make_shared<MemoryBytes>(bytes));
+  EXPECT_TRUE(living.life.Holds(before));
+
+  Store(kThread + 720, 78);
+  const ThreadFacts gone = Read({kThread, kIsolate, false, "", 77});
+  EXPECT_EQ(gone.isolate, 0);
+  TargetMemory after(std::make_shared<MemoryBytes>(bytes));
+  EXPECT_FALSE(living.life.Holds(after));
+  EXPECT_FALSE(gone.life.Holds(after));
+}
+
 TEST(TargetMemory, MakesNoRoomForWhatIsNotThere) {
   TargetMemory memory(std::make_shared<MemoryBytes>(std::string(1 << 20, 'a')));
   memory.Allow(1 << 30);

@@ -12,7 +12,8 @@ namespace isoprof::v8 {
 // unwinder has passed over that caller, so it is added here.
 class Frames::One {
  public:
-  One(Frames& frames, const UnwoundCapture& unwound, size_t index, const RunningIsolate& isolate)
+  One(Frames& frames, const UnwoundCapture& unwound, size_t index, const RunningIsolate& isolate,
+      LifeSign life)
       : frames_(frames),
         layout_(*frames.build_->layout),
         unwound_(unwound),
@@ -23,7 +24,7 @@ class Frames::One {
                     unwound.frames[index + 1].fp != frame_.fp),
         isolate_(isolate),
         stack_(header_.stack_address, unwound.capture.stack),
-        site_{.isolate = isolate.address, .isolate_key = isolate.key} {}
+        site_{.isolate = isolate.address, .isolate_key = isolate.key, .life = life} {}
 
   bool AddTo(std::vector<LocationId>& locations, Tick& tick) {
     const std::optional<uint32_t> builtin = BuiltinAt(frame_.address);
@@ -155,8 +156,8 @@ Frames::Frames(VmHost& host, std::shared_ptr<const Build> build,
 }
 
 bool Frames::Replace(const UnwoundCapture& unwound, size_t index, const RunningIsolate& isolate,
-                     Tick& tick, std::vector<LocationId>& locations) {
-  return One(*this, unwound, index, isolate).AddTo(locations, tick);
+                     LifeSign life, Tick& tick, std::vector<LocationId>& locations) {
+  return One(*this, unwound, index, isolate, life).AddTo(locations, tick);
 }
 
 // Under the name that a symbol table gives it.

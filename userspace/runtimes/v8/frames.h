@@ -25,7 +25,7 @@ class Frames {
 
   // As VmReader::Replace().
   bool Replace(const UnwoundCapture& unwound, size_t index, const RunningIsolate& isolate,
-               Tick& tick, std::vector<LocationId>& locations);
+               LifeSign life, Tick& tick, std::vector<LocationId>& locations);
   const Errand* Tend() { return sites_.Tend(); }
 
  private:

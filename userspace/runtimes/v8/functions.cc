@@ -143,4 +143,11 @@ void Functions::Limit() {
   bytes_ = large_bytes_;
 }
 
+void Functions::ForgetIsolate() {
+  functions_.erase(functions_.lower_bound({isolate_, 0, 0}),
+                   functions_.lower_bound({isolate_ + 1, 0, 0}));
+  scripts_.erase(scripts_.lower_bound({isolate_, INT32_MIN}),
+                 scripts_.lower_bound({isolate_ + 1, INT32_MIN}));
+}
+
 }  // namespace isoprof::v8

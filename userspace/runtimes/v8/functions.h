@@ -27,6 +27,8 @@ class Functions {
 
   // Later calls are about this isolate. No two isolates ever have the same key.
   void Enter(uint64_t isolate_key) { isolate_ = isolate_key; }
+  // Drops all that has been read of it.
+  void ForgetIsolate();
 
   // The function that was seen at the tick; null if it has gone. Sets `shared` to where it is now,
   // or to 0 if only its name is known.

@@ -79,6 +79,31 @@ std::string FindWorkerName(TargetMemory& memory, std::string_view stack) {
   return {};
 }
 
+ThreadFacts ReadAsItIs(TargetMemory& memory, const Build& build, const SampledThread& thread) {
+  ThreadFacts facts{.worker_name = FindWorkerName(memory, thread.stack)};
+  if (!thread.is_main || IsIsolate(memory, *build.layout, thread.isolate))
+    facts.isolate = thread.isolate;
+  if (facts.isolate == 0) {
+    const std::optional<int64_t> slot =
+        FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
+    if (!slot) return facts;
+    const uint64_t found = memory.Load(thread.thread_pointer + *slot);
+    // The search may have run on into the stack, which lies next to the variables of any thread but
+    // the main one. A helper has the isolate of its task there, and a starting worker its own. Once
+    // a thread runs JavaScript, its variable is set, and a search finds that first.
+    if (thread.is_main) {
+      facts.isolate_slot = slot;
+    } else if (RunsScript(memory, *build.layout, found, thread.thread_pointer)) {
+      facts.isolate_slot = FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
+    }
+    if (!facts.isolate_slot && facts.worker_name.empty()) return facts;
+    facts.isolate = found;
+  }
+  if (IsIsolate(memory, *build.layout, facts.isolate))
+    facts.builtins = FindBuiltins(memory, facts.isolate, build.builtins.size());
+  return facts;
+}
+
 }  // namespace
 
 std::string NameOfWorker(std::string_view title) {
@@ -110,28 +135,17 @@ std::optional<uint32_t> BuiltinTable::At(uint64_t address) const {
 
 ThreadFacts ReadThread(TargetMemory& memory, const Build& build, const SampledThread& thread) {
   memory.Allow(32 << 20);
-  ThreadFacts facts{.worker_name = FindWorkerName(memory, thread.stack)};
-  if (!thread.is_main || IsIsolate(memory, *build.layout, thread.isolate))
-    facts.isolate = thread.isolate;
-  if (facts.isolate == 0) {
-    const std::optional<int64_t> slot =
-        FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
-    if (!slot) return facts;
-    const uint64_t found = memory.Load(thread.thread_pointer + *slot);
-    // The search may have run on into the stack, which lies next to the variables of any thread but
-    // the main one. A helper has the isolate of its task there, and a starting worker its own. Once
-    // a thread runs JavaScript, its variable is set, and a search finds that first.
-    if (thread.is_main) {
-      facts.isolate_slot = slot;
-    } else if (RunsScript(memory, *build.layout, found, thread.thread_pointer)) {
-      facts.isolate_slot = FindIsolateSlot(memory, *build.layout, thread.thread_pointer);
-    }
-    if (!facts.isolate_slot && facts.worker_name.empty()) return facts;
-    facts.isolate = found;
-  }
-  if (IsIsolate(memory, *build.layout, facts.isolate))
-    facts.builtins = FindBuiltins(memory, facts.isolate, build.builtins.size());
-  return facts;
+  ThreadFacts facts = ReadAsItIs(memory, build, thread);
+  if (thread.local_tid == 0) return facts;
+  // A thread that lives now has lived throughout that.
+  memory.Allow(1 << 20);
+  facts.life = LifeSign::Find(memory, build.layout->arch, thread.thread_pointer, thread.local_tid);
+  if (!facts.life.is_gone()) return facts;
+  memory.Allow(0);
+  std::string name = FindWorkerName(memory, thread.stack);
+  return {.isolate = name.empty() ? 0 : thread.isolate,
+          .worker_name = std::move(name),
+          .life = facts.life};
 }
 
 }  // namespace isoprof::v8

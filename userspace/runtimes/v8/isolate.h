@@ -10,6 +10,7 @@
 
 #include "runtimes/target_memory.h"
 #include "runtimes/v8/build.h"
+#include "runtimes/v8/life_sign.h"
 
 namespace isoprof::v8 {
 
@@ -35,6 +36,7 @@ struct ThreadFacts {
   std::string worker_name;              // empty unless the thread is a worker's
   // Null while the isolate is being made, or if it fails the check.
   std::shared_ptr<const BuiltinTable> builtins;
+  LifeSign life;  // if it has gone, the other facts are those of its capture alone
 };
 
 struct SampledThread {
@@ -42,6 +44,7 @@ struct SampledThread {
   uint64_t isolate = 0;  // the one that it was in at the tick, or 0 to look for it
   bool is_main = false;
   std::string stack;
+  uint32_t local_tid = 0;  // 0 for the main thread, which lives as long as its process
 };
 
 ThreadFacts ReadThread(TargetMemory& memory, const Build& build, const SampledThread& thread);

@@ -73,8 +73,10 @@ const Errand* Isolates::Awaits(const Capture& capture) {
   if (!memory()) return nullptr;
   threads_[capture.header.tid].read_ns =
       std::max(MonotonicNow(), static_cast<int64_t>(capture.header.time_ns));
-  SampledThread thread{tick.thread_pointer(), tick.isolate(), capture.header.tid == host_.pid(),
-                       std::string(capture.stack.begin(), capture.stack.end())};
+  const bool is_main = capture.header.tid == host_.pid();
+  SampledThread thread{tick.thread_pointer(), tick.isolate(), is_main,
+                       std::string(capture.stack.begin(), capture.stack.end()),
+                       is_main ? 0 : host_.LocalTidOf(capture.header.tid)};
   const auto read = [source = memory(), build = build_, thread = std::move(thread)](const auto&) {
     TargetMemory memory(source);
     return ReadThread(memory, *build, thread);
@@ -86,12 +88,15 @@ const Errand* Isolates::Awaits(const Capture& capture) {
 void Isolates::TakeIn(uint32_t tid, ThreadFacts facts) {
   if (facts.isolate_slot && facts.isolate_slot != slot_) SetRecipe(facts.isolate_slot);
   const auto thread = threads_.find(tid);
-  if (facts.isolate == 0 || thread == threads_.end() || isolates_.size() >= kMostIsolates) return;
+  if (thread == threads_.end()) return;
+  thread->second.life = facts.life;
+  if (facts.isolate == 0 || isolates_.size() >= kMostIsolates) return;
   const bool is_first = std::exchange(thread->second.isolate, facts.isolate) == 0;
   Isolate& isolate = isolates_[facts.isolate];
   const bool owns = is_first && (tid == host_.pid() || !facts.worker_name.empty());
   // A new isolate may have the address of one that has gone.
-  if (isolate.key == 0 || (owns && isolate.owner != 0)) isolate = {{facts.isolate, ++last_key_}};
+  if (isolate.key == 0 || (owns && (isolate.owner != 0 || facts.life.is_gone())))
+    isolate = {{facts.isolate, ++last_key_}};
   if (owns) {
     isolate.owner = tid;
     isolate.name = tid == host_.pid() ? "" : std::move(facts.worker_name);
@@ -99,6 +104,11 @@ void Isolates::TakeIn(uint32_t tid, ThreadFacts facts) {
   if (!facts.builtins) return;
   isolate.builtins = std::move(facts.builtins);
   has_read_one_ = true;
+}
+
+LifeSign Isolates::LifeOf(uint32_t tid) const {
+  const auto thread = threads_.find(tid);
+  return thread == threads_.end() ? LifeSign() : thread->second.life;
 }
 
 void Isolates::OnThreadExit(uint32_t tid) {
@@ -143,6 +153,8 @@ Isolates::Work Isolates::WorkOf(const UnwoundCapture& unwound, const Tick& tick)
     return {helped, helped->owner == tid ? Role::kMutator : Role::kHelper};
   }
   const Isolate& isolate = known->second;
+  // It may be a worker's whose name came too late, and hold what was read of the next one.
+  if (isolate.owner == 0 && LifeOf(tid).is_gone()) return {};
   const auto is_builtin = [&](const UnwoundFrame& frame) {
     return isolate.builtins && isolate.builtins->At(frame.address);
   };

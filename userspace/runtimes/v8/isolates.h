@@ -31,6 +31,7 @@ class Isolates {
   Tick TickOf(const Capture& capture) const;
   const Errand* Awaits(const Capture& capture);
   Work WorkOf(const UnwoundCapture& unwound, const Tick& tick) const;
+  LifeSign LifeOf(uint32_t tid) const;
   void OnThreadExit(uint32_t tid);
 
   // Null until the first thread has been read, and if the process's memory cannot be.
@@ -43,6 +44,7 @@ class Isolates {
   struct Thread {
     uint64_t isolate = 0;  // the last that it was found in
     int64_t read_ns = 0;
+    LifeSign life;
   };
   struct Reading {
     uint32_t tid = 0;

@@ -143,16 +143,26 @@ NamedSite Namer::NameWithoutOwner(const Site& site) {
   return {std::move(found.calls), found.life_ns};
 }
 
-// An object cannot be read while the collector moves it, which takes about a millisecond.
+// Once a worker has gone, only the functions that were read during its life have names.
 NamedSite Namer::Name(const Site& site) {
+  // Enough for the largest script.
+  constexpr uint64_t kAllowance = uint64_t{512} << 20;
+  const bool lived = site.life.Holds(memory_);
+  memory_.Allow(lived ? kAllowance : 0);
+  functions_.Enter(site.isolate_key);
+  NamedSite named = NameBetweenCollections(site);
+  if (!lived || site.life.Holds(memory_)) return named;
+  functions_.ForgetIsolate();
+  return {{Call()}};
+}
+
+// An object cannot be read while the collector moves it, which takes about a millisecond.
+NamedSite Namer::NameBetweenCollections(const Site& site) {
   constexpr int kMostWaits = 10;
   const auto is_collecting = [&] {
     return Tick::StateOf(memory_.Load<uint16_t>(site.isolate + heap_.layout().vm_state())) ==
            Tick::State::kCollecting;
   };
-  // Enough for the largest script.
-  memory_.Allow(uint64_t{512} << 20);
-  functions_.Enter(site.isolate_key);
   for (int waits = 0;; ++waits) {
     NamedSite named = NameOnce(site);
     const bool is_whole =

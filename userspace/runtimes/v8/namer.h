@@ -9,6 +9,7 @@
 #include "runtimes/v8/build.h"
 #include "runtimes/v8/code.h"
 #include "runtimes/v8/functions.h"
+#include "runtimes/v8/life_sign.h"
 #include "runtimes/v8/wasm.h"
 
 namespace isoprof::v8 {
@@ -19,6 +20,7 @@ struct Site {
 
   uint64_t isolate = 0;
   uint64_t isolate_key = 0;
+  LifeSign life;  // of the thread
   // What the frame record held: a script's function, or else the marker of its kind.
   Sighting seen;
   uint64_t marker = 0;
@@ -66,6 +68,7 @@ class Namer {
     uint64_t wasm_start = 0;
   };
 
+  NamedSite NameBetweenCollections(const Site& site);
   NamedSite NameOnce(const Site& site);
   Owner OwnerOf(const Site& site);
   int32_t OffsetInScript(uint64_t bytecode, int64_t bytecode_offset);

@@ -53,6 +53,7 @@ class NodeReader final : public Adapter {
     const auto [isolate, role] = isolates_->WorkOf(unwound, tick_);
     if (!isolate) return;
     if (role == Role::kMutator && isolate->builtins) running_ = isolate;
+    life_ = isolates_->LifeOf(unwound.capture.header.tid);
     // A VM that links the library knows better.
     if (sample.isolate != 0) return;
     sample.isolate = IdOf(Identify(*isolate));
@@ -65,7 +66,8 @@ class NodeReader final : public Adapter {
 
   bool Replace(const UnwoundCapture& unwound, size_t frame,
                std::vector<LocationId>& locations) override {
-    return running_ && frames_ && frames_->Replace(unwound, frame, *running_, tick_, locations);
+    return running_ && frames_ &&
+           frames_->Replace(unwound, frame, *running_, life_, tick_, locations);
   }
 
   std::optional<NamedFrame> NameLoggedCode(std::string_view logged) override {
@@ -189,6 +191,7 @@ class NodeReader final : public Adapter {
   std::map<uint32_t, std::string> workers_;  // names by local tid
   // Of the capture that is being described.
   Tick tick_;
+  LifeSign life_;
   const RunningIsolate* running_ = nullptr;
 };
 

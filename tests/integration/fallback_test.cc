@@ -3,10 +3,12 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 
 #include "tests/integration/harness.h"
+#include "tests/integration/timeline.h"
 
 namespace isoprof::test {
 namespace {
@@ -72,7 +74,15 @@ TEST_F(Fallback, ABusyThreadGets950SamplesASecond) {
   ExpectWithin5Percent("HotThree", folded.With("HotThree").Seconds(),
                        Printed(outcome.out, "HotThree"));
   EXPECT_GE(folded.With("HotThree").Share("_start"), 0.995) << kStatistical << folded.Heaviest();
-  const double rate = ReadReport(recording).samples / Printed(outcome.out, "total");
+  // A virtual machine's clocks count the time for which its host stalls it, in a few long gaps.
+  constexpr size_t kStretch = 50;
+  const std::vector<NamedSample> samples = ReadTimeline(recording).samples;
+  std::vector<double> seconds(samples.size() / kStretch);
+  ASSERT_GE(seconds.size(), 10) << kStatistical;
+  for (size_t i = 0; i < seconds.size() * kStretch; ++i)
+    seconds[i / kStretch] += samples[i].stack.seconds;
+  std::ranges::sort(seconds);
+  const double rate = kStretch / seconds[seconds.size() / 2];
   std::cout << "samples a second: " << rate << "\n";
   EXPECT_GE(rate, 950) << kStatistical;
 }

@@ -179,7 +179,7 @@ TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileCodeAndClosuresMove) {
 TEST_F(Runtime, NodeNamesNoFunctionWronglyWhileOthersTakeItsAddress) {
   const Words churn = {"node", "--expose-gc", Workload("node_closures.js")};
   ExpectJobsAtTheirTimes(Record(churn, {kFast}));
-  ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn), {kFast}));
+  ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn + Words{"6"}), {kFast}));
 }
 
 TEST_F(Runtime, NodeThatIsBriefOrKilledHasItsNames) {

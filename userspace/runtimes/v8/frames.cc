@@ -24,7 +24,10 @@ class Frames::One {
                     unwound.frames[index + 1].fp != frame_.fp),
         isolate_(isolate),
         stack_(header_.stack_address, unwound.capture.stack),
-        site_{.isolate = isolate.address, .isolate_key = isolate.key, .life = life} {}
+        site_{.isolate = isolate.address,
+              .isolate_key = isolate.key,
+              .life = life,
+              .time_ns = static_cast<int64_t>(header_.time_ns)} {}
 
   bool AddTo(std::vector<LocationId>& locations, Tick& tick) {
     const std::optional<uint32_t> builtin = BuiltinAt(frame_.address);
@@ -124,9 +127,7 @@ class Frames::One {
     return Location();
   }
 
-  LocationId Location() {
-    return frames_.sites_.LocationOf(site_, static_cast<int64_t>(header_.time_ns));
-  }
+  LocationId Location() { return frames_.sites_.LocationOf(site_); }
 
   Frames& frames_;
   const Layout& layout_;

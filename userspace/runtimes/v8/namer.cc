@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/units.h"
+#include "compat/clock.h"
 #include "runtimes/v8/positions.h"
 
 namespace isoprof::v8 {
@@ -13,6 +14,14 @@ namespace {
 constexpr int64_t kForGood = INT64_MAX / 2;
 // V8 seldom frees such code, and puts other code of the same kind in its place later still.
 constexpr int64_t kLifeOfStranger = 250 * kMillisecond;
+
+// Optimized code that no fingerprint vouches for may have taken the room of other code by now.
+bool IsTooLateFor(const Site& site, const std::vector<Call>& calls) {
+  constexpr int64_t kMostLag = 40 * kMillisecond;
+  const Function* compiled = calls.back().function.get();
+  return compiled && compiled->fingerprint != 0 && compiled->fingerprint != site.seen.fingerprint &&
+         site.time_ns < MonotonicNow() - kMostLag;
+}
 
 }  // namespace
 
@@ -121,13 +130,14 @@ NamedSite Namer::NameInScriptFrame(const Site& site, const Owner& owner) {
   if (callers.empty()) return only_owner;
   Stranger leaf = StrangerAt(site, site.address);
   if (leaf.calls.empty()) return only_owner;
+  if (IsTooLateFor(site, leaf.calls)) leaf.calls = {Call()};
   leaf.calls.insert(leaf.calls.end(), callers.begin(), callers.end());
   return {std::move(leaf.calls), leaf.life_ns};
 }
 
 NamedSite Namer::NameWithoutOwner(const Site& site) {
   Stranger found = IsLeafStillThere(site) ? StrangerAt(site, site.address) : Stranger();
-  if (found.calls.empty()) return {{Call()}};
+  if (found.calls.empty() || IsTooLateFor(site, found.calls)) return {{Call()}};
   if (site.seen.shared != 0) {
     // The function may have moved, and its code still lead to it.
     const Function* compiled = found.calls.back().function.get();

@@ -21,6 +21,7 @@ struct Site {
   uint64_t isolate = 0;
   uint64_t isolate_key = 0;
   LifeSign life;  // of the thread
+  int64_t time_ns = 0;
   // What the frame record held: a script's function, or else the marker of its kind.
   Sighting seen;
   uint64_t marker = 0;

@@ -20,17 +20,17 @@ uint64_t KeyOf(const Site& site) {
 
 }  // namespace
 
-LocationId Sites::LocationOf(const Site& site, int64_t time_ns) {
+LocationId Sites::LocationOf(const Site& site) {
   FlatMap<Known>& all = known_.In(tables_);
   if (all.size() >= kMostSites) all.Clear();
   const uint64_t key = KeyOf(site);
   Known& known = all[key];
-  if (time_ns < known.until_ns) return known.location;
+  if (site.time_ns < known.until_ns) return known.location;
   if (batches_.size() >= kMostBatches)
     return tables_.NamedLocation(FrameKind::kJit, "[unknown]", false);
   known = {tables_.NewLocationId(), INT64_MAX};
   Define(known.location, {Call()});
-  new_.push_back({key, known.location, time_ns});
+  new_.push_back({key, known.location, site.time_ns});
   new_sites_.push_back(site);
   return known.location;
 }

@@ -17,7 +17,7 @@ class Sites {
  public:
   Sites(VmHost& host, std::shared_ptr<Namer> namer) : host_(host), namer_(std::move(namer)) {}
 
-  LocationId LocationOf(const Site& site, int64_t time_ns);
+  LocationId LocationOf(const Site& site);
   // Defines what has been named, and asks for the rest. Returns the errand that more waits for, or
   // null.
   const Errand* Tend();

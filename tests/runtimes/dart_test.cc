@@ -193,8 +193,9 @@ TEST_F(Dart, IsolatesInACrowdGetNoSampleOfAnother) {
 TEST_F(Dart, NamesNoFunctionWronglyWhileOthersTakeItsAddress) {
   const std::string job = work / "job.dill";
   MustRun({"dart", "--snapshot-kind=kernel", "--snapshot=" + job, Workload("dart_job.dart")});
-  ExpectJobsAtTheirTimes(
-      Record({"env", "dart", Workload("dart_work.dart"), "churn", "3", job}, {kFast}));
+  const Words churn = {"env", "dart", Workload("dart_work.dart"), "churn", "3", job};
+  ExpectJobsAtTheirTimes(Record(churn, {kFast}));
+  ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn), {kFast}));
 }
 
 TEST_F(Dart, AThousandFramesAreWhole) {

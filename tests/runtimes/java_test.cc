@@ -125,6 +125,11 @@ TEST_F(Java, HasItsThreadsNamesAndCollectionsWithEachCollector) {
   }
 }
 
+TEST_F(Java, NamesNoMethodWronglyWhileTheRecorderLags) {
+  ExpectJobsAtTheirTimes(
+      Record(StallingItsRecorder(Command({"-XX:+UseSerialGC", "Work", "churn", "3"})), {kFast}));
+}
+
 TEST_F(Java, NamesNoMethodWronglyWhileOthersTakeItsAddress) {
   const Recorded run = Record(
       Command({"-XX:+UseSerialGC", "-Xlog:class+unload:file=unloaded", "Work", "churn", "3"}),

@@ -71,6 +71,14 @@ TEST_F(Surveying, TakesNewCodeForWhatWasThereIfItsRoomHasLongBeenUnused) {
   EXPECT_EQ(Serve(8, 10 * kSecond - kMillisecond), 2);
 }
 
+TEST_F(Surveying, NamesNoNewCodeForACaptureFromLongBeforeItWasRead) {
+  EXPECT_EQ(Serve(8, 0), 1);
+  EXPECT_EQ(Serve(8, -kSecond), 1) << "the first captures wait for the reader itself";
+  vm->identity = 2;
+  EXPECT_EQ(Serve(8, 10 * kSecond), 2);
+  EXPECT_EQ(Serve(8, 10 * kSecond - 100 * kMillisecond), 0);
+}
+
 TEST_F(Surveying, KeepsCodeThatHasGoneOnlyForAMoment) {
   EXPECT_EQ(Serve(8, 0), 1);
   vm->identity = 0;

@@ -16,20 +16,25 @@ class Rooms {
   struct Span {
     int64_t from_ns = 0;
     int64_t until_ns = 0;
+    int64_t first_read_ns = 0;  // of that code
   };
 
-  Span See(const SurveyedSite& site, int64_t now_ns);
+  // It was read at some time between these two, which may lie far apart on a busy machine.
+  Span See(const SurveyedSite& site, int64_t asked_ns, int64_t read_ns);
+  // When code was last found in the room of other code; 0 if never.
+  int64_t reused_ns() const { return reused_ns_; }
 
  private:
   struct Room {
     uint64_t end = 0;
     uint64_t identity = 0;
     int64_t from_ns = 0;
-    int64_t first_seen_ns = 0;
+    int64_t first_read_ns = 0;
     int64_t seen_ns = 0;
   };
 
   std::map<uint64_t, Room> rooms_;  // by start; they do not overlap
+  int64_t reused_ns_ = 0;
 };
 
 }  // namespace isoprof

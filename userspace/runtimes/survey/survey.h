@@ -76,15 +76,17 @@ class Survey {
 
   // A reader asks for short rounds meanwhile, since only the captures after the first sight of
   // such code have names.
-  bool SeesChurn(const ReaderRound& round) const {
-    return round.now_ns - reused_ns_ < 100 * kMillisecond;
-  }
+  bool SeesChurn(const ReaderRound& round) const { return SawChurnAt(round.now_ns); }
 
   // Null unless it is known what was there at that time.
   const Site* Find(uint64_t key, int64_t time_ns) const {
     const Entry* entry = entries_.Find(key);
-    return entry && entry->from_ns <= time_ns && time_ns <= entry->until_ns ? entry->site.get()
-                                                                            : nullptr;
+    if (!entry || time_ns < entry->from_ns || entry->until_ns < time_ns) return nullptr;
+    // While the recorder lagged, code that it has never seen may have come and gone. But the first
+    // captures always wait, and a thread that never wakes has no other.
+    const bool was_read_late = time_ns < entry->first_read_ns - kMostLag;
+    const bool is_excused = time_ns <= first_sent_ns_ && rooms_.reused_ns() == 0;
+    return was_read_late && !is_excused ? nullptr : entry->site.get();
   }
 
   // For a site that Find() has given.
@@ -99,11 +101,13 @@ class Survey {
  private:
   static constexpr size_t kMostSites = 100'000;
   static constexpr size_t kMostBytes = 24 << 20;  // of their calls
+  static constexpr int64_t kMostLag = 40 * kMillisecond;
   using Answer = std::shared_ptr<const Site>;
 
   struct Entry {
     Answer site;
     int64_t from_ns = 0;
+    int64_t first_read_ns = 0;
     int64_t seen_ns = 0;
     int64_t until_ns = INT64_MIN;
     int64_t asked_ns = INT64_MIN;  // INT64_MAX until the question is sent
@@ -117,10 +121,16 @@ class Survey {
     std::vector<Answer> sites;
     size_t bytes = 0;
     bool is_alive = false;
+    int64_t read_ns = 0;  // when the reading ended
   };
+
+  bool SawChurnAt(int64_t time_ns) const {
+    return time_ns - rooms_.reused_ns() < 100 * kMillisecond;
+  }
 
   void Send() {
     sent_ns_ = std::max(MonotonicNow(), std::exchange(latest_ns_, 0));
+    if (first_sent_ns_ == 0) first_sent_ns_ = sent_ns_;
     sent_ = std::make_shared<const std::vector<Asked>>(std::exchange(next_, {}));
     for (const Asked& asked : *sent_) entries_[asked.question.key].asked_ns = sent_ns_;
     answers_ = host_.files().Post([all = sent_, source = memory_, surveyor = surveyor_](
@@ -150,6 +160,7 @@ class Survey {
     TargetMemory fresh(source);
     fresh.Allow(kReadsOfSite);
     answers.is_alive = surveyor.IsAlive(fresh);
+    answers.read_ns = MonotonicNow();
     return answers;
   }
 
@@ -162,17 +173,19 @@ class Survey {
       Entry& entry = entries_[(*sent_)[i].question.key];
       Answer site = answers ? std::move(answers->sites[i]) : nullptr;
       const int64_t unseen_ns = entry.site ? sent_ns_ - entry.seen_ns : INT64_MAX;
-      const auto [from_ns, until_ns] =
-          site ? rooms_.See(*site, sent_ns_) : Rooms::Span{0, sent_ns_};
+      const auto [from_ns, until_ns, first_read_ns] =
+          site ? rooms_.See(*site, sent_ns_, std::max(sent_ns_, answers->read_ns))
+               : Rooms::Span{0, sent_ns_};
       entry.until_ns = until_ns;
       if (entry.asked_ns != INT64_MAX) entry.asked_ns = until_ns;
       if (site) entry.seen_ns = sent_ns_;
       if (site && entry.site && site->identity == entry.site->identity) continue;
       // It has gone, and there was no time for other code to come and go.
-      if (answers && !answers->is_alive ? unseen_ns < kLately : !site && unseen_ns < kJustNow)
-        continue;
+      const bool has_ended = answers && !answers->is_alive;
+      const bool is_calm = has_ended && !SawChurnAt(entry.seen_ns);
+      if ((has_ended || !site) && unseen_ns < (is_calm ? kLately : kJustNow)) continue;
       entry.from_ns = from_ns;
-      reused_ns_ = std::max(reused_ns_, from_ns);
+      entry.first_read_ns = first_read_ns;
       entry.site = std::move(site);
       entry.location = {};
     }
@@ -184,13 +197,13 @@ class Survey {
   const std::shared_ptr<Surveyor> surveyor_;  // the errands' alone
   FlatMap<Entry> entries_;
   Rooms rooms_;
-  int64_t reused_ns_ = 0;
   std::vector<Asked> next_;
   size_t bytes_ = 0;
   uint64_t cleared_for_ns_ = 0;
   bool is_lacking_ = false;
   int64_t latest_ns_ = 0;
   std::shared_ptr<const std::vector<Asked>> sent_;
+  int64_t first_sent_ns_ = 0;
   int64_t sent_ns_ = 0;
   std::shared_ptr<Pending<Answers>> answers_;
 };

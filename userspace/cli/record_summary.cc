@@ -15,6 +15,8 @@ namespace {
 
 // A generous bound on what a process uses before the fallback can sample it.
 constexpr int64_t kStartUpTime = 30 * kMillisecond;
+// A virtual machine may count the time for which its host stalls it as a process's own.
+constexpr int64_t kStallOfHost = 100 * kMillisecond;
 
 constexpr char kWhatTheFallbackMisses[] =
     "the fallback misses threads and processes that live for about a period or less, work in "
@@ -117,7 +119,8 @@ Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& pro
   if (info.backend != "fallback") return {};
   // A launcher such as env may get a sample or two before it starts what cannot be reached.
   const auto taken = static_cast<int64_t>(progress.samples + progress.lost);
-  const int64_t starting_ns = kStartUpTime * static_cast<int64_t>(1 + progress.handovers);
+  const int64_t starting_ns = kStartUpTime * static_cast<int64_t>(1 + progress.handovers) +
+                              (progress.handovers != 0 ? kStallOfHost : 0);
   const int64_t due = (info.cpu_time_ns - starting_ns) / (kSecond / info.rate_hz);
   if (taken > 5 || due < 10 + 50 * taken) return {};
   const std::string what = "the target used " + FormatDuration(info.cpu_time_ns) +

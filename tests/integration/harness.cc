@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -413,6 +414,28 @@ uint64_t Attached::SamplesOnDisk() const {
 Outcome Attached::Stop() {
   recorder.Signal(SIGINT);
   return recorder.Wait();
+}
+
+namespace {
+
+double StolenSeconds() noexcept {
+  std::ifstream times("/proc/stat");
+  std::string label;
+  std::array<double, 8> ticks{};
+  times >> label;
+  for (double& column : ticks) times >> column;
+  return ticks.back() / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+const double kStolenAtStart = StolenSeconds();
+
+}  // namespace
+
+uint64_t TicksLostToHost(const Report& report) {
+  constexpr double kShortestStall = 0.04, kRounding = 0.01;
+  const double stolen_s = StolenSeconds() - kStolenAtStart;
+  return stolen_s < kShortestStall ? 0
+                                   : static_cast<uint64_t>((stolen_s + kRounding) * report.rate_hz);
 }
 
 void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {

@@ -192,6 +192,10 @@ struct Report {
 // Runs `isoprof report --json`.
 Report ReadReport(const std::string& recording, const Words& options = {});
 
+// The ticks that the host has taken from this virtual machine since the test began, if that may be
+// one stall long enough to count as lost. It is 0 on a machine that has its CPUs to itself.
+uint64_t TicksLostToHost(const Report& report);
+
 // Runs `isoprof record OPTIONS -- COMMAND`, which must succeed, and keeps what it made.
 struct Recorded {
   explicit Recorded(const Words& command, const Words& options = {}, const RunOptions& run = {});

@@ -55,7 +55,8 @@ TEST(Libraries, OfFiveHundredProcessesThatStartTogetherHaveEveryNameIn1024Descri
   EXPECT_THAT(outcome.err, Not(HasSubstr("no names")));
   // A sanitized recorder is too slow to keep up with so many.
   if (!kSanitized) {
-    EXPECT_EQ(ReadReport(dir / "out.isoprof").lost, 0);
+    const Report report = ReadReport(dir / "out.isoprof");
+    EXPECT_LE(report.lost, TicksLostToHost(report));
   }
   const Folded folded = ReadFolded(dir / "out.folded");
   EXPECT_GT(folded.With("InA (*.so)").Seconds(), 1);

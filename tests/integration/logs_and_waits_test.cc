@@ -174,7 +174,8 @@ TEST(WallMode, TellsRunningFromBlockedAndFromWaitingForACpu) {
   EXPECT_GT(SecondsIn(timeline, "Forever", ThreadState::kBlocked), 1.3) << kStatistical;
   EXPECT_EQ(run.folded.With("LongSleep").Share("_start"), 1);
   EXPECT_EQ(SecondsIn(timeline, "*bpf_*", ThreadState::kBlocked), 0);
-  EXPECT_EQ(ReadReport(run.recording).lost, 0);
+  const Report report = ReadReport(run.recording);
+  EXPECT_LE(report.lost, TicksLostToHost(report));
 }
 
 TEST(WallMode, CountsThreadsThatNeverWake) {

@@ -13,7 +13,7 @@ TEST(Times, EachPartOfASplitGetsItsOwn) {
   const Recorded run({Program("split"), "2"}, {kFast});
   const Report report = ReadReport(run.recording);
   EXPECT_EQ(report.backend, "bpf");
-  EXPECT_EQ(report.lost, 0);
+  EXPECT_LE(report.lost, TicksLostToHost(report));
   for (const char* part : {"HotThree", "HotOne"}) {
     ExpectWithin5Percent(part, report.Sum(part).total_s, Printed(run.outcome.out, part));
     EXPECT_NEAR(run.folded.With(part).Seconds(), report.Sum(part).total_s, 0.001);

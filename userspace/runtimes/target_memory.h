@@ -10,8 +10,12 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/units.h"
 
 namespace isoprof {
+
+// A JIT's code that is read longer than this after a capture may have replaced the code that ran.
+constexpr int64_t kMostLagOfRead = 40 * kMillisecond;
 
 class TargetMemory {
  public:

@@ -113,7 +113,8 @@ class DartReader final : public TimelineReader {
   }
 
   bool EndRound(const ReaderRound& round) override {
-    return !(isolates_ && IsYoung(host(), round)) && !(survey_ && survey_->SeesChurn(round));
+    return !(isolates_ && IsYoung(host(), round)) &&
+           !(survey_ && survey_->SawChurnAt(round.now_ns));
   }
 
   int64_t Checkpoint(int64_t now_ns, int64_t horizon_ns) override {

@@ -81,7 +81,7 @@ class JavaReader final : public Adapter {
 
   bool EndRound(const ReaderRound& round) override {
     if (threads_) threads_->Tend();
-    return !survey_ || !(IsYoung(host(), round) || survey_->SeesChurn(round));
+    return !survey_ || !(IsYoung(host(), round) || survey_->SawChurnAt(round.now_ns));
   }
 
   int64_t Checkpoint(int64_t now_ns, int64_t horizon_ns) override {

@@ -76,7 +76,9 @@ class Survey {
 
   // A reader asks for short rounds meanwhile, since only the captures after the first sight of
   // such code have names.
-  bool SeesChurn(const ReaderRound& round) const { return SawChurnAt(round.now_ns); }
+  bool SawChurnAt(int64_t time_ns) const {
+    return time_ns - rooms_.reused_ns() < 100 * kMillisecond;
+  }
 
   // Null unless it is known what was there at that time.
   const Site* Find(uint64_t key, int64_t time_ns) const {
@@ -84,7 +86,7 @@ class Survey {
     if (!entry || time_ns < entry->from_ns || entry->until_ns < time_ns) return nullptr;
     // While the recorder lagged, code that it has never seen may have come and gone. But the first
     // captures always wait, and a thread that never wakes has no other.
-    const bool was_read_late = time_ns < entry->first_read_ns - kMostLag;
+    const bool was_read_late = time_ns < entry->first_read_ns - kMostLagOfRead;
     const bool is_excused = time_ns <= first_sent_ns_ && rooms_.reused_ns() == 0;
     return was_read_late && !is_excused ? nullptr : entry->site.get();
   }
@@ -101,7 +103,6 @@ class Survey {
  private:
   static constexpr size_t kMostSites = 100'000;
   static constexpr size_t kMostBytes = 24 << 20;  // of their calls
-  static constexpr int64_t kMostLag = 40 * kMillisecond;
   using Answer = std::shared_ptr<const Site>;
 
   struct Entry {
@@ -123,10 +124,6 @@ class Survey {
     bool is_alive = false;
     int64_t read_ns = 0;  // when the reading ended
   };
-
-  bool SawChurnAt(int64_t time_ns) const {
-    return time_ns - rooms_.reused_ns() < 100 * kMillisecond;
-  }
 
   void Send() {
     sent_ns_ = std::max(MonotonicNow(), std::exchange(latest_ns_, 0));

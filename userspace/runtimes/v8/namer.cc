@@ -17,10 +17,9 @@ constexpr int64_t kLifeOfStranger = 250 * kMillisecond;
 
 // Optimized code that no fingerprint vouches for may have taken the room of other code by now.
 bool IsTooLateFor(const Site& site, const std::vector<Call>& calls) {
-  constexpr int64_t kMostLag = 40 * kMillisecond;
   const Function* compiled = calls.back().function.get();
   return compiled && compiled->fingerprint != 0 && compiled->fingerprint != site.seen.fingerprint &&
-         site.time_ns < MonotonicNow() - kMostLag;
+         site.time_ns < MonotonicNow() - kMostLagOfRead;
 }
 
 }  // namespace

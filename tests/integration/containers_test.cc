@@ -45,7 +45,8 @@ class Container : public BothBackends {
     const Timeline timeline = ReadTimeline(recording);
     const std::vector<NamedEvent> turns = timeline.Events("turn");
     for (const auto& [function, isolate] : {std::pair("InAlpha", "alpha"), {"InBeta", "beta"}}) {
-      EXPECT_NEAR(report.Sum(isolate).self_s / Printed(printed, isolate), 1, 0.1)
+      const double true_s = Printed(printed, isolate);
+      EXPECT_NEAR(report.Sum(isolate).self_s, true_s, 0.1 * true_s + StallOfHost())
           << kStatistical << isolate;
       const std::vector<NamedSample> samples = timeline.SamplesIn(function);
       EXPECT_THAT(Distinct(samples, &Placed::isolate), ElementsAre(isolate));

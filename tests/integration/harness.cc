@@ -429,18 +429,28 @@ double StolenSeconds() noexcept {
 
 const double kStolenAtStart = StolenSeconds();
 
+double SecondsLostToHost() {
+  constexpr double kShortestStall = 0.04, kRounding = 0.01;
+  const double stolen_s = StolenSeconds() - kStolenAtStart;
+  return stolen_s < kShortestStall ? 0 : stolen_s + kRounding;
+}
+
 }  // namespace
 
 uint64_t TicksLostToHost(const Report& report) {
-  constexpr double kShortestStall = 0.04, kRounding = 0.01;
-  const double stolen_s = StolenSeconds() - kStolenAtStart;
-  return stolen_s < kShortestStall ? 0
-                                   : static_cast<uint64_t>((stolen_s + kRounding) * report.rate_hz);
+  return static_cast<uint64_t>(SecondsLostToHost() * report.rate_hz);
+}
+
+double StallOfHost() {
+  constexpr double kLongestStall = 0.1;
+  const double stall_s = std::min(SecondsLostToHost(), kLongestStall);
+  if (stall_s != 0) std::cout << "the host may have stalled for " << stall_s << " s\n";
+  return stall_s;
 }
 
 void ExpectWithin5Percent(const std::string& what, double sampled_s, double true_s) {
   std::cout << what << ": " << sampled_s << " s sampled of " << true_s << " s\n";
-  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s) << kStatistical << what;
+  EXPECT_NEAR(sampled_s, true_s, 0.05 * true_s + StallOfHost()) << kStatistical << what;
 }
 
 }  // namespace isoprof::test

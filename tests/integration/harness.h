@@ -195,6 +195,8 @@ Report ReadReport(const std::string& recording, const Words& options = {});
 // The ticks that the host has taken from this virtual machine since the test began, if that may be
 // one stall long enough to count as lost. It is 0 on a machine that has its CPUs to itself.
 uint64_t TicksLostToHost(const Report& report);
+// The seconds of one such stall, which is 0.1 at most. A thread's clock may count them as its own.
+double StallOfHost();
 
 // Runs `isoprof record OPTIONS -- COMMAND`, which must succeed, and keeps what it made.
 struct Recorded {

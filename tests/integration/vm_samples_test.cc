@@ -24,7 +24,10 @@ void ExpectTrueHops(const std::string& recording, const std::string& printed) {
   const Report report = ReadReport(recording, {"--by", "isolate"});
   ExpectWithin5Percent("alpha", report.Sum("alpha").self_s, Printed(printed, "alpha"));
   ExpectWithin5Percent("beta", report.Sum("beta").self_s, Printed(printed, "beta"));
-  EXPECT_NEAR(report.Sum("alpha").self_s / report.Sum("beta").self_s, 3, 0.15) << kStatistical;
+  // The program aims at 3:1, but a stall of the host lengthens the turn in which it falls.
+  const double true_ratio = Printed(printed, "alpha") / Printed(printed, "beta");
+  const double sampled_ratio = report.Sum("alpha").self_s / report.Sum("beta").self_s;
+  EXPECT_NEAR(sampled_ratio, true_ratio, 0.05 * true_ratio) << kStatistical;
 
   const Timeline timeline = ReadTimeline(recording);
   EXPECT_THAT(timeline.tallies, IsEmpty());

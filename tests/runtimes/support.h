@@ -79,8 +79,9 @@ inline void ExpectFewFlaws(const Folded& folded) {
   const auto is_flawed = [](const FoldedStack& stack) {
     return IsUnnamed(stack) || stack.Has("[truncated]");
   };
+  // While the host stalls the recorder, new code is not read in time, and stays unknown.
   EXPECT_LT(Shown("share of stacks that are cut or have an unknown frame", folded.Share(is_flawed)),
-            0.01)
+            0.01 + StallOfHost() / folded.Seconds())
       << kStatistical << folded.Where(is_flawed).Heaviest();
 }
 

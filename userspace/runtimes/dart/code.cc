@@ -2,6 +2,7 @@
 
 #include "runtimes/dart/positions.h"
 #include "runtimes/dart/stubs.h"
+#include "runtimes/prologue.h"
 
 namespace isoprof::dart {
 namespace {
@@ -171,11 +172,9 @@ std::shared_ptr<const CodeAt> Code::Answer(TargetMemory& memory, const Question&
   site.end = range->start + range->size;
   site.calls = CallsAt(heap, *range, question.address);
   site.owns_frame = range->code == question.frame_code;
-  // "push rbp; mov rbp, rsp"
   const uint64_t offset = question.address - range->start;
   site.is_before_frame =
-      offset < kLongestEntry &&
-      memory.Bytes(range->start, offset).find("\x55\x48\x89\xe5") == std::string::npos;
+      offset < kLongestEntry && !HasPrologue(memory.Bytes(range->start, offset), Arch::kX86_64);
   return std::make_shared<const CodeAt>(std::move(site));
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "runtimes/dart/snapshot_names.h"
+#include "runtimes/prologue.h"
 #include "symbols/symbol_table.h"
 
 namespace isoprof::dart {
@@ -45,9 +46,8 @@ std::optional<FrameRule> InferX86Leaf(Binary& snapshot, uint64_t address) {
   if (!inferred.function_start) return std::nullopt;
   const std::string entry = snapshot.InstructionsAt(
       *inferred.function_start, std::min(address - *inferred.function_start, kEntryBytes));
-  // "push rbp; mov rbp, rsp", and "ret".
-  if (entry.find("\x55\x48\x89\xe5") == std::string::npos ||
-      snapshot.InstructionsAt(address, 1) == "\xc3")
+  constexpr std::string_view kReturn = "\xc3";
+  if (!HasPrologue(entry, Arch::kX86_64) || snapshot.InstructionsAt(address, 1) == kReturn)
     return std::move(inferred.if_interrupted);
   constexpr ArchRegisters kNames = RegistersOf(Arch::kX86_64);
   return FrameRule{.cfa_register = kNames.fp,

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "compat/clock.h"
+#include "runtimes/prologue.h"
 #include "runtimes/v8/positions.h"
 
 namespace isoprof::v8 {
@@ -100,10 +101,8 @@ Namer::Stranger Namer::StrangerAt(const Site& site, uint64_t address) {
 
 // WebAssembly's optimized code builds a frame only where it is about to call.
 bool Namer::HasBuiltFrame(uint64_t start, uint64_t address) {
-  const std::string_view prologue =
-      heap_.layout().arch == Arch::kX86_64 ? "\x55\x48\x89\xe5" : "\xfd\x7b\xbf\xa9";
   const std::string code = memory_.Bytes(start, std::min<uint64_t>(address - start, 1 << 16));
-  return code.find(prologue) != std::string::npos;
+  return HasPrologue(code, heap_.layout().arch);
 }
 
 Call Namer::InterpretedCall(const Site& site, const Owner& owner) {

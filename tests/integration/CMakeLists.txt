@@ -3,7 +3,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   return()
 endif()
 
-add_library(isoprof_harness STATIC harness.cc timeline.cc)
+add_library(isoprof_harness STATIC harness.cc profiles.cc timeline.cc tolerances.cc)
 target_link_libraries(isoprof_harness PUBLIC isoprof_settings GTest::gtest
   PRIVATE isoprof_profile isoprof_recording isoprof_compat)
 target_compile_options(isoprof_harness PRIVATE -O0 -g1)

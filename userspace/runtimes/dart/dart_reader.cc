@@ -18,7 +18,7 @@ class DartReader final : public TimelineReader {
     if (file_) return;
     file_ = std::static_pointer_cast<const VmFile>(facts);
     bias_ = BiasOf(file_->text, code);
-    if (file_->arch == Arch::kX86_64) isolates_.emplace(host());
+    if (file_->arch == Arch::kX86_64) isolates_.emplace(host(), file_->has_jit);
   }
 
   void OnMapping(const Mapping& mapping) override {

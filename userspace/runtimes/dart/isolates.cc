@@ -1,5 +1,8 @@
 #include "runtimes/dart/isolates.h"
 
+#include <chrono>
+#include <thread>
+
 #include "runtimes/survey/cached_memory.h"
 
 namespace isoprof::dart {
@@ -15,10 +18,27 @@ uint64_t ThreadInRegister(const Capture& capture, CodeMap& code) {
   return is_in_dart ? capture.header.registers[kThreadRegister] : 0;
 }
 
+// A thread shows no isolate while it compiles, which is most of the time as a JIT starts. So this
+// looks again and again for a moment, and the first captures wait for that. Without a JIT it looks
+// once, since waiting would only keep it from the threads that start meanwhile.
+std::optional<Layout> WatchThreads(const std::shared_ptr<const ByteSource>& source,
+                                   const std::vector<uint64_t>& thread_pointers, bool has_jit) {
+  constexpr int64_t kPatience = 10 * kMillisecond;
+  for (const int64_t end_ns = MonotonicNow() + (has_jit ? kPatience : 0);;) {
+    TargetMemory memory = Cached(source);
+    const std::optional<Layout> layout = FindLayout(memory, thread_pointers);
+    if (layout || MonotonicNow() >= end_ns) return layout;
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
 }  // namespace
 
-Isolates::Isolates(VmHost& host)
-    : host_(host), memory_(host), search_recipe_(memory_.SetRecipe(WriteSearchRecipe())) {}
+Isolates::Isolates(VmHost& host, bool has_jit)
+    : host_(host),
+      has_jit_(has_jit),
+      memory_(host),
+      search_recipe_(memory_.SetRecipe(WriteSearchRecipe())) {}
 
 std::string Isolates::Trouble() const {
   if (layout_) return {};
@@ -97,10 +117,9 @@ const Errand* Isolates::Search(const Capture& capture, CodeMap& code) {
   } else if (std::exchange(has_new_thread_, false) ||
              (!thread_pointers_.empty() && on_threads_.IsDue(capture))) {
     std::vector<uint64_t> pointers(thread_pointers_.begin(), thread_pointers_.end());
-    searching_ = host_.files().Post([source = memory(), all = std::move(pointers)](const auto&) {
-      TargetMemory memory = Cached(source);
-      return FindLayout(memory, all);
-    });
+    searching_ =
+        host_.files().Post([source = memory(), all = std::move(pointers), has_jit = has_jit_](
+                               const auto&) { return WatchThreads(source, all, has_jit); });
   }
   return searching_.get();
 }

@@ -22,7 +22,7 @@ class Isolates {
     std::string user_tag;  // empty for the default one
   };
 
-  explicit Isolates(VmHost& host);
+  Isolates(VmHost& host, bool has_jit);
 
   void Foresee(const Capture& capture);
   const Errand* Awaits(const Capture& capture, CodeMap& code);
@@ -60,6 +60,7 @@ class Isolates {
   const Errand* ReadLabel(const Capture& capture);
 
   VmHost& host_;
+  const bool has_jit_;
   OpenedMemory memory_;
   const uint64_t search_recipe_;
   std::set<uint64_t> recipes_;  // the others

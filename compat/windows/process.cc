@@ -1,5 +1,7 @@
 #include "compat/process.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "compat/windows/processes.h"
 // It needs windows.h first.
@@ -9,6 +11,13 @@ namespace isoprof {
 namespace {
 
 constexpr DWORD kLongestPath = 32'768;
+
+std::optional<MEMORY_BASIC_INFORMATION> RangeAt(HANDLE process, uint64_t address) {
+  MEMORY_BASIC_INFORMATION range;
+  if (VirtualQueryEx(process, reinterpret_cast<void*>(address), &range, sizeof range) == 0)
+    return std::nullopt;
+  return range;
+}
 
 // \Device\HarddiskVolume3\a.dll becomes C:\a.dll.
 std::wstring WithDriveLetter(const std::wstring& path) {
@@ -95,6 +104,19 @@ std::string ImagePathAt(HANDLE process, uint64_t address) {
   return path.empty() ? "" : Narrow(WithDriveLetter(path));
 }
 
+std::optional<Mapping> ImageAt(HANDLE process, uint64_t address) {
+  const auto first = RangeAt(process, address);
+  if (!first || first->Type != MEM_IMAGE) return std::nullopt;
+  const auto base = reinterpret_cast<uintptr_t>(first->AllocationBase);
+  Mapping image{base, base, 0, ImagePathAt(process, base)};
+  for (auto range = first; range && range->AllocationBase == first->AllocationBase;
+       range = RangeAt(process, image.end)) {
+    image.end = reinterpret_cast<uintptr_t>(range->BaseAddress) + range->RegionSize;
+  }
+  // It may have been unloaded meanwhile.
+  return image.path.empty() ? std::nullopt : std::optional(image);
+}
+
 Result<std::vector<uint32_t>> ListThreads(uint32_t pid) {
   ISOPROF_ASSIGN(const UniqueHandle process, OpenToRead(pid));
   return ThreadsOf(process.get());
@@ -114,26 +136,21 @@ std::optional<Finding> ObstacleToSeeingProcesses() { return std::nullopt; }
 std::optional<uint32_t> LocalIdOf(uint32_t id) { return id; }
 int64_t ClockOffsetOf(uint32_t) { return 0; }
 
-// The loader's list is empty in a process that has yet to run, and holds no generated code. An
-// image is one mapping, in which an offset is an address relative to its base.
+// The loader's list is empty in a process that has yet to run, and holds no generated code.
 Result<std::vector<Mapping>> ListMappings(uint32_t pid) {
   constexpr DWORD kExecutable =
       PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
   ISOPROF_ASSIGN(const UniqueHandle process, OpenToRead(pid));
   std::vector<Mapping> mappings;
-  MEMORY_BASIC_INFORMATION range;
-  for (uint64_t at = 0;
-       VirtualQueryEx(process.get(), reinterpret_cast<void*>(at), &range, sizeof range) != 0;
-       at += range.RegionSize) {
-    const auto base = reinterpret_cast<uintptr_t>(range.AllocationBase);
-    const uint64_t end = at + range.RegionSize;
-    if (range.State == MEM_FREE) continue;
-    if (range.Type != MEM_IMAGE) {
-      if (range.State == MEM_COMMIT && (range.Protect & kExecutable)) mappings.push_back({at, end});
-    } else if (!mappings.empty() && mappings.back().start == base) {
-      mappings.back().end = end;
-    } else {
-      mappings.push_back({base, end, 0, ImagePathAt(process.get(), base)});
+  for (uint64_t at = 0; const auto range = RangeAt(process.get(), at);) {
+    const uint64_t start = std::exchange(at, at + range->RegionSize);
+    if (range->State == MEM_FREE) continue;
+    if (range->Type != MEM_IMAGE) {
+      if (range->State == MEM_COMMIT && (range->Protect & kExecutable))
+        mappings.push_back({start, at});
+    } else if (const std::optional<Mapping> image = ImageAt(process.get(), start)) {
+      mappings.push_back(*image);
+      at = image->end;
     }
   }
   return mappings;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compat/process.h"
 #include "compat/windows/win32.h"
 
 namespace isoprof {
@@ -19,6 +20,8 @@ std::vector<uint32_t> ThreadsOf(HANDLE process);
 std::string NameOfThread(HANDLE process, HANDLE thread);
 // The image that is mapped at `address`; empty if there is none.
 std::string ImagePathAt(HANDLE process, uint64_t address);
+// An image is one mapping, in which an offset is an address relative to its base.
+std::optional<Mapping> ImageAt(HANDLE process, uint64_t address);
 
 // The job of a command that this process has launched, which also holds the command's children.
 UniqueHandle JobOfCommand(uint32_t pid);

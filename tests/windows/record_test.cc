@@ -170,12 +170,15 @@ TEST_F(Record, AFibersStackIsCopiedToItsOwnTop) {
 }
 
 TEST_F(Record, ADllInThePlaceOfAnotherHasItsOwnNames) {
-  Isoprof({"record", "--", kTarget, "plugins"});
-  const Json report = Report();
-  for (const std::string name : {"First", "Second"}) {
-    EXPECT_NEAR(Seconds(report, name + "PluginWork") / Seconds(report, "Use" + name), 1, 0.25)
-        << kStatistical;
-    EXPECT_THAT(StacksWith(name + "PluginWork"), AreWholeAndHave(";Use"));
+  for (const char* address_space : {"plain", "crowded"}) {
+    SCOPED_TRACE(address_space);
+    Isoprof({"record", "--", kTarget, "plugins", address_space});
+    const Json report = Report();
+    for (const std::string name : {"First", "Second"}) {
+      EXPECT_NEAR(Seconds(report, name + "PluginWork") / Seconds(report, "Use" + name), 1, 0.25)
+          << kStatistical;
+      EXPECT_THAT(StacksWith(name + "PluginWork"), AreWholeAndHave(";Use"));
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <windows.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -120,7 +121,17 @@ int Parent(const Words& words) {
   return 0;
 }
 
-int Plugins(const Words&) { return UseFirst(), UseSecond(), 0; }
+// With "crowded", new code first makes the recorder list an address space that takes long to list.
+int Plugins(const Words& words) {
+  if (words.back() == L"crowded") {
+    for (int i = 0; i < 1000; ++i) VirtualAlloc(nullptr, 1, MEM_RESERVE, PAGE_NOACCESS);
+    constexpr uint8_t kCountDown[] = {0x48, 0xff, 0xc9, 0x75, 0xfb, 0xc3};  // dec rcx; jnz; ret
+    void* code = VirtualAlloc(nullptr, 1, MEM_RESERVE | MEM_COMMIT, PAGE_EXECUTE_READWRITE);
+    std::memcpy(code, kCountDown, sizeof kCountDown);
+    reinterpret_cast<void (*)(uint64_t)>(code)(2000 * kStepsPerUnit);
+  }
+  return UseFirst(), UseSecond(), 0;
+}
 
 // ISOPROF_OUTPUT makes it record itself.
 int Locks(const Words&) {

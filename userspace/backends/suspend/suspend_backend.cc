@@ -87,9 +87,8 @@ class SuspendBackend final : public Backend {
   struct Target {
     UniqueHandle process;  // keeps the pid from being used again
     bool may_make_region = false;
-    std::map<uint64_t, Mapping> mappings;  // by their ends
-    std::set<uint64_t> checked;            // in this round
-    int64_t next_listing_ns = 0;
+    std::map<uint64_t, Mapping> images;  // that the recorder was told of, by their ends
+    std::set<uint64_t> checked;          // in this round
   };
 
   Status Follow(uint32_t pid, bool launched, const std::shared_ptr<isoprof_region>& region) {
@@ -119,7 +118,7 @@ class SuspendBackend final : public Backend {
     switch (news.kind) {
       case News::Kind::kCapture:
         if (const std::optional<Capture> capture = Capture::Parse(news.bytes)) {
-          CheckCodeAt(news.pid, capture->header.pc, sink);
+          CheckImageAt(news.pid, capture->header.pc, sink);
           sink.OnCapture(*capture);
         }
         return;
@@ -141,30 +140,22 @@ class SuspendBackend final : public Backend {
     }
   }
 
-  // The recorder finds new code by itself, but not that a DLL has taken the place of another.
-  void CheckCodeAt(uint32_t pid, uint64_t pc, CaptureSink& sink) {
+  // The recorder finds new code by itself, but not that a DLL has taken the place of another. So
+  // each image that is sampled is checked once a round. Listing all mappings would take too long.
+  void CheckImageAt(uint32_t pid, uint64_t pc, CaptureSink& sink) {
+    constexpr uint64_t kGranule = 64 << 10;  // at a multiple of which each image starts
     Target& target = targets_[pid];
-    if (const auto known = target.mappings.upper_bound(pc);
-        known != target.mappings.end() && known->second.start <= pc) {
-      if (!target.checked.insert(known->first).second) return;
-      const std::string path = ImagePathAt(target.process.get(), pc);
-      if (path.empty() || path == known->second.path) return;
-      target.next_listing_ns = 0;
-    }
-    const int64_t start_ns = MonotonicNow();
-    if (start_ns < target.next_listing_ns) return;
-    const Result<std::vector<Mapping>> listed = ListMappings(pid);
-    target.next_listing_ns = start_ns + 20 * (MonotonicNow() - start_ns);
-    if (!listed.ok()) return;
-    const std::map<uint64_t, Mapping> old = std::exchange(target.mappings, {});
-    for (const Mapping& mapping : *listed) {
-      target.mappings[mapping.end] = mapping;
-      const auto was = old.find(mapping.end);
-      if (was == old.end() || was->second.start != mapping.start ||
-          was->second.path != mapping.path) {
-        sink.OnMapping(pid, mapping);
-      }
-    }
+    const auto known = target.images.upper_bound(pc);
+    const bool is_known = known != target.images.end() && known->second.start <= pc;
+    if (!target.checked.insert(is_known ? known->second.start : pc - pc % kGranule).second) return;
+    if (is_known && ImagePathAt(target.process.get(), pc) == known->second.path) return;
+    const std::optional<Mapping> image = ImageAt(target.process.get(), pc);
+    if (!image) return;
+    std::erase_if(target.images, [&](const auto& old) {
+      return old.second.start < image->end && image->start < old.second.end;
+    });
+    target.images[image->end] = *image;
+    sink.OnMapping(pid, *image);
   }
 
   const bool follows_children_;

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/integration/harness.h"
+#include "tests/runtimes/support.h"
 
 namespace isoprof::test {
 namespace {
@@ -51,7 +51,7 @@ TEST(NodeMemory, IsSurvivedWhateverItHolds) {
     EXPECT_GE(names.size(), snapshot.sites().size());
     changed += names != right;
   }
-  EXPECT_GT(changed, 100);
+  EXPECT_GT(Shown("readings that the damage changed", changed), 100);
 }
 
 }  // namespace

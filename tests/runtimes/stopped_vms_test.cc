@@ -1,7 +1,7 @@
 // The readers of HotSpot and Dart on the memory of a real VM, whole and damaged.
 #include <gmock/gmock.h>
 
-#include "tests/integration/harness.h"
+#include "tests/runtimes/support.h"
 #include "tests/support/stopped_vm.h"
 
 namespace isoprof::test {
@@ -10,16 +10,16 @@ namespace {
 using testing::Contains;
 using testing::StartsWith;
 
-void ExpectToSurviveDamage(StoppedVm& vm) {
+void ExpectToSurviveDamage(StoppedVm& vm, size_t most_words) {
   const StoppedVm::Reading right = vm.Read({});
   std::mt19937_64 random(1);  // NOLINT: a failure must be repeatable
   size_t changed = 0;
   for (int round = 0; round < 100; ++round) {
-    const StoppedVm::Reading reading = vm.Read(Damage(vm.words(), 300, random));
+    const StoppedVm::Reading reading = vm.Read(Damage(vm.words(), most_words, random));
     EXPECT_FALSE(reading.frames.empty());
     changed += reading != right;
   }
-  EXPECT_GT(changed, 10);
+  EXPECT_GT(Shown("readings that the damage changed", changed), 10);
 }
 
 TEST(JavaMemory, GivesTheStackAndIsSurvivedWhateverItHolds) {
@@ -29,7 +29,7 @@ TEST(JavaMemory, GivesTheStackAndIsSurvivedWhateverItHolds) {
   EXPECT_THAT(reading.frames, Contains(StartsWith("Work.still:")));
   EXPECT_THAT(reading.frames, Contains(StartsWith("java.lang.Thread.run:")));
   EXPECT_EQ(reading.thread, "a worker with a long name, \u03b1");
-  ExpectToSurviveDamage(vm);
+  ExpectToSurviveDamage(vm, 300);
 }
 
 TEST(DartMemory, GivesTheStackAndIsSurvivedWhateverItHolds) {
@@ -39,7 +39,8 @@ TEST(DartMemory, GivesTheStackAndIsSurvivedWhateverItHolds) {
   EXPECT_THAT(reading.frames, Contains(StartsWith("Mill.both")));
   EXPECT_EQ(reading.frames.back(), "[Stub] InvokeDartCode");
   EXPECT_EQ(reading.isolate + ", " + reading.vm_tag + ", " + reading.user_tag, "main, Dart, still");
-  ExpectToSurviveDamage(vm);
+  // The search for the layout fetches many words that decide nothing, so it takes more to hit one.
+  ExpectToSurviveDamage(vm, 1000);
 }
 
 }  // namespace

@@ -19,9 +19,10 @@ struct OnePiece {
                                      const std::shared_ptr<const Site>&) const {
     return identity != 0 ? std::make_shared<const Site>(Site{0, UINT32_MAX, identity}) : nullptr;
   }
-  static bool IsAlive(TargetMemory&) { return true; }
+  bool IsAlive(TargetMemory&) const { return is_alive; }
 
   uint64_t identity = 1;
+  bool is_alive = true;
 };
 
 class Surveying : public testing::Test {
@@ -32,6 +33,8 @@ class Surveying : public testing::Test {
     Capture capture{};
     const int64_t time_ns = start_ns_ + after_ns;
     capture.header.time_ns = time_ns;
+    capture.header.state = static_cast<uint8_t>(state);
+    capture.header.weight_ns = weight_ns;
     const auto need = [&] {
       for (uint64_t key = address; key < address + count; ++key)
         survey_.Need(key, time_ns, [&] { return OnePiece::Question{key}; });
@@ -39,11 +42,14 @@ class Surveying : public testing::Test {
     int errands = 0;
     while (survey_.Awaits(capture, need) && ++errands < 10) errands_.WaitUntilIdle(600 * kSecond);
     EXPECT_LT(errands, 10);
-    const SurveyedSite* site = survey_.Find(address, time_ns);
+    const SurveyedSite* site = survey_.Find(address, MomentOf(capture));
     return site ? site->identity : 0;
   }
 
   const std::shared_ptr<OnePiece> vm = std::make_shared<OnePiece>();
+  // Of the next captures.
+  ThreadState state = ThreadState::kRunning;
+  int64_t weight_ns = kMillisecond;
 
  private:
   // An errand counts as made at the time of its capture, if that lies ahead.
@@ -84,6 +90,16 @@ TEST_F(Surveying, KeepsCodeThatHasGoneOnlyForAMoment) {
   vm->identity = 0;
   EXPECT_EQ(Serve(8, 10 * kMillisecond), 1);
   EXPECT_EQ(Serve(8, 40 * kMillisecond), 0);
+}
+
+TEST_F(Surveying, NamesAWaitThatBeganWhileTheCodeOfAnEndedProcessWasKnown) {
+  EXPECT_EQ(Serve(8, 0), 1);
+  *vm = {.identity = 0, .is_alive = false};
+  weight_ns = 450 * kMillisecond;
+  EXPECT_EQ(Serve(8, 450 * kMillisecond), 0);
+  state = ThreadState::kBlocked;
+  EXPECT_EQ(Serve(8, 450 * kMillisecond), 1);
+  EXPECT_EQ(Serve(8, kSecond), 0);
 }
 
 TEST_F(Surveying, EndsForACaptureWithMoreAddressesThanItKeeps) {

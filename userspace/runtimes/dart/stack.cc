@@ -34,7 +34,7 @@ bool DartStack::AnyReturnAddress(Visit visit) const {
 void DartStack::NeedSites(std::span<UnwoundFrame> room) {
   const auto need = [&](uint64_t address, uint64_t fp, bool is_entry) {
     const uint64_t key = KeyOf(address, fp);
-    survey_.Need(key, time_ns_, [&] {
+    survey_.Need(key, moment_.time_ns, [&] {
       Code::Question question{key, address, CodeOfFrame(fp), is_entry};
       const uint64_t* registers = capture_.header.registers;
       if (address == capture_.header.pc)
@@ -54,13 +54,13 @@ void DartStack::NeedSites(std::span<UnwoundFrame> room) {
 }
 
 std::optional<PointerStep> DartStack::StepOutOfLeaf(Cursor& at) const {
-  const CodeAt* leaf = survey_.Find(KeyOf(at.pc, at.fp), time_ns_);
+  const CodeAt* leaf = survey_.Find(KeyOf(at.pc, at.fp), moment_);
   if (!leaf && !MayBeJitted(at.pc)) return std::nullopt;
   const bool is_at_return = capture_.header.code[0] == 0xc3;
   if (leaf && leaf->owns_frame && !leaf->is_before_frame && !is_at_return) return std::nullopt;
   // The frame at fp is the caller's, unless the leaf has made one without a Code.
   const auto returns_to_frame = [&](uint64_t slot, uint64_t word) {
-    const CodeAt* caller = survey_.Find(KeyOf(word - 1, at.fp), time_ns_);
+    const CodeAt* caller = survey_.Find(KeyOf(word - 1, at.fp), moment_);
     if (!caller || !caller->owns_frame) return false;
     at = {word, slot + 8, at.fp};
     return true;
@@ -71,7 +71,7 @@ std::optional<PointerStep> DartStack::StepOutOfLeaf(Cursor& at) const {
 LocationId DartStack::LocationOf(const UnwoundFrame& frame) {
   if (frame.rule) return 0;
   const uint64_t key = KeyOf(frame.address, frame.fp);
-  return survey_.Find(key, time_ns_) ? survey_.LocationOf(key) : 0;
+  return survey_.Find(key, moment_) ? survey_.LocationOf(key) : 0;
 }
 
 }  // namespace isoprof::dart

@@ -16,7 +16,7 @@ class DartStack {
       : survey_(survey),
         capture_(capture),
         code_(code),
-        time_ns_(static_cast<int64_t>(capture.header.time_ns)),
+        moment_(MomentOf(capture)),
         stack_(capture.header.stack_address, capture.stack) {}
 
   // Tells the survey of all that the calls below may look up. It unwinds the capture into `room`.
@@ -40,7 +40,7 @@ class DartStack {
   Survey<Code>& survey_;
   const Capture& capture_;
   CodeMap& code_;
-  const int64_t time_ns_;
+  const Moment moment_;
   const StackCopy stack_;
 };
 

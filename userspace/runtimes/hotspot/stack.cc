@@ -164,14 +164,14 @@ class JavaStack::Search {
 
 void JavaStack::NeedCode(uint64_t address) {
   if (layout_.HoldsCode(address))
-    survey_.Need(address, time_ns_, [&] { return Code::Question{address}; });
+    survey_.Need(address, moment_.time_ns, [&] { return Code::Question{address}; });
 }
 
 void JavaStack::NeedMethod(uint64_t fp, uint64_t bytecode) {
   const uint64_t method = Word(fp - kMethod);
   const uint64_t key = MixWords({method, bytecode});
   if (TargetMemory::IsPlausible(method))
-    survey_.Need(key, time_ns_, [&] { return Code::Question{key, method, bytecode}; });
+    survey_.Need(key, moment_.time_ns, [&] { return Code::Question{key, method, bytecode}; });
 }
 
 // The frames cannot be followed yet, so it takes each word that may be a return address.

@@ -17,7 +17,7 @@ class JavaStack {
         survey_(survey),
         capture_(capture),
         registers_(capture.header.registers),
-        time_ns_(static_cast<int64_t>(capture.header.time_ns)),
+        moment_(MomentOf(capture)),
         stack_(capture.header.stack_address, capture.stack) {}
 
   // Tells the survey of all that the calls below may look up.
@@ -33,7 +33,7 @@ class JavaStack {
   bool IsInStack(uint64_t address, uint64_t from) const {
     return address >= from && address <= stack_.end();
   }
-  const CodeAt* SiteAt(uint64_t address) const { return survey_.Find(address, time_ns_); }
+  const CodeAt* SiteAt(uint64_t address) const { return survey_.Find(address, moment_); }
   void NeedCode(uint64_t address);
   void NeedMethod(uint64_t fp, uint64_t bytecode);
 
@@ -50,7 +50,7 @@ class JavaStack {
   Survey<Code>& survey_;
   const Capture& capture_;
   const uint64_t* registers_;
-  const int64_t time_ns_;
+  const Moment moment_;
   const StackCopy stack_;
 };
 

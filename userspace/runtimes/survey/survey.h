@@ -33,6 +33,19 @@ inline bool IsYoung(const VmHost& host, const ReaderRound& round) {
   return host.is_new() && round.now_ns - host.begin_ns() < kBrief;
 }
 
+// When a capture was taken, and since when its thread had had that stack.
+struct Moment {
+  int64_t time_ns;
+  int64_t since_ns;
+};
+
+inline Moment MomentOf(const Capture& capture) {
+  const isoprof_capture& header = capture.header;
+  const bool has_waited = header.state == static_cast<uint8_t>(ThreadState::kBlocked);
+  return {static_cast<int64_t>(header.time_ns),
+          static_cast<int64_t>(header.time_ns - (has_waited ? header.weight_ns : 0))};
+}
+
 template <typename Surveyor>
 class Survey {
  public:
@@ -81,9 +94,11 @@ class Survey {
   }
 
   // Null unless it is known what was there at that time.
-  const Site* Find(uint64_t key, int64_t time_ns) const {
+  const Site* Find(uint64_t key, Moment moment) const {
+    const auto [time_ns, since_ns] = moment;
     const Entry* entry = entries_.Find(key);
     if (!entry || time_ns < entry->from_ns || entry->until_ns < time_ns) return nullptr;
+    if (since_ns >= entry->lapse_ns) return nullptr;
     // While the recorder lagged, code that it has never seen may have come and gone. But the first
     // captures always wait, and a thread that never wakes has no other.
     const bool was_read_late = time_ns < entry->first_read_ns - kMostLagOfRead;
@@ -111,6 +126,7 @@ class Survey {
     int64_t first_read_ns = 0;
     int64_t seen_ns = 0;
     int64_t until_ns = INT64_MIN;
+    int64_t lapse_ns = INT64_MAX;  // after the process's end, the site serves only older stacks
     int64_t asked_ns = INT64_MIN;  // INT64_MAX until the question is sent
     CachedId location;
   };
@@ -175,12 +191,20 @@ class Survey {
                : Rooms::Span{0, sent_ns_};
       entry.until_ns = until_ns;
       if (entry.asked_ns != INT64_MAX) entry.asked_ns = until_ns;
-      if (site) entry.seen_ns = sent_ns_;
+      if (site) {
+        entry.seen_ns = sent_ns_;
+        entry.lapse_ns = INT64_MAX;
+      }
       if (site && entry.site && site->identity == entry.site->identity) continue;
       // It has gone, and there was no time for other code to come and go.
       const bool has_ended = answers && !answers->is_alive;
       const bool is_calm = has_ended && !SawChurnAt(entry.seen_ns);
       if ((has_ended || !site) && unseen_ns < (is_calm ? kLately : kJustNow)) continue;
+      // A long wait may end just before its process. Its stack is from when it was last swept.
+      if (is_calm && !site) {
+        entry.lapse_ns = entry.seen_ns + kLately;
+        continue;
+      }
       entry.from_ns = from_ns;
       entry.first_read_ns = first_read_ns;
       entry.site = std::move(site);

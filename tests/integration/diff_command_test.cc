@@ -14,9 +14,10 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
 TEST(DiffCommand, FlagsASlowerFunctionAndNothingElse) {
-  REQUIRE_BPF();
+  // The fallback keeps no pace. With one, a neighbour that slows the core during the third run
+  // rightly makes diff doubt a change of this size.
   const auto record = [](const char* factor) {
-    return Recorded({Program("slower"), factor, "1"}, {"--rate=10000"});
+    return Recorded({Program("slower"), factor, "1"}, {"--rate=10000", "--backend=fallback"});
   };
   const Recorded before = record("1");
   const Recorded again = record("1");

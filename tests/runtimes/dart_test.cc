@@ -193,9 +193,10 @@ TEST_F(Dart, IsolatesInACrowdGetNoSampleOfAnother) {
 TEST_F(Dart, NamesNoFunctionWronglyWhileOthersTakeItsAddress) {
   const std::string job = work / "job.dill";
   MustRun({"dart", "--snapshot-kind=kernel", "--snapshot=" + job, Workload("dart_job.dart")});
-  const Words churn = {"env", "dart", Workload("dart_work.dart"), "churn", "3", job};
-  ExpectJobsAtTheirTimes(Record(churn, {kFast}));
-  ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn), {kFast}));
+  const Words churn = {"env", "dart", Workload("dart_work.dart"), "churn"};
+  ExpectJobsAtTheirTimes(Record(churn + Words{"3", job}, {kFast}));
+  // A stalled recorder names only a quarter of the samples, so it takes longer to get enough.
+  ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn + Words{"7", job}), {kFast}));
 }
 
 TEST_F(Dart, AThousandFramesAreWhole) {

@@ -30,7 +30,14 @@ void ExpectTimeline(const Recorded& run) {
   EXPECT_GT(isolates.Sum("beta").idle_s, 0.9);
   // The samples and the events agree on which isolate that is.
   EXPECT_EQ(isolates.Sum("beta*").self_s, isolates.Sum("beta").self_s);
-  EXPECT_TRUE(Distinct(ReadTimeline(run.recording).events, &Placed::isolate).contains("beta"));
+  std::vector<NamedEvent> messages = ReadTimeline(run.recording).Events("HandleMessage");
+  std::erase_if(messages, [](const NamedEvent& message) { return message.isolate != "beta"; });
+  ASSERT_GT(messages.size(), 40);
+  int64_t between_ns = 0;
+  for (size_t i = 1; i < messages.size(); ++i)
+    between_ns += messages[i].time_ns - messages[i - 1].end_ns;
+  // The wait for its first message counts too.
+  EXPECT_GE(isolates.Sum("beta").idle_s, between_ns / 1e9 - 0.001);
 }
 
 TEST_F(Dart, AsTheCommandKeepsItsTimeline) {

@@ -55,10 +55,12 @@ class ReaderHost final : public VmHost, private RecordSink {
   std::map<StringId, std::string> strings;
   std::map<IsolateId, std::string> isolates;
   std::map<LocationId, std::vector<std::string>> locations;
+  std::vector<IdleTime> idle_times;
 
  private:
   void OnString(StringId id, std::string_view text) override { strings[id] = text; }
   void OnIsolate(const Isolate& isolate) override { isolates[isolate.id] = strings[isolate.name]; }
+  void OnIdleTime(const IdleTime& idle) override { idle_times.push_back(idle); }
   void OnLocation(const Location& location) override {
     for (const Frame& frame : location.frames) {
       locations[location.id].push_back(strings[frame.function] +

@@ -43,6 +43,8 @@ void TimelineReader::AddMessage(const TraceEvent& event, int64_t end_ns) {
   if (port == 0) return;
   Life& life =
       lives_.try_emplace(port, Life{{port, name.empty() ? id : name}, event.time_ns}).first->second;
+  // The file holds each thread's events in blocks, so an isolate's first message may come late.
+  life.begin_ns = std::min(life.begin_ns, event.time_ns);
   life.end_ns = std::max(life.end_ns, end_ns);
   life.busy_ns += end_ns - event.time_ns;
   AddRun(life.isolate, event.tid, event.time_ns, end_ns);

@@ -1,4 +1,6 @@
 // The times and counts in a recording are true, and it stays small and readable.
+#include <sched.h>
+
 #include <csignal>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -18,6 +20,17 @@ TEST(Times, EachPartOfASplitGetsItsOwn) {
     ExpectWithin5Percent(part, report.Sum(part).total_s, Printed(run.outcome.out, part));
     EXPECT_NEAR(run.folded.With(part).Seconds(), report.Sum(part).total_s, 0.001);
   }
+}
+
+// So small a ring wakes the recorder at every tick, and it may be done before the next.
+TEST(Times, LeaveOutTheWorkOfARecorderOnTheSameCpu) {
+  REQUIRE_BPF();
+  const TempDir dir;
+  const Outcome outcome =
+      MustRun({"taskset", "-c", std::to_string(sched_getcpu()), Isoprof(), "record", kFast,
+               "--buffer-size", "256K", "-o", dir / "out.folded", Program("split"), "1"});
+  ExpectWithin5Percent("kept and lost", ReadFolded(dir / "out.folded").Seconds(),
+                       Printed(outcome.out, "total"));
 }
 
 TEST(Times, EachThreadAndChildGetsItsOwn) {

@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <chrono>
 #include <cmath>
 #include <functional>
+#include <random>
+#include <thread>
 
 #include "backends/ebpf/cpu_timer.h"
 #include "backends/ebpf/cpus.h"
@@ -42,7 +45,7 @@ uint8_t PaceOf(uint64_t time_ns) {
 class BpfBackend final : public Backend {
  public:
   BpfBackend(Programs programs, bool wall)
-      : programs_(std::move(programs)), lacks_sweep_(wall && !programs_.can_sweep()) {
+      : programs_(std::move(programs)), wall_(wall), lacks_sweep_(wall && !programs_.can_sweep()) {
     if (programs_.can_sweep()) sweeper_.emplace(programs_);
   }
 
@@ -52,7 +55,7 @@ class BpfBackend final : public Backend {
                    CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
     epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
     for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
-    for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd()));
+    for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd(), !wall_));
     return {};
   }
 
@@ -117,8 +120,10 @@ class BpfBackend final : public Backend {
     if (sweeper_ && sweeper_->is_under_way()) return;
     if (MonotonicNow() >= next_look_ns_) LookAtCpus();
     epoll_event events[16];
-    epoll_wait(epoll_.get(), events, std::size(events),
-               static_cast<int>(timeout_ns / kMillisecond));
+    const int count = epoll_wait(epoll_.get(), events, std::size(events),
+                                 static_cast<int>(timeout_ns / kMillisecond));
+    const auto is_from_tick = [](const epoll_event& event) { return event.data.u32 != 0; };
+    if (count > 0 && std::all_of(events, events + count, is_from_tick)) FallOutOfStep(timeout_ns);
   }
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
@@ -129,6 +134,14 @@ class BpfBackend final : public Backend {
   }
 
  private:
+  // Work that starts at a tick may end before the next one, and a target on the same CPU would then
+  // get that time too. A CPU makes at most one more capture meanwhile. Wall mode cannot afford the
+  // delay, since thousands of threads may wake at once.
+  void FallOutOfStep(int64_t most_ns) {
+    std::uniform_int_distribution<int64_t> delay_ns(0, std::min(PeriodOfRate(rate_hz_), most_ns));
+    std::this_thread::sleep_for(std::chrono::nanoseconds(delay_ns(random_)));
+  }
+
   void SendFromRings(uint64_t until, CaptureSink& sink) {
     for (CpuTimer& timer : timers_) timer.MoveRecordsTo(side_band_);
     while (CaptureRing* ring = RingWithOldest(until)) SendOldest(*ring, sink);
@@ -179,8 +192,8 @@ class BpfBackend final : public Backend {
   }
 
   // Edge-triggered: a ring that merely holds data must not end the wait.
-  Status Watch(int fd) {
-    epoll_event event{.events = EPOLLIN | EPOLLET, .data = {}};
+  Status Watch(int fd, bool wakes_at_ticks = false) {
+    epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.u32 = wakes_at_ticks}};
     if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) == 0) return {};
     const int code = epoll_.valid() ? errno : EMFILE;
     return SystemError("cannot wait on the rings", code);
@@ -244,6 +257,7 @@ class BpfBackend final : public Backend {
 
   Programs programs_;
   std::optional<Sweeper> sweeper_;
+  const bool wall_;
   bool lacks_sweep_;
   uint64_t end_ns_ = UINT64_MAX;  // on the kernel's clock
   double rate_hz_ = 0;
@@ -253,6 +267,7 @@ class BpfBackend final : public Backend {
   bool misses_cpu_ = false;
   std::vector<CpuTimer> timers_;
   UniqueFd epoll_;
+  std::minstd_rand random_{std::random_device()()};
   SideBand side_band_{programs_.clock_offset_ns()};
   std::pair<uint32_t, uint64_t> last_region_;
   isoprof_losses reported_{};

@@ -36,8 +36,7 @@ void ExpectTimeline(const Recorded& run) {
   int64_t between_ns = 0;
   for (size_t i = 1; i < messages.size(); ++i)
     between_ns += messages[i].time_ns - messages[i - 1].end_ns;
-  // The wait for its first message counts too.
-  EXPECT_GE(isolates.Sum("beta").idle_s, between_ns / 1e9 - 0.001);
+  EXPECT_NEAR(isolates.Sum("beta").idle_s, between_ns / 1e9, 0.001);
 }
 
 TEST_F(Dart, AsTheCommandKeepsItsTimeline) {
@@ -53,6 +52,19 @@ TEST_F(Dart, CompiledAsAnExecutableKeepsItsTimeline) {
   Record({"dart", "compile", "exe", Workload("dart_isolates.dart"), "-o", work / "app"});
   ExpectTimeline(Record({work / "app"}));
   ExpectTimeline(Record({"env", work / "app"}, {"--runtime-flags"}));
+}
+
+TEST_F(Dart, IsIdleUntilItsShutdownButNotWhileItIsCompiled) {
+  const Recorded run = Record({"dart", Workload("dart_parked.dart")});
+  const Report isolates = ReadReport(run.recording, {"--by", "isolate"});
+  EXPECT_GT(isolates.Sum("parked").idle_s, 0.5);
+  EXPECT_LT(isolates.Sum("main").idle_s, Printed(run.outcome.out, "main-life") + 0.25);
+}
+
+TEST_F(Dart, ThatExitsHasNoIdleTimeAndSaysWhy) {
+  const Recorded run = Record({"dart", Workload("dart_parked.dart"), "exit"});
+  EXPECT_THAT(run.outcome.err, HasSubstr("no idle time"));
+  EXPECT_EQ(ReadReport(run.recording, {"--by", "isolate"}).Sum("*").idle_s, 0);
 }
 
 TEST_F(Dart, WhoseTimelineIsMissingSaysSo) {

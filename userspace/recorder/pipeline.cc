@@ -216,8 +216,8 @@ Status Pipeline::Finish(const std::vector<File>& traces) {
   };
   Status merged;
   for (const File& trace : traces) {
-    const Status status = MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
-    if (merged.ok()) merged = status;
+    const auto end = MergeTrace(trace, {start_ns_, end_ns, thread_of}, context_.tables);
+    if (merged.ok() && !end.ok()) merged = end.error();
   }
   ended_.clear();
 

@@ -32,25 +32,24 @@ void Adapter::AddTagRun(std::string_view vm_tag, uint32_t tid, int64_t begin_ns,
                                       .vm_tag = host_.tables().String(vm_tag)});
 }
 
-void Adapter::AddIdleTime(const RuntimeIsolate& isolate, int64_t begin_ns, int64_t end_ns,
-                          int64_t idle_ns) {
-  host_.tables().sink().OnIdleTime({IdOf(isolate), begin_ns, end_ns, idle_ns});
+void Adapter::AddIdleTime(const RuntimeIsolate& isolate, int64_t begin_ns, int64_t end_ns) {
+  host_.tables().sink().OnIdleTime({IdOf(isolate), begin_ns, end_ns, end_ns - begin_ns});
 }
 
-uint64_t Adapter::MergeOwnTrace(const std::string& path,
-                                std::function<bool(const TraceEvent&)> wants) {
+Adapter::OwnTrace Adapter::MergeOwnTrace(const std::string& path,
+                                         std::function<bool(const TraceEvent&)> wants) {
   const Result<File> file = FileView::Of(CurrentPid(), nullptr)->OpenLog(path, 0);
-  if (!file.ok()) return 0;
+  if (!file.ok()) return {};
   const auto thread_of = [&](uint32_t, uint32_t tid, std::string_view name) {
     return host_.RecallThread(tid, name);
   };
   // A runtime that is killed early leaves an empty file.
-  (void)MergeTrace(
+  const Result<TraceEnd::How> end = MergeTrace(
       *file,
       {host_.begin_ns(), end_ns_, thread_of, false, host_.clock_offset_ns(), std::move(wants)},
       host_.tables());
   const Result<uint64_t> size = file->Size();
-  return size.ok() ? *size : 0;
+  return {size.ok() ? *size : 0, end.ok() && *end == TraceEnd::How::kWhole};
 }
 
 void Adapter::RemoveLater(std::string path) {

@@ -44,12 +44,14 @@ class Adapter : public VmReader {
   void Note(const std::string& text) { host_.tables().Note(text); }
   void AddRun(const RuntimeIsolate& isolate, uint32_t tid, int64_t begin_ns, int64_t end_ns);
   void AddTagRun(std::string_view vm_tag, uint32_t tid, int64_t begin_ns, int64_t end_ns);
-  void AddIdleTime(const RuntimeIsolate& isolate, int64_t begin_ns, int64_t end_ns,
-                   int64_t idle_ns);
+  void AddIdleTime(const RuntimeIsolate& isolate, int64_t begin_ns, int64_t end_ns);
+  struct OwnTrace {
+    uint64_t bytes = 0;
+    bool is_whole = false;
+  };
   // Puts the events that `wants` into the recording, if the process has left such a Chrome trace.
-  // Returns its size. The path is in the folder of the launch, which the process may have lost the
-  // right to read.
-  uint64_t MergeOwnTrace(const std::string& path, std::function<bool(const TraceEvent&)> wants);
+  // The path is in the folder of the launch, which the process may have lost the right to read.
+  OwnTrace MergeOwnTrace(const std::string& path, std::function<bool(const TraceEvent&)> wants);
   void RemoveLater(std::string path);
   IsolateId IdOf(const RuntimeIsolate& isolate);
 

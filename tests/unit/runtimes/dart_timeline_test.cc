@@ -13,34 +13,61 @@
 namespace isoprof::dart {
 namespace {
 
+using Waits = std::vector<std::pair<int64_t, int64_t>>;  // in milliseconds
+
 struct OnlyTimeline final : TimelineReader {
   explicit OnlyTimeline(VmHost& host) : TimelineReader(host) {}
   using TimelineReader::MergeTimeline;
 };
 
-std::string MessageOfBeta(int tid, int begin_ms, int duration_ms) {
-  return R"({"ph":"X","name":"HandleMessage","pid":7,"tid":)" + std::to_string(tid) + R"(,"ts":)" +
-         std::to_string(begin_ms * 1000) + R"(,"dur":)" + std::to_string(duration_ms * 1000) +
-         R"(,"args":{"isolateId":"isolates/5","isolateName":"beta"}},)";
+std::string Span(const std::string& name, int begin_ms, int end_ms) {
+  return R"({"ph":"X","pid":7,"tid":8,"name":")" + name + R"(","ts":)" +
+         std::to_string(begin_ms * 1000) + R"(,"dur":)" +
+         std::to_string((end_ms - begin_ms) * 1000) +
+         R"(,"args":{"isolateId":"isolates/5","isolateName":"beta"}})";
 }
 
-// The VM buffers events for each thread, and an isolate moves between threads.
-TEST(DartTimeline, IdleTimeDoesNotDependOnTheOrderOfTheFile) {
-  std::vector<std::string> messages = {MessageOfBeta(1, 100, 10), MessageOfBeta(2, 200, 20),
-                                       MessageOfBeta(3, 300, 30)};
+Waits WaitsIn(const std::vector<std::string>& spans, const std::string& ending = "]") {
   const std::string path = testing::TempDir() + "dart-" + std::to_string(CurrentPid()) + ".json";
-  do {
-    std::ofstream(path) << "[" << messages[0] << messages[1] << messages[2];
-    Errands errands({[] {}, kSecond, 1});
-    test::ReaderHost host(errands, 7, std::make_shared<test::OnlyMemory>(nullptr));
-    OnlyTimeline reader(host);
-    reader.Checkpoint(kSecond, kSecond);
-    EXPECT_TRUE(reader.MergeTimeline(path));
-    EXPECT_THAT(host.idle_times,
-                testing::ElementsAre(testing::FieldsAre(testing::_, 100 * kMillisecond,
-                                                        330 * kMillisecond, 170 * kMillisecond)));
-  } while (std::next_permutation(messages.begin(), messages.end()));
+  std::string text;
+  for (const std::string& span : spans) text += (text.empty() ? "[" : ",") + span;
+  std::ofstream(path) << text << ending;
+  Errands errands({[] {}, kSecond, 1});
+  test::ReaderHost host(errands, 7, std::make_shared<test::OnlyMemory>(nullptr));
+  OnlyTimeline reader(host);
+  reader.Checkpoint(kSecond, kSecond);
+  EXPECT_TRUE(reader.MergeTimeline(path));
   EXPECT_EQ(std::remove(path.c_str()), 0);
+  Waits waits;
+  for (const IdleTime& idle : host.idle_times) {
+    EXPECT_EQ(idle.idle_ns, idle.end_ns - idle.begin_ns);
+    waits.emplace_back(idle.begin_ns / kMillisecond, idle.end_ns / kMillisecond);
+  }
+  return waits;
+}
+
+const std::vector<std::string> kMessages = {Span("HandleMessage", 100, 110),
+                                            Span("HandleMessage", 200, 220),
+                                            Span("HandleMessage", 300, 330)};
+
+// The VM buffers events for each thread, and an isolate moves between threads.
+TEST(DartTimeline, EachWaitIsFoundWhateverTheOrderOfTheFile) {
+  std::vector<std::string> spans = kMessages;
+  do {
+    EXPECT_EQ(WaitsIn(spans), (Waits{{110, 200}, {220, 300}}));
+  } while (std::next_permutation(spans.begin(), spans.end()));
+}
+
+TEST(DartTimeline, WaitsLastFromTheFirstMessageToTheShutdown) {
+  EXPECT_EQ(WaitsIn({Span("InitializeIsolate", 10, 20), Span("HandleOOBMessage", 50, 51),
+                     Span("HandleOOBMessage", 120, 121), Span("HandleMessage", 100, 200),
+                     Span("HandleOOBMessage", 900, 901)}),
+            (Waits{{200, 900}}));
+}
+
+TEST(DartTimeline, AFileThatIsCutOffGivesNoWaits) {
+  EXPECT_EQ(WaitsIn(kMessages, R"(,{"ph":"X","na)"), Waits{});
+  EXPECT_EQ(WaitsIn(kMessages, ""), Waits{});
 }
 
 }  // namespace

@@ -156,6 +156,14 @@ TEST(ChromeTrace, TimesTooFarApartToSubtractAreBad) {
   EXPECT_EQ(read.events[1].duration_ns, 9'000'000'000'000'000'000);
 }
 
+TEST(ChromeTrace, ASpanThatEndsBeforeItBeginsIsBad) {
+  const Read read(
+      R"([{"ph":"B","ts":5}, {"ph":"E","ts":4}, {"ph":"B","ts":6}, {"ph":"E","ts":6}])");
+  EXPECT_EQ(read.end->bad_events, 1);
+  ASSERT_EQ(read.events.size(), 1);
+  EXPECT_EQ(read.events[0].time_ns, 6000);
+}
+
 TEST(ChromeTrace, WhatIsNoTraceIsRefused) {
   for (const char* text : {"", "{}", "42", "\x1f\x8b\x08", "name,ts"})
     EXPECT_FALSE(Read(text).end.ok()) << text;

@@ -7,13 +7,16 @@
 namespace isoprof::dart {
 
 bool TimelineReader::MergeTimeline(const std::string& path) {
-  MergeOwnTrace(path, [&](const TraceEvent& event) { return OnTraceEvent(event); });
-  for (const auto& [port, life] : lives_) {
-    AddIdleTime(life.isolate, life.begin_ns, life.end_ns,
-                std::max<int64_t>(life.end_ns - life.begin_ns - life.busy_ns, 0));
+  const OwnTrace trace =
+      MergeOwnTrace(path, [&](const TraceEvent& event) { return OnTraceEvent(event); });
+  if (trace.is_whole) {
+    for (auto& [port, life] : lives_) AddIdleTimes(life);
+  } else if (!lives_.empty()) {
+    // Each thread has lost its own last events, so a gap between messages may have been work.
+    Note(
+        "Dart: the timeline lacks events, and so gives no idle time, since the VM was killed, "
+        "called exit() or runs on");
   }
-  if (is_cut_)
-    Note("Dart: the timeline lacks its end, since the VM was killed, called exit() or runs on");
   return !lives_.empty();
 }
 
@@ -23,14 +26,15 @@ bool TimelineReader::OnTraceEvent(const TraceEvent& event) {
       event.time_ns > end_ns())
     return false;
   if (event.is_metadata || event.kind != EventKind::kSpan) return true;
-  is_cut_ = is_cut_ || event.unfinished;
   // The VM buffers its timeline, so a collection that seems to go on has most likely ended.
   if (event.unfinished) return event.category != "GC";
   const int64_t until_ns = event.time_ns + event.duration_ns;
   // An AOT runtime has no symbols to tell its collector by.
   if (event.category == "GC" && event.name != "UpdateGrowthLimit")
     AddTagRun(kGcTag, event.tid, event.time_ns, until_ns);
-  if (event.name == "HandleMessage" || event.name == "InitializeIsolate")
+  // The message that ends the last wait of an isolate, as the VM shuts down, is out of band.
+  if (event.name == "HandleMessage" || event.name == "HandleOOBMessage" ||
+      event.name == "InitializeIsolate")
     AddMessage(event, until_ns);
   return true;
 }
@@ -41,13 +45,21 @@ void TimelineReader::AddMessage(const TraceEvent& event, int64_t end_ns) {
   const std::string name(event.Text("isolateName"));
   const uint64_t port = std::strtoull(std::string(BaseName(id)).c_str(), nullptr, 10);
   if (port == 0) return;
-  Life& life =
-      lives_.try_emplace(port, Life{{port, name.empty() ? id : name}, event.time_ns}).first->second;
-  // The file holds each thread's events in blocks, so an isolate's first message may come late.
-  life.begin_ns = std::min(life.begin_ns, event.time_ns);
-  life.end_ns = std::max(life.end_ns, end_ns);
-  life.busy_ns += end_ns - event.time_ns;
+  Life& life = lives_.try_emplace(port, Life{{port, name.empty() ? id : name}}).first->second;
+  if (event.name == "HandleMessage")
+    life.first_message_ns = std::min(life.first_message_ns, event.time_ns);
+  life.runs.emplace_back(event.time_ns, end_ns);
   AddRun(life.isolate, event.tid, event.time_ns, end_ns);
+}
+
+// The file holds each thread's events in blocks, and so is not in order of time.
+void TimelineReader::AddIdleTimes(Life& life) {
+  std::sort(life.runs.begin(), life.runs.end());
+  int64_t busy_until_ns = life.first_message_ns;
+  for (const auto& [begin_ns, end_ns] : life.runs) {
+    if (begin_ns > busy_until_ns) AddIdleTime(life.isolate, busy_until_ns, begin_ns);
+    busy_until_ns = std::max(busy_until_ns, end_ns);
+  }
 }
 
 }  // namespace isoprof::dart

@@ -4,6 +4,8 @@
 
 #include <map>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "runtimes/adapter.h"
 
@@ -19,16 +21,16 @@ class TimelineReader : public Adapter {
  private:
   struct Life {
     RuntimeIsolate isolate;
-    int64_t begin_ns = 0;
-    int64_t end_ns = 0;
-    int64_t busy_ns = 0;
+    // Until then a thread may hold the isolate to load or compile its program.
+    int64_t first_message_ns = INT64_MAX;
+    std::vector<std::pair<int64_t, int64_t>> runs;  // when each began and ended
   };
 
   // Returns whether the event goes into the recording.
   bool OnTraceEvent(const TraceEvent& event);
   void AddMessage(const TraceEvent& event, int64_t end_ns);
+  void AddIdleTimes(Life& life);
 
-  bool is_cut_ = false;
   std::map<uint64_t, Life> lives_;  // by port
 };
 

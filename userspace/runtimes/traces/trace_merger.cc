@@ -41,7 +41,7 @@ bool Send(const TraceEvent& read, const MergeOptions& options, Tables& tables) {
 
 }  // namespace
 
-Status MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
+Result<TraceEnd::How> MergeTrace(const File& file, const MergeOptions& options, Tables& tables) {
   uint64_t inside = 0;
   uint64_t outside = 0;
   const Result<TraceEnd> end = ReadChromeTrace(file, [&](TraceEvent event) {
@@ -74,7 +74,8 @@ Status MergeTrace(const File& file, const MergeOptions& options, Tables& tables)
     tables.Note("no event of " + path +
                 " lies within the recording; its times must be microseconds of CLOCK_MONOTONIC");
   }
-  return status;
+  ISOPROF_TRY(status);
+  return end->how;
 }
 
 }  // namespace isoprof

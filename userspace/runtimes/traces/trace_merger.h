@@ -24,6 +24,6 @@ struct MergeOptions {
 };
 
 // Fails if the file is no trace, or is damaged. What came before the damage is merged even so.
-Status MergeTrace(const File& file, const MergeOptions& options, Tables& tables);
+Result<TraceEnd::How> MergeTrace(const File& file, const MergeOptions& options, Tables& tables);
 
 }  // namespace isoprof

@@ -140,7 +140,8 @@ class Phases {
     spans->second.pop_back();
     if (spans->second.empty()) open_.erase(spans);
     open_bytes_ -= BytesIn(span);
-    span.duration_ns = std::max<int64_t>(event.time_ns - span.time_ns, 0);
+    if (event.time_ns < span.time_ns) return false;
+    span.duration_ns = event.time_ns - span.time_ns;
     for (const auto& argument : event.arguments) {
       const auto same = std::find_if(span.arguments.begin(), span.arguments.end(),
                                      [&](const auto& own) { return own.first == argument.first; });

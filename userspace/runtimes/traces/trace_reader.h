@@ -38,7 +38,7 @@ struct TraceEnd {
   enum class How { kWhole, kCutOff, kDamaged };
   How how = How::kWhole;
   uint64_t offset = 0;      // of the damage
-  uint64_t bad_events = 0;  // without a phase or a time, or an end without a beginning
+  uint64_t bad_events = 0;  // without a phase or a time, or an end with no beginning before it
 };
 
 // Spans come whole, and a counter once for each series. Phases that have no kind, such as flows and

@@ -137,7 +137,7 @@ class NodeReader final : public Adapter {
     uint64_t bytes = 0;
     for (const std::string& name : FileView::Of(CurrentPid(), nullptr)->List(added_.trace_folder)) {
       if (name.starts_with("node-" + pid_ + "-"))
-        bytes += MergeOwnTrace(added_.trace_folder + "/" + name, learn_name);
+        bytes += MergeOwnTrace(added_.trace_folder + "/" + name, learn_name).bytes;
     }
     constexpr uint64_t kCostlyTrace = 10 << 20;
     if (bytes < kCostlyTrace) return;

@@ -20,9 +20,10 @@ enum {
   FRAME_BYTES = sizeof(struct isoprof_interpreter_frame),
   FEW_FRAMES_BYTES = PAGE - KERNEL_BYTES,
   ALL_FRAMES_BYTES = ISOPROF_MAX_INTERPRETER_FRAMES * FRAME_BYTES,
-  // A recipe's findings share the room of the frames, and start this far into it.
-  FINDINGS_AMONG_FEW = 512,
-  FINDINGS_AMONG_ALL = ALL_FRAMES_BYTES / 2,
+  // A recipe's findings share the room of few frames, and start this far into it. If they do not
+  // fit there, they take the end of the stack's room: half of it, and at most what they can need.
+  FINDINGS_AMONG_FRAMES = 512,
+  ALL_FINDINGS_BYTES = ISOPROF_MAX_FINDINGS * 8,
 };
 
 // A tick can interrupt a tracepoint's program, so each has a header of its own.
@@ -66,12 +67,12 @@ struct {
   __type(value, struct brief_record);
 } headers SEC(".maps");
 
-// By the same key.
+// One for each CPU and caller. A run is too large for a map that the kernel keeps by CPU.
 struct {
-  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 2);
-  __type(key, uint32_t);
-  __type(value, struct isoprof_recipe_run);
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, 1);
+  __uint(key_size, sizeof(uint32_t));
+  __uint(value_size, sizeof(struct isoprof_recipe_run));
 } runs SEC(".maps");
 
 // What is to be copied. The work is split among global functions, which the verifier checks once
@@ -79,6 +80,7 @@ struct {
 struct plan {
   uint64_t weights_ns[ISOPROF_STATES];
   uint64_t from;
+  uint32_t distance;  // to the top of the stack, or MAX_STACK_DISTANCE if that is not known
   uint32_t size;
   uint32_t frame_bytes;
   uint32_t flags;
@@ -102,6 +104,22 @@ static __always_inline void* ring_of_this_cpu(void) {
   const struct isoprof_cpu* cpu = this_cpu();
   const uint32_t index = cpu ? cpu->ring : 0;
   return bpf_map_lookup_elem(&rings, &index);
+}
+
+static __always_inline struct isoprof_recipe_run* run_of(uint32_t caller) {
+  const uint32_t key = bpf_get_smp_processor_id() * (settings.wall ? 2 : 1) + caller;
+  return bpf_map_lookup_elem(&runs, &key);
+}
+
+// As a recipe is told it.
+static __always_inline uint64_t stack_end_of(const struct plan* plan) {
+  return plan->from +
+         (plan->distance < MAX_STACK_DISTANCE ? plan->distance : ISOPROF_MAX_FOREIGN_STACK_BYTES);
+}
+
+static __always_inline void aim_at_top_of(const struct isoprof_recipe_run* run, struct plan* plan) {
+  const uint64_t distance = run->stack_top - plan->from;
+  if (distance < MAX_STACK_DISTANCE) plan->distance = distance;
 }
 
 static __always_inline uint64_t room_for_frames(uint64_t bytes) {
@@ -145,13 +163,40 @@ __noinline int plan_slot(struct plan* plan, uint64_t region) {
   return apply_slot(plan);
 }
 
+// Sets the size of the copy from the distance to the top.
+__noinline int fit_stack(struct plan* plan, uint64_t most) {
+  void* ring = ring_of_this_cpu();
+  if (!plan || !ring) return 0;
+  plan->flags &= ~(ISOPROF_CAPTURE_TOP_KNOWN | ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
+  uint64_t size = plan->distance;
+  if (size < MAX_STACK_DISTANCE) {
+    plan->flags |= ISOPROF_CAPTURE_TOP_KNOWN;
+  } else {
+    size = distance_to_gap(plan->from);
+  }
+  if (size > most) {
+    size = most;
+    plan->flags |= ISOPROF_CAPTURE_CAPPED;
+  }
+  // The last eighth of the ring is kept for short records.
+  const uint64_t frame_room = room_for_frames(plan->frame_bytes);
+  const uint64_t needed = room_for(size, frame_room, FROM_TICK) + frame_room;
+  if (size > SHORTENED_BYTES &&
+      bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + needed > settings.ring_size / 8 * 7) {
+    size = SHORTENED_BYTES;
+    plan->flags |= ISOPROF_CAPTURE_SHORTENED;
+  }
+  plan->size = size;
+  return 0;
+}
+
 __noinline int plan_stack(struct plan* plan) {
   void* ring = ring_of_this_cpu();
   if (!plan || !ring) return 0;
   // Thousands of threads may wake at once, and leave the recorder no CPU. So in wall mode the last
   // three eighths of the ring are kept for brief records, of which 12 MiB hold some 7,000.
-  const uint64_t used = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
-  plan->is_brief = settings.wall && used > settings.ring_size / 8 * 5;
+  plan->is_brief =
+      settings.wall && bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > settings.ring_size / 8 * 5;
   struct task_struct* task = bpf_get_current_task_btf();
   if (task->flags & (PF_EXITING | PF_WORKERS) || BPF_CORE_READ_BITFIELD(task, in_execve)) {
     plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
@@ -159,25 +204,12 @@ __noinline int plan_stack(struct plan* plan) {
   }
   const struct user_registers* registers = (void*)bpf_task_pt_regs(task);
   plan->from = registers->sp - RED_ZONE;
-  uint64_t size =
+  plan->distance =
       distance_to_top(plan->from, plan->slot.state.stack_bottom, plan->slot.state.stack_top);
-  if (size < MAX_STACK_DISTANCE) {
-    plan->flags |= ISOPROF_CAPTURE_TOP_KNOWN;
-  } else {
-    size = distance_to_gap(plan->from);
-  }
-  if (size > ISOPROF_MAX_STACK_BYTES) {
-    size = ISOPROF_MAX_STACK_BYTES;
-    plan->flags |= ISOPROF_CAPTURE_CAPPED;
-  }
-  // The last eighth of the ring is kept for short records.
-  const uint64_t frame_room = room_for_frames(plan->frame_bytes);
-  const uint64_t needed = room_for(size, frame_room, FROM_TICK) + frame_room;
-  if (size > SHORTENED_BYTES && used + needed > settings.ring_size / 8 * 7) {
-    size = SHORTENED_BYTES;
-    plan->flags |= ISOPROF_CAPTURE_SHORTENED;
-  }
-  plan->size = size;
+  // The search for a gap is left until the recipe has had its chance to tell the top.
+  if (plan->distance < MAX_STACK_DISTANCE || !recipe_of(plan->pid))
+    return fit_stack(plan, ISOPROF_MAX_STACK_BYTES);
+  plan->size = SHORTENED_BYTES;
   return 0;
 }
 
@@ -211,30 +243,45 @@ __noinline int fill_header(struct isoprof_bpf_record* record, const struct plan*
   return 0;
 }
 
-// Follows the target's recipe, if it has one. Returns how much room the frames and findings take.
-__noinline int find_with_recipe(struct isoprof_bpf_record* record, uint32_t caller) {
-  if (!record) return 0;
-  const uint32_t frame_bytes = record->capture.interpreter_count * FRAME_BYTES;
-  record->findings.count = 0;
-  if (!has_recipes || frame_bytes > FINDINGS_AMONG_ALL) return frame_bytes;
-  const uint32_t found = follow_recipe(bpf_map_lookup_elem(&runs, &caller), &record->capture);
-  if (found == 0) return frame_bytes;
-  record->findings.count = found / 8;
-  record->capture.flags |= ISOPROF_CAPTURE_FINDINGS;
-  return found + (frame_bytes <= FINDINGS_AMONG_FEW ? FINDINGS_AMONG_FEW : FINDINGS_AMONG_ALL);
+static __always_inline int fit_among_frames(uint64_t found, uint64_t frame_bytes) {
+  return found <= FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES && frame_bytes <= FINDINGS_AMONG_FRAMES;
 }
 
-static __always_inline void copy_findings(struct isoprof_bpf_record* record, uint64_t frames_at,
-                                          uint64_t frame_room, uint32_t caller) {
-  const uint64_t at = frame_room == FEW_FRAMES_BYTES ? FINDINGS_AMONG_FEW : FINDINGS_AMONG_ALL;
-  if (record->findings.count == 0) return;
-  const uint32_t key = caller;
-  const struct isoprof_recipe_run* run = bpf_map_lookup_elem(&runs, &key);
+// Follows the target's recipe, if it has one, which may change the plan. Returns how much room the
+// stack needs, with the findings that go there.
+__noinline int find_with_recipe(struct isoprof_bpf_record* record, struct plan* plan,
+                                uint32_t caller) {
+  if (is_null(record) || is_null(plan)) return 0;
+  record->findings.count = 0;
+  struct isoprof_recipe_run* run = has_recipes ? run_of(caller) : 0;
+  if (!run || !follow_recipe(run, &record->capture, stack_end_of(plan))) return plan->size;
+  const uint64_t found = run->count * 8;
+  const uint64_t beside = fit_among_frames(found, plan->frame_bytes) ? 0 : found;
+  aim_at_top_of(run, plan);
+  fit_stack(plan, ISOPROF_MAX_STACK_BYTES - (beside ? ALL_FINDINGS_BYTES : 0));
+  record->findings.count = run->count;
+  record->capture.flags = plan->flags | ISOPROF_CAPTURE_FINDINGS;
+  record->capture.stack_size = plan->size;
+  if (beside == 0) return plan->size;
+  const uint64_t larger = plan->size > beside ? plan->size : beside;
+  return larger + (larger < ALL_FINDINGS_BYTES ? larger : ALL_FINDINGS_BYTES);
+}
+
+static __always_inline void copy_findings(struct isoprof_bpf_record* record, uint64_t room,
+                                          uint64_t frame_bytes, uint32_t caller) {
   uint64_t size = record->findings.count * 8;
+  const struct isoprof_recipe_run* run = size != 0 ? run_of(caller) : 0;
+  if (!run) return;
+  uint64_t most = room / 2 < ALL_FINDINGS_BYTES ? room / 2 : ALL_FINDINGS_BYTES;
+  uint64_t at = sizeof *record + room - most;
+  if (fit_among_frames(size, frame_bytes)) {
+    most = FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES;
+    at = sizeof *record + room + KERNEL_BYTES + FINDINGS_AMONG_FRAMES;
+  }
   OPAQUE(size);
-  if (!run || size > frame_room - at) return;
-  record->findings.offset = frames_at + at;
-  bpf_probe_read_kernel((char*)record + frames_at + at, size, run->findings);
+  if (size > most) return;
+  record->findings.offset = at;
+  bpf_probe_read_kernel((char*)record + at, size, &run->words[ISOPROF_FINDINGS_AT]);
 }
 
 // Returns how many it copied.
@@ -269,7 +316,7 @@ static __always_inline int write_brief(void* context, void* ring, struct brief_r
 }
 
 // The page after the stack is slack for copy_stack, and then holds the frames.
-static __always_inline int write_capture(void* context, const struct plan* plan, uint32_t caller) {
+static __always_inline int write_capture(void* context, struct plan* plan, uint32_t caller) {
   void* ring = ring_of_this_cpu();
   const uint32_t key = caller;
   struct brief_record* draft = bpf_map_lookup_elem(&headers, &key);
@@ -277,11 +324,12 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
   fill_header(&draft->header, plan);
   if (settings.wall && plan->is_brief) return write_brief(context, ring, draft, caller);
 
+  const uint32_t needed = find_with_recipe(&draft->header, plan, caller);
   uint64_t size = plan->size;
   uint64_t frame_bytes = plan->frame_bytes;
-  uint64_t frame_room = room_for_frames((uint32_t)find_with_recipe(&draft->header, caller));
+  uint64_t frame_room = room_for_frames(frame_bytes);
   OPAQUE(frame_room);
-  uint64_t room = room_for(size, frame_room, caller);
+  uint64_t room = room_for(needed, frame_room, caller);
   OPAQUE(room);
   const uint64_t total = sizeof draft->header + room + KERNEL_BYTES + frame_room;
   struct isoprof_bpf_record* record = bpf_ringbuf_reserve(ring, total, 0);
@@ -304,7 +352,7 @@ static __always_inline int write_capture(void* context, const struct plan* plan,
     }
   }
   capture->kernel_count = copy_kernel_frames(context, stack + room, caller);
-  copy_findings(record, sizeof *record + room + KERNEL_BYTES, frame_room, caller);
+  copy_findings(record, room, plan->frame_bytes, caller);
 
   // The recorder polls. It is woken only when the ring fills faster than that.
   const uint64_t past_mark = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) - settings.ring_size / 8;

@@ -10,7 +10,7 @@ enum {
   ISOPROF_MAX_FOREIGN_STACK_BYTES = 128 << 10,
   ISOPROF_MAX_KERNEL_FRAMES = 127,
   ISOPROF_MAX_INTERPRETER_FRAMES = 4096,
-  ISOPROF_MAX_FINDINGS = 3968,  // words that a recipe keeps; a CPU's BPF scratch memory has 32 KiB
+  ISOPROF_MAX_FINDINGS = 8192,  // words that a recipe keeps
   ISOPROF_THREAD_NAME_BYTES = 64,
 };
 
@@ -70,3 +70,10 @@ struct isoprof_findings_place {
   uint32_t offset;
   uint32_t count;
 };
+
+// The findings are a recipe's id and the words that it has kept. Among those may stand excerpts of
+// memory. Each has this mark plus its size, then its address or 0 if it could not be read, and then
+// its bytes in whole words.
+#define ISOPROF_EXCERPT_MARK 0xfffe5ec700000000
+// A process with several recipes has this before the findings of each.
+#define ISOPROF_PART_MARK 0xfffe9a2700000000

@@ -2,37 +2,52 @@
 // few cells, so it can follow a path, walk a list or an array, or scan, and no sampler has code for
 // any one runtime. This file has the one interpreter, which runs in BPF and in the signal handler.
 //
-// The interpreter reads no memory itself. It stops at each read, and its caller reads in the way
-// that is safe there. Any bytes are a harmless recipe: all indexes are masked, and both the reads
-// and the steps between two reads are limited.
+// The interpreter reads no memory itself. It works in turns, each of a few steps and at most one
+// read, which its caller makes in the way that is safe there. Any bytes are a harmless recipe: all
+// indexes are masked, and the turns are limited.
 #pragma once
 
 #include "bpf/capture.h"
 #include "bpf/integers.h"
 
 enum {
-  ISOPROF_RECIPE_STEPS = 64,
-  ISOPROF_RECIPE_CELLS = 16,
-  ISOPROF_RECIPE_BLOCK = 4,  // the most cells that one step fills or keeps
-  ISOPROF_STEPS_BETWEEN_READS = 16,
-  ISOPROF_READS_OF_TICK = 3072,
-  // The verifier follows each of these, since no other task's memory can be read in a function.
-  ISOPROF_READS_OF_SWEEP = 768,
+  ISOPROF_RECIPE_STEPS = 224,
+  ISOPROF_RECIPE_CELLS = 64,
+  ISOPROF_RECIPE_BLOCK = 16,  // the most cells that one step fills
+  ISOPROF_RECIPE_LIST = 4,    // the most cells that one step keeps or digests
+  ISOPROF_STEPS_OF_TURN = 32,
+  ISOPROF_TURNS_OF_TICK = 8192,
+  ISOPROF_WINDOWS = 16,
+  ISOPROF_WINDOW_BYTES = 256,
+  ISOPROF_EXCERPT_UNIT = 256,
+  ISOPROF_MEMO_WORDS = 8192,
 };
 
-// Below, `a`, `b` and `to` stand for the cells of those numbers. All cells start as zeros.
+// Below, `a`, `b` and `to` stand for the cells of those numbers, and `sum` for b * scale + value.
+// All cells start as zeros. A step that cannot read jumps, and its cells may then hold anything.
 enum {
   ISOPROF_STEP_STOP,
-  ISOPROF_STEP_REGISTER,  // to = the register `value`, in DWARF numbering
-  ISOPROF_STEP_THREAD,    // to = the thread pointer
-  ISOPROF_STEP_ADD,       // to = a + b + value
-  ISOPROF_STEP_MASK,      // to = a & value
-  // Reads `size` bytes at a + value into the cells from `to` on. If that fails, it jumps, and those
-  // cells may hold anything.
-  ISOPROF_STEP_READ,
-  ISOPROF_STEP_KEEP,      // appends `size` bytes of the cells from `a` on to the findings
-  ISOPROF_STEP_IF_EQUAL,  // jumps if a == b + value
-  ISOPROF_STEP_IF_BELOW,  // jumps if a < b + value
+  ISOPROF_STEP_REGISTER,   // to = the register `value`, in DWARF numbering
+  ISOPROF_STEP_THREAD,     // to = the thread pointer
+  ISOPROF_STEP_STACK_END,  // to = where the sampler believes that the stack ends
+  ISOPROF_STEP_TOP,        // the stack is to be copied up to a + sum instead
+  ISOPROF_STEP_ADD,        // to = a + sum
+  ISOPROF_STEP_MASK,       // to = a & value
+  ISOPROF_STEP_READ,       // reads `size` bytes at a + sum into the cells from `to` on
+  // to = the aligned word at a + sum. One read serves all the words near it.
+  ISOPROF_STEP_PEEK,
+  // Appends the `sum` bytes at a to the findings, or `size` units if that is less.
+  ISOPROF_STEP_EXCERPT,
+  ISOPROF_STEP_KEEP,      // appends `size` cells, whose numbers are the bytes of `value`
+  ISOPROF_STEP_DIGEST,    // to = a hash of four such cells, whose top bits are 10
+  ISOPROF_STEP_IF_EQUAL,  // jumps if a == sum, or with a `size` of 1 if not
+  ISOPROF_STEP_IF_BELOW,  // the same for a < sum
+  // The memo outlasts a tick, but forgets at will. Its keys are digests.
+  ISOPROF_STEP_REMEMBER,  // stores `sum` under the key a
+  ISOPROF_STEP_RECALL,    // to = what is under the key a, or else any value
+  // Jumps if the key a has been here before, or if the findings are already a quarter full.
+  ISOPROF_STEP_IF_SEEN,
+  ISOPROF_STEP_PART,  // another reader's recipe begins, whose id is `value`
 };
 
 struct isoprof_step {
@@ -42,7 +57,7 @@ struct isoprof_step {
   uint8_t b;
   uint8_t size;
   uint8_t jump;  // the number of a step
-  uint8_t unused[2];
+  int16_t scale;
   uint64_t value;
 };
 
@@ -51,49 +66,140 @@ struct isoprof_recipe {
   struct isoprof_step steps[ISOPROF_RECIPE_STEPS];
 };
 
+// The parts of a run's words.
+enum {
+  ISOPROF_CELLS_AT = 0,
+  ISOPROF_WINDOW_STARTS_AT = ISOPROF_RECIPE_CELLS + ISOPROF_RECIPE_BLOCK,
+  ISOPROF_WINDOWS_AT = ISOPROF_WINDOW_STARTS_AT + (int)ISOPROF_WINDOWS,
+  ISOPROF_FINDINGS_AT = ISOPROF_WINDOWS_AT + (int)ISOPROF_WINDOWS * ISOPROF_WINDOW_BYTES / 8,
+  ISOPROF_MEMO_AT = ISOPROF_FINDINGS_AT + (int)ISOPROF_MAX_FINDINGS,
+};
+
+// One thread at a time may use it. It starts as zeros.
 struct isoprof_recipe_run {
-  uint64_t cells[ISOPROF_RECIPE_CELLS + ISOPROF_RECIPE_BLOCK];
   uint64_t thread_pointer;
-  uint32_t next;   // step
-  uint32_t count;  // of findings
-  // The read that it has stopped at.
+  uint64_t stack_end;
+  uint64_t stack_top;  // 0 unless the recipe has set it
+  uint64_t salt;       // keeps the memos of processes apart
+  uint32_t next;       // step
+  uint32_t count;      // of findings
+  // The read that it has stopped at. If that fails, the word `undone` becomes 0.
   uint64_t from;
   uint32_t to;
+  uint32_t undone;
   uint32_t on_failure;
-  uint64_t findings[ISOPROF_MAX_FINDINGS];
+  // One array, so that BPF's verifier can see that any read fits.
+  uint64_t words[ISOPROF_MEMO_AT + (int)ISOPROF_MEMO_WORDS];
 };
 
 // Keeps the compiler from dropping or moving a check that BPF's verifier needs to see.
 #define ISOPROF_AS_IS(value) __asm__ volatile("" : "+r"(value))
 
-static inline void isoprof_recipe_begin(struct isoprof_recipe_run* run, uint64_t id,
-                                        uint64_t thread_pointer) {
-  __builtin_memset(run->cells, 0, sizeof run->cells);
+// As volatile, the loop cannot become a call of memset.
+static inline void isoprof_recipe_clear(volatile uint64_t* words, int count) {
+  for (int i = 0; i < count; ++i) words[i] = 0;
+}
+
+static inline void isoprof_recipe_begin(struct isoprof_recipe_run* run, uint64_t id, uint32_t pid,
+                                        uint64_t thread_pointer, uint64_t stack_end) {
+  isoprof_recipe_clear(run->words, ISOPROF_WINDOWS_AT);
   run->thread_pointer = thread_pointer;
+  run->stack_end = stack_end;
+  run->stack_top = 0;
+  run->salt = (id + pid) * 0x9e3779b97f4a7c15;
   run->next = 0;
-  run->findings[0] = id;
+  run->words[ISOPROF_FINDINGS_AT] = id;
   run->count = 1;
 }
 
 static inline uint64_t* isoprof_recipe_cell(struct isoprof_recipe_run* run, uint64_t number) {
   ISOPROF_AS_IS(number);
-  return &run->cells[number % ISOPROF_RECIPE_CELLS];
+  return &run->words[number % ISOPROF_RECIPE_CELLS];
 }
 
-// Returns false if the findings are full.
-static inline int isoprof_recipe_keep(struct isoprof_recipe_run* run, const uint64_t* cells,
-                                      uint32_t size) {
+// Null if there is no room for a list of cells and so many more words.
+static inline uint64_t* isoprof_recipe_room(struct isoprof_recipe_run* run, uint64_t more) {
   uint64_t count = run->count;
   ISOPROF_AS_IS(count);
-  if (count > (uint64_t)ISOPROF_MAX_FINDINGS - ISOPROF_RECIPE_BLOCK) return 0;
-  __builtin_memcpy(&run->findings[count], cells, ISOPROF_RECIPE_BLOCK * sizeof *cells);
-  run->count += (size - 1) / 8 % ISOPROF_RECIPE_BLOCK + 1;
-  return 1;
+  if (count > ISOPROF_MAX_FINDINGS) return 0;
+  ISOPROF_AS_IS(more);
+  return count + more + ISOPROF_RECIPE_LIST <= ISOPROF_MAX_FINDINGS
+             ? &run->words[ISOPROF_FINDINGS_AT + count]
+             : 0;
 }
 
-enum { ISOPROF_RECIPE_ENDS = 0, ISOPROF_RECIPE_GOES_ON = -1 };
+// An entry is its key xor its value.
+static inline uint64_t* isoprof_recipe_memo(struct isoprof_recipe_run* run, uint64_t key) {
+  ISOPROF_AS_IS(key);
+  return &run->words[ISOPROF_MEMO_AT + (key >> 32) % ISOPROF_MEMO_WORDS];
+}
 
-// Returns one of the two values above, or the size of the read that is due.
+static inline uint64_t isoprof_recipe_digest(struct isoprof_recipe_run* run, uint64_t list) {
+  uint64_t mixed = 0;
+  for (int i = 0; i < ISOPROF_RECIPE_LIST; ++i) {
+    mixed = (mixed ^ *isoprof_recipe_cell(run, list >> 8 * i)) * 0x9e3779b97f4a7c15;
+    mixed ^= mixed >> 29;
+  }
+  return mixed >> 2 | (uint64_t)1 << 63;
+}
+
+// What a step or a turn may give, beside the size of the read that is due.
+enum { ISOPROF_RECIPE_GOES_ON = 0, ISOPROF_RECIPE_ENDS = -1 };
+
+static inline int isoprof_recipe_ask(struct isoprof_recipe_run* run, uint64_t from, uint32_t size,
+                                     uint32_t to, uint32_t undone) {
+  run->from = from;
+  run->to = to;
+  run->undone = undone;
+  return (int)size;
+}
+
+static inline int isoprof_recipe_peek(struct isoprof_recipe_run* run, uint64_t* to, uint64_t from) {
+  const uint64_t start = from - from % ISOPROF_WINDOW_BYTES;
+  const uint32_t window = from / ISOPROF_WINDOW_BYTES % ISOPROF_WINDOWS;
+  // The low bit tells a window at the address 0 from none.
+  if (run->words[ISOPROF_WINDOW_STARTS_AT + window] == (start | 1)) {
+    *to = run->words[ISOPROF_WINDOWS_AT + from / 8 % (ISOPROF_WINDOWS * ISOPROF_WINDOW_BYTES / 8)];
+    return ISOPROF_RECIPE_GOES_ON;
+  }
+  run->words[ISOPROF_WINDOW_STARTS_AT + window] = start | 1;
+  --run->next;
+  return isoprof_recipe_ask(run, start, ISOPROF_WINDOW_BYTES,
+                            ISOPROF_WINDOWS_AT + window * (ISOPROF_WINDOW_BYTES / 8),
+                            ISOPROF_WINDOW_STARTS_AT + window);
+}
+
+static inline int isoprof_recipe_excerpt(struct isoprof_recipe_run* run, uint64_t from,
+                                         uint64_t size, uint64_t most) {
+  if (size > most) size = most;
+  uint64_t* room = isoprof_recipe_room(run, (size + 7) / 8);
+  if (!room) return run->next = run->on_failure, ISOPROF_RECIPE_GOES_ON;
+  room[0] = ISOPROF_EXCERPT_MARK + size;
+  room[1] = from;
+  const uint32_t at = ISOPROF_FINDINGS_AT + run->count;
+  run->count += 2 + (size + 7) / 8;
+  return isoprof_recipe_ask(run, from, size, at + 2, at + 1);
+}
+
+static inline int isoprof_recipe_keep(struct isoprof_recipe_run* run, uint64_t list,
+                                      uint32_t count) {
+  uint64_t* room = isoprof_recipe_room(run, 0);
+  if (!room) return ISOPROF_RECIPE_ENDS;
+  for (int i = 0; i < ISOPROF_RECIPE_LIST; ++i) room[i] = *isoprof_recipe_cell(run, list >> 8 * i);
+  run->count += (count - 1) % ISOPROF_RECIPE_LIST + 1;
+  return ISOPROF_RECIPE_GOES_ON;
+}
+
+static inline int isoprof_recipe_part(struct isoprof_recipe_run* run, uint64_t id) {
+  uint64_t* room = isoprof_recipe_room(run, 0);
+  if (!room) return ISOPROF_RECIPE_ENDS;
+  room[0] = ISOPROF_PART_MARK;
+  room[1] = id;
+  run->count += 2;
+  isoprof_recipe_clear(run->words, ISOPROF_RECIPE_CELLS);
+  return ISOPROF_RECIPE_GOES_ON;
+}
+
 static inline int isoprof_recipe_step(struct isoprof_recipe_run* run,
                                       const struct isoprof_recipe* recipe,
                                       const struct isoprof_capture* capture) {
@@ -101,9 +207,11 @@ static inline int isoprof_recipe_step(struct isoprof_recipe_run* run,
   ISOPROF_AS_IS(number);
   if (number >= ISOPROF_RECIPE_STEPS) return ISOPROF_RECIPE_ENDS;
   const struct isoprof_step* step = &recipe->steps[number];
-  const uint64_t* a = isoprof_recipe_cell(run, step->a);
+  const uint64_t a = *isoprof_recipe_cell(run, step->a);
   uint64_t* to = isoprof_recipe_cell(run, step->to);
-  const uint64_t sum = *isoprof_recipe_cell(run, step->b) + step->value;
+  const uint64_t sum = *isoprof_recipe_cell(run, step->b) * (int64_t)step->scale + step->value;
+  const uint32_t cell = step->to % ISOPROF_RECIPE_CELLS;
+  run->on_failure = step->jump;
   switch (step->kind) {
     case ISOPROF_STEP_REGISTER:
       *to = capture->registers[step->value % 32];
@@ -111,30 +219,72 @@ static inline int isoprof_recipe_step(struct isoprof_recipe_run* run,
     case ISOPROF_STEP_THREAD:
       *to = run->thread_pointer;
       break;
+    case ISOPROF_STEP_STACK_END:
+      *to = run->stack_end;
+      break;
+    case ISOPROF_STEP_TOP:
+      run->stack_top = a + sum;
+      break;
     case ISOPROF_STEP_ADD:
-      *to = *a + sum;
+      *to = a + sum;
       break;
     case ISOPROF_STEP_MASK:
-      *to = *a & step->value;
+      *to = a & step->value;
       break;
     case ISOPROF_STEP_READ:
-      run->from = *a + step->value;
-      run->to = step->to;
-      run->on_failure = step->jump;
       *to = 0;
-      return (step->size - 1U) % (ISOPROF_RECIPE_BLOCK * 8) + 1;
+      return isoprof_recipe_ask(run, a + sum, (step->size - 1U) % (ISOPROF_RECIPE_BLOCK * 8) + 1,
+                                cell, cell);
+    case ISOPROF_STEP_PEEK:
+      return isoprof_recipe_peek(run, to, a + sum);
+    case ISOPROF_STEP_EXCERPT:
+      return isoprof_recipe_excerpt(run, a, sum, (uint64_t)step->size * ISOPROF_EXCERPT_UNIT);
     case ISOPROF_STEP_KEEP:
-      return isoprof_recipe_keep(run, a, step->size) ? ISOPROF_RECIPE_GOES_ON : ISOPROF_RECIPE_ENDS;
+      return isoprof_recipe_keep(run, step->value, step->size);
+    case ISOPROF_STEP_DIGEST:
+      *to = isoprof_recipe_digest(run, step->value);
+      break;
     case ISOPROF_STEP_IF_EQUAL:
-      if (*a == sum) run->next = step->jump;
+      if ((a == sum) != step->size) run->next = step->jump;
       break;
     case ISOPROF_STEP_IF_BELOW:
-      if (*a < sum) run->next = step->jump;
+      if ((a < sum) != step->size) run->next = step->jump;
       break;
+    case ISOPROF_STEP_REMEMBER:
+      *isoprof_recipe_memo(run, a ^ run->salt) = a ^ run->salt ^ sum;
+      break;
+    case ISOPROF_STEP_RECALL:
+      *to = *isoprof_recipe_memo(run, a ^ run->salt) ^ a ^ run->salt;
+      break;
+    case ISOPROF_STEP_IF_SEEN: {
+      uint64_t* entry = isoprof_recipe_memo(run, a ^ run->salt);
+      if (*entry == (a ^ run->salt) || run->count > ISOPROF_MAX_FINDINGS / 4) {
+        run->next = step->jump;
+      } else {
+        *entry = a ^ run->salt;
+      }
+      break;
+    }
+    case ISOPROF_STEP_PART:
+      return isoprof_recipe_part(run, step->value);
     default:
       return ISOPROF_RECIPE_ENDS;
   }
   return ISOPROF_RECIPE_GOES_ON;
+}
+
+// Where the read that is due goes.
+static inline uint64_t* isoprof_recipe_target(struct isoprof_recipe_run* run) {
+  uint64_t to = run->to;
+  ISOPROF_AS_IS(to);
+  return &run->words[to < ISOPROF_MEMO_AT ? to : 0];
+}
+
+static inline void isoprof_recipe_fail(struct isoprof_recipe_run* run) {
+  uint64_t undone = run->undone;
+  ISOPROF_AS_IS(undone);
+  if (undone < ISOPROF_MEMO_AT) run->words[undone] = 0;
+  run->next = run->on_failure;
 }
 
 #ifdef __cplusplus
@@ -142,12 +292,12 @@ static inline int isoprof_recipe_step(struct isoprof_recipe_run* run,
 template <typename Read>
 void isoprof_recipe_follow(isoprof_recipe_run& run, const isoprof_recipe& recipe,
                            const isoprof_capture& capture, Read read) {
-  for (int reads = 0; reads < ISOPROF_READS_OF_TICK; ++reads) {
+  for (int turns = 0; turns < ISOPROF_TURNS_OF_TICK; ++turns) {
     int size = ISOPROF_RECIPE_GOES_ON;
-    for (int steps = 0; steps < ISOPROF_STEPS_BETWEEN_READS && size < 0; ++steps)
+    for (int steps = 0; steps < ISOPROF_STEPS_OF_TURN && size == ISOPROF_RECIPE_GOES_ON; ++steps)
       size = isoprof_recipe_step(&run, &recipe, &capture);
-    if (size <= 0) return;
-    if (!read(isoprof_recipe_cell(&run, run.to), run.from, size)) run.next = run.on_failure;
+    if (size == ISOPROF_RECIPE_ENDS) return;
+    if (size > 0 && !read(isoprof_recipe_target(&run), run.from, size)) isoprof_recipe_fail(&run);
   }
 }
 #endif

@@ -10,7 +10,7 @@ enum {
   ISOPROF_MAX_WALL_THREADS = 65536,
   ISOPROF_CPUS_PER_RING = 16,
   // No record in a ring is larger: the largest stack, and what goes with it.
-  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (100 << 10),
+  ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (132 << 10),
   ISOPROF_SWEEP_RING_BYTES = 4 << 20,
 };
 

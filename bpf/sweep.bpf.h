@@ -13,7 +13,7 @@ enum { SWEPT_STACK_OFFSET = sizeof(struct isoprof_bpf_record) + KERNEL_BYTES };
 struct swept {
   struct isoprof_bpf_record header;
   char kernel_frames[KERNEL_BYTES];
-  char stack_and_frames[ISOPROF_MAX_STACK_BYTES + 8 + ALL_FRAMES_BYTES + ISOPROF_MAX_FINDINGS * 8];
+  char stack_and_frames[ISOPROF_MAX_STACK_BYTES + 8 + ALL_FRAMES_BYTES + ALL_FINDINGS_BYTES];
   struct isoprof_recipe_run run;
   struct plan plan;  // on the stack, it would leave too little room for calls on Linux 6.1
 };
@@ -35,8 +35,7 @@ _Static_assert(sizeof(struct swept) < ISOPROF_SWEEP_RING_BYTES / 2, "a record al
 // Returns how much it copied: whole pages up to the first gap, if the top is not known.
 static __always_inline uint64_t copy_stack_of(struct task_struct* task, struct plan* plan,
                                               char* to) {
-  const struct isoprof_slot_state* slot = &plan->slot.state;
-  uint64_t size = distance_to_top_of(task, plan->from, slot->stack_bottom, slot->stack_top);
+  uint64_t size = plan->distance;
   if (size < MAX_STACK_DISTANCE) {
     plan->flags |=
         ISOPROF_CAPTURE_TOP_KNOWN | (size > ISOPROF_MAX_STACK_BYTES ? ISOPROF_CAPTURE_CAPPED : 0);
@@ -53,15 +52,28 @@ static __always_inline uint64_t copy_stack_of(struct task_struct* task, struct p
   return 0;
 }
 
-// Leaves the findings, if there are any, in the record's run.
-static __always_inline void follow_recipe_of(struct task_struct* task, uint32_t pid,
-                                             struct swept* record) {
-  const struct isoprof_recipe* recipe = recipe_of(pid);
+struct swept_turn {
+  struct task_struct* task;
+  const struct isoprof_recipe* recipe;
+  struct swept* record;
+};
+
+static long take_swept_turn(uint32_t number, struct swept_turn* turn) {
+  struct swept* record = turn->record;
+  return !take_turn_of(turn->task, &record->run, turn->recipe, &record->header.capture);
+}
+
+// Leaves the findings, if there are any, in the record's run. It may change the record's plan.
+static __always_inline void follow_recipe_of(struct task_struct* task, struct swept* record) {
+  struct plan* plan = &record->plan;
+  struct swept_turn turn = {task, recipe_of(plan->pid), record};
   record->run.count = 0;
-  if (!recipe || task->flags & PF_WORKERS) return;
+  if (!turn.recipe || task->flags & PF_WORKERS) return;
   read_registers(&record->header.capture, (void*)bpf_task_pt_regs(task));
-  isoprof_recipe_begin(&record->run, recipe->id, thread_pointer(task));
-  read_for_recipe(task, ISOPROF_READS_OF_SWEEP, &record->run, recipe, &record->header.capture);
+  isoprof_recipe_begin(&record->run, turn.recipe->id, plan->pid, thread_pointer(task),
+                       stack_end_of(plan));
+  bpf_loop(ISOPROF_TURNS_OF_TICK, take_swept_turn, &turn, 0);
+  aim_at_top_of(&record->run, plan);
 }
 
 SEC("iter.s/task")
@@ -88,8 +100,6 @@ int sweep(struct bpf_iter__task* context) {
   struct swept* record = bpf_map_lookup_elem(&swept, &zero);
   if (!record || since_ns == 0 || since_ns + sweep_step.least_wait_ns > until_ns) return 0;
 
-  // This comes first, since the verifier follows it once for each path that leads to it.
-  follow_recipe_of(task, pid, record);
   struct plan* plan = &record->plan;
   *plan = (struct plan){.pid = pid, .local_tid = local_id_of(task)};
   if (target->region != 0) read_slot_of(task, &plan->slot, target->region, plan->local_tid);
@@ -100,6 +110,9 @@ int sweep(struct bpf_iter__task* context) {
     bpf_probe_read_kernel(&plan->from, sizeof plan->from, &registers->sp);
     plan->from -= RED_ZONE;
     if (task->flags & PF_WORKERS) plan->flags |= ISOPROF_CAPTURE_NO_USER_STACK;
+    plan->distance = distance_to_top_of(task, plan->from, plan->slot.state.stack_bottom,
+                                        plan->slot.state.stack_top);
+    follow_recipe_of(task, record);
     plan->size = copy_stack_of(task, plan, record->stack_and_frames);
     uint64_t frames_at = (plan->size + 7) & ~7U;
     uint64_t frame_bytes = plan->frame_bytes;
@@ -108,10 +121,10 @@ int sweep(struct bpf_iter__task* context) {
     OPAQUE(frame_bytes);
     OPAQUE(found);
     if (frames_at > ISOPROF_MAX_STACK_BYTES || frame_bytes > ALL_FRAMES_BYTES ||
-        found > sizeof record->run.findings)
+        found > ALL_FINDINGS_BYTES)
       return 0;
     bpf_probe_read_kernel(record->stack_and_frames + frames_at + frame_bytes, found,
-                          record->run.findings);
+                          &record->run.words[ISOPROF_FINDINGS_AT]);
     read_user(task, record->stack_and_frames + frames_at, frame_bytes,
               plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames));
     describe(&record->header, plan, task);

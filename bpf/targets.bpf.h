@@ -27,7 +27,7 @@ struct {
   __type(value, uint64_t);
 } exiting SEC(".maps");
 
-// By the same key. A recipe is for one image of one process.
+// By the same key. A recipe lasts until an exec, and a child inherits it.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(max_entries, ISOPROF_MAX_RECIPES);
@@ -105,6 +105,10 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
     bpf_map_delete_elem(&targets, &child_pid);
   } else if (bpf_map_update_elem(&targets, &child_pid, &target, BPF_ANY) != 0) {
     atomic_add(&losses.targets, 1);
+  } else {
+    // A VM's forked worker is read from its first tick on.
+    const struct isoprof_recipe* recipe = recipe_of(parent_pid);
+    if (recipe) bpf_map_update_elem(&recipes, &child_pid, recipe, BPF_ANY);
   }
   return 0;
 }

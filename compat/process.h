@@ -77,6 +77,10 @@ class FileView {
   virtual Result<File> OpenLog(const std::string& path, int64_t /*since_unix_ns*/) const {
     return Error{"this system has no logs such as " + path};
   }
+  // Only a file that has not changed since that time.
+  virtual Result<File> OpenOlder(const std::string& path, int64_t /*than_unix_ns*/) const {
+    return Error{"this system does not tell the age of " + path};
+  }
   // Whether anything has that path, even a link that leads nowhere.
   virtual bool Has(const std::string& /*path*/) const { return false; }
   virtual std::vector<std::string> List(const std::string& /*folder*/) const { return {}; }
@@ -88,7 +92,7 @@ class FileView {
   virtual Result<std::shared_ptr<const ByteSource>> OpenMemory(uint32_t /*pid*/) const {
     return Error{"this system does not show another process's memory"};
   }
-  // In Unix time, and rather too early than too late.
+  // In Unix time, to a hundredth of a second. A process that has gone was a brief one.
   virtual int64_t StartTimeOf(uint32_t /*pid*/) const { return 0; }
 };
 

@@ -84,15 +84,15 @@ build_native() {
 
 # run_tests DIR [CTEST_OPTION...]
 run_tests() {
-  local dir=$1 status=0
+  local dir=$1 status=0 settings
   shift
   local ctest=("${test_runner[@]}" "$dir" --parallel "$jobs" "$@")
   if ((EUID == 0)); then
     "${ctest[@]}"
   elif sudo -n true 2>/dev/null; then
     say "Running the tests through sudo, since BPF needs privilege"
-    sudo env "PATH=$PATH" ${CI+"CI=$CI"} ${ISOPROF_OLD_NODE+"ISOPROF_OLD_NODE=$ISOPROF_OLD_NODE"} \
-      "${ctest[@]}" || status=$?
+    mapfile -t settings < <(env | grep '^ISOPROF_')
+    sudo env "PATH=$PATH" ${CI+"CI=$CI"} "${settings[@]}" "${ctest[@]}" || status=$?
     sudo chown -hR --from=0 "$(id -u):$(id -g)" "$dir"
     return "$status"
   else
@@ -161,6 +161,49 @@ dart_sdk() {
 
 use_dart() {
   command -v dartaotruntime >/dev/null || PATH=$PATH:$(dart_sdk 3.12)/bin
+}
+
+# programs_of PACKAGE FILE VERSION... prints that file's path for each version. Tests run them as
+# another user too. A version of Python may end in t, for the build without the GIL.
+programs_of() {
+  local package=$1 file=$2 version spec options=() prefix
+  shift 2
+  # Go needs none of the compilers that its package would bring.
+  [[ $package != go ]] || options=(--no-deps)
+  for version in "$@"; do
+    spec=$package=$version
+    [[ $version != *t ]] || spec="$package=${version%t}.*=*_cp${version//./}"
+    prefix=$(XDG_CACHE_HOME=/var/tmp conda_package "$package$version" "$spec" PATH "${options[@]}") || return
+    printf '%s ' "$prefix/$file"
+  done
+}
+
+# use_interpreters PYTHONS RUBIES GOS sets the lists of programs that the tests of runtimes run:
+# Debian's own, which are stripped, and these versions.
+use_interpreters() {
+  # shellcheck disable=SC2086 # each is a list
+  {
+    ISOPROF_PYTHONS="/usr/bin/python3 $(programs_of python bin/python $1)"
+    ISOPROF_RUBIES="/usr/bin/ruby $(programs_of ruby bin/ruby $2)"
+    ISOPROF_GOS=$(programs_of go go/bin/go $3)
+  }
+  export ISOPROF_PYTHONS ISOPROF_RUBIES ISOPROF_GOS ISOPROF_LUAS="lua5.3 lua5.4"
+  python3.13 --version &>/dev/null || PATH=$(programs_of python bin 3.13 | xargs):$PATH
+}
+
+# Holds the tables of offsets against the programs in those lists that tell their own.
+check_layouts() {
+  local program folder
+  for program in $ISOPROF_PYTHONS; do "$root/scripts/layouts.py" --check cpython "$program"; done
+  "$root/scripts/layouts.py" --check ruby /usr/bin/ruby
+  # Installed, these would give Debian's Lua the symbols that other tests need it to lack.
+  folder=$(mktemp -d)
+  (cd "$folder" && apt-get download -qq liblua5.{3,4}-0{,-dbg} 2>/dev/null)
+  for program in "$folder"/*.deb; do dpkg --extract "$program" "$folder"; done
+  for program in "$folder"/usr/lib/*/liblua5.?.so.0; do
+    "$root/scripts/layouts.py" --check lua "$program" "$folder/usr/lib/debug"
+  done
+  rm -r "$folder"
 }
 
 # Sets ISOPROF_TRACY to the prefix of a Tracy client.

@@ -111,8 +111,17 @@ class LinuxFileView final : public FileView {
     if (!file.ok() || fstat(static_cast<int>(file->handle()), &status) != 0) return file;
     if (status.st_uid != 0 && status.st_uid != (user_ ? user_->id : geteuid()))
       return Error{Printable(path) + " belongs to another user"};
-    if (status.st_mtim.tv_sec < since_unix_ns / kSecond)
+    if (status.st_mtim.tv_sec < since_unix_ns / kSecond - 1)
       return Error{Printable(path) + " is older than the process"};
+    return file;
+  }
+
+  Result<File> OpenOlder(const std::string& path, int64_t than_unix_ns) const override {
+    Result<File> file = Open(path);
+    struct stat status {};
+    if (file.ok() && fstat(static_cast<int>(file->handle()), &status) == 0 &&
+        status.st_ctim.tv_sec * kSecond + status.st_ctim.tv_nsec > than_unix_ns)
+      return Error{Printable(path) + " has changed"};
     return file;
   }
 
@@ -158,7 +167,7 @@ class LinuxFileView final : public FileView {
   }
 
   int64_t StartTimeOf(uint32_t pid) const override {
-    // Counted from the end of the name. A process that has gone was a brief one.
+    // Counted from the end of the name.
     constexpr size_t kStartField = 19;
     const auto stat = ReadWholeFile(ProcPath(pid, "stat"));
     const auto fields = stat.ok() ? Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ")
@@ -166,9 +175,9 @@ class LinuxFileView final : public FileView {
     timespec up{};
     if (fields.size() <= kStartField || clock_gettime(CLOCK_BOOTTIME, &up) != 0)
       return UnixNow() - 2 * kSecond;
-    const int64_t age_s =
-        up.tv_sec - std::strtoll(fields[kStartField].data(), nullptr, 10) / sysconf(_SC_CLK_TCK);
-    return UnixNow() - (age_s + 1) * kSecond;
+    const int64_t ticks = std::strtoll(fields[kStartField].data(), nullptr, 10);
+    return UnixNow() -
+           (up.tv_sec * kSecond + up.tv_nsec - ticks * (kSecond / sysconf(_SC_CLK_TCK)));
   }
 
   Result<MappedFile> OpenMapped(uint32_t pid, const Mapping& mapping) const override {

@@ -19,6 +19,7 @@ constexpr char kOwnProgram[] = "/proc/self/exe";
 
 struct Executable {
   bool is_elf = false;
+  bool is_go = false;
   std::pair<int, int> cpu;  // class and machine
   std::string loader;       // its file name; empty for a static program
 };
@@ -39,10 +40,11 @@ Executable Examine(const std::string& path) {
                       {reinterpret_cast<char*>(&segment), sizeof segment})
              .ok())
       break;
-    std::string loader(256, '\0');
-    if (segment.p_type != PT_INTERP || !file->ReadAt(segment.p_offset, loader).ok()) continue;
-    executable.loader = std::filesystem::path(loader.c_str()).filename();
-    break;
+    const std::string first = ReadPart(*file, segment.p_offset, 256);
+    if (segment.p_type == PT_INTERP)
+      executable.loader = std::filesystem::path(first.c_str()).filename();
+    // Go's own linker puts this at the start of the data.
+    executable.is_go = executable.is_go || first.starts_with("\xff Go buildinf:");
   }
   return executable;
 }
@@ -61,6 +63,9 @@ std::string WhyLoaderRefuses(const std::string& path) {
   const Executable own = Examine(kOwnProgram);
   if (!executable.is_elf) return {};
   if (executable.cpu != own.cpu) return "is 32-bit, or for another CPU";
+  if (executable.loader.empty() && executable.is_go)
+    return "is statically linked, as Go is unless it is built with cgo and "
+           "-ldflags=-linkmode=external";
   if (executable.loader.empty()) return "is statically linked";
   if (executable.loader != own.loader)
     return "uses another C library, with the loader " + Printable(executable.loader);

@@ -15,9 +15,9 @@ namespace isoprof::fuzz {
 namespace {
 
 constexpr const Target* kTargets[] = {
-    &kRecording,   &kRegion, &kRing,    &kCapture, &kExpression, &kJitdump, &kPerfMap,
-    &kChromeTrace, &kDart,   &kElf,     &kPe,      &kMachO,      &kSymbol,  &kMachineCode,
-    &kRecipe,      &kV8,     &kHotSpot, &kDartVm,  &kSourceMap};
+    &kRecording,   &kRegion, &kRing,    &kCapture, &kExpression,   &kJitdump,   &kPerfMap,
+    &kChromeTrace, &kDart,   &kElf,     &kPe,      &kMachO,        &kSymbol,    &kMachineCode,
+    &kRecipe,      &kV8,     &kHotSpot, &kDartVm,  &kInterpreters, &kLuaSource, &kSourceMap};
 
 const Target* g_target = nullptr;
 

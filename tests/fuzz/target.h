@@ -23,7 +23,7 @@ struct Target {
 
 extern const Target kRecording, kRegion, kRing, kCapture, kExpression, kJitdump, kPerfMap,
     kChromeTrace, kDart, kElf, kPe, kMachO, kSymbol, kMachineCode, kRecipe, kV8, kHotSpot, kDartVm,
-    kSourceMap;
+    kInterpreters, kLuaSource, kSourceMap;
 
 inline void Expect(bool holds, const char* what) {
   if (holds) return;

@@ -1,4 +1,7 @@
 // What is read of a VM that runs: its memory at the tick and later, and its source maps.
+#include "runtimes/go/tick.h"
+#include "runtimes/lua/source_names.h"
+#include "runtimes/scripts/chains.h"
 #include "runtimes/source_maps/source_map.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/node_snapshot.h"
@@ -12,15 +15,19 @@ void RunRecipe(std::string_view input) {
   const auto recipe = Take<isoprof_recipe>(input);
   const auto run = std::make_unique<isoprof_recipe_run>();
   int reads = 0;
-  isoprof_recipe_begin(run.get(), recipe.id, 0);
+  isoprof_recipe_begin(run.get(), recipe.id, 0, 0, 0);
   isoprof_recipe_follow(*run, recipe, {}, [&](void* to, uint64_t from, size_t size) {
     std::string_view bytes = input.substr(from % (input.size() + 1));
     TakeBytes(bytes, to, size);
     return ++reads % 7 != 0;
   });
-  Expect(reads <= ISOPROF_READS_OF_TICK && run->count <= ISOPROF_MAX_FINDINGS,
+  Expect(reads <= ISOPROF_TURNS_OF_TICK && run->count <= ISOPROF_MAX_FINDINGS,
          "it keeps its budget");
-  v8::Tick({run->findings, run->count}).Find(1);
+  const std::span<const uint64_t> findings(run->words + ISOPROF_FINDINGS_AT, run->count);
+  v8::Tick(findings).Find(1);
+  (void)ChainsOf(findings);
+  (void)go::Tick(findings);
+  Expect(FindingsOf(findings, 1).size() <= findings.size(), "a part lies within the whole");
 }
 
 Seeds RecipeSeeds() {
@@ -62,6 +69,29 @@ void RunDartVm(std::string_view input) {
   RunStopped(vm, input);
 }
 
+// The first byte chooses one.
+void RunInterpreters(std::string_view input) {
+  static test::StoppedVm vms[] = {
+      test::StoppedVm(test::StillScript("python3", FUZZ_WORKLOADS "/py_work.py"), false),
+      test::StoppedVm(test::StillScript("ruby", FUZZ_WORKLOADS "/rb_work.rb"), false),
+      test::StoppedVm(test::StillScript("lua5.4", FUZZ_WORKLOADS "/lua_work.lua"), false)};
+  test::StoppedVm& vm = vms[Take<uint8_t>(input) % std::size(vms)];
+  Expect(vm.Read(PatchesOf(input, vm.words())).frames.size() <= ISOPROF_MAX_FINDINGS,
+         "its frames are bounded");
+}
+
+// A function's place, and then the text that it is looked up in.
+void RunLuaSource(std::string_view input) {
+  const lua::Definition definition{Take<uint8_t>(input), Take<uint8_t>(input),
+                                   Take<uint8_t>(input)};
+  Expect(lua::NameInSource(input, definition).size() <= input.size(), "a name is part of the text");
+}
+
+Seeds LuaSourceSeeds() {
+  return {"\1\2\2t = { ['a'] = 1, b = function(x, --[==[ c ]==] y)\nend }",
+          "\1\1\1function a.b:c(...) end"};
+}
+
 Seeds PatchSeeds() { return {BytesOf(1, 1, uint64_t{0}), std::string(160, '\7')}; }
 
 // A script's line, and then its map.
@@ -93,6 +123,8 @@ const Target kRecipe{"recipe", RunRecipe, RecipeSeeds};
 const Target kV8{"v8", RunV8, PatchSeeds};
 const Target kHotSpot{"hotspot", RunHotSpot, PatchSeeds};
 const Target kDartVm{"dart_vm", RunDartVm, PatchSeeds};
+const Target kInterpreters{"interpreters", RunInterpreters, PatchSeeds};
+const Target kLuaSource{"lua_source", RunLuaSource, LuaSourceSeeds};
 const Target kSourceMap{"source_map", RunSourceMap, SourceMapSeeds};
 
 }  // namespace isoprof::fuzz

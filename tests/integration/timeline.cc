@@ -32,14 +32,24 @@ Placed PlaceOf(const Profile& profile, const Record& record) {
 NamedSample Named(const Profile& profile, const Sample& sample) {
   const ProfileTables& tables = profile.tables();
   FoldedStack stack{.seconds = static_cast<double>(sample.weight_ns) / 1e9};
+  std::vector<InterpretedFrame> interpreted;
   for (StackId id = sample.stack; id != 0; id = tables.stacks[id].caller) {
     for (const ProfileFrame& frame : tables.locations[tables.stacks[id].location].frames) {
-      stack.frames.push_back(profile.String(tables.functions[frame.function].name));
+      const ProfileFunction& function = tables.functions[frame.function];
+      stack.frames.push_back(profile.String(function.name));
+      if (function.kind == FrameKind::kInterpreted)
+        interpreted.push_back(
+            {stack.frames.back(), profile.String(function.file), frame.line, function.line});
     }
   }
   std::reverse(stack.frames.begin(), stack.frames.end());
-  return {PlaceOf(profile, sample),        std::move(stack), profile.String(sample.vm_tag),
-          profile.String(sample.user_tag), sample.state,     sample.pace};
+  return {PlaceOf(profile, sample),
+          std::move(stack),
+          profile.String(sample.vm_tag),
+          profile.String(sample.user_tag),
+          sample.state,
+          sample.pace,
+          {interpreted.rbegin(), interpreted.rend()}};
 }
 
 NamedEvent Named(const Profile& profile, const Event& event) {

@@ -21,12 +21,20 @@ struct Placed {
   Role role = Role::kNone;
 };
 
+struct InterpretedFrame {
+  std::string name;
+  std::string file;
+  uint32_t line = 0;
+  uint32_t function_line = 0;
+};
+
 struct NamedSample : Placed {
   FoldedStack stack;
   std::string vm_tag;
   std::string user_tag;
   ThreadState state = ThreadState::kRunning;
   int pace = 0;
+  std::vector<InterpretedFrame> interpreted;  // the root first
 };
 
 struct NamedEvent : Placed {

@@ -1,4 +1,4 @@
-# Tests on the real Node, Dart, Java and Python. scripts/stages/runtimes installs those, and runs this.
+# Tests on real runtimes. scripts/stages/runtimes installs those, and runs this.
 if(TARGET isoprof_harness)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
   add_executable(real_runtimes_test EXCLUDE_FROM_ALL ${sources} ../support/node_snapshot.cc

@@ -3,7 +3,9 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
 #include <iostream>
+#include <iterator>
 #include <map>
 #include <regex>
 #include <sstream>
@@ -23,6 +25,15 @@ class Runtime : public testing::Test {
 
   TempDir work;
 };
+
+// The programs in a variable that scripts/stages/runtimes sets.
+inline Words Listed(const char* variable) {
+  const char* list = std::getenv(variable);
+  std::istringstream text(list ? list : "");
+  Words programs(std::istream_iterator<std::string>(text), {});
+  if (programs.empty()) throw std::runtime_error(std::string(variable) + " is not set");
+  return programs;
+}
 
 inline double Shown(const std::string& what, double value) {
   std::cout << what << ": " << value << "\n";

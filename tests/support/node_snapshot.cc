@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "recorder/modules.h"
+#include "runtimes/recipe_run.h"
 #include "runtimes/v8/isolate.h"
 
 namespace isoprof::test {
@@ -78,14 +79,10 @@ void NodeSnapshot::FindSites(const std::shared_ptr<const ByteSource>& source, ui
   const v8::ThreadFacts thread = v8::ReadThread(memory, *build_, {thread_pointer_, 0, true});
   Require(thread.builtins != nullptr, "it has no isolate");
   const isoprof_recipe recipe = v8::WriteRecipe(layout(), thread.isolate_slot);
-  const auto run = std::make_unique<isoprof_recipe_run>();
+  RecipeRun run;
   isoprof_capture capture{};
   capture.registers[RegistersOf(layout().arch).sp] = sp;
-  isoprof_recipe_begin(run.get(), recipe.id, thread_pointer_);
-  isoprof_recipe_follow(*run, recipe, capture, [&](void* to, uint64_t from, size_t size) {
-    return memory.Read(from, {static_cast<char*>(to), size});
-  });
-  v8::Tick tick({run->findings, run->count});
+  v8::Tick tick(run.Follow(recipe, memory, thread_pointer_, capture));
   for (uint64_t callee = memory.Load(thread.isolate + layout().exit_frame);;) {
     const uint64_t fp = memory.Load(callee);
     const uint64_t address = memory.Load(callee + 8) - 1;

@@ -40,7 +40,9 @@ class ReaderHost final : public VmHost, private RecordSink {
   int64_t begin_ns() const override { return 0; }
   bool has_exited() const override { return false; }
   bool is_replaced() const override { return false; }
-  Status SetRecipe(const isoprof_recipe& next) override { return recipe = next, Status(); }
+  Status SetRecipe(const void*, const isoprof_recipe& next) override {
+    return recipe = next, Status();
+  }
   ThreadId ThreadOf(uint32_t, std::string_view name) override { return thread = name, 1; }
   std::string NameOfThread(uint32_t) const override { return thread; }
   uint32_t TidOf(uint32_t tid) override { return tid; }

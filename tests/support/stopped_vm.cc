@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "compat/clock.h"
+#include "runtimes/recipe_run.h"
 #include "tests/support/reader_host.h"
 
 namespace isoprof::test {
@@ -24,8 +25,13 @@ std::string StillDart(const std::string& workloads) {
   return "dart '" + workloads + "/dart_work.dart' still 1";
 }
 
-StoppedVm::StoppedVm(const std::string& command)
-    : output_(popen(("echo $$; exec " + command).c_str(), "r")) {  // NOLINT
+std::string StillScript(const std::string& interpreter, const std::string& script) {
+  return interpreter + " '" + script + "' still 100";
+}
+
+StoppedVm::StoppedVm(const std::string& command, bool generates_code)
+    : generates_code_(generates_code),
+      output_(popen(("echo $$; exec " + command).c_str(), "r")) {  // NOLINT
   if (!output_ || fscanf(output_, "%d", &pid_) != 1)               // NOLINT
     throw std::runtime_error("cannot start " + command);
   // By the third time in a row, the function has its last tier.
@@ -59,7 +65,7 @@ bool StoppedVm::StopInGeneratedCode() {
   return threads.ok() && std::ranges::any_of(*threads, [&](uint32_t tid) {
            if (!ReadRegisters(tid)) return false;
            const CodeSite site = code_->map().At(header_.pc);
-           return site.step == CodeSite::Step::kNoRule && !site.place;
+           return !generates_code_ || (site.step == CodeSite::Step::kNoRule && !site.place);
          });
 }
 
@@ -101,21 +107,21 @@ StoppedVm::Reading StoppedVm::ReadIn(const std::shared_ptr<const ByteSource>& me
   reader_ = reader.get();
   Capture capture{header_};
   std::string stack;
-  for (uint64_t at = header_.stack_address; at < thread_pointer_ && stack.size() < 1 << 16; at += 8)
+  for (uint64_t at = header_.stack_address;
+       at != thread_pointer_ && at - header_.stack_address < 1 << 16; at += 8)
     stack += ReadPart(*memory, at, 8);
   capture.stack = stack;
+  capture.header.stack_size = stack.size();
   (void)memory->ReadAt(header_.pc, {reinterpret_cast<char*>(capture.header.code), 8});
-  const auto run = std::make_unique<isoprof_recipe_run>();
+  RecipeRun run;
+  TargetMemory at_tick(memory);
+  at_tick.Allow(UINT64_MAX);
   std::vector<UnwoundFrame> room(256);
   Unwound unwound{};
   // A reader may give another recipe once it has seen what its first one finds.
   for (int tick = 0; tick < 2; ++tick) {
     capture.header.time_ns = MonotonicNow();
-    isoprof_recipe_begin(run.get(), host.recipe.id, thread_pointer_);
-    isoprof_recipe_follow(*run, host.recipe, header_, [&](void* to, uint64_t from, size_t size) {
-      return *memory->ReadAt(from, {static_cast<char*>(to), size}) == size;
-    });
-    capture.findings = {run->findings, run->count};
+    capture.findings = run.Follow(host.recipe, at_tick, thread_pointer_, capture.header);
     while (reader->Awaits(capture, code_->map())) errands_.WaitUntilIdle(kSecond);
     unwound = code_->Unwind(capture, room);
   }
@@ -124,6 +130,7 @@ StoppedVm::Reading StoppedVm::ReadIn(const std::shared_ptr<const ByteSource>& me
   std::vector<ScriptFrame> scripts;
   reader->Describe(whole, sample, scripts);
   std::vector<LocationId> locations;
+  for (size_t i = scripts.size(); i-- > 0;) locations.push_back(scripts[i].location);
   for (size_t i = 0; i < unwound.frames.size(); ++i) {
     if (!reader->Replace(whole, i, locations) && !unwound.frames[i].place) locations.push_back(0);
   }

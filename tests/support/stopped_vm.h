@@ -1,4 +1,4 @@
-// A real VM, stopped while an x86-64 thread runs its generated code. Its memory so stays as it is,
+// A real VM, stopped while an x86-64 thread runs its script. Its memory so stays as it is,
 // and the runtime's whole reader can be run on it again and again, with some words changed.
 #pragma once
 
@@ -15,6 +15,7 @@ namespace isoprof::test {
 // Commands of the shell, for the VMs on PATH. `workloads` is that folder of the tests.
 std::string StillJava(const std::string& workloads);
 std::string StillDart(const std::string& workloads);
+std::string StillScript(const std::string& interpreter, const std::string& script);
 
 class StoppedVm final : private GeneratedCode {
  public:
@@ -30,7 +31,7 @@ class StoppedVm final : private GeneratedCode {
   };
 
   // It throws if the VM is never seen in a function whose name ends with "still".
-  explicit StoppedVm(const std::string& command);
+  explicit StoppedVm(const std::string& command, bool generates_code = true);
   StoppedVm(const StoppedVm&) = delete;
   ~StoppedVm() override;
 
@@ -47,6 +48,7 @@ class StoppedVm final : private GeneratedCode {
   bool ReadRegisters(uint32_t tid);
   Reading ReadIn(const std::shared_ptr<const ByteSource>& memory);
 
+  const bool generates_code_;
   FILE* output_;
   int pid_ = 0;
   std::unique_ptr<LiveCode> code_;

@@ -77,7 +77,7 @@ class Backend {
   // It may come just before AddTarget(), so that not even the first capture lacks its slot.
   virtual Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) = 0;
   // What to read at each capture of the target, from now until its next exec. It too may come
-  // before AddTarget().
+  // before AddTarget(). One with the id 0 stands for none.
   virtual Status SetRecipe(uint32_t /*pid*/, const isoprof_recipe&) { return {}; }
   virtual Status SetRate(double rate_hz) = 0;
   // Wait() also returns when this descriptor becomes readable.

@@ -42,7 +42,7 @@ FrameCounts FrameCensus::Totals() const {
     if (place.kind == FrameKind::kKernel) {
       sums[{"the kernel", "its symbols are hidden from this user, or lack this code"}] += frames;
     } else if (place.kind == FrameKind::kInterpreted) {
-      sums[{"a VM's scripts", "the VM gave no name, or more frames than fit"}] += frames;
+      sums[{"a VM's scripts", "the VM gave no name, or they could not be read in time"}] += frames;
     } else if (place.kind == FrameKind::kJit) {
       sums[{host.empty() ? "generated code" : "generated code under " + host,
             "it is in no perf map or jitdump, and could not be read from its VM"}] += frames;

@@ -23,8 +23,8 @@ bool LookUp(const OpenedBinary& opened, uint64_t offset, bool may_read, CodeFact
   }
   facts.is_generated = binary.IsGeneratedCode(*facts.address);
   std::optional<uint64_t> start = binary.FunctionStart(*facts.address);
-  // What else a runtime's own file has no rules for, it has generated, with frame pointers.
-  if (!facts.rule && (!opened.runtime || facts.is_generated) && binary.infers_rules()) {
+  const bool has_frame_pointer = opened.runtime && opened.runtime->generates_code_of_files();
+  if (!facts.rule && (!has_frame_pointer || facts.is_generated) && binary.infers_rules()) {
     if (!may_read) return false;
     facts.inferred = std::make_shared<InferredRules>(binary.Infer(*facts.address));
     start = facts.inferred->function_start;

@@ -19,7 +19,14 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& u
                                         CodeMap& code, Readers readers, Sample& sample) {
   const UnwoundCapture whole{capture, unwound.frames, code};
   script_frames_.clear();
-  for (const auto& reader : readers) reader->Describe(whole, sample, script_frames_);
+  for (const auto& reader : readers) {
+    const size_t earlier = script_frames_.size();
+    reader->Describe(whole, sample, script_frames_);
+    MergeScriptFrames(whole, earlier);
+  }
+  const bool is_script_cut = std::erase_if(script_frames_, [](const ScriptFrame& frame) {
+                               return frame.location == 0;
+                             }) != 0;
   locations_.clear();
   for (size_t i = 0; i < capture.kernel_frames.size(); ++i) {
     const uint64_t address = capture.kernel_frames[i] - (i == 0 ? 0 : 1);
@@ -28,6 +35,7 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& u
   }
   UnwindEnd end = UnwindEnd::kRoot;
   if (!capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) end = AddUserFrames(whole, unwound.end, readers);
+  if (end == UnwindEnd::kRoot && is_script_cut) end = UnwindEnd::kScriptCut;
   if (end != UnwindEnd::kRoot) {
     tables_.Tally(TallyOf(end));
     locations_.push_back(tables_.NamedLocation(FrameKind::kMarker, kTruncatedFrame, false));
@@ -35,6 +43,23 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& u
   if (locations_.empty())
     locations_.push_back(tables_.NamedLocation(FrameKind::kKernel, "[kernel]", false));
   return {Intern(), end != UnwindEnd::kRoot};
+}
+
+// A script frame goes just inside the native frame that holds its anchor. One whose anchor is on
+// some other stack goes with the frame that called it, or else at the leaf. Those from `first` on
+// are one reader's.
+void StackBuilder::MergeScriptFrames(const UnwoundCapture& unwound, size_t first) {
+  if (first == script_frames_.size()) return;
+  const Capture& capture = unwound.capture;
+  const uint64_t bottom = unwound.frames.empty() ? 0 : unwound.frames.front().sp;
+  const uint64_t top = capture.header.stack_address + capture.stack.size();
+  const bool was_cut = capture.Has(ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
+  uint64_t callers_anchor = 0;
+  for (ScriptFrame& frame : std::span(script_frames_).subspan(first)) {
+    const bool is_here = frame.anchor >= bottom && (frame.anchor < top || was_cut);
+    callers_anchor = frame.anchor = is_here ? frame.anchor : callers_anchor;
+  }
+  if (first != 0) std::ranges::stable_sort(script_frames_, std::greater(), &ScriptFrame::anchor);
 }
 
 UnwindEnd StackBuilder::AddUserFrames(const UnwoundCapture& unwound, UnwindEnd end,
@@ -47,16 +72,6 @@ UnwindEnd StackBuilder::AddUserFrames(const UnwoundCapture& unwound, UnwindEnd e
         tables_.NamedLocation(FrameKind::kInterpreted, "[too many frames]", false));
   }
 
-  // A script frame goes just inside the native frame that holds its anchor. One whose anchor is on
-  // some other stack goes with the frame that called it, or else at the leaf.
-  const uint64_t bottom = frames.empty() ? 0 : frames.front().sp;
-  const uint64_t top = capture.header.stack_address + capture.stack.size();
-  const bool was_cut = capture.Has(ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
-  uint64_t callers_anchor = 0;
-  for (ScriptFrame& frame : script_frames_) {
-    const bool is_here = frame.anchor >= bottom && (frame.anchor < top || was_cut);
-    callers_anchor = frame.anchor = is_here ? frame.anchor : callers_anchor;
-  }
   size_t left = script_frames_.size();
   const auto add_below = [&](uint64_t address) {
     for (; left > 0 && script_frames_[left - 1].anchor <= address; --left)

@@ -38,6 +38,7 @@ class StackBuilder {
     StackId stack;
   };
 
+  void MergeScriptFrames(const UnwoundCapture& unwound, size_t first);
   UnwindEnd AddUserFrames(const UnwoundCapture& unwound, UnwindEnd end, Readers readers);
   LocationId LocationOf(const UnwoundFrame& frame, Readers readers);
   LocationId Unknown() { return tables_.NamedLocation(FrameKind::kNative, "[unknown]", false); }

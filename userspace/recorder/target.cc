@@ -43,8 +43,10 @@ std::unique_ptr<Target> Target::Fork(uint32_t parent_tid, uint32_t child_pid) co
     if (const auto* code = std::get_if<std::shared_ptr<const MappedCode>>(&event))
       child->Map(*code);
   }
-  // A runtime's child is no VM until it execs one.
-  child->unoffered_.clear();
+  // Some runtimes go on in a child. Of the rest, its readers need not hear.
+  child->unoffered_.insert(child->unoffered_.begin(), unoffered_.begin(), unoffered_.end());
+  child->unoffered_.insert(child->unoffered_.begin(), runtime_files_.begin(), runtime_files_.end());
+  child->inherited_count_ = child->unoffered_.size();
   child->unknown_until_ns_ = unknown_until_ns_;
   return child;
 }
@@ -137,8 +139,14 @@ void Target::Map(const std::shared_ptr<const MappedCode>& code) {
 
 // Returns whether none is left.
 bool Target::OfferOpenedModules() {
-  for (; !unoffered_.empty() && unoffered_.front()->opening->is_over(); unoffered_.pop_front())
-    readers_.Offer(*unoffered_.front());
+  for (; !unoffered_.empty() && unoffered_.front()->opening->is_over(); unoffered_.pop_front()) {
+    constexpr size_t kMostRuntimeFiles = 16;
+    const std::shared_ptr<const MappedCode>& code = unoffered_.front();
+    readers_.Offer(*code, inherited_count_ != 0);
+    inherited_count_ -= inherited_count_ != 0;
+    if (code->module() && code->module()->runtime() && runtime_files_.size() < kMostRuntimeFiles)
+      runtime_files_.push_back(code);
+  }
   return unoffered_.empty();
 }
 
@@ -257,6 +265,7 @@ bool Target::EndRound(bool reads_all) {
 void Target::Shrink() {
   code_.KeepAgreeing({}, 0, UINT64_MAX);
   unoffered_.clear();
+  runtime_files_.clear();
 }
 
 }  // namespace isoprof

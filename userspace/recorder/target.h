@@ -173,6 +173,8 @@ class Target {
   bool is_forced_ = false;
   int64_t stuck_for_ns_ = 0;
   std::deque<std::shared_ptr<const MappedCode>> unoffered_;  // to the readers
+  size_t inherited_count_ = 0;  // of those, the first so many are from before its fork
+  std::vector<std::shared_ptr<const MappedCode>> runtime_files_;  // that have been offered
   size_t mappings_of_round_ = 0;
   // By start and inode.
   std::map<std::pair<uint64_t, uint64_t>, std::shared_ptr<const MappedCode>> opened_in_round_;

@@ -4,11 +4,13 @@
 #include <functional>
 
 #include "runtimes/code_logs/code_logs.h"
+#include "runtimes/recipe_writer.h"
 
 namespace isoprof {
 
-void VmReaders::Offer(const MappedCode& code) {
+void VmReaders::Offer(const MappedCode& code, bool is_inherited) {
   Runtime* runtime = code.module() ? code.module()->runtime() : nullptr;
+  if (is_inherited && !(runtime && runtime->survives_fork())) return;
   if (runtime || IsJitdumpPath(code.mapping.path)) AddCodeLogs();
   if (runtime && logs_) {
     VmReader*& reader = runtimes_[runtime];
@@ -47,12 +49,25 @@ Status VmReaders::AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader
   region_ = static_cast<RegionReader*>(readers_.insert(readers_.begin(), std::move(reader))->get());
   ISOPROF_TRY(context_.backend.SetRegion(pid_, region_->region().layout()));
   // The fallback keeps a recipe in the region.
-  return recipe_ ? context_.backend.SetRecipe(pid_, *recipe_) : Status();
+  return recipes_.empty() ? Status() : context_.backend.SetRecipe(pid_, JoinedRecipe());
 }
 
-Status VmReaders::SetRecipe(const isoprof_recipe& recipe) {
-  recipe_ = std::make_unique<isoprof_recipe>(recipe);
-  return is_replaced_ ? Status() : context_.backend.SetRecipe(pid_, recipe);
+isoprof_recipe VmReaders::JoinedRecipe() const {
+  std::vector<const isoprof_recipe*> parts;
+  for (const auto& [owner, recipe] : recipes_) parts.push_back(&recipe);
+  return JoinRecipes(parts);
+}
+
+Status VmReaders::SetRecipe(const void* owner, const isoprof_recipe& recipe) {
+  std::erase_if(recipes_, [&](const auto& earlier) { return earlier.first == owner; });
+  if (recipe.id != 0) recipes_.emplace_back(owner, recipe);
+  Status status;
+  if (recipe.id != 0 && JoinedRecipe().id == 0) {
+    recipes_.pop_back();
+    status = Error{"its process has other VMs, and there is no room to read them all"};
+  }
+  if (!is_replaced_) ISOPROF_TRY(context_.backend.SetRecipe(pid_, JoinedRecipe()));
+  return status;
 }
 
 std::optional<GeneratedFunction> VmReaders::FunctionAt(uint64_t address) const {

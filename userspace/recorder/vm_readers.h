@@ -24,7 +24,7 @@ class VmReaders final : public GeneratedCode, private VmHost {
   const RegionView* region() const { return region_ ? &region_->region() : nullptr; }
 
   // For each mapping of a file, in order, once that has been opened.
-  void Offer(const MappedCode& code);
+  void Offer(const MappedCode& code, bool is_inherited);
   // For a process that is seen in generated code. Returns whether the reader is new.
   bool AddCodeLogs();
   // Takes the place of the process's earlier region, and tells the backend.
@@ -49,7 +49,7 @@ class VmReaders final : public GeneratedCode, private VmHost {
   int64_t begin_ns() const override { return begin_ns_; }
   bool has_exited() const override;
   bool is_replaced() const override { return is_replaced_; }
-  Status SetRecipe(const isoprof_recipe& recipe) override;
+  Status SetRecipe(const void* owner, const isoprof_recipe& recipe) override;
   ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) override {
     return threads_.IdOf(tid, vm_name, context_.now_ns);
   }
@@ -63,6 +63,8 @@ class VmReaders final : public GeneratedCode, private VmHost {
   NamedFrame NameLoggedCode(std::string_view logged) override;
   bool HasLoggedCode() const override { return logs_ && logs_->HasLoggedCode(); }
 
+  isoprof_recipe JoinedRecipe() const;
+
   RecorderContext& context_;
   const uint32_t pid_;
   Threads& threads_;
@@ -74,7 +76,7 @@ class VmReaders final : public GeneratedCode, private VmHost {
   RegionReader* region_ = nullptr;
   VmReader* logs_ = nullptr;
   std::map<const Runtime*, VmReader*> runtimes_;
-  std::unique_ptr<isoprof_recipe> recipe_;
+  std::vector<std::pair<const void*, isoprof_recipe>> recipes_;  // by owner
   bool is_replaced_ = false;
 };
 

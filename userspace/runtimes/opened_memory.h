@@ -27,7 +27,7 @@ class OpenedMemory {
   }
   // Returns the recipe's id.
   uint64_t SetRecipe(const isoprof_recipe& recipe) {
-    if (const Status set = host_.SetRecipe(recipe); !set.ok())
+    if (const Status set = host_.SetRecipe(this, recipe); !set.ok())
       recipe_trouble_ = set.error().message;
     return recipe.id;
   }

@@ -27,6 +27,11 @@ inline uint64_t BiasOf(const FileSection& text, const Mapping& code) {
   return code.start - code.file_offset - (text.address - text.offset);
 }
 
+// A file's code may lie in several segments, each with a bias of its own.
+inline bool MapsSection(const Mapping& code, const FileSection& text) {
+  return text.offset - code.file_offset < code.end - code.start;
+}
+
 struct ExaminedRuntime {
   const RuntimeFacts* facts;  // may be null
   const Mapping& mapping;     // of the file that they are from
@@ -39,7 +44,7 @@ class Runtime {
   virtual ~Runtime() = default;
 
   // For every launched command, since any may start the runtime.
-  virtual void Prepare(Launch& launch) = 0;
+  virtual void Prepare(Launch&) {}
   // Whether this file is the runtime's own executable or library. It may then put a binary that
   // knows more of it in the place of `binary`. It runs in an errand, on any thread.
   virtual bool Claim(const RuntimeFile& file, std::unique_ptr<Binary>& binary) const = 0;
@@ -53,6 +58,10 @@ class Runtime {
   virtual std::unique_ptr<VmReader> MakeReader(VmHost& host) = 0;
   // The VM tag of time under this function of a file that it claimed; mostly empty.
   virtual std::string_view TagOf(std::string_view /*function*/) const { return {}; }
+  // Whether a forked child goes on running it, and so gets a reader too.
+  virtual bool survives_fork() const { return false; }
+  // Whether the code of its files that has no unwind rules is its own work, with frame pointers.
+  virtual bool generates_code_of_files() const { return false; }
 };
 
 std::vector<std::unique_ptr<Runtime>> AllRuntimes();

@@ -52,8 +52,9 @@ class VmHost {
   // Whether nothing more can come from it. A process whose threads have exited may only seem to
   // end.
   virtual bool is_replaced() const = 0;
-  // Later captures have its findings. It takes the place of the process's earlier recipe.
-  virtual Status SetRecipe(const isoprof_recipe& recipe) = 0;
+  // Later captures have its findings. It takes the place of its owner's earlier recipe, and one
+  // with the id 0 stands for none.
+  virtual Status SetRecipe(const void* owner, const isoprof_recipe& recipe) = 0;
 
   // A name that the VM gives a thread takes the place of the system's.
   virtual ThreadId ThreadOf(uint32_t tid, std::string_view vm_name) = 0;
@@ -73,7 +74,7 @@ class VmHost {
 // It goes just inside the native frame that holds the stack address `anchor`.
 struct ScriptFrame {
   uint64_t anchor = 0;
-  LocationId location = 0;
+  LocationId location = 0;  // 0 says that older frames are missing
 };
 
 struct GeneratedFunction {

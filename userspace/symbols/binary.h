@@ -13,6 +13,7 @@
 #include "base/result.h"
 #include "compat/file.h"
 #include "model/arch.h"
+#include "symbols/symbol_table.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
@@ -64,7 +65,7 @@ class Binary : public RuleSource {
   // Whether a runtime compiled this, which keeps frame pointers and has no rules.
   virtual bool IsGeneratedCode(uint64_t /*address*/) const { return false; }
 
-  // These three are for what a runtime publishes about itself, which is read on Linux alone.
+  // The following are for what a runtime publishes about itself, which is read on Linux alone.
   // The address of each exported variable whose name starts with one of `prefixes`.
   virtual std::map<std::string, uint64_t> ExportedVariables(
       const std::vector<std::string_view>& /*prefixes*/) const {
@@ -75,11 +76,17 @@ class Binary : public RuleSource {
       const std::vector<std::string_view>& /*prefixes*/) const {
     return {};
   }
+  // Where one function or variable lies that the file defines and exports. It takes a few reads.
+  virtual std::optional<FunctionRange> FindExport(std::string_view /*name*/) const {
+    return std::nullopt;
+  }
+  // Those that have unwind rules, which stripping leaves in place. They are sorted.
+  virtual std::vector<FunctionRange> FunctionRanges() const { return {}; }
   // Empty if the file has none of that name.
   virtual FileSection SectionNamed(std::string_view /*name*/) const { return {}; }
 
   // The same goes for this, which either thread may call. It gives fewer bytes where they end.
-  virtual std::string InstructionsAt(uint64_t /*address*/, uint64_t /*size*/) const { return {}; }
+  virtual std::string ContentsAt(uint64_t /*address*/, uint64_t /*size*/) const { return {}; }
 
   // For a return address, pass the address before it.
   virtual AddressName Name(uint64_t address) = 0;

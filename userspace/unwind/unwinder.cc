@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "model/findings.h"
 #include "unwind/expression.h"
 #include "unwind/frame_pointer.h"
 #include "unwind/machine.h"
@@ -22,7 +23,7 @@ class Walk {
         stack_(capture.header.stack_address, capture.stack) {}
 
   Unwound Run() {
-    const StackCopy stack = stack_;
+    StackCopy stack = stack_;
     const uint64_t mask = CodeAddressMask(capture_.arch());
     uint64_t pc = capture_.header.pc;
     uint64_t sp = capture_.header.registers[names_.sp];
@@ -43,7 +44,12 @@ class Walk {
       if (site.step == Step::kFromFp || (site.step == Step::kFromSp && sp_is_exact)) {
         const uint64_t cfa = (site.step == Step::kFromSp ? sp : fp) + site.cfa_offset;
         if (cfa <= sp) return End(depth + 1, UnwindEnd::kBadRule);
-        if (!stack.Load(cfa + site.return_offset, pc)) return End(depth + 1, PastCopy());
+        if (!stack.Load(cfa + site.return_offset, pc)) {
+          if (!TurnToExcerpt(cfa + site.return_offset, depth, {pc, sp, fp}))
+            return End(depth + 1, PastCopy());
+          stack = stack_;
+          stack.Load(cfa + site.return_offset, pc);
+        }
         if (site.fp_offset != 0) stack.Load(cfa + site.fp_offset, fp);
         pc &= mask;
         sp = cfa;
@@ -67,6 +73,7 @@ class Walk {
       if (const auto end =
               by_runtime ? EndOf(*by_runtime, at) : RareStep(rare, depth, sp_is_exact, at))
         return End(depth + 1, *end);
+      if (by_runtime && !stack.Load(at.sp) && TurnToExcerpt(at.sp, depth, at)) stack = stack_;
       pc = at.pc & mask;
       sp = at.sp;
       fp = at.fp;
@@ -78,6 +85,19 @@ class Walk {
 
  private:
   Unwound End(size_t depth, UnwindEnd end) const { return {room_.first(depth), end}; }
+
+  // The stack may go on elsewhere, and a recipe may have copied that part. The frames until now lie
+  // in the old copy, so their registers are recovered first.
+  bool TurnToExcerpt(uint64_t address, size_t depth, const Cursor& at) {
+    for (const Excerpt& excerpt : ExcerptsOf(capture_.findings)) {
+      const StackCopy copy(excerpt.address, excerpt.bytes);
+      if (!copy.Load(address)) continue;
+      CatchUp(depth, at);
+      stack_ = copy;
+      return true;
+    }
+    return false;
+  }
 
   UnwindEnd PastCopy() const {
     if (capture_.Has(ISOPROF_CAPTURE_SHORTENED)) return UnwindEnd::kRingFilling;
@@ -211,6 +231,8 @@ std::string_view TallyOf(UnwindEnd end) {
       return "truncated.changes_lost";
     case UnwindEnd::kParked:
       return "truncated.virtual_thread";
+    case UnwindEnd::kScriptCut:
+      return "truncated.script_frames";
   }
   return {};
 }

@@ -26,6 +26,7 @@ enum class UnwindEnd : uint8_t {
   kNotLoaded,    // the rule of the last frame is not in memory
   kChangesLost,  // what was mapped at the next address is unknown
   kParked,       // the older frames of a virtual thread are in the heap
+  kScriptCut,    // a recipe did not get to the root of the script's frames
 };
 
 // The name of the tally that counts such stacks, as in "truncated.no_rule".

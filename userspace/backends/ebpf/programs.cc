@@ -85,9 +85,9 @@ Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uin
     return {};
   });
   (void)making_rings.Start();
-  if (!settings.sweeps || !programs.LoadSkeleton(settings, ring_count).ok()) {
+  if (!settings.sweeps || !programs.LoadSkeleton(settings, ring_count, cpus).ok()) {
     settings.sweeps = false;
-    ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count));
+    ISOPROF_TRY(programs.LoadSkeleton(settings, ring_count, cpus));
   }
   sampler_bpf* skeleton = programs.skeleton_.get();
   ISOPROF_TRY(making_rings.Finish());
@@ -101,7 +101,8 @@ Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uin
   return programs;
 }
 
-Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count) {
+Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
+                              const std::vector<uint32_t>& cpus) {
   skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
   if (!skeleton_) return LibbpfLog::Explain("cannot open the BPF programs", errno);
   const auto& progs = skeleton_->progs;
@@ -109,6 +110,8 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   SetPeriod(kSecond);
   SetEnd(UINT64_MAX);
   bpf_map__set_max_entries(skeleton_->maps.rings, ring_count);
+  bpf_map__set_max_entries(skeleton_->maps.runs,
+                           (std::ranges::max(cpus) + 1) * (settings.wall ? 2 : 1));
   if (!settings.wall) bpf_map__set_max_entries(skeleton_->maps.threads, 1);
   bpf_map__set_autocreate(skeleton_->maps.swept, settings.sweeps);
   bpf_map__set_autocreate(skeleton_->maps.sweep_ring, settings.sweeps);
@@ -210,6 +213,7 @@ Status Programs::SetRegion(uint32_t pid, uint64_t address) {
 
 Status Programs::SetRecipe(uint32_t pid, const isoprof_recipe& recipe) {
   const int map = bpf_map__fd(skeleton_->maps.recipes);
+  if (recipe.id == 0) return bpf_map_delete_elem(map, &pid), Status();
   skeleton_->bss->has_recipes = 1;
   if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
   DropRecipesOfTheGone();

@@ -47,7 +47,8 @@ class Programs {
   std::string KernelFunctionAt(uint64_t address) const;
 
  private:
-  Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count);
+  Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
+                      const std::vector<uint32_t>& cpus);
   Status InstallRings(const std::vector<uint32_t>& cpus);
   Status AttachOnResume();
   Status Introduce();

@@ -10,5 +10,5 @@ target_link_libraries(isoprof_handler PRIVATE isoprof_settings)
 target_compile_options(isoprof_handler PRIVATE -O2 -fno-exceptions -fno-stack-protector)
 set_source_files_properties(findings.cc handler.cc ${ISOPROF_SIGNAL_SAFE_SOURCES} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
-isoprof_part(interrupter SOURCES code_reporter.cc disposition.cc interrupter.cc roster.cc session.cc
-  $<TARGET_OBJECTS:isoprof_handler> USES isoprof_region)
+isoprof_part(interrupter SOURCES code_reporter.cc disposition.cc go_handlers.cc interrupter.cc
+  roster.cc session.cc $<TARGET_OBJECTS:isoprof_handler> USES isoprof_region)

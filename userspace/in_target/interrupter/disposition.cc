@@ -14,10 +14,12 @@ void InstallHandler(int signal) {
   struct sigaction displaced {};
   if (sigaction(signal, nullptr, &displaced) != 0 || displaced.sa_sigaction == HandleSignal) return;
   if (displaced.sa_handler != g_handler.previous.sa_handler) g_handler.older = g_handler.previous;
+  if (g_handler.signal.exchange(signal) != signal) g_handler.older = {};
   g_handler.previous = displaced;
   struct sigaction action {};
   action.sa_sigaction = HandleSignal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART | (displaced.sa_flags & SA_ONSTACK);
+  action.sa_flags = SA_SIGINFO | SA_RESTART |
+                    (g_handler.needs_signal_stack ? SA_ONSTACK : displaced.sa_flags & SA_ONSTACK);
   // No other handler may jump out of ours, and leave a record unfinished.
   sigfillset(&action.sa_mask);
   sigaction(signal, &action, nullptr);

@@ -40,7 +40,8 @@ Findings::Bench* Findings::TakeBench() {
   return nullptr;
 }
 
-Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture) {
+Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture,
+                   uint64_t stack_end) {
   const uint64_t id = __atomic_load_n(&recipe.id, __ATOMIC_ACQUIRE);
   if (id != 0) bench_ = TakeBench();
   if (!bench_) return;
@@ -48,7 +49,7 @@ Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture)
   const auto read = [&](void* to, uint64_t from, uint64_t size) {
     return bench_->Read(capture.tid, to, from, size);
   };
-  isoprof_recipe_begin(&bench_->run, id, signal_safe::ThreadPointer());
+  isoprof_recipe_begin(&bench_->run, id, capture.pid, signal_safe::ThreadPointer(), stack_end);
   isoprof_recipe_follow(bench_->run, recipe, capture, read);
   // The recorder may have changed the recipe meanwhile.
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -59,6 +60,8 @@ Findings::~Findings() {
   if (bench_) __atomic_store_n(&bench_->is_taken, 0, __ATOMIC_RELEASE);
 }
 
+uint64_t Findings::stack_top() const { return count_ == 0 ? 0 : bench_->run.stack_top; }
+
 uint32_t Findings::size() const {
   return count_ == 0 ? 0 : sizeof(isoprof_findings_place) + count_ * sizeof(uint64_t);
 }
@@ -68,7 +71,8 @@ void Findings::AddTo(isoprof_capture& capture, char* record) const {
   const isoprof_findings_place place{sizeof capture + sizeof place, count_};
   capture.flags |= ISOPROF_CAPTURE_FINDINGS;
   __builtin_memcpy(record + sizeof capture, &place, sizeof place);
-  signal_safe::CopyWords(record + place.offset, reinterpret_cast<uintptr_t>(bench_->run.findings),
+  signal_safe::CopyWords(record + place.offset,
+                         reinterpret_cast<uintptr_t>(bench_->run.words + ISOPROF_FINDINGS_AT),
                          count_ * sizeof(uint64_t));
 }
 

@@ -10,11 +10,13 @@ namespace isoprof {
 
 class Findings {
  public:
-  // `capture` has its registers and its tid.
-  Findings(const isoprof_recipe& recipe, const isoprof_capture& capture);
+  // `capture` has its registers, its pid and its tid.
+  Findings(const isoprof_recipe& recipe, const isoprof_capture& capture, uint64_t stack_end);
   Findings(const Findings&) = delete;
   ~Findings();
 
+  // 0 unless the recipe has told it.
+  uint64_t stack_top() const;
   // The room that they take after the capture's header.
   uint32_t size() const;
   void AddTo(isoprof_capture& capture, char* record) const;

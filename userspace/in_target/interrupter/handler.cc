@@ -20,15 +20,20 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr uint64_t Least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 uint64_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
-// Fills in the stack's size and flags. Returns whether the copy is sure not to fault.
-bool PlanStack(const isoprof_region& region, const isoprof_slot_state& slot,
-               isoprof_capture& capture) {
+bool IsInBounds(const isoprof_slot_state& slot, uint64_t address) {
+  return address >= slot.stack_bottom && address < slot.stack_top;
+}
+
+// 0 if it is not known.
+uint64_t TopOfStack(const isoprof_slot_state& slot, uint64_t from) {
+  if (IsInBounds(slot, from)) return slot.stack_top;
+  return slot.stack_top == 0 ? signal_safe::GuessStackTop(from) : 0;
+}
+
+// Fills in the stack's size and flags.
+void PlanStack(const isoprof_region& region, uint64_t top, isoprof_capture& capture) {
   constexpr uint64_t kShortenedBytes = 8192;
   const uint64_t from = capture.stack_address;
-  const bool in_bounds = from >= slot.stack_bottom && from < slot.stack_top;
-  const uint64_t top = in_bounds             ? slot.stack_top
-                       : slot.stack_top == 0 ? signal_safe::GuessStackTop(from)
-                                             : 0;
   uint64_t size =
       top != 0 ? (top - from) & ~uint64_t{7} : uint64_t{ISOPROF_MAX_FOREIGN_STACK_BYTES};
   if (top != 0) capture.flags |= ISOPROF_CAPTURE_TOP_KNOWN;
@@ -42,7 +47,6 @@ bool PlanStack(const isoprof_region& region, const isoprof_slot_state& slot,
     capture.flags |= ISOPROF_CAPTURE_SHORTENED;
   }
   capture.stack_size = from == 0 ? 0 : static_cast<uint32_t>(size);
-  return in_bounds;
 }
 
 // Reads the code around pc, and returns the four bytes before it.
@@ -75,6 +79,7 @@ void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void*
   if (capture.weight_ns == 0 || !isoprof_slot_is_sampled(&state, &isolate)) return;
 
   capture.time_ns = signal_safe::MonotonicNow();
+  capture.pid = region.header.pid;
   capture.tid = capture.local_tid = tid;
   capture.cpu = signal_safe::CurrentCpu();
   capture.state = summons.state.load(kRelaxed);
@@ -85,10 +90,14 @@ void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void*
     capture.flags |= ISOPROF_CAPTURE_FRAMES_CUT;
   capture.interpreter_count = Least(state.frame_count, ISOPROF_MAX_INTERPRETER_FRAMES);
   const size_t frame_bytes = capture.interpreter_count * sizeof(isoprof_interpreter_frame);
-  const Findings findings(region.sampling.recipe, capture);
+  const uint64_t from = capture.stack_address;
+  const uint64_t top = TopOfStack(state, from);
+  const Findings findings(region.sampling.recipe, capture,
+                          top != 0 ? top : from + ISOPROF_MAX_FOREIGN_STACK_BYTES);
   capture.interpreter_offset = sizeof capture + findings.size();
   capture.stack_offset = capture.interpreter_offset + frame_bytes;
-  const bool in_bounds = PlanStack(region, state, capture);
+  const bool has_told_top = findings.stack_top() > from;
+  PlanStack(region, has_told_top ? findings.stack_top() : top, capture);
 
   __atomic_fetch_add(&region.sampling.taken_samples, 1, __ATOMIC_RELAXED);
   const RingReservation record(region, ISOPROF_RING_CAPTURE,
@@ -99,7 +108,7 @@ void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void*
     return;
   }
   char* stack = record.payload() + capture.stack_offset;
-  if (in_bounds) {
+  if (IsInBounds(state, from) && !has_told_top) {
     signal_safe::CopyWords(stack, capture.stack_address, capture.stack_size);
   } else if (capture.stack_size != 0) {
     capture.stack_size = signal_safe::CopyOrStop(stack, capture.stack_address, capture.stack_size);
@@ -148,7 +157,7 @@ bool IsFunction(const struct sigaction& action) {
 }
 
 void PassOn(int signal, siginfo_t* info, void* context) {
-  if (!IsFunction(g_handler.previous)) return;
+  if (signal != g_handler.signal || !IsFunction(g_handler.previous)) return;
   const struct sigaction* next = NextHandler(*info);
   if (!next || !IsFunction(*next)) return;
   const struct sigaction& previous = *next;

@@ -35,7 +35,6 @@ struct Running {
   std::atomic<bool> stopping = false;
 };
 std::atomic<Running*> g_running;
-std::atomic<int> g_last_signal;
 
 // The sum of the live requests. Frees those whose recorders have died.
 std::optional<Demand> ReadDemand(const OwnRegion& region) {
@@ -157,7 +156,7 @@ void PrepareInterrupterForForks() {
 void AnnounceToPreloadedSampler() {
   using GiveWay = void(void (*remove_handler)());
   if (void* entry = dlsym(RTLD_DEFAULT, "isoprof_preload_give_way"))
-    reinterpret_cast<GiveWay*>(entry)([] { RemoveHandler(g_last_signal); });
+    reinterpret_cast<GiveWay*>(entry)([] { RemoveHandler(g_handler.signal); });
 }
 
 Result<int> ParseSamplingSignal(std::string_view text) {
@@ -187,7 +186,6 @@ Result<int> ParseSamplingSignal(std::string_view text) {
 Status StartInterrupter(const OwnRegion& region, int signal) {
   if (g_running || signal == 0) return {};
   PrepareInterrupterForForks();
-  g_last_signal = signal;
   const int code = Launch(std::unique_ptr<Running>(new Running{region, signal}));
   if (code != 0) return SystemError("cannot start the interrupter thread", code);
   StopWithMainThread();

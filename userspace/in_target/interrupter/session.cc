@@ -9,6 +9,7 @@
 #include "bpf/slot_rules.h"
 #include "compat/own_threads.h"
 #include "in_target/interrupter/disposition.h"
+#include "in_target/interrupter/go_handlers.h"
 #include "model/records.h"
 
 namespace isoprof {
@@ -27,10 +28,20 @@ constexpr int64_t kPatience = 100 * kMillisecond;
 constexpr int64_t kPauseOfSlot = 4 * kMicrosecond;
 constexpr int64_t kPauseOfListedThread = 10 * kMicrosecond;
 
+// Another signal is of no use if the program has the same handler for that.
+std::string AdviceFor(const struct sigaction& taken) {
+  struct sigaction other {};
+  sigaction(SIGWINCH, nullptr, &other);
+  return other.sa_handler != taken.sa_handler
+             ? "set ISOPROF_SIGNAL=SIGWINCH, or use BPF"
+             : "use BPF, or if it is in Go, build it with cgo and -ldflags=-linkmode=external";
+}
+
 }  // namespace
 
 Session::Session(const OwnRegion& region, int signal, const Demand& demand)
     : region_(region), signal_(signal) {
+  MakeWayForGo();
   InstallHandlerOnDemand(signal_);
   // A forked child has those of its parent.
   for (auto& bucket : g_handler.summonses) {
@@ -49,6 +60,15 @@ Session::~Session() {
   while (g_handler.running != 0) std::this_thread::yield();
 }
 
+bool Session::MakeWayForGo() {
+  struct sigaction current {};
+  sigaction(signal_, nullptr, &current);
+  if (current.sa_sigaction == HandleSignal || current.sa_sigaction == other_handler_) return false;
+  if (!IsHandlerOfGoWithC(current)) return other_handler_ = current.sa_sigaction, false;
+  if (signal_ == SIGURG) signal_ = SIGWINCH;
+  return g_handler.needs_signal_stack = true;
+}
+
 bool Session::KeepHandler() {
   struct sigaction current {};
   sigaction(signal_, nullptr, &current);
@@ -57,11 +77,11 @@ bool Session::KeepHandler() {
     handler_seen_ns_ = now_ns;
     return true;
   }
-  if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN) {
+  if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN && !MakeWayForGo()) {
     // A VM sets its own handler just before isoprof_init, whose sampler then takes our place.
     if (now_ns - handler_seen_ns_ < kPatience) return false;
-    Note("the program took over signal " + std::to_string(signal_) +
-         ", so sampling stopped; set ISOPROF_SIGNAL=SIGWINCH, or use BPF");
+    Note("the program took over signal " + std::to_string(signal_) + ", so sampling stopped; " +
+         AdviceFor(current));
     return false;
   }
   // A daemon resets every signal, which also drops those that were on their way.

@@ -50,6 +50,8 @@ class Session final : Roster::Visitor {
   void Consider(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t used_ns);
   void CountAsLost(int64_t weight_ns);
   void Summon(uint32_t tid, Thread& thread);
+  // Returns whether the signal's handler is Go's. It may then have chosen another signal.
+  bool MakeWayForGo();
   // False if the program has set a handler of its own.
   bool KeepHandler();
   void FaultInRing();
@@ -58,7 +60,8 @@ class Session final : Roster::Visitor {
   bool Send(uint32_t kind, const Fixed& fixed, std::string_view text);
 
   const OwnRegion& region_;
-  const int signal_;
+  int signal_;
+  void (*other_handler_)(int, siginfo_t*, void*) = nullptr;  // known not to be Go's
   const uint32_t own_tid_ = CurrentTid();
   // These three describe the present tick.
   Demand demand_;

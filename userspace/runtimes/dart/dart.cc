@@ -50,6 +50,8 @@ class DartRuntime final : public Runtime {
                : "";
   }
 
+  bool generates_code_of_files() const override { return true; }
+
  private:
   dart::DartAdditions added_;
 };

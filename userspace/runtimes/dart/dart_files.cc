@@ -44,10 +44,10 @@ std::optional<FrameRule> InferX86Leaf(Binary& snapshot, uint64_t address) {
   constexpr uint64_t kEntryBytes = 40;
   InferredRules inferred = snapshot.Infer(address);
   if (!inferred.function_start) return std::nullopt;
-  const std::string entry = snapshot.InstructionsAt(
+  const std::string entry = snapshot.ContentsAt(
       *inferred.function_start, std::min(address - *inferred.function_start, kEntryBytes));
   constexpr std::string_view kReturn = "\xc3";
-  if (!HasPrologue(entry, Arch::kX86_64) || snapshot.InstructionsAt(address, 1) == kReturn)
+  if (!HasPrologue(entry, Arch::kX86_64) || snapshot.ContentsAt(address, 1) == kReturn)
     return std::move(inferred.if_interrupted);
   constexpr ArchRegisters kNames = RegistersOf(Arch::kX86_64);
   return FrameRule{.cfa_register = kNames.fp,

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "model/findings.h"
 #include "runtimes/survey/cached_memory.h"
 
 namespace isoprof::dart {
@@ -46,13 +47,15 @@ std::string Isolates::Trouble() const {
   return "no isolate was found that is laid out as in the versions that isoprof knows";
 }
 
-bool Isolates::HasTick(const Capture& capture) const {
-  return !capture.findings.empty() && recipes_.contains(capture.findings[0]);
+std::span<const uint64_t> Isolates::FoundAtTick(const Capture& capture) const {
+  for (const uint64_t id : recipes_) {
+    if (const auto found = FindingsOf(capture.findings, id); !found.empty()) return found;
+  }
+  return {};
 }
 
 SearchTick Isolates::SearchTickOf(const Capture& capture) const {
-  const bool is_ours = !capture.findings.empty() && capture.findings[0] == search_recipe_;
-  return SearchTick(capture.findings.first(is_ours ? capture.findings.size() : 0));
+  return SearchTick(FindingsOf(capture.findings, search_recipe_));
 }
 
 bool Isolates::IsReadLate(const Capture& capture) const {
@@ -60,7 +63,7 @@ bool Isolates::IsReadLate(const Capture& capture) const {
 }
 
 Tick Isolates::TickOf(const Capture& capture) const {
-  if (HasTick(capture)) return Tick(capture.findings);
+  if (HasTick(capture)) return Tick(FoundAtTick(capture));
   const auto* late = IsReadLate(capture) ? late_->findings->result() : nullptr;
   return late ? Tick(*late) : Tick();
 }
@@ -83,7 +86,7 @@ const Isolates::Running* Isolates::RunningIn(const Capture& capture, const Tick&
 void Isolates::Foresee(const Capture& capture) {
   constexpr size_t kMostThreads = 1024;
   if (layout_ && layout_->is_complete()) return;
-  const uint64_t pointer = HasTick(capture) ? Tick(capture.findings).thread_pointer
+  const uint64_t pointer = HasTick(capture) ? Tick(FoundAtTick(capture)).thread_pointer
                                             : SearchTickOf(capture).thread_pointer;
   if (thread_pointers_.size() >= kMostThreads) thread_pointers_.clear();
   has_new_thread_ |= pointer != 0 && thread_pointers_.insert(pointer).second;

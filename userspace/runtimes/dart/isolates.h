@@ -50,7 +50,8 @@ class Isolates {
     std::shared_ptr<Pending<std::vector<uint64_t>>> findings;
   };
 
-  bool HasTick(const Capture& capture) const;
+  std::span<const uint64_t> FoundAtTick(const Capture& capture) const;
+  bool HasTick(const Capture& capture) const { return !FoundAtTick(capture).empty(); }
   SearchTick SearchTickOf(const Capture& capture) const;
   std::string UserTagOf(const Tick& tick) const;
   void TakeIn(const std::optional<Layout>& found);

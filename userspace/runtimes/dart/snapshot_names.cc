@@ -28,7 +28,7 @@ std::optional<int64_t> TargetOfJump(std::string_view code, int64_t at) {
 std::optional<Loop> FindX86Loop(const Binary& snapshot, uint64_t address) {
   constexpr int64_t kReach = 512, kCheckBytes = 10, kMoveBytes = 32;
   const uint64_t start = address - kReach;
-  const std::string code = snapshot.InstructionsAt(start, 2 * kReach);
+  const std::string code = snapshot.ContentsAt(start, 2 * kReach);
   for (int64_t at = kReach; at < std::ssize(code); ++at) {
     const std::optional<int64_t> head = TargetOfJump(code, at);
     if (!head || *head < 0 || *head > kReach) continue;

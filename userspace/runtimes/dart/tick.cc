@@ -1,53 +1,44 @@
 #include "runtimes/dart/tick.h"
 
 #include "model/records.h"
+#include "runtimes/recipe_run.h"
 #include "runtimes/recipe_writer.h"
 
 namespace isoprof::dart {
 namespace {
 
-using Cell = RecipeWriter::Cell;
 using Label = RecipeWriter::Label;
-constexpr Cell kZero = RecipeWriter::kZero;
-constexpr Label kEnd = RecipeWriter::kEnd;
-constexpr int kBlockBytes = 8 * ISOPROF_RECIPE_BLOCK;
-
-// Returns the first of enough cells for the largest read.
-Cell NewBlock(RecipeWriter& write) {
-  const Cell first = write.NewCell();
-  for (int i = 1; i < ISOPROF_RECIPE_BLOCK; ++i) write.NewCell();
-  return first;
-}
+constexpr int kBlockBytes = 32;
 
 }  // namespace
 
 isoprof_recipe WriteSearchRecipe() {
   RecipeWriter write;
   const Cell pointer = write.NewCell(), at = write.NewCell(), thread = write.NewCell();
-  const Cell block = NewBlock(write);
+  const Cell block = write.NewBlock();
   const Label look = write.NewLabel(), next = write.NewLabel(), found = write.NewLabel();
   const Label copy = write.NewLabel();
   write.ThreadPointer(pointer);
-  write.Keep(pointer, 1);
+  write.Keep({pointer});
   write.Register(thread, kThreadRegister);
-  write.IfBelow(thread, kZero, 1 << 16, kEnd);
-  write.Add(at, pointer, kZero, -kThreadLocalBytes);
+  write.IfBelow(thread, 1 << 16, kEnd);
+  write.Add(at, pointer, -kThreadLocalBytes);
   write.Place(look);
   write.Read(block, at, 0, next);
-  write.IfEqual(block, thread, 0, found);
+  write.IfEqual(block, thread, found);
   write.Place(next);
-  write.Add(at, at, kZero, 8);
-  write.IfBelow(at, pointer, 0, look);
+  write.Add(at, at, 8);
+  write.IfBelow(at, pointer, look);
   write.Jump(kEnd);
 
   write.Place(found);
-  write.Keep(at, 2);
-  write.Copy(at, thread);
+  write.KeepFrom(at, 2);
+  write.Set(at, thread);
   write.Place(copy);
   write.Read(block, at, 0, kEnd, kBlockBytes);
-  write.Keep(block, ISOPROF_RECIPE_BLOCK);
-  write.Add(at, at, kZero, kBlockBytes);
-  write.IfBelow(at, thread, kThreadBytes, copy);
+  write.KeepFrom(block, kBlockBytes / 8);
+  write.Add(at, at, kBlockBytes);
+  write.IfBelow(at, thread + kThreadBytes, copy);
   return write.Finish();
 }
 
@@ -65,32 +56,33 @@ isoprof_recipe WriteRecipe(const Layout& layout) {
   const Cell isolate = write.NewCell(), mutator = write.NewCell();
   const Cell name = write.NewCell();
   write.NewCell();  // the port
-  const Cell block = NewBlock(write);
+  const Cell block = write.NewBlock();
   write.ThreadPointer(pointer);
   write.Read(thread, pointer, layout.slot, kEnd);
-  write.IfEqual(thread, kZero, 0, kEnd);
+  write.IfEqual(thread, 0, kEnd);
   if (layout.vm_tag != 0) write.Read(vm_tag, thread, layout.vm_tag, kEnd);
   write.Read(isolate, thread, layout.isolate, kEnd);
-  write.Keep(pointer, 4);
+  write.KeepFrom(pointer, 4);
   const Label has_isolate = write.NewLabel();
-  write.IfBelow(kZero, isolate, 0, has_isolate);
+  write.IfBelow(kZero, isolate, has_isolate);
   // While it collects or compiles for the whole group, a mutator is in no isolate. But it keeps its
   // own waiting, so the time counts for that one.
   if (layout.owner != 0) {
     write.Read(isolate, thread, layout.owner, kEnd);
     write.Read(mutator, isolate, layout.mutator, kEnd);
-    write.IfEqual(mutator, thread, 0, has_isolate);
+    write.IfEqual(mutator, thread, has_isolate);
   }
   write.Jump(kEnd);
   write.Place(has_isolate);
   write.Read(mutator, isolate, layout.mutator, kEnd);
   write.Read(name, isolate, layout.name, kEnd, 16);
-  write.Keep(mutator, 3);
+  write.KeepFrom(mutator, 3);
   write.Read(block, layout.has_user_tag_in_thread ? thread : isolate, layout.user_tag, kEnd, 16);
-  write.Keep(block, 2);
+  write.KeepFrom(block, 2);
+  // The second half may lie past the end of the heap.
   for (const int offset : {0, kBlockBytes}) {
     write.Read(block, name, offset, kEnd, kBlockBytes);
-    write.Keep(block, ISOPROF_RECIPE_BLOCK);
+    write.KeepFrom(block, kBlockBytes / 8);
   }
   return write.Finish();
 }
@@ -98,12 +90,10 @@ isoprof_recipe WriteRecipe(const Layout& layout) {
 std::vector<uint64_t> FollowLate(TargetMemory& memory, const Layout& layout,
                                  uint64_t thread_pointer) {
   memory.Allow(1 << 20);
-  const auto run = std::make_unique<isoprof_recipe_run>();
-  isoprof_recipe_begin(run.get(), 0, thread_pointer);
-  isoprof_recipe_follow(*run, WriteRecipe(layout), {}, [&](void* to, uint64_t from, size_t size) {
-    return memory.Read(from, {static_cast<char*>(to), size});
-  });
-  return {run->findings, run->findings + run->count};
+  RecipeRun run;
+  const std::span<const uint64_t> findings =
+      run.Follow(WriteRecipe(layout), memory, thread_pointer);
+  return {findings.begin(), findings.end()};
 }
 
 Tick::Tick(std::span<const uint64_t> findings) {

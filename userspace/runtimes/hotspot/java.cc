@@ -57,6 +57,8 @@ class JavaRuntime final : public Runtime {
     return collects ? kGcTag : "";
   }
 
+  bool generates_code_of_files() const override { return true; }
+
  private:
   hotspot::JavaAdditions added_;
 };

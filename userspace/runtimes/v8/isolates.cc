@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compat/clock.h"
+#include "model/findings.h"
 
 namespace isoprof::v8 {
 namespace {
@@ -32,13 +33,15 @@ std::string Isolates::Trouble() const {
 }
 
 Tick Isolates::TickOf(const Capture& capture) const {
-  const bool is_ours = !capture.findings.empty() && (capture.findings[0] == first_recipe_ ||
-                                                     capture.findings[0] == full_recipe_);
-  return is_ours ? Tick(capture.findings) : Tick();
+  return Tick(FindingsOf(capture.findings, HasFullTick(capture) ? full_recipe_ : first_recipe_));
+}
+
+bool Isolates::HasFullTick(const Capture& capture) const {
+  return !FindingsOf(capture.findings, full_recipe_).empty();
 }
 
 uint64_t Isolates::AddressOf(const Capture& capture, const Tick& tick) const {
-  if (tick.thread_pointer() != 0 && capture.findings[0] == full_recipe_) return tick.isolate();
+  if (tick.thread_pointer() != 0 && HasFullTick(capture)) return tick.isolate();
   const auto thread = threads_.find(capture.header.tid);
   if (thread == threads_.end()) return 0;
   // Any other thread may have gone on to another isolate.
@@ -50,8 +53,7 @@ bool Isolates::NeedsReading(const Capture& capture, const Tick& tick) const {
   if (tick.thread_pointer() == 0) return false;
   // The main thread leaves its isolate only as it starts and ends. A search at such a time may have
   // found a word that is not the variable, so it is done again.
-  if (capture.findings[0] == full_recipe_ && tick.isolate() == 0 &&
-      capture.header.tid != host_.pid())
+  if (HasFullTick(capture) && tick.isolate() == 0 && capture.header.tid != host_.pid())
     return false;
   const auto thread = threads_.find(capture.header.tid);
   if (thread == threads_.end()) return true;

@@ -52,6 +52,7 @@ class Isolates {
   };
 
   void SetRecipe(std::optional<int64_t> slot);
+  bool HasFullTick(const Capture& capture) const;
   bool NeedsReading(const Capture& capture, const Tick& tick) const;
   void TakeIn(uint32_t tid, ThreadFacts facts);
   uint64_t AddressOf(const Capture& capture, const Tick& tick) const;

@@ -56,6 +56,8 @@ class NodeRuntime final : public Runtime {
     return v8::TagOfFunction(function);
   }
 
+  bool generates_code_of_files() const override { return true; }
+
  private:
   v8::NodeAdditions added_;
 };

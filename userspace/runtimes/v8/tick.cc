@@ -8,11 +8,8 @@
 namespace isoprof::v8 {
 namespace {
 
-using Cell = RecipeWriter::Cell;
 using Label = RecipeWriter::Label;
 using Three = std::array<Cell, 3>;  // neighbours
-constexpr Cell kZero = RecipeWriter::kZero;
-constexpr Label kEnd = RecipeWriter::kEnd;
 
 // A helper of the collector has the objects that it works on in its registers. Those that calls
 // preserve hold nothing of earlier tasks. This keeps the heap that each would belong to.
@@ -25,7 +22,7 @@ void WriteHeaps(RecipeWriter& write, const Layout& layout, Cell cell) {
     write.Register(cell, reg);
     write.Mask(cell, cell, -kPage);
     write.Read(cell, cell, layout.page_heap, next);
-    write.Keep(cell, 1);
+    write.Keep({cell});
     write.Place(next);
   }
 }
@@ -36,33 +33,33 @@ void WriteStart(RecipeWriter& write, const Layout& layout, std::optional<int64_t
   const auto [thread, isolate, state] = words;
   write.ThreadPointer(thread);
   if (!slot) {
-    write.Keep(thread, 3);
+    write.KeepFrom(thread, 3);
     return write.Register(fp, RegistersOf(layout.arch).fp);
   }
   const Label no_isolate = write.NewLabel();
   const Label in_isolate = write.NewLabel();
   const Label found = write.NewLabel();
   write.Read(isolate, thread, *slot, no_isolate);
-  write.IfEqual(isolate, kZero, 0, no_isolate);
+  write.IfEqual(isolate, 0, no_isolate);
   write.Read(state, isolate, layout.vm_state(), no_isolate, 2);
   write.Jump(in_isolate);
   write.Place(no_isolate);
-  write.Copy(isolate, kZero);
-  write.Keep(thread, 3);
+  write.Set(isolate, kZero);
+  write.KeepFrom(thread, 3);
   WriteHeaps(write, layout, spare);
   write.Jump(kEnd);
 
   write.Place(in_isolate);
-  write.Keep(thread, 3);
+  write.KeepFrom(thread, 3);
   // Below sp, an address is null, or on the stack of another thread of the isolate.
   const Cell sp = thread;
   write.Register(sp, RegistersOf(layout.arch).sp);
   write.Read(spare, isolate, layout.entry_sp, kEnd);
-  write.IfBelow(spare, sp, 0, kEnd);
-  write.IfBelow(sp, spare, -(int64_t{1} << 30), kEnd);
+  write.IfBelow(spare, sp, kEnd);
+  write.IfBelow(sp, spare + -(int64_t{1} << 30), kEnd);
   for (const int newest : {layout.exit_frame, layout.fast_frame}) {
     write.Read(fp, isolate, newest, kEnd);
-    write.IfBelow(sp, fp, 0, found);
+    write.IfBelow(sp, fp, found);
   }
   write.Register(fp, RegistersOf(layout.arch).fp);
   write.Place(found);
@@ -76,8 +73,8 @@ void WriteOldFingerprint(RecipeWriter& write, const Layout& layout, Cell shared,
   const Cell id = write.NewCell();
   const Label is_known = write.NewLabel();
   write.Read(words[0], shared, layout.shared_script - 1, on_failure, 24);
-  write.IfEqual(words[0], known_script, 0, is_known);
-  write.Copy(known_script, words[0]);
+  write.IfEqual(words[0], known_script, is_known);
+  write.Set(known_script, words[0]);
   write.Read(id, known_script, kScriptId + 4 - 1, on_failure, 4);
   write.Place(is_known);
   write.Mask(fingerprint, words[2], -(int64_t{1} << 32));
@@ -105,29 +102,29 @@ isoprof_recipe WriteRecipe(const Layout& layout, std::optional<int64_t> isolate_
 
   write.Place(frame);
   write.Read(function, fp, layout.frame_function, kEnd, 24);
-  write.IfEqual(marker, kZero, layout.entry_marker, entry);
-  write.IfEqual(marker, kZero, layout.construct_entry_marker, entry);
+  write.IfEqual(marker, layout.entry_marker, entry);
+  write.IfEqual(marker, layout.construct_entry_marker, entry);
   for (const Cell pointer : {marker, function}) {
     write.Mask(spare, pointer, 1);
-    write.IfEqual(spare, kZero, 0, up);
+    write.IfEqual(spare, 0, up);
   }
-  write.IfEqual(function, closure, 0, up);
-  write.Copy(closure, function);
+  write.IfEqual(function, closure, up);
+  write.Set(closure, function);
   write.Read(shared, closure, layout.function_shared - 1, up);
   if (layout.has_unique_ids) {
     write.Read(fingerprint, shared, layout.shared_literal - 1, up);
   } else {
     WriteOldFingerprint(write, layout, shared, fingerprint, three, up);
   }
-  write.Keep(closure, 3);
+  write.KeepFrom(closure, 3);
   write.Jump(up);
 
   // Native code has called into V8 here, and need not have kept the chain of frames.
   write.Place(entry);
   write.Read(next, fp, layout.frame_older_exit, kEnd);
   write.Place(up);
-  write.IfBelow(next, fp, 1, kEnd);
-  write.Copy(fp, next);
+  write.IfBelow(next, fp + 1, kEnd);
+  write.Set(fp, next);
   write.Jump(frame);
   return write.Finish();
 }

@@ -7,6 +7,8 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/elf_names.h"
 #include "symbols/elf/elf_rules.h"
+#include "symbols/elf/exports.h"
+#include "symbols/elf/function_ranges.h"
 
 namespace isoprof {
 namespace {
@@ -88,7 +90,14 @@ class ElfBinary final : public Binary {
     return numbers;
   }
 
-  std::string InstructionsAt(uint64_t address, uint64_t size) const override {
+  std::optional<FunctionRange> FindExport(std::string_view name) const override {
+    return isoprof::FindExport(rules_.file(), name);
+  }
+  std::vector<FunctionRange> FunctionRanges() const override {
+    return ReadFunctionRanges(rules_.file());
+  }
+
+  std::string ContentsAt(uint64_t address, uint64_t size) const override {
     return rules_.file().ReadAddress(address, size);
   }
 

@@ -1,0 +1,94 @@
+// An unmodified Ruby gives its known answers.
+#include "tests/runtimes/interpreters.h"
+
+namespace isoprof::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Ruby : public Interpreter {
+ protected:
+  Ruby() : Interpreter("ISOPROF_RUBIES", "rb_work.rb") {}
+
+  bool Is(const std::string& condition) const {
+    return MustRun({program, "--disable-gems", "-e", "print(!!(" + condition + "))"}).out == "true";
+  }
+
+  void ExpectKinds() const {
+    const Folded folded = Record(Command({"kinds", "0.6"})).folded;
+    const bool has_classes = Is("RUBY_VERSION >= '3.3'");
+    const std::string grind = has_classes ? "Farm::Mill#grind" : "grind";
+    const Folded spinning = folded.With("*spin");
+    ExpectOf(spinning, grind,
+             Through({"*kinds", grind, "block in " + grind, "rb_yield*",
+                      "block (2 levels) in " + grind, "*spin"}));
+    ExpectOf(spinning, has_classes ? "Farm::Mill.build" : "build",
+             Through({"block in *kinds*", "*build", "*spin"}));
+    // Both have a stack of their own, whose root is not the program's.
+    for (const char* apart : {"*in_fiber", "*in_thread"}) {
+      ExpectOf(spinning, apart, [](const FoldedStack& stack) {
+        return stack.Has("block in *kinds*") && !stack.Has("<main>") && !stack.Has("[truncated]");
+      });
+    }
+    ExpectFewFlaws(folded);
+  }
+};
+
+TEST_F(Ruby, HasItsSplitAndItsLines) {
+  ForEach([&] {
+    EXPECT_GT(Shown("share of the hot line", ExpectSplitWithBothBackends()), 0.95) << kStatistical;
+  });
+}
+
+TEST_F(Ruby, ThatAlreadyRunsHasDeepStacks) {
+  ForEach([&] { ExpectDeepStacksOfOneThatRuns(); });
+}
+
+TEST_F(Ruby, NamesCodeThatDiesYoung) {
+  ForEach([&] { ExpectJobsThatDieToKeepTheirNames(); });
+}
+
+TEST_F(Ruby, HasItsOwnViewOfRubyGems) {
+  ForEach([&] {
+    // Ruby itself names classes only from 3.4 on, and from then on hides its own methods in Ruby.
+    const bool names_classes = Is("RUBY_VERSION >= '3.4'");
+    const std::regex prefix("[A-Z][\\w:]*[#.]");
+    ExpectItsOwnViews(
+        [&](const InterpretedFrame& frame) {
+          if (names_classes && frame.file.starts_with("<internal:")) return std::string();
+          return (names_classes ? frame.name : std::regex_replace(frame.name, prefix, "")) + ":" +
+                 std::to_string(frame.line);
+        },
+        true);
+  });
+}
+
+TEST_F(Ruby, HasBlocksFibersAndThreads) {
+  ForEach([&] { ExpectKinds(); });
+}
+
+TEST_F(Ruby, UnderYjitHasWholeStacksAndNoStaleLine) {
+  ForEach([&] {
+    flags = {};
+    if (!Is("defined?(RubyVM::YJIT)")) return;
+    flags = {"--yjit", "--yjit-call-threshold=1"};
+    EXPECT_LT(Shown("share of the hot line", ExpectSplitWithBothBackends()), 0.5) << kStatistical;
+    ExpectKinds();
+    EXPECT_THAT(Record(Command({"split", "0.2"})).outcome.err, HasSubstr("under YJIT"));
+  });
+}
+
+TEST_F(Ruby, RactorsAreIsolates) {
+  ForEach([&] {
+    const Recorded run = Record(Command({"ractors", "0.5"}));
+    const Timeline timeline = ReadTimeline(run.recording);
+    for (const auto& [function, ractor] :
+         {std::pair{"*in_named", "alpha"}, {"*in_unnamed", "ractor 3"}, {"*heavy", "main"}})
+      EXPECT_THAT(Distinct(timeline.SamplesIn(function), &Placed::isolate), ElementsAre(ractor));
+    ExpectFewFlaws(run.folded);
+  });
+}
+
+}  // namespace
+}  // namespace isoprof::test

@@ -1,0 +1,96 @@
+#include "runtimes/go/go_reader.h"
+
+#include "runtimes/adapter.h"
+#include "runtimes/go/labels.h"
+#include "runtimes/go/stack.h"
+
+namespace isoprof::go {
+namespace {
+
+class GoReader final : public Adapter {
+ public:
+  using Adapter::Adapter;
+
+  void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping& code) override {
+    const auto program = std::static_pointer_cast<const Program>(facts);
+    if (program_ || !MapsSection(code, program->text)) return;
+    program_ = program;
+    bias_ = BiasOf(program->text, code);
+    shortcoming_ = program->shortcoming;
+    if (!program->layout) return;
+    const isoprof_recipe recipe = WriteRecipe(*program->layout);
+    recipe_id_ = recipe.id;
+    if (const Status set = host().SetRecipe(this, recipe); !set.ok())
+      shortcoming_ = set.error().message;
+    labels_.emplace(host(), FileSection{.address = program->constants.address + bias_,
+                                        .size = program->constants.size});
+  }
+
+  const Errand* Awaits(const Capture& capture, CodeMap&) override {
+    return labels_ ? labels_->Awaits(TickOf(capture)) : nullptr;
+  }
+
+  std::optional<PointerStep> StepOut(const Capture& capture, CodeMap&, bool is_leaf,
+                                     Cursor& at) override {
+    const std::optional<Function> function = FunctionAt(at.pc - !is_leaf);
+    if (!function || program_->arch != Arch::kX86_64) return std::nullopt;
+    return StepOutOfSwitch(*program_->functions, bias_, *function, capture, TickOf(capture),
+                           is_leaf, at);
+  }
+
+  void Describe(const UnwoundCapture& unwound, Sample& sample, std::vector<ScriptFrame>&) override {
+    if (!shortcoming_.empty()) {
+      Note(program_->name +
+           (program_->functions ? " has names, but no goroutines: "
+                                : " cannot be read, so a stripped program has no names: ") +
+           shortcoming_);
+    }
+    const Tick tick = TickOf(unwound.capture);
+    // The scheduler sets the next goroutine before it leaves.
+    const std::optional<Function> root =
+        unwound.frames.empty() ? std::nullopt : FunctionAt(unwound.frames.back().address);
+    if ((root && root->name == "runtime.mcall") || sample.isolate != 0 || !labels_) return;
+    sample.user_tag = host().tables().String(labels_->TagOf(tick));
+    const uint64_t entry = program_->functions->Unwrap(tick.start - bias_);
+    const std::optional<Function> start = program_->functions->Find(entry);
+    if (!start || start->start != entry) return;
+    sample.isolate = IdOf({start->start, ShownName(start->name)});
+    sample.role = Role::kMutator;
+  }
+
+  // Go's tracebacks leave out the wrappers that its compiler makes.
+  bool Replace(const UnwoundCapture& unwound, size_t index, std::vector<LocationId>&) override {
+    if (index == 0 || !program_ || !program_->functions) return false;
+    const uint64_t address = unwound.frames[index].address - bias_;
+    if (address - program_->text.address >= program_->text.size) return false;
+    if (const bool* known = is_hidden_.Find(address)) return *known;
+    const std::optional<Function> function = program_->functions->Find(address);
+    return is_hidden_[address] = function && function->is_wrapper &&
+                                 !program_->functions->IsInlined(*function, address);
+  }
+
+  bool WantsToFinish() const override { return false; }
+
+ private:
+  Tick TickOf(const Capture& capture) const {
+    return Tick(FindingsOf(capture.findings, recipe_id_));
+  }
+
+  std::optional<Function> FunctionAt(uint64_t address) const {
+    return program_ && program_->functions ? program_->functions->Find(address - bias_)
+                                           : std::nullopt;
+  }
+
+  std::shared_ptr<const Program> program_;
+  uint64_t bias_ = 0;
+  uint64_t recipe_id_ = 0;
+  std::string shortcoming_;
+  std::optional<Labels> labels_;
+  FlatMap<bool> is_hidden_;  // by the address of a call
+};
+
+}  // namespace
+
+std::unique_ptr<VmReader> MakeGoReader(VmHost& host) { return std::make_unique<GoReader>(host); }
+
+}  // namespace isoprof::go

@@ -1,0 +1,62 @@
+#include "runtimes/go/stack.h"
+
+namespace isoprof::go {
+namespace {
+
+// From the stack that the sampler has copied, or from the goroutine's.
+std::optional<uint64_t> LoadFromStacks(const Capture& capture, uint64_t address) {
+  if (const auto word = StackCopy(capture.header.stack_address, capture.stack).Load(address))
+    return word;
+  for (const Excerpt& excerpt : ExcerptsOf(capture.findings)) {
+    if (const auto word = StackCopy(excerpt.address, excerpt.bytes).Load(address)) return word;
+  }
+  return std::nullopt;
+}
+
+// `top` is where the frame has its return address.
+PointerStep ReturnFrom(const Capture& capture, uint64_t top, bool has_record, Cursor& at) {
+  const std::optional<uint64_t> pc = LoadFromStacks(capture, top);
+  if (!pc) return PointerStep::kRefused;
+  at = {*pc, top + 8, has_record ? LoadFromStacks(capture, top - 8).value_or(0) : at.fp};
+  return PointerStep::kCaller;
+}
+
+}  // namespace
+
+PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Function& function,
+                            const Capture& capture, const Tick& tick, bool is_leaf, Cursor& at) {
+  constexpr uint64_t kPrologueBytes = 4;
+  const uint64_t address = at.pc - bias - !is_leaf;
+  const int64_t size = table.FrameSize(function, address);
+  const std::string_view name = function.name;
+  if (size < 0) return PointerStep::kRefused;
+  const auto return_in_place = [&] { return ReturnFrom(capture, at.sp + size, size != 0, at); };
+  const auto resume = [&](uint64_t sp) {
+    // A goroutine that has not begun stands at its function's first instruction.
+    const std::optional<Function> resumed = table.Find(tick.saved_pc - bias);
+    at = {tick.saved_pc + (resumed && resumed->start == tick.saved_pc - bias), sp, at.fp};
+    return PointerStep::kCaller;
+  };
+  const bool is_on_goroutine = tick.IsOnGoroutine(at.sp);
+  if (name == "gogo") return is_on_goroutine ? resume(at.sp) : return_in_place();
+  const bool realigns =
+      name == "runtime.nanotime1" || name == "time.now" || name == "runtime.walltime";
+  if (is_leaf && (address - function.start < kPrologueBytes || (is_on_goroutine && !realigns)))
+    return return_in_place();
+  // The scheduler works for no goroutine, and a new thread has no caller.
+  if (name == "runtime.mcall") return PointerStep::kRoot;
+  if (name == "runtime.clone")
+    return is_leaf && capture.header.registers[0] != 0 ? return_in_place() : PointerStep::kRoot;
+  if (name == "runtime.morestack")
+    return tick.IsOnGoroutine(tick.saved_sp) ? resume(tick.saved_sp) : PointerStep::kRoot;
+
+  // The others keep a frame pointer, but for two in Go 1.20. It is stale if the stack has moved.
+  if (size != 0 && ReturnFrom(capture, at.fp + 8, true, at) == PointerStep::kCaller)
+    return PointerStep::kCaller;
+  const std::optional<Function> saved = table.Find(tick.saved_pc - bias);
+  if (saved && saved->name == "runtime.systemstack_switch" && tick.IsOnGoroutine(tick.saved_sp))
+    return ReturnFrom(capture, tick.saved_sp + size, size != 0, at);
+  return is_leaf && size == 0 ? return_in_place() : PointerStep::kRefused;
+}
+
+}  // namespace isoprof::go

@@ -1,0 +1,63 @@
+#include "runtimes/lua/layout.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace isoprof::lua {
+namespace {
+
+// Each also serves the later releases of its version.
+constexpr Layout kLayouts[] = {
+#include "runtimes/lua/layouts.inc"
+};
+
+// It has no symbol in most builds. But it is by far Lua's largest function, and the linker puts it
+// among those that are exported.
+FunctionRange FindLoop(const Binary& binary) {
+  uint64_t low = UINT64_MAX, high = 0;
+  for (const char* name : {"lua_checkstack", "lua_pcallk", "lua_resume", "lua_newstate",
+                           "luaL_newstate", "luaopen_base"}) {
+    const std::optional<FunctionRange> function = binary.FindExport(name);
+    low = std::min(low, function ? function->start : low);
+    high = std::max(high, function ? function->start : high);
+  }
+  FunctionRange largest;
+  for (const FunctionRange& function : binary.FunctionRanges()) {
+    if (function.start >= low && function.start < high &&
+        function.end - function.start > largest.end - largest.start)
+      largest = function;
+  }
+  return largest;
+}
+
+}  // namespace
+
+std::shared_ptr<const Build> Build::Of(const Binary& binary) {
+  auto build = std::make_shared<Build>();
+  build->text = binary.SectionNamed(".text");
+  // "$LuaVersion: Lua 5.4.4  Copyright ..."
+  const std::string ident =
+      binary.ContentsAt(binary.FindExport("lua_ident").value_or(FunctionRange()).start, 32);
+  const std::vector<std::string_view> words = Split(ident, " ");
+  const std::string_view release = words.size() > 2 ? words[2] : "";
+  build->name = "Lua " + Printable(release);
+  int version = 0;
+  for (const std::string_view part : Split(release, ".")) {
+    uint8_t number = 0;
+    std::from_chars(part.data(), part.data() + part.size(), number);
+    version = version % 10'000 * 100 + number;
+  }
+  for (const Layout& row : kLayouts) {
+    if (row.version / 100 == version / 100 && row.version <= version) build->layout = row;
+  }
+  if (build->layout.version == 0)
+    return build->why_unreadable = "isoprof reads 5.3.3 to 5.4", build;
+  if (binary.arch() != Arch::kX86_64) return build->why_unreadable = kOnlyX86, build;
+  build->layout.version = version;
+  build->loop = FindLoop(binary);
+  return build;
+}
+
+}  // namespace isoprof::lua

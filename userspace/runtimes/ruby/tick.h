@@ -1,0 +1,19 @@
+// Ruby's recipe. It keeps one chain, of the frames that run Ruby code in the current fiber.
+//
+//   head   the ractor's id; its name, which is also copied
+//   frame  the iseq; its pc times kPcScale, plus kIsEntry; the method's entry, or what leads to it
+#pragma once
+
+#include "runtimes/ruby/layout.h"
+
+namespace isoprof::ruby {
+
+constexpr int kPcScale = 64;
+constexpr int64_t kIsEntry = 0x20;
+// A head's flag: the newest frame of all is that of a method in C.
+constexpr uint64_t kIsInC = 1;
+
+isoprof_recipe WriteRecipe(const Layout& layout);
+isoprof_recipe WriteFingerprintRecipe(const Layout& layout);
+
+}  // namespace isoprof::ruby

@@ -1,0 +1,92 @@
+// The base of the readers of interpreters, whose recipes keep chains of frames. It sets the recipe,
+// has the functions read, and says what cannot be read.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtimes/adapter.h"
+#include "runtimes/opened_memory.h"
+#include "runtimes/scripts/functions.h"
+
+namespace isoprof {
+
+constexpr char kOnlyX86[] = "isoprof reads it on x86-64 only";
+constexpr char kOtherLayout[] = "its objects are not laid out as in that version's official source";
+
+// What an interpreter's file says of itself. Addresses are the file's own.
+struct Interpreter : RuntimeFacts {
+  std::string name;            // with its version
+  std::string why_unreadable;  // empty if it can be read
+  FileSection text;
+};
+
+// For `doctor`. `what` is what a recording of it has.
+std::vector<Finding> ExamineInterpreter(const ExaminedRuntime& runtime, const std::string& what);
+
+// A frame on its way into a stack.
+struct ScriptCall {
+  LocationId location = 0;  // 0 if it is not shown
+  bool is_entry = false;    // native code has called it, so it is the oldest frame of a run
+};
+
+class ScriptReader : public Adapter {
+ public:
+  using Adapter::Adapter;
+
+  void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping& code) final;
+  void Foresee(const Capture& capture, CodeMap&) final;
+  const Errand* Awaits(const Capture& capture, CodeMap&) final;
+  void Describe(const UnwoundCapture& unwound, Sample& sample,
+                std::vector<ScriptFrame>& frames) final;
+  bool WantsToFinish() const final { return false; }
+
+ protected:
+  struct Reading {
+    isoprof_recipe recipe;
+    std::shared_ptr<Describer> describer;
+  };
+  // These are called only for an interpreter that can be read.
+  virtual Reading Begin() = 0;
+  virtual void DescribeChains(const UnwoundCapture& unwound, const std::vector<Chain>& chains,
+                              Sample& sample, std::vector<ScriptFrame>& frames) = 0;
+  // Whether this native frame runs script frames. A capture that has none then says so.
+  virtual bool Interprets(const UnwoundFrame& frame) const = 0;
+
+  bool is_reading() const { return functions_.has_value(); }
+  const Interpreter& interpreter() const { return *interpreter_; }
+  uint64_t bias() const { return bias_; }
+  bool IsIn(const FunctionRange& function, uint64_t address) const {
+    return address - bias_ - function.start < function.end - function.start;
+  }
+  bool IsOwn(const UnwoundFrame& frame) const { return IsOwn(frame.address); }
+  bool IsOwn(uint64_t address) const {
+    return address - bias_ - interpreter_->text.address < interpreter_->text.size;
+  }
+  ScriptFunctions& functions() { return *functions_; }
+  // Null until a capture has had a chain, and if it cannot be opened.
+  std::shared_ptr<const ByteSource> memory() const { return memory_ ? memory_->source() : nullptr; }
+  // From now on, the process is left to its other readers.
+  void Retire();
+
+  // Adds a chain's calls, which are given with the leaf first. So are the `anchors`, one in the
+  // native frame of each run. A run may have just begun or ended, so their numbers can differ. Then
+  // the last `surplus` runs share the last anchor, and the rest are paired from the root; without
+  // a `surplus` they are paired from the leaf.
+  static void AddCalls(std::span<const ScriptCall> calls, std::span<const uint64_t> anchors,
+                       std::optional<size_t> surplus, std::vector<ScriptFrame>& frames);
+
+ private:
+  std::vector<Chain> ChainsIn(const Capture& capture) const;
+
+  std::shared_ptr<const Interpreter> interpreter_;
+  uint64_t bias_ = 0;
+  uint64_t recipe_id_ = 0;
+  std::string trouble_;
+  std::optional<OpenedMemory> memory_;
+  std::optional<ScriptFunctions> functions_;
+};
+
+}  // namespace isoprof

@@ -42,6 +42,8 @@ size_t CopyAnywhere(uint32_t tid, void* to, uint64_t from, size_t size);
 
 // What thread-local variables are found from; 0 where that is unknown.
 uint64_t ThreadPointer();
+// Whether errno and the like may be used on this thread.
+bool HasThreadLocals();
 
 // For memory that is known to be there. All three are multiples of 8.
 void CopyWords(void* to, uint64_t from, size_t size);

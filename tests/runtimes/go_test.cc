@@ -121,6 +121,9 @@ TEST_F(Go, UnderTheFallbackIsSampledOrToldWhatWorks) {
     EXPECT_THAT(RunCommand(record + Words{"split", "0.5"}, plain).err,
                 HasSubstr("-linkmode=external"));
   }
+  // That one takes the thread pointer from the C library, some time before it sets its handlers.
+  for (int run = 0; run < 30; ++run)
+    EXPECT_EQ(RunCommand(record + Words{"split", "0"}, plain).out, "done\n");
 }
 
 // Each capture of a goroutine would otherwise take 128 KiB or more of the ring.

@@ -1,6 +1,8 @@
 // What must hold for every interpreter. Their workloads have the same first modes.
 #pragma once
 
+#include <numeric>
+
 #include "tests/runtimes/support.h"
 
 namespace isoprof::test {
@@ -55,7 +57,7 @@ class Interpreter : public Runtime {
   double ExpectSplitWithBothBackends() const {
     const Recorded run = Record(Command({"split", "0.6"}), {kFast});
     ExpectSplit(run.folded, run.outcome.out);
-    CopyFile(Workload(script_), work / script_);
+    WriteFile(work / script_, ReadFile(Workload(script_)));
     const Outcome plain = MustRun(Words{Staged(Isoprof()), "record", kFast, "--backend", "fallback",
                                         "-o", "a.isoprof", "--", program} +
                                       flags + Words{script_, "split", "0.6"},
@@ -77,7 +79,10 @@ class Interpreter : public Runtime {
     const uint64_t before = attached.SamplesOnDisk();
     ASSERT_TRUE(WaitUntil([&] { return attached.SamplesOnDisk() > before; }));
     attached.Stop();
-    const Folded folded = FoldedOf(attached.recording);
+    Folded folded;
+    for (const NamedSample& sample : ReadTimeline(attached.recording).samples) {
+      if (sample.tid == static_cast<uint32_t>(target.pid())) folded.stacks.push_back(sample.stack);
+    }
     const auto is_whole = [](const FoldedStack& stack) {
       return stack.Count("*ping") + stack.Count("*pong") == 1000 &&
              stack.Has("__libc_start_main*") && !IsUnnamed(stack) && !stack.Has("[truncated]");
@@ -118,7 +123,7 @@ class Interpreter : public Runtime {
       for (std::string call; std::getline(calls, call, ';');) view.push_back(call);
       views.insert(view);
     }
-    double same = 0, other = 0;
+    double same = 0, other = 0, lineless = 0;
     for (const NamedSample& sample : ReadTimeline(run.recording).SamplesIn("*probe")) {
       Words stack;
       for (const InterpretedFrame& frame : sample.interpreted) {
@@ -132,12 +137,21 @@ class Interpreter : public Runtime {
       };
       const bool is_same = views.contains(stack) ||
                            (has_more && !stack.empty() && std::ranges::any_of(views, holds_it));
-      ++(is_same ? same : other);
-      if (!is_same && other < 3)
-        std::cout << "no such view: " << testing::PrintToString(stack) << "\n";
+      // A very large module may have ended before its lines could be read.
+      const bool lacks_line =
+          std::ranges::any_of(stack, [](const std::string& call) { return call.ends_with(":0"); });
+      ++(is_same ? same : lacks_line ? lineless : other);
+      if (!is_same && !lacks_line && other < 3)
+        std::cout << "no such view: "
+                  << std::accumulate(stack.begin(), stack.end(), std::string(),
+                                     [](const std::string& all, const std::string& call) {
+                                       return all + call + ";";
+                                     })
+                  << "\n";
     }
     EXPECT_GT(Shown("different views", std::ssize(views)), 10) << kStatistical;
     EXPECT_GT(Shown("samples that are one of them", same), 50) << kStatistical;
+    EXPECT_LT(Shown("that lack a line", lineless), 0.05 * same) << kStatistical;
     EXPECT_LE(Shown("that are not", other), 0.001 * same) << kStatistical;
   }
 

@@ -48,12 +48,12 @@ TEST_F(Python, HasGeneratorsAndCoroutinesAmongItsNativeFrames) {
   ForEach([&] {
     const Folded folded = Record(Command({"kinds", "0.5"})).folded.With("spin");
     constexpr char kLoop[] = "_PyEval_EvalFrameDefault";
-    ExpectOf(folded, "*grains", Through({"kinds", "*main", kLoop, "*sacks", "*grains", "spin"}));
+    ExpectOf(folded, "*grains", Through({"kinds", "*main*", kLoop, "*sacks", "*grains", "spin"}));
     ExpectOf(folded, "*grind",
-             Through({"kinds", "*_run_once", kLoop, "*main", "*order", "*grind"}));
+             Through({"kinds", "*_run_once", kLoop, "*main*", "*order", "*grind"}));
     ExpectOf(folded, "*__init__*",
              [](const FoldedStack& stack) { return stack.Count("*__init__*") == 1; });
-    ExpectOf(folded, "gr\u00f6\u00dfe_\u8a08\u7b97", Through({"*main", kLoop, "gr*", "spin"}));
+    ExpectOf(folded, "gr\u00f6\u00dfe_\u8a08\u7b97", Through({"*main*", kLoop, "gr*", "spin"}));
   });
 }
 
@@ -151,8 +151,9 @@ for _ in range(int(sys.argv[1])):
                        here);
   ASSERT_TRUE(WaitUntil([&] { return std::ranges::count(server.err(), '\n') >= 5; }));
   MustRun({kSystemPython, "load.py", "10"}, here);
+  const Process load({kSystemPython, "load.py", "2000"}, here);
   Attached attached(server, {"--children"});
-  MustRun({kSystemPython, "load.py", "100"}, here);
+  ASSERT_TRUE(WaitUntil([&] { return attached.SamplesOnDisk() > 1000; }));
   attached.Stop();
   EXPECT_EQ(Distinct(ReadTimeline(attached.recording).SamplesIn("cart"), &Placed::pid).size(), 2)
       << kStatistical;

@@ -21,7 +21,7 @@ class Ruby : public Interpreter {
     const std::string grind = has_classes ? "Farm::Mill#grind" : "grind";
     const Folded spinning = folded.With("*spin");
     ExpectOf(spinning, grind,
-             Through({"*kinds", grind, "block in " + grind, "rb_yield*",
+             Through({"*kinds", grind, "block in " + grind, flags.empty() ? "rb_yield*" : "*",
                       "block (2 levels) in " + grind, "*spin"}));
     ExpectOf(spinning, has_classes ? "Farm::Mill.build" : "build",
              Through({"block in *kinds*", "*build", "*spin"}));

@@ -117,8 +117,9 @@ function modes.kinds()
   end
 end
 
+-- Its name must be known without this file.
 function modes.still()
-  for _ in turns() do spin(100000) end
+  load("local function still(turns, spin) for _ in turns() do spin(100000) end end still(...)")(turns, spin)
 end
 
 modes[arg[1]]()

@@ -107,4 +107,10 @@ size_t CopyAnywhere(uint32_t tid, void* to, uint64_t from, size_t size) {
 
 uint64_t ThreadPointer() { return reinterpret_cast<uintptr_t>(__builtin_thread_pointer()); }
 
+// On x86-64 that value is read from where the register points, and Go leaves a zero there.
+bool HasThreadLocals() {
+  const volatile uint64_t pointer = ThreadPointer();
+  return pointer != 0;
+}
+
 }  // namespace isoprof::signal_safe

@@ -57,5 +57,6 @@ size_t CopyCode(void* to, uint64_t from, size_t size) {
 
 size_t CopyAnywhere(uint32_t, void*, uint64_t, size_t) { return 0; }
 uint64_t ThreadPointer() { return 0; }
+bool HasThreadLocals() { return true; }
 
 }  // namespace isoprof::signal_safe

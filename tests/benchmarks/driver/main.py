@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import growth
+import interpreters
 import recorder
 import stress
 import target
@@ -17,7 +18,8 @@ GROUPS = {group.__name__.replace("_", "-"): group for group in (
     target.pauses,  target.bystander, target.ping_pong, target.spans,
     recorder.unwinding, recorder.replay, recorder.sqlite3, recorder.compiler, recorder.node,
     vm_readers.node_pauses, vm_readers.node_attach, vm_readers.java_pauses, vm_readers.java_attach,
-    vm_readers.dart_pauses, vm_readers.dart_attach, recorder.chromium,
+    vm_readers.dart_pauses, vm_readers.dart_attach, interpreters.python_pauses,
+    interpreters.ruby_pauses, interpreters.lua_pauses, interpreters.go_pauses, recorder.chromium,
     recorder.start_up, recorder.attach, stress.stress, growth.growth)}
 
 

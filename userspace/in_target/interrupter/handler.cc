@@ -178,6 +178,8 @@ void HandleSignal(int signal, siginfo_t* info, void* context) {
   using signal_safe::Sender;
   // A handler that was set with signal() passes on the number alone, and `info` is then any value.
   if (!info || !context || info->si_signo != signal) return;
+  // A Go without cgo takes the thread pointer for itself before it sets its handlers.
+  if (!signal_safe::HasThreadLocals()) return;
   const int saved_errno = errno;
   const Sender sender = signal_safe::SenderOf(*info, &g_handler);
   // Two signals that are pending at once become one, so the program's may stand for ours too.

@@ -56,8 +56,9 @@ class PythonReader final : public ScriptReader {
     return IsIn(build().loop, frame.address);
   }
 
-  void DescribeChains(const UnwoundCapture& unwound, const std::vector<Chain>& chains,
-                      Sample& sample, std::vector<ScriptFrame>& frames) override {
+  std::optional<RuntimeIsolate> DescribeChains(const UnwoundCapture& unwound,
+                                               const std::vector<Chain>& chains, Sample& sample,
+                                               std::vector<ScriptFrame>& frames) override {
     shown_anchors_.clear();
     const Chain* running = nullptr;
     uint64_t lowest = UINT64_MAX;
@@ -68,13 +69,12 @@ class PythonReader final : public ScriptReader {
       lowest = std::min(lowest, anchor);
       NameThread(unwound.capture, chain, sample);
     }
-    // A VM that links the library knows better.
-    if (!running || sample.isolate != 0) return;
-    const uint64_t id = running->head.context;
-    sample.isolate = IdOf({id, id == 0 ? "main" : "interpreter " + std::to_string(id)});
-    sample.role = Role::kMutator;
-    if (const std::string_view tag = TagOf(unwound, running->head); !tag.empty())
+    if (!running) return std::nullopt;
+    if (const std::string_view tag = TagOf(unwound, running->head);
+        !tag.empty() && sample.vm_tag == 0)
       sample.vm_tag = host().tables().String(tag);
+    const uint64_t id = running->head.context;
+    return RuntimeIsolate{id, id == 0 ? "main" : "interpreter " + std::to_string(id)};
   }
 
   // Returns its newest anchor.

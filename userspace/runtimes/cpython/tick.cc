@@ -191,7 +191,7 @@ class Writer : public RecipeWriter {
       Excerpt(fields[string], size_ * 2 + at_.unicode_size, 2048);
     }
     Read(size_, fields[at_.code_lines], at_.object_length, done);
-    Excerpt(fields[at_.code_lines], size_ + at_.bytes_data, 8192);
+    Excerpt(fields[at_.code_lines], size_ + at_.bytes_data, 24 << 10);
   }
 
   const Layout& at_;

@@ -1,7 +1,6 @@
 #include "runtimes/go/image.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "symbols/binary_bytes.h"
 
@@ -42,31 +41,32 @@ std::vector<uint64_t> Image::Words(uint64_t address, uint64_t count) const {
   return words;
 }
 
-std::vector<uint64_t> Image::Find(std::string_view bytes) const {
-  std::vector<uint64_t> places;
+bool Image::Find(std::string_view bytes, const Taker& takes) const {
+  const std::boyer_moore_horspool_searcher searcher(bytes.begin(), bytes.end());
+  size_t tried = 0;
   for (const char* name : {".go.type", ".data.rel.ro", ".rodata"}) {
     const FileSection section = binary_.SectionNamed(name);
-    for (uint64_t done = 0; done < section.size && places.empty(); done += kPiece) {
+    for (uint64_t done = 0; done < section.size; done += kPiece) {
       const std::string piece =
           binary_.ContentsAt(section.address + done, kPiece + bytes.size() - 1);
       if (piece.empty()) break;
-      const std::boyer_moore_horspool_searcher searcher(bytes.begin(), bytes.end());
-      for (auto at = piece.begin(); places.size() < kMostPlaces &&
-                                    (at = std::search(at, piece.end(), searcher)) != piece.end();
-           ++at)
-        places.push_back(section.address + done + (at - piece.begin()));
+      for (auto at = piece.begin(); (at = std::search(at, piece.end(), searcher)) != piece.end();
+           ++at) {
+        if (takes(section.address + done + (at - piece.begin()))) return true;
+        if (++tried == kMostPlaces) return false;
+      }
     }
   }
-  return places;
+  return false;
 }
 
-std::vector<uint64_t> Image::PointersTo(uint64_t address) const {
-  if (relocations_.empty()) return Find({reinterpret_cast<const char*>(&address), sizeof address});
-  std::vector<uint64_t> places;
-  for (const auto& [place, value] : relocations_) {
-    if (value == address && places.size() < kMostPlaces) places.push_back(place);
-  }
-  return places;
+bool Image::FindPointerTo(uint64_t address, const Taker& takes) const {
+  if (relocations_.empty())
+    return Find({reinterpret_cast<const char*>(&address), sizeof address}, takes);
+  size_t tried = 0;
+  return std::ranges::any_of(relocations_, [&](const auto& relocation) {
+    return relocation.second == address && tried++ < kMostPlaces && takes(relocation.first);
+  });
 }
 
 }  // namespace isoprof::go

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,9 +22,10 @@ class Image {
   const Binary& binary() const { return binary_; }
   // It gives fewer where they end.
   std::vector<uint64_t> Words(uint64_t address, uint64_t count) const;
-  // These search the constants, and give the first few places.
-  std::vector<uint64_t> Find(std::string_view bytes) const;
-  std::vector<uint64_t> PointersTo(uint64_t address) const;
+  // These search the constants, until `takes` accepts a place. They return whether it has.
+  using Taker = std::function<bool(uint64_t place)>;
+  bool Find(std::string_view bytes, const Taker& takes) const;
+  bool FindPointerTo(uint64_t address, const Taker& takes) const;
 
  private:
   const Binary& binary_;

@@ -15,24 +15,30 @@ std::string FieldName(const Image& image, uint64_t address) {
   return std::string(BytesAt(bytes, 2, LoadAt<uint8_t>(bytes, 1)));
 }
 
-// Those of the structure that has both these fields. Each field is a name, a type and an offset.
-Offsets FieldsBeside(const Image& image, std::string_view rare, std::string_view other) {
+// Those of the structure that has this one. Each field is a name, a type and an offset.
+Offsets FieldsAround(const Image& image, uint64_t field) {
   constexpr uint64_t kMostFields = 128, kLargestOffset = 1 << 16;
-  for (const uint64_t name :
-       image.Find(std::string{'\0', static_cast<char>(rare.size())} + std::string(rare))) {
-    for (uint64_t first : image.PointersTo(name)) {
-      for (uint64_t i = 0;
-           i < kMostFields && image.Words(first + 16, 1) != std::vector<uint64_t>{0}; ++i)
-        first -= 24;
-      const std::vector<uint64_t> words = image.Words(first, 3 * kMostFields);
-      Offsets offsets;
-      for (uint64_t at = 0, last = 0;
-           at + 2 < words.size() && words[at + 2] - last < kLargestOffset; at += 3)
-        offsets.emplace(FieldName(image, words[at]), static_cast<int>(last = words[at + 2]));
-      if (offsets.contains(other)) return offsets;
-    }
-  }
-  return {};
+  for (uint64_t i = 0; i < kMostFields && image.Words(field + 16, 1) != std::vector<uint64_t>{0};
+       ++i)
+    field -= 24;
+  const std::vector<uint64_t> words = image.Words(field, 3 * kMostFields);
+  Offsets offsets;
+  for (uint64_t at = 0, last = 0; at + 2 < words.size() && words[at + 2] - last < kLargestOffset;
+       at += 3)
+    offsets.emplace(FieldName(image, words[at]), static_cast<int>(last = words[at + 2]));
+  return offsets;
+}
+
+// Those of the structure that has both these fields.
+Offsets FieldsBeside(const Image& image, std::string_view rare, std::string_view other) {
+  Offsets offsets;
+  const auto fits = [&](uint64_t field) {
+    return (offsets = FieldsAround(image, field)).contains(other);
+  };
+  const std::string name = std::string{'\0', static_cast<char>(rare.size())} + std::string(rare);
+  return image.Find(name, [&](uint64_t place) { return image.FindPointerTo(place, fits); })
+             ? offsets
+             : Offsets();
 }
 
 std::optional<Layout> FindLayout(const Image& image) {

@@ -28,21 +28,20 @@ class LuaReader final : public ScriptReader {
     return IsIn(build().loop, frame.address);
   }
 
-  void DescribeChains(const UnwoundCapture& unwound, const std::vector<Chain>& chains,
-                      Sample& sample, std::vector<ScriptFrame>& frames) override {
+  std::optional<RuntimeIsolate> DescribeChains(const UnwoundCapture& unwound,
+                                               const std::vector<Chain>& chains, Sample&,
+                                               std::vector<ScriptFrame>& frames) override {
     // A host that links the library, and gives its own frames, knows better.
-    if (!unwound.capture.interpreter_frames.empty()) return Retire();
-    if (chains.empty()) return;
+    if (!unwound.capture.interpreter_frames.empty()) return Retire(), std::nullopt;
+    if (chains.empty()) return std::nullopt;
     // The root comes first, since a state that runs no Lua code goes with its resumer.
     for (size_t i = chains.size(); i-- > 0;)
       AddChain(unwound, chains[i], i == 0 ? 0 : chains[i - 1].head.words[0], frames);
-    if (sample.isolate != 0) return;
     constexpr size_t kMostStates = 100'000;
     if (numbers_.size() >= kMostStates) numbers_.clear();
     uint64_t& number = numbers_[chains[0].head.context];
     if (number == 0) number = ++last_number_;
-    sample.isolate = IdOf({number, "state " + std::to_string(number)});
-    sample.role = Role::kMutator;
+    return RuntimeIsolate{number, "state " + std::to_string(number)};
   }
 
   // The state has the native stack from `floor` up to its oldest protected call.

@@ -16,11 +16,14 @@ class Writer : public RecipeWriter {
     Register(sp_, RegistersOf(Arch::kX86_64).sp);
     StackEnd(end_);
     Set(floor_, sp_);
+    ChooseReach();
     const Label each = Here();
     FindState();
+    Remember(misses_key_, 0);
     KeepHead();
     KeepFrames();
     Add(floor_, jump_, 8);
+    Set(reach_, kReachOfResumer);
     IfUnequal(global_, state_ + at_.state_size, each);
     Remember(thread_key_, state_);
   }
@@ -39,18 +42,34 @@ class Writer : public RecipeWriter {
   }
 
  private:
+  // Many threads never run Lua. So after a look in vain, only one in so many goes far.
+  void ChooseReach() {
+    constexpr int64_t kPeriod = 64, kNear = 2048, kFar = 16 << 10;
+    const Label is_counted = NewLabel(), done = NewLabel();
+    Digest(misses_key_, {thread_key_});
+    Recall(spare_, misses_key_);
+    IfBelow(spare_, kPeriod, is_counted);
+    Set(spare_, 0);
+    Place(is_counted);
+    Remember(misses_key_, spare_ + 1);
+    Set(reach_, kNear);
+    IfUnequal(spare_, 0, done);
+    Set(reach_, kFar);
+    Place(done);
+  }
+
   // No variable holds the state that runs. It is the one whose protected call is the nearest on the
   // native stack, and the frame of that call has its address. So this tries the words up to there,
   // and first the main thread that was last seen.
   void FindState() {
-    constexpr int64_t kFirstLook = 3072, kLongestLook = 32 << 10, kFrameOfCall = 320;
+    constexpr int64_t kLongestLook = 32 << 10, kFrameOfCall = 320;
     constexpr int64_t kLowestHeap = 4 << 20;
     const Cell word = NewCell(), at = NewCell(), limit = NewCell(), last = NewCell();
     const Label look = NewLabel(), chosen = NewLabel(), is_near = NewLabel(), is_new = NewLabel();
     Set(state_, 0);
     Set(jump_, end_);
     Set(at, floor_);
-    Add(limit, floor_, kFirstLook);
+    Add(limit, floor_, reach_);
     Recall(word, thread_key_);
     Jump(is_new);
     const Label next = Here();
@@ -191,9 +210,11 @@ class Writer : public RecipeWriter {
   }
 
   static constexpr int kCopiedSource = 4096;
+  static constexpr int kReachOfResumer = 2048;
 
   const Layout& at_;
   const Cell thread_key_ = NewCell(), sp_ = NewCell(), end_ = NewCell(), floor_ = NewCell();
+  const Cell misses_key_ = NewCell(), reach_ = NewCell();
   const Cell state_ = NewCell(), jump_ = NewCell(), global_ = NewCell(), call_ = NewCell();
   const Cell function_ = NewCell(), last_function_ = NewCell(), key_ = NewCell();
   const Cell source_size_ = NewCell(), text_ = NewCell(), size_ = NewCell(), spare_ = NewCell();

@@ -94,6 +94,13 @@ void IseqDescriber::Complete(ScriptFunction& function, TargetMemory& memory, con
       continue;
     std::string& name = function.frame.function;
     const size_t inside = name.rfind(" in ");
+    // From 3.4 on, code from `eval` has this label, and Ruby shows its method's instead.
+    constexpr std::string_view kEval = "<compiled>";
+    if (name.ends_with(kEval)) {
+      const uint64_t label = memory.Load(memory.Load(method + at_.iseq_body) + at_.body_label);
+      name.replace(name.size() - kEval.size(), kEval.size(),
+                   ReadString(at_, memory, label).value_or("eval"));
+    }
     name.insert(inside == std::string::npos ? 0 : inside + 4,
                 PrefixOf(memory, memory.Load(entry + at_.method_owner)));
     return;

@@ -49,10 +49,11 @@ class RubyReader final : public ScriptReader {
     return !frames[index].place && index + 1 < frames.size() && IsOwn(frames[index + 1]);
   }
 
-  void DescribeChains(const UnwoundCapture& unwound, const std::vector<Chain>& chains,
-                      Sample& sample, std::vector<ScriptFrame>& frames) override {
+  std::optional<RuntimeIsolate> DescribeChains(const UnwoundCapture& unwound,
+                                               const std::vector<Chain>& chains, Sample&,
+                                               std::vector<ScriptFrame>& frames) override {
     has_frames_ = !chains.empty() && !chains[0].frames.empty();
-    if (chains.empty()) return;
+    if (chains.empty()) return std::nullopt;
     const Chain& chain = chains[0];
     for (size_t i = 0; i < chain.frames.size() && loop_.end == 0; ++i) {
       if (const ScriptFunction* function = functions().Find(chain.frames[i]))
@@ -83,9 +84,7 @@ class RubyReader final : public ScriptReader {
     const bool has_root =
         chain.is_whole && !unwound.capture.Has(ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
     AddCalls(calls_, anchors_, has_root ? std::optional<size_t>(0) : std::nullopt, frames);
-    if (sample.isolate != 0) return;
-    sample.isolate = IdOf(RactorOf(unwound.capture, chain.head));
-    sample.role = Role::kMutator;
+    return RactorOf(unwound.capture, chain.head);
   }
 
   RuntimeIsolate RactorOf(const Capture& capture, const ChainHead& head) const {

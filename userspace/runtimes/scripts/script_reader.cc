@@ -70,9 +70,16 @@ void ScriptReader::Describe(const UnwoundCapture& unwound, Sample& sample,
   if (!functions_) return;
   const size_t first = frames.size();
   const std::vector<Chain> chains = ChainsIn(unwound.capture);
-  DescribeChains(unwound, chains, sample, frames);
+  const std::optional<RuntimeIsolate> isolate = DescribeChains(unwound, chains, sample, frames);
   std::stable_sort(frames.begin() + static_cast<ptrdiff_t>(first), frames.end(),
                    [](const ScriptFrame& a, const ScriptFrame& b) { return a.anchor > b.anchor; });
+  // A VM that links the library knows best. Of the others, the one that was called last runs.
+  const bool is_newest =
+      first != 0 && frames.size() > first && frames.back().anchor < frames[first - 1].anchor;
+  if (isolate && unwound.capture.header.isolate == 0 && (sample.isolate == 0 || is_newest)) {
+    sample.isolate = IdOf(*isolate);
+    sample.role = Role::kMutator;
+  }
   if (!chains.empty() || !functions_) return;
   const auto running = std::ranges::find_if(
       unwound.frames, [&](const UnwoundFrame& frame) { return Interprets(frame); });

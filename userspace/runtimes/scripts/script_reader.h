@@ -50,8 +50,11 @@ class ScriptReader : public Adapter {
   };
   // These are called only for an interpreter that can be read.
   virtual Reading Begin() = 0;
-  virtual void DescribeChains(const UnwoundCapture& unwound, const std::vector<Chain>& chains,
-                              Sample& sample, std::vector<ScriptFrame>& frames) = 0;
+  // Returns the isolate that runs, if there is one.
+  virtual std::optional<RuntimeIsolate> DescribeChains(const UnwoundCapture& unwound,
+                                                       const std::vector<Chain>& chains,
+                                                       Sample& sample,
+                                                       std::vector<ScriptFrame>& frames) = 0;
   // Whether this native frame runs script frames. A capture that has none then says so.
   virtual bool Interprets(const UnwoundFrame& frame) const = 0;
 

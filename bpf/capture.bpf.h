@@ -267,21 +267,25 @@ __noinline int find_with_recipe(struct isoprof_bpf_record* record, struct plan* 
   return larger + (larger < ALL_FINDINGS_BYTES ? larger : ALL_FINDINGS_BYTES);
 }
 
-static __always_inline void copy_findings(struct isoprof_bpf_record* record, uint64_t room,
-                                          uint64_t frame_bytes, uint32_t caller) {
-  uint64_t size = record->findings.count * 8;
-  const struct isoprof_recipe_run* run = size != 0 ? run_of(caller) : 0;
-  if (!run) return;
-  uint64_t most = room / 2 < ALL_FINDINGS_BYTES ? room / 2 : ALL_FINDINGS_BYTES;
-  uint64_t at = sizeof *record + room - most;
-  if (fit_among_frames(size, frame_bytes)) {
-    most = FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES;
-    at = sizeof *record + room + KERNEL_BYTES + FINDINGS_AMONG_FRAMES;
-  }
+// Returns the size of the findings if they have a place that is `offset` bytes into the record.
+__noinline int place_findings(struct isoprof_bpf_record* record, uint32_t offset,
+                              uint32_t is_among_frames) {
+  if (!record) return 0;
+  const uint32_t size = record->findings.count * 8;
+  if (fit_among_frames(size, record->capture.interpreter_count * FRAME_BYTES) != is_among_frames)
+    return 0;
+  record->findings.offset = offset;
+  return size;
+}
+
+// The verifier follows this for every size of record, so it has few branches.
+static __always_inline void copy_findings(struct isoprof_bpf_record* record,
+                                          const struct isoprof_recipe_run* run, uint64_t offset,
+                                          uint64_t most, uint32_t is_among_frames) {
+  uint64_t size = (uint32_t)place_findings(record, offset, is_among_frames);
   OPAQUE(size);
-  if (size > most) return;
-  record->findings.offset = at;
-  bpf_probe_read_kernel((char*)record + at, size, &run->words[ISOPROF_FINDINGS_AT]);
+  if (size <= most)
+    bpf_probe_read_kernel((char*)record + offset, size, &run->words[ISOPROF_FINDINGS_AT]);
 }
 
 // Returns how many it copied.
@@ -320,7 +324,10 @@ static __always_inline int write_capture(void* context, struct plan* plan, uint3
   void* ring = ring_of_this_cpu();
   const uint32_t key = caller;
   struct brief_record* draft = bpf_map_lookup_elem(&headers, &key);
-  if (!ring || !draft) return 0;
+  // A CPU that has come online since the start has no run, and so no findings to copy from one.
+  const struct isoprof_recipe_run* run = run_of(caller);
+  if (!run) run = bpf_map_lookup_elem(&runs, &key);
+  if (is_null(ring) || is_null(draft) || is_null(run)) return 0;
   fill_header(&draft->header, plan);
   if (settings.wall && plan->is_brief) return write_brief(context, ring, draft, caller);
 
@@ -352,7 +359,10 @@ static __always_inline int write_capture(void* context, struct plan* plan, uint3
     }
   }
   capture->kernel_count = copy_kernel_frames(context, stack + room, caller);
-  copy_findings(record, room, plan->frame_bytes, caller);
+  const uint64_t last_part = room / 2 < ALL_FINDINGS_BYTES ? room / 2 : ALL_FINDINGS_BYTES;
+  copy_findings(record, run, sizeof *record + room - last_part, last_part, 0);
+  copy_findings(record, run, sizeof *record + room + KERNEL_BYTES + FINDINGS_AMONG_FRAMES,
+                FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES, 1);
 
   // The recorder polls. It is woken only when the ring fills faster than that.
   const uint64_t past_mark = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) - settings.ring_size / 8;

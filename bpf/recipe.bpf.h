@@ -7,7 +7,7 @@
 #include "bpf/slot.bpf.h"
 #include "bpf/targets.bpf.h"
 
-enum { TURNS_OF_BATCH = 64 };
+enum { TURNS_OF_BATCH = 12, BATCHES_OF_ROUND = 32 };
 
 // The compiler may OR two pointers to test both at once, which the verifier refuses.
 static __always_inline int is_null(const void* pointer) {
@@ -15,20 +15,10 @@ static __always_inline int is_null(const void* pointer) {
   return !pointer;
 }
 
-__noinline int take_step(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
-                         const struct isoprof_capture* capture) {
-  if (is_null(run) || is_null(recipe) || is_null(capture)) return ISOPROF_RECIPE_ENDS;
-  return isoprof_recipe_step(run, recipe, capture);
-}
-
 __noinline int step_to_read(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
                             const struct isoprof_capture* capture) {
-#pragma nounroll
-  for (int steps = 0; steps < ISOPROF_STEPS_OF_TURN; ++steps) {
-    const int size = take_step(run, recipe, capture);
-    if (size != ISOPROF_RECIPE_GOES_ON) return size;
-  }
-  return ISOPROF_RECIPE_GOES_ON;
+  if (is_null(run) || is_null(recipe) || is_null(capture)) return ISOPROF_RECIPE_ENDS;
+  return isoprof_recipe_turn(run, recipe, capture);
 }
 
 // Returns whether the recipe goes on. See read_user() for `task`.
@@ -38,21 +28,29 @@ static __always_inline int take_turn_of(struct task_struct* task, struct isoprof
   uint64_t size = (uint32_t)step_to_read(run, recipe, capture);
   OPAQUE(size);
   if (size > 255 * ISOPROF_EXCERPT_UNIT) return 0;
-  if (size != 0 && read_user(task, isoprof_recipe_target(run), size, run->from) != 0)
-    isoprof_recipe_fail(run);
+  if (size == 0) return 1;
+  uint64_t failed =
+      (int64_t)(int32_t)read_user(task, isoprof_recipe_target(run), size, run->from) >> 63;
+  OPAQUE(failed);
+  isoprof_recipe_end_read(run, failed);
   return 1;
-}
-
-__noinline int take_turn(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
-                         const struct isoprof_capture* capture) {
-  return run ? take_turn_of(0, run, recipe, capture) : 0;
 }
 
 __noinline int take_batch(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
                           const struct isoprof_capture* capture) {
+  if (!run) return 0;
 #pragma nounroll
   for (int turns = 0; turns < TURNS_OF_BATCH; ++turns) {
-    if (!take_turn(run, recipe, capture)) return 0;
+    if (!take_turn_of(0, run, recipe, capture)) return 0;
+  }
+  return 1;
+}
+
+__noinline int take_round(struct isoprof_recipe_run* run, const struct isoprof_recipe* recipe,
+                          const struct isoprof_capture* capture) {
+#pragma nounroll
+  for (int batches = 0; batches < BATCHES_OF_ROUND; ++batches) {
+    if (!take_batch(run, recipe, capture)) return 0;
   }
   return 1;
 }
@@ -66,8 +64,8 @@ __noinline int follow_recipe(struct isoprof_recipe_run* run, const struct isopro
   isoprof_recipe_begin(run, recipe->id, capture->pid, thread_pointer((void*)bpf_get_current_task()),
                        stack_end);
 #pragma nounroll
-  for (int batch = 0; batch < ISOPROF_TURNS_OF_TICK / TURNS_OF_BATCH; ++batch) {
-    if (!take_batch(run, recipe, capture)) break;
+  for (int round = 0; round < ISOPROF_TURNS_OF_TICK / TURNS_OF_BATCH / BATCHES_OF_ROUND; ++round) {
+    if (!take_round(run, recipe, capture)) break;
   }
   return 1;
 }

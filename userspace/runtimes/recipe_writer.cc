@@ -40,12 +40,6 @@ StepLabel RecipeWriter::Here() {
   return label;
 }
 
-int64_t RecipeWriter::MaskField(Cell to, Cell word, int offset, uint64_t mask) {
-  const int shift = offset % 8 * 8;
-  Mask(to, word, static_cast<int64_t>(mask << shift));
-  return int64_t{1} << shift;
-}
-
 void RecipeWriter::Digest(Cell to, std::initializer_list<Cell> cells) {
   fits_ = fits_ && cells.size() <= ISOPROF_RECIPE_LIST;
   Push(ISOPROF_STEP_DIGEST, to, {}, ListOf(cells));

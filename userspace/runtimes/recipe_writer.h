@@ -38,6 +38,9 @@ constexpr Sum operator*(Cell cell, int scale) {
   return sum.scale = static_cast<int16_t>(scale), sum;
 }
 
+// `bits` of the field at this offset, where they are in its aligned word.
+constexpr int64_t InWord(int offset, int64_t bits) { return bits << offset % 8 * 8; }
+
 // The cells into which one step has read a part of a structure.
 class Fields {
  public:
@@ -72,8 +75,6 @@ class RecipeWriter {
   void Set(Cell to, Sum value) { Add(to, kZero, value); }
   void Add(Cell to, Cell a, Sum more) { Push(ISOPROF_STEP_ADD, to, a, more); }
   void Mask(Cell to, Cell from, int64_t mask) { Push(ISOPROF_STEP_MASK, to, from, mask); }
-  // Leaves the field where it is in its word, and returns what a value of 1 is there.
-  int64_t MaskField(Cell to, Cell word, int offset, uint64_t mask);
   void Digest(Cell to, std::initializer_list<Cell> cells);
   // Adds the `size` bytes at `at`, which is aligned, and the rest of their last word. It changes
   // those two cells and `spare`.
@@ -97,6 +98,8 @@ class RecipeWriter {
   void IfUnequal(Cell a, Sum b, Label to) { Push(ISOPROF_STEP_IF_EQUAL, {}, a, b, to, 1); }
   void IfBelow(Cell a, Sum b, Label to) { Push(ISOPROF_STEP_IF_BELOW, {}, a, b, to); }
   void IfNotBelow(Cell a, Sum b, Label to) { Push(ISOPROF_STEP_IF_BELOW, {}, a, b, to, 1); }
+  void IfAny(Cell a, int64_t bits, Label to) { Push(ISOPROF_STEP_IF_ANY, {}, a, bits, to); }
+  void IfNone(Cell a, int64_t bits, Label to) { Push(ISOPROF_STEP_IF_ANY, {}, a, bits, to, 1); }
   void Jump(Label to) { IfEqual(kZero, 0, to); }
 
   void Remember(Cell key, Sum value) { Push(ISOPROF_STEP_REMEMBER, {}, key, value); }

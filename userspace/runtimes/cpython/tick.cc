@@ -103,11 +103,11 @@ class Writer : public RecipeWriter {
     Set(extra, 0);
     const Label each = Here();
     if (at_.frame_entry != 0) Peek(spare_, frame_, at_.frame_entry, cut);
-    if (at_.version == 311) MaskField(extra, spare_, at_.frame_entry, 0xff);
+    if (at_.version == 311) Mask(extra, spare_, InWord(at_.frame_entry, 0xff));
     if (at_.version >= 312) {
       const Label runs_code = NewLabel();
-      const int64_t one = MaskField(spare_, spare_, at_.frame_entry, 0xff);
-      IfBelow(spare_, kFirstNativeOwner * one, runs_code);
+      Mask(spare_, spare_, InWord(at_.frame_entry, 0xff));
+      IfBelow(spare_, InWord(at_.frame_entry, kFirstNativeOwner), runs_code);
       IfUnequal(extra, 0, up);
       Set(extra, frame_);
       Jump(up);
@@ -141,7 +141,7 @@ class Writer : public RecipeWriter {
     const Cell copy = NewCell();
     const Label done = NewLabel();
     Peek(spare_, frame_, at_.frame_copy, cut);
-    MaskField(spare_, spare_, at_.frame_copy, UINT32_MAX);
+    Mask(spare_, spare_, InWord(at_.frame_copy, UINT32_MAX));
     IfEqual(spare_, 0, done);
     Read(copy, code_, at_.code_copies, done);
     Read(copy, copy, spare_ * 8 + 8, done);
@@ -165,22 +165,30 @@ class Writer : public RecipeWriter {
     DigestString(file_key, fields[at_.code_file], failed);
     Set(last_file, fields[at_.code_file]);
     Place(has_file);
-    Digest(key_, {key_, file_key});
+    Add(key_, key_, file_key);
     DigestString(key_, fields[at_.code_name], failed);
     return fields;
   }
 
-  // Of a text with wide letters, this is only the first part.
+  // Most are short and in ASCII. One read has all of those, and the rest of the block that holds
+  // them. Of a text with wide letters, only the first part counts.
   void DigestString(Cell to, Cell string, Label failed) {
-    Peek(size_, string, at_.object_length, failed);
-    Add(text_, string, at_.ascii_size);
-    const Label is_ascii = NewLabel();
-    Peek(spare_, string, at_.string_state, failed);
-    Mask(spare_, spare_, 1 << (at_.string_kind_bit + 4));
-    IfUnequal(spare_, 0, is_ascii);
+    const Label is_wide = NewLabel(), has_text = NewLabel(), done = NewLabel();
+    const Fields fields =
+        ReadFields(string_block_, string, {at_.object_length, at_.ascii_size + 8}, failed);
+    const Cell length = fields[at_.object_length];
+    Digest(to, {to, length, fields[at_.ascii_size], fields[at_.ascii_size + 8]});
+    IfNone(fields[at_.string_state], 1 << (at_.string_kind_bit + 4), is_wide);
+    IfBelow(length, 17, done);
+    Add(text_, string, at_.ascii_size + 16);
+    Add(size_, length, -16);
+    Jump(has_text);
+    Place(is_wide);
     Add(text_, string, at_.unicode_size);
-    Place(is_ascii);
+    Set(size_, length);
+    Place(has_text);
     DigestText(to, text_, size_, 256, spare_, failed);
+    Place(done);
   }
 
   void Describe(const Fields& fields, Label done) {
@@ -198,6 +206,7 @@ class Writer : public RecipeWriter {
   const Cell interpreter_ = NewCell(), id_ = NewCell(), thread_ = NewCell(), cframe_ = NewCell();
   const Cell frame_ = NewCell(), code_ = NewCell(), key_ = NewCell(), kind_ = NewCell();
   const Cell text_ = NewCell(), size_ = NewCell(), spare_ = NewCell(), block_ = NewBlock();
+  const Cell string_block_ = NewBlock();
 };
 
 }  // namespace

@@ -67,6 +67,7 @@ class Writer : public RecipeWriter {
     const Cell word = NewCell(), at = NewCell(), limit = NewCell(), last = NewCell();
     const Label look = NewLabel(), chosen = NewLabel(), is_near = NewLabel(), is_new = NewLabel();
     Set(state_, 0);
+    Set(last, 0);
     Set(jump_, end_);
     Set(at, floor_);
     Add(limit, floor_, reach_);
@@ -76,11 +77,11 @@ class Writer : public RecipeWriter {
     IfNotBelow(at, limit, chosen);
     Peek(word, at, 0, chosen);
     Add(at, at, 8);
+    Place(is_new);
+    IfAny(word, -(int64_t{1} << 47) | 7, next);
     IfBelow(word, kLowestHeap, next);
     IfEqual(word, last, next);
-    Place(is_new);
-    Mask(spare_, word, -(int64_t{1} << 47) | 7);
-    IfUnequal(spare_, 0, next);
+    IfEqual(word, state_, next);
     IfBelow(word, sp_, look);
     IfBelow(word, end_, next);
 
@@ -101,11 +102,10 @@ class Writer : public RecipeWriter {
     Place(is_near);
     // Only a function in C can have resumed another state.
     Peek(spare_, call_, at_.call_status, next);
-    MaskField(spare_, spare_, at_.call_status, 2);
     if (at_.is_5_3()) {
-      IfEqual(spare_, 0, next);
+      IfNone(spare_, InWord(at_.call_status, 2), next);
     } else {
-      IfUnequal(spare_, 0, next);
+      IfAny(spare_, InWord(at_.call_status, 2), next);
     }
     Place(chosen);
     IfEqual(state_, 0, kEnd);
@@ -132,7 +132,7 @@ class Writer : public RecipeWriter {
     const Label each = Here();
     Peek(position, call_, at_.call_pc, kEnd);
     Peek(extra, call_, at_.call_status, kEnd);
-    MaskField(extra, extra, at_.call_status, at_.is_5_3() ? 8 : 4);
+    Mask(extra, extra, InWord(at_.call_status, at_.is_5_3() ? 8 : 4));
     Peek(slot, call_, at_.call_function, kEnd);
     Peek(closure, slot, 0, failed);
     Peek(spare_, slot, kTagOffset, failed);

@@ -76,8 +76,7 @@ class Writer : public RecipeWriter {
     Set(kind_, kChainHead);
     Peek(spare_, frame_, at_.frame_environment, kEnd);
     Peek(spare_, spare_, 0, kEnd);
-    Mask(spare_, spare_, kIsC);
-    IfEqual(spare_, 0, keep);
+    IfNone(spare_, kIsC, keep);
     Add(kind_, kind_, kIsInC * kChainFlag);
     Place(keep);
     Keep({kind_, id, string_, kZero});
@@ -90,8 +89,7 @@ class Writer : public RecipeWriter {
     const Label each = Here();
     Peek(environment, frame_, at_.frame_environment, kEnd);
     Peek(flags, environment, 0, kEnd);
-    Mask(spare_, flags, kIsC);
-    IfUnequal(spare_, 0, up);
+    IfAny(flags, kIsC, up);
     Mask(spare_, flags, kKindMask);
     IfEqual(spare_, kDummy, up);
     Peek(iseq_, frame_, at_.frame_iseq, kEnd);
@@ -112,8 +110,7 @@ class Writer : public RecipeWriter {
       // A block's environment leads to that of its method.
       const Label look = Here();
       Peek(method, environment, -16, keep);
-      Mask(spare_, flags, kIsLocal);
-      IfUnequal(spare_, 0, keep);
+      IfAny(flags, kIsLocal, keep);
       Peek(environment, environment, -8, keep);
       Peek(flags, environment, 0, keep);
       Jump(look);
@@ -134,13 +131,12 @@ class Writer : public RecipeWriter {
     const Label done = NewLabel();
     Read(body_, iseq_, at_.iseq_body, failed);
     const Fields fields = ReadFields(block_, body_, {at_.body_type, at_.body_line}, failed);
-    Digest(key_, {iseq_, body_, fields[at_.body_length], fields[at_.body_code]});
+    Digest(key_, {iseq_, fields[at_.body_length], fields[at_.body_code], fields[at_.body_path]});
     Digest(key_,
-           {key_, fields[at_.body_path], fields[at_.body_base_label], fields[at_.body_label]});
-    Digest(key_, {key_, fields[at_.body_line]});
-    const int64_t one = MaskField(spare_, fields[at_.body_type], at_.body_type, 0xff);
-    IfEqual(spare_, kMethod * one, done);
-    IfEqual(spare_, kBlock * one, done);
+           {key_, fields[at_.body_line], fields[at_.body_base_label], fields[at_.body_label]});
+    Mask(spare_, fields[at_.body_type], InWord(at_.body_type, 0xff));
+    IfEqual(spare_, InWord(at_.body_type, kMethod), done);
+    IfEqual(spare_, InWord(at_.body_type, kBlock), done);
     Set(string_, fields[at_.body_label]);
     FindText(failed);
     DigestText(key_, text_, size_, 256, spare_, failed);
@@ -168,8 +164,7 @@ class Writer : public RecipeWriter {
     Peek(size_, string_, at_.string_length, failed);
     Peek(text_, string_, at_.string_pointer, failed);
     Peek(spare_, string_, 0, failed);
-    Mask(spare_, spare_, kIsNotEmbedded);
-    IfUnequal(spare_, 0, done);
+    IfAny(spare_, kIsNotEmbedded, done);
     Add(text_, string_, at_.string_embedded);
     if (at_.has_short_strings()) Set(size_, kShortString);
     Place(done);

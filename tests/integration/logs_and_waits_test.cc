@@ -132,7 +132,8 @@ open("own.json", "w").write('[{"ph":"X","name":"work","pid":%d,"tid":%d,"ts":%f,
   const Timeline timeline = ReadTimeline(run.recording);
   ASSERT_EQ(timeline.events.size(), 1);
   EXPECT_EQ(timeline.events[0].name, "work");
-  EXPECT_EQ(timeline.events[0].thread, "python3");
+  // It has its Python name if it was sampled in Python code.
+  EXPECT_THAT(timeline.events[0].thread, testing::AnyOf("python3", "MainThread"));
   EXPECT_EQ(timeline.events[0].end_ns - timeline.events[0].time_ns, 100'000'000);
   for (const char* note : {"own.json is cut off", "no event of old.json"})
     EXPECT_THAT(run.outcome.err, HasSubstr(note));

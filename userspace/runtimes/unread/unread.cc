@@ -22,8 +22,6 @@ constexpr UnreadKind kUnreadKinds[] = {
      "with its JIT on, -d opcache.jit_debug=16 gives a perf map of the compiled code"},
     {"LuaJIT", "luaJIT_setmode",
      "a build with -DLUAJIT_USE_PERFTOOLS gives a perf map of its traces"},
-    {"Erlang", "enif_make_atom", "start it with +JPperf true for a perf map of its functions"},
-    {"Mono", "mono_jit_init", "start it with --jitmap for a perf map of its methods"},
     {"Perl", "Perl_runops_standard", "it has no perf map"},
 };
 

@@ -3,7 +3,7 @@
 
   layouts.py [--check] cpython PYTHON [t]    from its headers; with t, as if it were free-threaded
   layouts.py [--check] ruby RUBY [SOURCE]    from the headers in its source, or its MJIT header
-  layouts.py [--check] lua FILE [FOLDER]     from its DWARF, which may be in that folder of debug files
+  layouts.py [--check] lua FILE [FOLDER]     from its DWARF, or that in a folder of debug files
 
 It puts the row into the table. With --check it changes nothing, and fails unless the table's row
 for that version is the same. It needs a C compiler and gdb.
@@ -112,9 +112,7 @@ RUBY = {
     "string_pointer": "struct RString as.heap.ptr",
     "string_embedded": "struct RString as.embed.ary",
     "array_embedded": "struct RArray as.ary",
-    "method_definition": "rb_method_entry_t def",
     "method_owner": "rb_method_entry_t owner",
-    "definition_iseq": "rb_method_definition_t body.iseq.iseqptr",
     "class_path": "struct RClass_and_rb_classext_t classext.classpath",
     "class_attached": "struct RClass_and_rb_classext_t"
                       " classext.as.singleton_class.attached_object",

@@ -32,7 +32,8 @@ class Go : public Runtime {
     ExpectOf(folded, "crunch",
              Through({"runtime.goexit", "main.main", "main.callC", "runtime.cgocall", "crunch"}));
     ExpectOf(folded, "main.calledBack",
-             Through({"runtime.goexit", "main.callC", "runtime.cgocallback", "main.calledBack"}));
+             Through({"runtime.goexit", "main.callC", "crunch", "runtime.cgocallback",
+                      "main.calledBack"}));
     ExpectFewFlaws(folded);
   }
 
@@ -104,6 +105,17 @@ TEST_F(Go, UnderCgoHasItsCallersHoweverItIsLinked) {
       ExpectCgo(Record({program, "cgo", "0.6"}).folded);
     }
   });
+}
+
+TEST_F(Go, AsALibraryStandsUnderThePythonThatCallsIt) {
+  go = Listed("ISOPROF_GOS").back();
+  Build({"-buildmode=c-shared"}, true);
+  WriteFile(work / "a.py", R"(import ctypes
+def call(library): library.calledBack()
+library = ctypes.CDLL("./work")
+for _ in range(200): call(library))");
+  ExpectOf(Record({"python3.13", "a.py"}).folded, "main.spin",
+           Through({"_start", "<module>*", "call", "runtime.cgocallback", "main.spin"}));
 }
 
 TEST_F(Go, UnderTheFallbackIsSampledOrToldWhatWorks) {

@@ -91,6 +91,25 @@ for _ in range(20):
   EXPECT_EQ(isolates.size(), 2);
 }
 
+TEST_F(Lua, SaysWhereAStateWithoutAProtectedCallRuns) {
+  WriteFile(work / "a.c", R"(#include <lauxlib.h>
+static int enter(lua_State* outer) {
+  lua_State* inner = lua_newthread(outer);
+  luaL_loadstring(inner, "for i = 1, 1e8 do end");
+  lua_call(inner, 0, 0);
+  return 0;
+}
+int main(void) {
+  lua_State* state = luaL_newstate();
+  lua_register(state, "enter", enter);
+  return luaL_dostring(state, "enter();");
+})");
+  MustRun({"gcc", "a.c", "-I/usr/include/lua5.4", "-llua5.4"}, {.folder = work.path()});
+  EXPECT_GT(Record({"./a.out"}).folded.Share(Through({"main chunk", "lua_callk", "[unknown]"})),
+            0.8)
+      << kStatistical;
+}
+
 TEST_F(Runtime, ThatCannotBeReadIsNamedWithWhatHelps) {
   const std::string loop = "while os.clock() < 0.2 do end";
   for (const auto& [command, said] : std::vector<std::pair<Words, std::string>>{

@@ -66,6 +66,11 @@ TEST_F(Python, ThreadsHaveTheirNamesTheirCallersAndTheirTags) {
                   ElementsAre(job + ", a long name \u03b1"));
     EXPECT_THAT(Distinct(timeline.SamplesIn("threads"), &Placed::thread),
                 ElementsAre("MainThread"));
+    // Without the GIL, each thread runs its own copy of the code.
+    const Report lines = ReadReport(run.recording, {"--by", "line", "-n0"});
+    EXPECT_GT(lines.Sum(LineOf("py_work.py", " hot\n")).total_s,
+              0.3 * run.folded.With("spin").Seconds() * !HasGil())
+        << kStatistical;
     ExpectOf(run.folded, "deflate", Through({"*_bootstrap", "squeeze", "deflate"}));
     const auto share = [&](const std::string& job, ThreadState state, const std::string& tag) {
       double all = 0, tagged = 0;
@@ -103,6 +108,8 @@ TEST_F(Python, BriefForkedWorkersAreNamedFromTheirFirstSample) {
     const Recorded run = Record(Command({"forks", "1"}), {"--backend", backend});
     EXPECT_GT(Distinct(ReadTimeline(run.recording).SamplesIn("worker"), &Placed::pid).size(), 5)
         << kStatistical;
+    EXPECT_THAT(MustRun({Isoprof(), "report", run.recording, "--by", "thread"}).out,
+                testing::Not(HasSubstr("MainThread\n")));
     ExpectOf(run.folded, "spin", Through({"forks", "worker", "spin"}));
     EXPECT_LT(Shown("share with an unknown frame", run.folded.Share(IsUnnamed)),
               backend[0] == 'b' ? 0.02 : 0.1)

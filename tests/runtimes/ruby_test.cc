@@ -79,6 +79,23 @@ TEST_F(Ruby, UnderYjitHasWholeStacksAndNoStaleLine) {
   });
 }
 
+TEST_F(Ruby, TellsNamesakesApartInAForkedWorker) {
+  ForEach([&] {
+    const Recorded run = Record(Command({"namesakes", "1"}));
+    std::map<std::string, double> counts;
+    for (const NamedSample& sample : ReadTimeline(run.recording).SamplesIn("*spin")) {
+      const InterpretedFrame& caller = sample.interpreted.end()[-2];
+      ++counts[caller.name == "render" ? caller.file : caller.name];
+    }
+    EXPECT_NEAR(counts["a.erb"] / (counts["a.erb"] + counts["b.erb"]), 0.5, 0.2) << kStatistical;
+    if (Is("RUBY_VERSION >= '3.3'")) {
+      EXPECT_NEAR(counts["User#save"] / (counts["User#save"] + counts["Order#save"]), 0.5, 0.2)
+          << kStatistical;
+    }
+    EXPECT_LT(run.folded.With("*spin").Share(IsUnnamed), 0.05) << kStatistical;
+  });
+}
+
 TEST_F(Ruby, RactorsAreIsolates) {
   ForEach([&] {
     const Recorded run = Record(Command({"ractors", "0.5"}));

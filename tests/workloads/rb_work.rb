@@ -66,6 +66,8 @@ def views
     require "rubygems/gem_runner"
     Gem::GemRunner.new.run(%w[list --local])
   end
+  # A method's class is read a moment after its first sample.
+  sleep 0.2
 end
 
 module Farm
@@ -98,6 +100,21 @@ def ractors
   others = [Ractor.new(name: "alpha") { in_named }, Ractor.new { in_unnamed }]
   turns { heavy }
   others.each { |ractor| ractor.respond_to?(:join) ? ractor.join : ractor.take }
+end
+
+User, Order = Array.new(2) { Class.new { def save = "a".match(/a/) && spin(30_000) } }
+
+# One `def` serves two classes, files take each other's addresses, and all that is in a child.
+def namesakes
+  Process.wait(fork do
+    turns do
+      [User, Order].each { |model| model.new.save }
+      %w[a b].each do |page|
+        Object.new.instance_eval("def render = spin(30_000) + 0; render", "#{page}.erb")
+        GC.start(full_mark: false)
+      end
+    end
+  end)
 end
 
 def still = turns { spin(100_000) }

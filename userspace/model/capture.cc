@@ -27,6 +27,15 @@ bool SliceFindings(std::span<const char> record, Capture& capture) {
 
 }  // namespace
 
+std::optional<Excerpt> Capture::CopyAround(uint64_t address) const {
+  if (const Excerpt own{header.stack_address, {stack.data(), stack.size()}}; own.Holds(address))
+    return own;
+  for (const Excerpt& excerpt : ExcerptsOf(findings)) {
+    if (excerpt.Holds(address)) return excerpt;
+  }
+  return std::nullopt;
+}
+
 std::optional<Capture> Capture::Parse(std::span<const char> record) {
   constexpr uint64_t kMaxWeight = 365 * 86400 * kSecond;
   std::optional<Capture> capture(std::in_place);

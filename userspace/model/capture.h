@@ -7,6 +7,7 @@
 
 #include "bpf/capture.h"
 #include "model/arch.h"
+#include "model/findings.h"
 
 namespace isoprof {
 
@@ -16,6 +17,9 @@ struct Capture {
 
   Arch arch() const { return static_cast<Arch>(header.arch); }
   bool Has(uint32_t flag) const { return (header.flags & flag) != 0; }
+
+  // The copy that holds this address: that of the stack, or an excerpt of another one.
+  std::optional<Excerpt> CopyAround(uint64_t address) const;
 
   isoprof_capture header;  // a copy: the record may lie in memory that the target can write
   std::span<const char> stack;

@@ -5,6 +5,16 @@
 #include "compat/compiler.h"
 
 namespace isoprof {
+namespace {
+
+// The stack may switch between the two frames, or the anchor may lie on another one.
+bool MayHold(const UnwoundFrame& frame, const UnwoundFrame& caller, uint64_t anchor) {
+  constexpr uint64_t kLargestFrame = 64 << 20;
+  return (caller.sp - frame.sp < kLargestFrame &&
+          (anchor >= frame.sp || frame.sp - anchor < kLargestFrame));
+}
+
+}  // namespace
 
 Unwound StackBuilder::Unwind(const Capture& capture, CodeMap& code) {
   if (capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) return {{}, UnwindEnd::kRoot};
@@ -54,9 +64,15 @@ void StackBuilder::MergeScriptFrames(const UnwoundCapture& unwound, size_t first
   const uint64_t bottom = unwound.frames.empty() ? 0 : unwound.frames.front().sp;
   const uint64_t top = capture.header.stack_address + capture.stack.size();
   const bool was_cut = capture.Has(ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
+  const bool has_other_stacks = !unwound.frames.empty() &&
+                                std::ranges::any_of(unwound.frames, [&](const UnwoundFrame& frame) {
+                                  return frame.sp < bottom || frame.sp > top;
+                                });
   uint64_t callers_anchor = 0;
   for (ScriptFrame& frame : std::span(script_frames_).subspan(first)) {
-    const bool is_here = frame.anchor >= bottom && (frame.anchor < top || was_cut);
+    const bool is_here = (frame.anchor >= bottom && (frame.anchor < top || was_cut)) ||
+                         frame.anchor == ScriptFrame::kAtRoot ||
+                         (has_other_stacks && capture.CopyAround(frame.anchor));
     callers_anchor = frame.anchor = is_here ? frame.anchor : callers_anchor;
   }
   if (first != 0) std::ranges::stable_sort(script_frames_, std::greater(), &ScriptFrame::anchor);
@@ -79,11 +95,14 @@ UnwindEnd StackBuilder::AddUserFrames(const UnwoundCapture& unwound, UnwindEnd e
   };
 
   if (frames.empty() && end == UnwindEnd::kChangesLost) locations_.push_back(Unknown());
+  add_below(0);
   for (size_t i = 0; i < frames.size(); ++i) {
     const bool is_last = i + 1 == frames.size();
-    add_below(!is_last                  ? frames[i + 1].sp - 1
-              : end == UnwindEnd::kRoot ? UINT64_MAX
-                                        : frames[i].sp);
+    if (is_last) {
+      add_below(end == UnwindEnd::kRoot ? ScriptFrame::kAtRoot - 1 : frames[i].sp);
+    } else if (left > 0 && MayHold(frames[i], frames[i + 1], script_frames_[left - 1].anchor)) {
+      add_below(frames[i + 1].sp - 1);
+    }
     const bool is_unread = is_last && end == UnwindEnd::kNotLoaded;
     const auto replaces = [&](const auto& reader) {
       return reader->Replace(unwound, i, locations_);

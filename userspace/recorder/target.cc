@@ -31,7 +31,7 @@ Target::Target(RecorderContext& context, uint32_t pid, std::string name, const T
 }
 
 std::unique_ptr<Target> Target::Fork(uint32_t parent_tid, uint32_t child_pid) const {
-  std::string name = threads_.NameOf(parent_tid);
+  std::string name = threads_.SystemNameOf(parent_tid);
   for (const Backlog::Event& event : backlog_.events()) {
     const auto* change = std::get_if<ThreadChange>(&event);
     if (change && change->tid == parent_tid && !change->name.empty()) name = change->name;
@@ -159,7 +159,7 @@ bool Target::Apply(const ThreadChange& change) {
   if (!CloseGapBefore(change.time_ns)) return false;
   switch (change.kind) {
     case ThreadChange::Kind::kStart:
-      threads_.Start(change.tid, threads_.NameOf(change.creator));
+      threads_.Start(change.tid, threads_.SystemNameOf(change.creator));
       break;
     case ThreadChange::Kind::kRename:
       // Within a gap, an exec that was lost may have followed.

@@ -19,6 +19,12 @@ std::string Threads::NameOf(uint32_t tid) const {
   return thread == threads_.end() ? process_name_ : thread->second.name;
 }
 
+std::string Threads::SystemNameOf(uint32_t tid) const {
+  const auto thread = threads_.find(tid);
+  return thread != threads_.end() && thread->second.is_named_by_vm ? thread->second.system_name
+                                                                   : NameOf(tid);
+}
+
 Threads::Known& Threads::Add(uint32_t tid, std::string name) {
   const auto [entry, is_new] = threads_.try_emplace(tid);
   if (is_new || entry->second.exited_ns != 0) ++running_;
@@ -39,7 +45,7 @@ void Threads::Start(uint32_t tid, std::string name) {
 void Threads::Rename(uint32_t tid, std::string_view name) {
   if (!threads_.contains(tid)) Start(tid, {});
   Known& thread = threads_[tid];
-  if (!thread.is_named_by_vm) thread.name = name;
+  (thread.is_named_by_vm ? thread.system_name : thread.name) = name;
   if (tid == pid_) process_name_ = name;
   if (thread.id.id != 0) Define(tid, thread);
 }
@@ -100,6 +106,7 @@ ThreadId Threads::IdOf(uint32_t tid, std::string_view vm_name, int64_t now_ns) {
   // Freeing a large heap can take seconds.
   if (thread.exited_ns != 0) thread.exited_ns = now_ns;
   const bool is_renamed = !vm_name.empty() && vm_name != thread.name;
+  if (!vm_name.empty() && !thread.is_named_by_vm) thread.system_name = thread.name;
   if (is_renamed) thread.name = vm_name;
   thread.is_named_by_vm |= !vm_name.empty();
   if (tables_.Renew(thread.id) || is_renamed) Define(tid, thread);

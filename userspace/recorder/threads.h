@@ -22,6 +22,8 @@ class Threads {
 
   const std::string& process_name() const { return process_name_; }
   std::string NameOf(uint32_t tid) const;
+  // What a thread or a process that it starts is called. A name from a VM is not passed on.
+  std::string SystemNameOf(uint32_t tid) const;
   bool have_all_exited() const { return running_ == 0; }
   bool Has(uint32_t tid) const { return threads_.contains(tid); }
   bool empty() const { return threads_.empty(); }
@@ -60,6 +62,7 @@ class Threads {
     int64_t exited_ns = 0;
     uint32_t local_tid = 0;  // 0 until it is asked for
     bool is_named_by_vm = false;
+    std::string system_name;  // only then
   };
   struct Remembered {
     uint32_t tid = 0;

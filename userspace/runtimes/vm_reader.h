@@ -73,6 +73,9 @@ class VmHost {
 
 // It goes just inside the native frame that holds the stack address `anchor`.
 struct ScriptFrame {
+  // For one that is known to be older than all the native frames.
+  static constexpr uint64_t kAtRoot = UINT64_MAX;
+
   uint64_t anchor = 0;
   LocationId location = 0;  // 0 says that older frames are missing
 };

@@ -1,6 +1,5 @@
 #include "unwind/unwinder.h"
 
-#include "model/findings.h"
 #include "unwind/expression.h"
 #include "unwind/frame_pointer.h"
 #include "unwind/machine.h"
@@ -45,7 +44,7 @@ class Walk {
         const uint64_t cfa = (site.step == Step::kFromSp ? sp : fp) + site.cfa_offset;
         if (cfa <= sp) return End(depth + 1, UnwindEnd::kBadRule);
         if (!stack.Load(cfa + site.return_offset, pc)) {
-          if (!TurnToExcerpt(cfa + site.return_offset, depth, {pc, sp, fp}))
+          if (!TurnToCopyOf(cfa + site.return_offset, depth, {pc, sp, fp}))
             return End(depth + 1, PastCopy());
           stack = stack_;
           stack.Load(cfa + site.return_offset, pc);
@@ -73,7 +72,7 @@ class Walk {
       if (const auto end =
               by_runtime ? EndOf(*by_runtime, at) : RareStep(rare, depth, sp_is_exact, at))
         return End(depth + 1, *end);
-      if (by_runtime && !stack.Load(at.sp) && TurnToExcerpt(at.sp, depth, at)) stack = stack_;
+      if (by_runtime && !stack.Load(at.sp) && TurnToCopyOf(at.sp, depth, at)) stack = stack_;
       pc = at.pc & mask;
       sp = at.sp;
       fp = at.fp;
@@ -88,15 +87,12 @@ class Walk {
 
   // The stack may go on elsewhere, and a recipe may have copied that part. The frames until now lie
   // in the old copy, so their registers are recovered first.
-  bool TurnToExcerpt(uint64_t address, size_t depth, const Cursor& at) {
-    for (const Excerpt& excerpt : ExcerptsOf(capture_.findings)) {
-      const StackCopy copy(excerpt.address, excerpt.bytes);
-      if (!copy.Load(address)) continue;
-      CatchUp(depth, at);
-      stack_ = copy;
-      return true;
-    }
-    return false;
+  bool TurnToCopyOf(uint64_t address, size_t depth, const Cursor& at) {
+    const std::optional<Excerpt> copy = capture_.CopyAround(address);
+    if (!copy || !copy->Holds(address + 7)) return false;
+    CatchUp(depth, at);
+    stack_ = StackCopy(copy->address, copy->bytes);
+    return true;
   }
 
   UnwindEnd PastCopy() const {

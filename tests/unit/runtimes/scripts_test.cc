@@ -1,9 +1,13 @@
 // The parts of the interpreters' readers that need no interpreter.
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "runtimes/cpython/objects.h"
 #include "runtimes/go/function_table.h"
 #include "runtimes/lua/source_names.h"
+#include "runtimes/recipe_run.h"
+#include "runtimes/ruby/tick.h"
 #include "runtimes/scripts/chains.h"
 
 namespace isoprof {
@@ -54,6 +58,40 @@ TEST(PythonLineTables, HaveJumpsBackAndCodeWithoutALine) {
               testing::ElementsAre(100, 100, 101, 0, 171, 168, 0));
 }
 
+TEST(RubysRecipe, NeverTakesTheThreadForItsContext) {
+  const ruby::Layout layout{.context_stack_size = 8,
+                            .context_frame = 16,
+                            .context_thread = 48,
+                            .context_machine_top = 56,
+                            .context_machine_size = 64,
+                            .thread_context = 48,
+                            .thread_ractor = 24,
+                            .frame_environment = 32,
+                            .frame_size = 56};
+  // The two variables lie below the thread pointer, and that of the context is set last.
+  constexpr uint64_t kPointer = 1 << 20, kThread = kPointer + 256, kContext = kPointer + 512;
+  std::string bytes(kPointer + 4096, '\0');
+  const auto store = [&](uint64_t at, uint64_t word) {
+    std::memcpy(&bytes[at], &word, sizeof word);
+  };
+  RecipeRun run;
+  const auto follow = [&] {
+    TargetMemory memory(std::make_shared<MemoryBytes>(bytes));
+    memory.Allow(1 << 30);
+    return ChainsOf(run.Follow(ruby::WriteRecipe(layout), memory, kPointer)).size();
+  };
+  store(kPointer - 16, kThread);
+  store(kThread + 8, uint64_t{1} << 40);
+  store(kThread + 24, kPointer + 768);
+  store(kThread + 48, kContext);
+  store(kContext + 16, kPointer + 1024);
+  store(kContext + 48, kThread);
+  store(kPointer + 1024 + 32, kPointer + 2048);
+  EXPECT_EQ(follow(), 0);
+  store(kPointer - 8, kContext);
+  EXPECT_EQ(follow(), 1);
+}
+
 TEST(GoNames, LackTheArgumentsOfGenerics) {
   EXPECT_EQ(go::ShownName("a.(*List[go.shape.[]int]).Push"), "a.(*List[...]).Push");
   EXPECT_EQ(go::ShownName("a.f]["), "a.f][");
@@ -78,6 +116,7 @@ TEST(LuaNames, AreMissingWhereTheyCouldBeWrong) {
   EXPECT_EQ(LuaName("local result = pcall(function(a)"), "");
   EXPECT_EQ(LuaName("if f == function(a)"), "");
   EXPECT_EQ(LuaName("local a, b = function(x)"), "");
+  EXPECT_EQ(LuaName("local n=0 local a, b = function(x)"), "");
   EXPECT_EQ(LuaName("function a(x) return function(y)"), "");
   EXPECT_EQ(LuaName("function f(a, b)"), "");
   EXPECT_EQ(lua::NameInSource("function f(a)\nprint(a)\nend", {1, 2, 1}), "");

@@ -13,4 +13,16 @@ func init() {
 func callC() { C.crunch(1) }
 
 //export calledBack
-func calledBack() { both() }
+func calledBack() { descendOnce(depth) }
+
+// The first callback moves the goroutine's stack.
+const depth = 200
+
+//go:noinline
+func descendOnce(left int) {
+	if left == 0 {
+		both()
+		return
+	}
+	descendOnce(left - 1)
+}

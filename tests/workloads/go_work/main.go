@@ -70,13 +70,15 @@ func idler(done *sync.WaitGroup) {
 	turns(both)
 }
 
+var indirect = idler
+
 func goroutines() {
 	var done sync.WaitGroup
 	done.Add(4)
 	go server{&done}.serve("/cart/" + strconv.Itoa(1))
 	go server{&done}.serve("/cart/" + strconv.Itoa(2))
 	go idler(&done)
-	go idler(&done)
+	go indirect(&done)
 	done.Wait()
 }
 

@@ -89,7 +89,7 @@ class PythonReader final : public ScriptReader {
           i + 1 < chain.frames.size() ? chain.frames[i + 1].extra : chain.tail[1];
       if (version >= 312 && anchor != 0) anchors_.push_back(anchor);
       calls_.push_back(
-          {LocationOf(frame), version == 310 || (version == 311 ? frame.extra : anchor) != 0});
+          {PlaceOf(frame), version == 310 || (version == 311 ? frame.extra : anchor) != 0});
       runs += calls_.back().is_entry;
     }
     const bool has_all_cframes = version < 312 && FollowCframes(capture, chain.head.words[1]);
@@ -113,7 +113,7 @@ class PythonReader final : public ScriptReader {
     return !capture.Has(ISOPROF_CAPTURE_CAPPED | ISOPROF_CAPTURE_SHORTENED);
   }
 
-  LocationId LocationOf(const SeenFrame& frame) {
+  LocationId PlaceOf(const SeenFrame& frame) {
     const ScriptFunction* function = functions().Find(frame);
     if (!function) return functions().Unknown();
     if (function->frame.function.empty()) return 0;

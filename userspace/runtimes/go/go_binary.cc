@@ -11,15 +11,12 @@ std::optional<FrameRule> X86RuleOf(const FunctionTable& table, const Function& f
   if (function.flags & Function::kIsOutermost ||
       StartsWithAny(function.name, {"runtime.sigreturn", "_rt0_"}))
     return FrameRule{.outermost = true};
-  // That one has a whole frame on both its stacks.
-  if (function.flags & Function::kWritesSp && function.name != "runtime.cgocallback")
-    return std::nullopt;
+  if (function.flags & Function::kWritesSp) return std::nullopt;
   const int64_t size = table.FrameSize(function, address);
   if (size < 0 || size >= INT32_MAX - 8) return std::nullopt;
-  // The runtime only makes it look as if these had been called.
-  const bool has_no_call = function.name == "runtime.asyncPreempt" ||
-                           function.name == "runtime.sigpanic" ||
-                           function.name == "runtime.cgocallback";
+  // A signal's handler only makes it look as if these had been called.
+  const bool has_no_call =
+      function.name == "runtime.asyncPreempt" || function.name == "runtime.sigpanic";
   FrameRule rule{.cfa_register = kNames.sp,
                  .cfa_offset = static_cast<int32_t>(size + 8),
                  .registers = {{.reg = kNames.return_address, .offset = -8}},

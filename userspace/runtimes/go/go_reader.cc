@@ -32,7 +32,7 @@ class GoReader final : public Adapter {
 
   std::optional<PointerStep> StepOut(const Capture& capture, CodeMap&, bool is_leaf,
                                      Cursor& at) override {
-    const std::optional<Function> function = FunctionAt(at.pc - !is_leaf);
+    const std::optional<Function> function = FunctionAround(at.pc - !is_leaf);
     if (!function || program_->arch != Arch::kX86_64) return std::nullopt;
     return StepOutOfSwitch(*program_->functions, bias_, *function, capture, TickOf(capture),
                            is_leaf, at);
@@ -48,13 +48,15 @@ class GoReader final : public Adapter {
     const Tick tick = TickOf(unwound.capture);
     // The scheduler sets the next goroutine before it leaves.
     const std::optional<Function> root =
-        unwound.frames.empty() ? std::nullopt : FunctionAt(unwound.frames.back().address);
+        unwound.frames.empty() ? std::nullopt : FunctionAround(unwound.frames.back().address);
     if ((root && root->name == "runtime.mcall") || sample.isolate != 0 || !labels_) return;
     sample.user_tag = host().tables().String(labels_->TagOf(tick));
-    const uint64_t entry = program_->functions->Unwrap(tick.start - bias_);
-    const std::optional<Function> start = program_->functions->Find(entry);
-    if (!start || start->start != entry) return;
-    sample.isolate = IdOf({start->start, ShownName(start->name)});
+    const std::optional<Function> start = StartOf(tick, unwound.frames);
+    if (!start) return;
+    std::string name = ShownName(start->name);
+    // All the instances of a generic function are one. Viewers keep 53 bits of a number.
+    const uint64_t key = std::hash<std::string>()(name) >> 12;
+    sample.isolate = IdOf({key, std::move(name)});
     sample.role = Role::kMutator;
   }
 
@@ -72,11 +74,29 @@ class GoReader final : public Adapter {
   bool WantsToFinish() const override { return false; }
 
  private:
+  std::optional<Function> StartOf(const Tick& tick, std::span<const UnwoundFrame> frames) const {
+    const FunctionTable& table = *program_->functions;
+    const uint64_t entry = table.Unwrap(tick.start - bias_);
+    std::optional<Function> start = table.Find(entry);
+    if (!start || start->start != entry) return std::nullopt;
+    if (!start->is_wrapper) return start;
+    // For a method of an interface, or a function in a variable, only the stack tells.
+    if (frames.size() < 2 ||
+        frames[frames.size() - 2].address - bias_ - entry >= start->end - entry)
+      return std::nullopt;
+    for (size_t i = frames.size() - 1; i-- > 0;) {
+      start = FunctionAround(frames[i].address);
+      if (!start || !start->is_wrapper || table.IsInlined(*start, frames[i].address - bias_))
+        return start;
+    }
+    return std::nullopt;
+  }
+
   Tick TickOf(const Capture& capture) const {
     return Tick(FindingsOf(capture.findings, recipe_id_));
   }
 
-  std::optional<Function> FunctionAt(uint64_t address) const {
+  std::optional<Function> FunctionAround(uint64_t address) const {
     return program_ && program_->functions ? program_->functions->Find(address - bias_)
                                            : std::nullopt;
   }

@@ -43,7 +43,8 @@ Offsets FieldsBeside(const Image& image, std::string_view rare, std::string_view
 
 std::optional<Layout> FindLayout(const Image& image) {
   Offsets g = FieldsBeside(image, "gopc", "stackguard0"), m = FieldsBeside(image, "vdsoSP", "curg");
-  const Layout layout{g["m"], g["sched"], g["startpc"], g["labels"], m["curg"], m["vdsoSP"]};
+  const Layout layout{g["m"],    g["sched"],  g["startpc"], g["labels"],
+                      m["curg"], m["vdsoSP"], m["ncgo"],    m["isextra"]};
   const bool is_as_ever =
       g.contains("stack") && g["stack"] == 0 && m.contains("g0") && m["g0"] == 0;
   const bool has_all =

@@ -20,6 +20,8 @@ struct Layout {
   int g_labels = 0;
   int m_goroutine = 0;
   int m_vdso_sp = 0;
+  int m_calls_of_c = 0;
+  int m_is_foreign = 0;         // C has made it
   bool has_label_list = false;  // else its labels are a map
   bool has_c_threads = false;
 };

@@ -3,14 +3,9 @@
 namespace isoprof::go {
 namespace {
 
-// From the stack that the sampler has copied, or from the goroutine's.
 std::optional<uint64_t> LoadFromStacks(const Capture& capture, uint64_t address) {
-  if (const auto word = StackCopy(capture.header.stack_address, capture.stack).Load(address))
-    return word;
-  for (const Excerpt& excerpt : ExcerptsOf(capture.findings)) {
-    if (const auto word = StackCopy(excerpt.address, excerpt.bytes).Load(address)) return word;
-  }
-  return std::nullopt;
+  const std::optional<Excerpt> copy = capture.CopyAround(address);
+  return copy ? StackCopy(copy->address, copy->bytes).Load(address) : std::nullopt;
 }
 
 // `top` is where the frame has its return address.
@@ -38,6 +33,17 @@ PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Fun
     return PointerStep::kCaller;
   };
   const bool is_on_goroutine = tick.IsOnGoroutine(at.sp);
+  // It has a frame on both stacks. That on the thread's leads to the callers in C.
+  if (name == "runtime.cgocallback") {
+    if (!is_on_goroutine) return return_in_place();
+    if (!is_leaf && !tick.IsOnGoroutine(at.fp) &&
+        ReturnFrom(capture, at.fp + 8, true, at) == PointerStep::kCaller)
+      return PointerStep::kCaller;
+    // It stands under the place where the goroutine left for C, as if that had called it.
+    const PointerStep step = return_in_place();
+    at.pc += step == PointerStep::kCaller;
+    return step;
+  }
   if (name == "gogo") return is_on_goroutine ? resume(at.sp) : return_in_place();
   const bool realigns =
       name == "runtime.nanotime1" || name == "time.now" || name == "runtime.walltime";
@@ -50,6 +56,16 @@ PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Fun
   if (name == "runtime.morestack")
     return tick.IsOnGoroutine(tick.saved_sp) ? resume(tick.saved_sp) : PointerStep::kRoot;
 
+  if (name == "runtime.asmcgocall" && !is_leaf) {
+    // A callback may have moved the goroutine's stack, so this saves how deep in that it was.
+    const uint64_t slot = at.sp + (size == 0 ? 40 : 0);
+    const uint64_t depth = LoadFromStacks(capture, slot).value_or(0);
+    const std::optional<uint64_t> caller = LoadFromStacks(capture, slot + 8);
+    // Without a goroutine, it is the sp itself.
+    if (caller == 0U) return ReturnFrom(capture, depth + size, size != 0, at);
+    if (caller == tick.goroutine && tick.IsOnGoroutine(tick.high - depth - 1))
+      return ReturnFrom(capture, tick.high - depth + size, size != 0, at);
+  }
   // The others keep a frame pointer, but for two in Go 1.20. It is stale if the stack has moved.
   if (size != 0 && ReturnFrom(capture, at.fp + 8, true, at) == PointerStep::kCaller)
     return PointerStep::kCaller;

@@ -29,6 +29,7 @@ class Writer : public RecipeWriter {
     IfEqual(goroutine_, 0, kEnd);
     LimitStack(goroutine_, 0);
     KeepGoroutine();
+    if (at_.m_is_foreign != 0 && at_.m_calls_of_c != 0) CopyCallersInC(system);
     KeepLabels();
   }
 
@@ -49,7 +50,7 @@ class Writer : public RecipeWriter {
     Read(saved_sp, goroutine_, at_.g_saved, kEnd, 16);
     Read(start, goroutine_, at_.g_start, kEnd);
     Keep({start, low_, high_});
-    Keep({saved_sp, saved_pc});
+    Keep({saved_sp, saved_pc, goroutine_});
     IfBelow(sp_, low_, is_elsewhere);
     IfBelow(sp_, high_, done);
     Place(is_elsewhere);
@@ -65,6 +66,23 @@ class Writer : public RecipeWriter {
     Add(from, from, -16);
     Add(size_, high_, from * -1);
     Excerpt(from, size_, 56 << 10);
+    Place(done);
+  }
+
+  void CopyCallersInC(Cell system) {
+    const Cell from = NewCell();
+    const Label is_called = NewLabel(), done = NewLabel();
+    IfBelow(sp_, low_, done);
+    IfNotBelow(sp_, high_, done);
+    Read(spare_, thread_, at_.m_calls_of_c, done, 4);
+    IfUnequal(spare_, 0, is_called);
+    Read(spare_, thread_, at_.m_is_foreign, done, 1);
+    IfEqual(spare_, 0, done);
+    Place(is_called);
+    Read(from, system, at_.g_saved, done);
+    Read(size_, system, 8, done);
+    Add(size_, size_, from * -1);
+    Excerpt(from, size_, 24 << 10);
     Place(done);
   }
 
@@ -106,15 +124,17 @@ class Writer : public RecipeWriter {
 isoprof_recipe WriteRecipe(const Layout& layout) { return Writer(layout).Finish(); }
 
 Tick::Tick(std::span<const uint64_t> findings) {
-  if (findings.size() < 6) return;
+  if (findings.size() < 7) return;
   start = findings[1];
   low = findings[2];
   high = findings[3];
   saved_sp = findings[4];
   saved_pc = findings[5];
-  std::span<const uint64_t> rest = findings.subspan(6);
+  goroutine = findings[6];
+  std::span<const uint64_t> rest = findings.subspan(7);
   Excerpt excerpt;
-  TakeExcerpt(rest, excerpt);
+  while (TakeExcerpt(rest, excerpt)) {
+  }
   if (rest.empty()) return;
   label_count = rest[0];
   for (rest = rest.subspan(1); rest.size() >= 2 && labels.size() < 2 * kMostLabels;) {

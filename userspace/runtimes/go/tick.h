@@ -1,5 +1,6 @@
 // Go's recipe. It tells the sampler where the stack ends, and keeps the goroutine's start and
-// labels. While the thread is on another stack, as under cgo, it also copies the goroutine's.
+// labels. While the thread is on another stack, as under cgo, it also copies the goroutine's,
+// and while C has called Go, it copies the thread's.
 #pragma once
 
 #include <span>
@@ -29,6 +30,7 @@ struct Tick {
   bool IsOnGoroutine(uint64_t sp) const { return sp >= low && sp < high; }
 
   // All are 0 if the thread has no goroutine.
+  uint64_t goroutine = 0;
   uint64_t start = 0;
   uint64_t low = 0, high = 0;
   uint64_t saved_sp = 0, saved_pc = 0;

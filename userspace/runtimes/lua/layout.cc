@@ -13,19 +13,22 @@ constexpr Layout kLayouts[] = {
 #include "runtimes/lua/layouts.inc"
 };
 
-// It has no symbol in most builds. But it is by far Lua's largest function, and the linker puts it
-// among those that are exported.
-FunctionRange FindLoop(const Binary& binary) {
-  uint64_t low = UINT64_MAX, high = 0;
-  for (const char* name : {"lua_checkstack", "lua_pcallk", "lua_resume", "lua_newstate",
-                           "luaL_newstate", "luaopen_base"}) {
-    const std::optional<FunctionRange> function = binary.FindExport(name);
-    low = std::min(low, function ? function->start : low);
-    high = std::max(high, function ? function->start : high);
+// The linker puts the core among the functions that are exported.
+FunctionRange FindCore(const Binary& binary) {
+  FunctionRange core{UINT64_MAX, 0};
+  for (const char* name :
+       {"lua_checkstack", "lua_resume", "lua_newstate", "luaL_newstate", "luaopen_base"}) {
+    if (const std::optional<FunctionRange> function = binary.FindExport(name))
+      core = {std::min(core.start, function->start), std::max(core.end, function->end)};
   }
+  return core;
+}
+
+// It has no symbol in most builds, but is by far the core's largest function.
+FunctionRange FindLoop(const Binary& binary, const FunctionRange& core) {
   FunctionRange largest;
   for (const FunctionRange& function : binary.FunctionRanges()) {
-    if (function.start >= low && function.start < high &&
+    if (function.start >= core.start && function.start < core.end &&
         function.end - function.start > largest.end - largest.start)
       largest = function;
   }
@@ -37,6 +40,8 @@ FunctionRange FindLoop(const Binary& binary) {
 std::shared_ptr<const Build> Build::Of(const Binary& binary) {
   auto build = std::make_shared<Build>();
   build->text = binary.SectionNamed(".text");
+  const FunctionRange core = FindCore(binary);
+  build->part = core;
   // "$LuaVersion: Lua 5.4.4  Copyright ..."
   const std::string ident =
       binary.ContentsAt(binary.FindExport("lua_ident").value_or(FunctionRange()).start, 32);
@@ -56,7 +61,7 @@ std::shared_ptr<const Build> Build::Of(const Binary& binary) {
     return build->why_unreadable = "isoprof reads 5.3.3 to 5.4", build;
   if (binary.arch() != Arch::kX86_64) return build->why_unreadable = kOnlyX86, build;
   build->layout.version = version;
-  build->loop = FindLoop(binary);
+  build->loop = FindLoop(binary, core);
   return build;
 }
 

@@ -68,6 +68,11 @@ class LuaReader final : public ScriptReader {
     const size_t surplus = !is_main && runs > anchors_.size() ? runs - anchors_.size() : 0;
     const bool has_root =
         chain.is_whole && !unwound.frames.empty() && unwound.frames.back().sp > ceiling;
+    // A function in C has called a state that has no protected call, and so was not found.
+    const bool hides_state = chain.head.flags & kMetUnprotected && floor == 0 && has_root &&
+                             anchors_.size() > runs && !chain.frames.empty() &&
+                             chain.frames[0].extra == kIsInC;
+    if (hides_state) frames.push_back({anchors_.front(), functions().Unknown()});
     if (anchors_.empty()) anchors_.push_back(ceiling);
     AddCalls(std::span(calls_).first(inside), anchors_,
              has_root ? std::optional(surplus) : std::nullopt, frames);

@@ -61,6 +61,19 @@ size_t Tokenize(std::string_view text, std::vector<std::string_view>& tokens) {
   return count;
 }
 
+// In `local a, b = function`, it is the first that gets it. A table's fields also have commas.
+bool IsListOfNames(Tokens before) {
+  const auto is_variable = [](std::string_view token) {
+    return IsName(token) && token != "end" && token != "nil" && token != "true" && token != "false";
+  };
+  if (before.back() != ",") return false;
+  size_t at = before.size();
+  while (at >= 2 && (before[at - 1] == "," || before[at - 1] == ".") && is_variable(before[at - 2]))
+    at -= 2;
+  return at != before.size() &&
+         (at == 0 || IsLetter(before[at - 1][0]) || before[at - 1] == ";" || before[at - 1] == ")");
+}
+
 // `before` ends just before the keyword, as in `local f =`, `M.util.f =` or `["f"] =`.
 std::string AssignedName(Tokens before) {
   if (before.size() < 2 || before.back() != "=") return {};
@@ -74,13 +87,7 @@ std::string AssignedName(Tokens before) {
   std::string name(before[first]);
   for (; first >= 2 && before[first - 1] == "." && IsName(before[first - 2]); first -= 2)
     name.insert(0, std::string(before[first - 2]) + ".");
-  // In `local a, b = function`, it is the first that gets it. A table's fields differ by an `=`.
-  const Tokens others = before.first(first);
-  const bool is_in_list = first >= 2 && before[first - 1] == "," &&
-                          std::ranges::none_of(others, [](std::string_view token) {
-                            return token == "=" || token == "{" || token == "end" || token == "}";
-                          });
-  return is_in_list ? "" : name;
+  return first != 0 && IsListOfNames(before.first(first)) ? "" : name;
 }
 
 }  // namespace

@@ -66,6 +66,8 @@ class Writer : public RecipeWriter {
     constexpr int64_t kLowestHeap = 4 << 20;
     const Cell word = NewCell(), at = NewCell(), limit = NewCell(), last = NewCell();
     const Label look = NewLabel(), chosen = NewLabel(), is_near = NewLabel(), is_new = NewLabel();
+    const Label is_protected = NewLabel();
+    Set(head_, kChainHead);
     Set(state_, 0);
     Set(last, 0);
     Set(jump_, end_);
@@ -90,6 +92,10 @@ class Writer : public RecipeWriter {
     const Fields fields = ReadFields(block_, word, {kTagOffset, at_.state_jump}, next);
     Mask(spare_, fields[kTagOffset], 0xff);
     IfUnequal(spare_, kThread, next);
+    IfUnequal(fields[at_.state_jump], 0, is_protected);
+    IfEqual(fields[at_.state_call], word + at_.state_first_call, next);
+    Set(head_, kChainHead + kMetUnprotected * kChainFlag);
+    Place(is_protected);
     IfBelow(fields[at_.state_jump], floor_, next);
     IfNotBelow(fields[at_.state_jump], jump_, next);
     Set(state_, word);
@@ -119,8 +125,7 @@ class Writer : public RecipeWriter {
     Set(jump_, spare_);
     Jump(older);
     Place(is_oldest);
-    Set(spare_, kChainHead);
-    Keep({spare_, global_, jump_, state_});
+    Keep({head_, global_, jump_, state_});
   }
 
   void KeepFrames() {
@@ -214,7 +219,7 @@ class Writer : public RecipeWriter {
 
   const Layout& at_;
   const Cell thread_key_ = NewCell(), sp_ = NewCell(), end_ = NewCell(), floor_ = NewCell();
-  const Cell misses_key_ = NewCell(), reach_ = NewCell();
+  const Cell head_ = NewCell(), misses_key_ = NewCell(), reach_ = NewCell();
   const Cell state_ = NewCell(), jump_ = NewCell(), global_ = NewCell(), call_ = NewCell();
   const Cell function_ = NewCell(), last_function_ = NewCell(), key_ = NewCell();
   const Cell source_size_ = NewCell(), text_ = NewCell(), size_ = NewCell(), spare_ = NewCell();

@@ -10,6 +10,8 @@
 namespace isoprof::lua {
 
 constexpr uint64_t kIsInC = 1;
+// A head's flag: the search has met a state that has frames, and no protected call.
+constexpr int64_t kMetUnprotected = 1;
 
 isoprof_recipe WriteRecipe(const Layout& layout);
 isoprof_recipe WriteFingerprintRecipe(const Layout& layout);

@@ -83,28 +83,22 @@ bool IseqDescriber::ReadLines(TargetMemory& memory, std::string_view body,
 
 void IseqDescriber::Complete(ScriptFunction& function, TargetMemory& memory, const FileView&,
                              const SeenFrame& seen, uint64_t) {
-  const uint64_t body = memory.Load(seen.address + at_.iseq_body);
-  const uint64_t method = memory.Load(body + at_.body_method);
-  if (at_.class_path == 0 || method == 0 || memory.Load(body + at_.body_code) != function.code ||
-      ReadString(at_, memory, memory.Load(body + at_.body_label)) != function.frame.function)
-    return;
-  // A method that has matched a pattern keeps that match in the place of its entry, and points on.
-  for (const uint64_t entry : {seen.extra, memory.Load(seen.extra + 8)}) {
-    if (memory.Load(memory.Load(entry + at_.method_definition) + at_.definition_iseq) != method)
-      continue;
-    std::string& name = function.frame.function;
-    const size_t inside = name.rfind(" in ");
-    // From 3.4 on, code from `eval` has this label, and Ruby shows its method's instead.
-    constexpr std::string_view kEval = "<compiled>";
-    if (name.ends_with(kEval)) {
-      const uint64_t label = memory.Load(memory.Load(method + at_.iseq_body) + at_.body_label);
-      name.replace(name.size() - kEval.size(), kEval.size(),
-                   ReadString(at_, memory, label).value_or("eval"));
-    }
-    name.insert(inside == std::string::npos ? 0 : inside + 4,
-                PrefixOf(memory, memory.Load(entry + at_.method_owner)));
-    return;
+  if (seen.extra == 0) return;
+  std::string& name = function.frame.function;
+  // From 3.4 on, code from `eval` has this label, and Ruby shows its method's instead.
+  constexpr std::string_view kEval = "<compiled>";
+  if (name.ends_with(kEval)) {
+    const uint64_t body = memory.Load(seen.address + at_.iseq_body);
+    const uint64_t method = memory.Load(memory.Load(body + at_.body_method) + at_.iseq_body);
+    const std::optional<std::string> label =
+        ReadString(at_, memory, memory.Load(method + at_.body_label));
+    if (!label || memory.Load(body + at_.body_code) != function.code) return;
+    name.replace(name.size() - kEval.size(), kEval.size(), *label);
   }
+  const size_t inside = name.rfind(" in ");
+  const size_t at = inside == std::string::npos ? 0 : inside + 4;
+  // A block that has become a method keeps the label of the place where it stands.
+  if (name[at] != '<' || name.size() - at <= 3) name.insert(at, PrefixOf(memory, seen.extra));
 }
 
 std::string IseqDescriber::PrefixOf(TargetMemory& memory, uint64_t owner) const {

@@ -28,7 +28,7 @@ struct Layout {
   int body_type, body_length, body_code, body_path, body_base_label, body_label, body_line;
   int body_infos, body_info_count, body_info_index, body_method, info_size;
   int string_length, string_pointer, string_embedded, array_embedded;
-  int method_definition, method_owner, definition_iseq;
+  int method_owner;
   int class_path, class_attached, singleton_flag;
 };
 

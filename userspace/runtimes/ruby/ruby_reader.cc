@@ -57,7 +57,7 @@ class RubyReader final : public ScriptReader {
     const Chain& chain = chains[0];
     for (size_t i = 0; i < chain.frames.size() && loop_.end == 0; ++i) {
       if (const ScriptFunction* function = functions().Find(chain.frames[i]))
-        loop_ = FunctionAt(function->handler);
+        loop_ = FunctionAround(function->handler);
     }
     // YJIT saves its pc only before a call.
     const bool is_compiled = FindAnchors(unwound.frames) && !(chain.head.flags & kIsInC);
@@ -95,7 +95,7 @@ class RubyReader final : public ScriptReader {
             name.empty() ? "ractor " + std::to_string(head.context) : std::move(name)};
   }
 
-  FunctionRange FunctionAt(uint64_t address) const {
+  FunctionRange FunctionAround(uint64_t address) const {
     const std::vector<FunctionRange>& all = build().functions;
     const auto next = std::ranges::upper_bound(all, address - bias(), {}, &FunctionRange::start);
     return next != all.begin() && IsIn(*std::prev(next), address) ? *std::prev(next)
@@ -112,7 +112,7 @@ class RubyReader final : public ScriptReader {
     };
     for (size_t i = 1; i < frames.size() && callers_.size() < kMostCallers; ++i) {
       if (Interprets(frames[i - 1]) && IsOwn(frames[i]) && !begins_run(frames[i]))
-        callers_.push_back(FunctionAt(frames[i].address));
+        callers_.push_back(FunctionAround(frames[i].address));
     }
     anchors_.clear();
     bool is_compiled = false;

@@ -17,6 +17,9 @@ class Writer : public RecipeWriter {
       Read(thread_, context_, at_.context_thread, no);
       Read(spare_, thread_, at_.thread_context, no);
       IfUnequal(spare_, context_, no);
+      // A thread and its context point to each other at the same offset, and both have a variable.
+      Peek(size_, context_, at_.context_stack_size, no);
+      IfNotBelow(size_, int64_t{1} << 32, no);
     });
     FindStacks();
     KeepHead();
@@ -25,6 +28,7 @@ class Writer : public RecipeWriter {
 
   void WriteLateFingerprint() {
     Register(iseq_, kAddressRegister);
+    Register(owner_, kExtraRegister);
     Fingerprint(kEnd);
     Keep({key_});
   }
@@ -35,7 +39,6 @@ class Writer : public RecipeWriter {
     const Cell top = NewCell();
     const Label done = NewLabel();
     Peek(end_, context_, at_.context_stack, kEnd);
-    Peek(size_, context_, at_.context_stack_size, kEnd);
     Add(end_, end_, size_ * 8);
     Peek(frame_, context_, at_.context_frame, kEnd);
     // A native thread that serves many of Ruby's keeps the last one's context while it looks for
@@ -84,17 +87,26 @@ class Writer : public RecipeWriter {
 
   void KeepFrames() {
     const Cell environment = NewCell(), flags = NewCell(), last_iseq = NewCell();
-    const Cell position = NewCell(), method = NewCell();
-    const Label up = NewLabel(), is_known = NewLabel(), failed = NewLabel(), keep = NewLabel();
+    const Cell position = NewCell(), last_owner = NewCell();
+    const Label up = NewLabel(), is_new = NewLabel(), is_known = NewLabel(), failed = NewLabel();
     const Label each = Here();
     Peek(environment, frame_, at_.frame_environment, kEnd);
     Peek(flags, environment, 0, kEnd);
     IfAny(flags, kIsC, up);
     Mask(spare_, flags, kKindMask);
     IfEqual(spare_, kDummy, up);
+    Peek(position, frame_, at_.frame_pc, kEnd);
+    Mask(spare_, flags, kIsEntry);
+    Add(position, spare_, position * kPcScale);
     Peek(iseq_, frame_, at_.frame_iseq, kEnd);
+    if (at_.class_path != 0) {
+      FindOwner(environment, flags);
+      IfUnequal(owner_, last_owner, is_new);
+    }
     IfEqual(iseq_, last_iseq, is_known);
+    Place(is_new);
     Set(last_iseq, iseq_);
+    if (at_.class_path != 0) Set(last_owner, owner_);
     const Fields fields = Fingerprint(failed);
     IfSeen(key_, is_known);
     Describe(fields, is_known);
@@ -103,20 +115,7 @@ class Writer : public RecipeWriter {
     Set(key_, kNoFunction);
 
     Place(is_known);
-    Peek(position, frame_, at_.frame_pc, kEnd);
-    Mask(spare_, flags, kIsEntry);
-    Add(position, spare_, position * kPcScale);
-    if (at_.class_path != 0) {
-      // A block's environment leads to that of its method.
-      const Label look = Here();
-      Peek(method, environment, -16, keep);
-      IfAny(flags, kIsLocal, keep);
-      Peek(environment, environment, -8, keep);
-      Peek(flags, environment, 0, keep);
-      Jump(look);
-    }
-    Place(keep);
-    Keep({key_, iseq_, position, method});
+    Keep({key_, iseq_, position, owner_});
     Place(up);
     Add(frame_, frame_, at_.frame_size);
     IfBelow(frame_, end_, each);
@@ -124,27 +123,69 @@ class Writer : public RecipeWriter {
     Keep({kind_, kZero, kZero, kZero});
   }
 
+  // One `def` may serve many classes. A block's environment leads to that of its method, which has
+  // the method's entry, or the last match of a pattern and the entry behind that.
+  void FindOwner(Cell environment, Cell flags) {
+    constexpr int64_t kKinds = 0xf000 | kTypeMask, kMatch = 0x201a, kMethodEntry = 0x601a;
+    const Label is_local = NewLabel(), none = NewLabel(), done = NewLabel();
+    IfAny(flags, kIsLocal, is_local);
+    const Label outer = Here();
+    Peek(environment, environment, -8, none);
+    Peek(flags, environment, 0, none);
+    IfNone(flags, kIsLocal, outer);
+    Place(is_local);
+    Peek(block_, environment, -16, none);
+    const Label look = Here();
+    IfEqual(block_, 0, none);
+    const Fields fields = ReadFields(block_, block_, {0, at_.method_owner}, none);
+    Set(owner_, fields[at_.method_owner]);
+    Mask(spare_, fields[0], kKinds);
+    IfEqual(spare_, kMethodEntry, done);
+    Set(block_, fields[8]);
+    IfEqual(spare_, kMatch, look);
+    Place(none);
+    Set(owner_, 0);
+    Place(done);
+  }
+
   // The name of a method is never freed, so its address is enough, also for the method's blocks.
-  // Files and the bodies of classes are told apart by their texts.
+  // Other labels and all paths are told apart by their texts.
   Fields Fingerprint(Label failed) {
     constexpr int64_t kMethod = 1, kBlock = 2;
-    const Label done = NewLabel();
+    const Cell last_path = NewCell(), path_key = NewCell();
+    const Label has_path = NewLabel(), done = NewLabel();
     Read(body_, iseq_, at_.iseq_body, failed);
     const Fields fields = ReadFields(block_, body_, {at_.body_type, at_.body_line}, failed);
-    Digest(key_, {iseq_, fields[at_.body_length], fields[at_.body_code], fields[at_.body_path]});
-    Digest(key_,
-           {key_, fields[at_.body_line], fields[at_.body_base_label], fields[at_.body_label]});
+    IfEqual(fields[at_.body_path], last_path, has_path);
+    Set(path_key, 0);
+    FindPath(fields, failed);
+    DigestEnd(path_key, failed);
+    Set(last_path, fields[at_.body_path]);
+    Place(has_path);
+    Digest(key_, {iseq_, fields[at_.body_length], fields[at_.body_code], path_key});
+    Digest(key_, {key_, fields[at_.body_line], owner_, fields[at_.body_label]});
     Mask(spare_, fields[at_.body_type], InWord(at_.body_type, 0xff));
     IfEqual(spare_, InWord(at_.body_type, kMethod), done);
+    Digest(key_, {key_, fields[at_.body_base_label]});
     IfEqual(spare_, InWord(at_.body_type, kBlock), done);
     Set(string_, fields[at_.body_label]);
-    FindText(failed);
-    DigestText(key_, text_, size_, 256, spare_, failed);
-    FindPath(fields, failed);
-    FindText(failed);
-    DigestText(key_, text_, size_, 256, spare_, failed);
+    DigestEnd(key_, failed);
     Place(done);
     return fields;
+  }
+
+  // Adds the length of the string, and about its last 32 bytes.
+  void DigestEnd(Cell to, Label failed) {
+    constexpr int64_t kEndBytes = 32;
+    const Label is_short = NewLabel();
+    FindText(failed);
+    Add(to, to, size_);
+    IfBelow(size_, kEndBytes, is_short);
+    Add(text_, text_, size_ + -kEndBytes);
+    Mask(text_, text_, -8);
+    Set(size_, kEndBytes + 1);
+    Place(is_short);
+    DigestText(to, text_, size_, 256, spare_, failed);
   }
 
   // A file's path may be the first of a pair, whose second is its real path.
@@ -198,7 +239,7 @@ class Writer : public RecipeWriter {
   const Cell context_ = NewCell(), thread_ = NewCell(), frame_ = NewCell(), end_ = NewCell();
   const Cell iseq_ = NewCell(), body_ = NewCell(), key_ = NewCell(), kind_ = NewCell();
   const Cell string_ = NewCell(), text_ = NewCell(), size_ = NewCell(), spare_ = NewCell();
-  const Cell block_ = NewBlock();
+  const Cell owner_ = NewCell(), block_ = NewBlock();
 };
 
 }  // namespace

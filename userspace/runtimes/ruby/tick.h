@@ -1,7 +1,7 @@
 // Ruby's recipe. It keeps one chain, of the frames that run Ruby code in the current fiber.
 //
 //   head   the ractor's id; its name, which is also copied
-//   frame  the iseq; its pc times kPcScale, plus kIsEntry; the method's entry, or what leads to it
+//   frame  the iseq; its pc times kPcScale, plus kIsEntry; the class of its method, or 0
 #pragma once
 
 #include "runtimes/ruby/layout.h"

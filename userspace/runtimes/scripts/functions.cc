@@ -58,17 +58,22 @@ bool ScriptFunctions::Need(const Capture& capture, const std::vector<Chain>& cha
   std::shared_ptr<const std::vector<uint64_t>> findings;
   bool waits = false;
   for (const Chain& chain : chains) {
-    for (const SeenFrame& frame : chain.frames) {
-      if (frame.key == kNoFunction || Find(frame) || !has_room()) continue;
+    for (SeenFrame frame : chain.frames) {
+      if (Find(frame) || !has_room()) continue;
+      // The tick may have met a page that is not resident. A late read cannot match this key, but
+      // brings the page in for the next tick.
+      const bool has_key = frame.key != kNoFunction;
+      if (!has_key) frame.key = MixWords({frame.address});
       Entry& entry = entries_[frame.key];
       if (!excerpts) excerpts = ExcerptsOf(capture.findings);
-      const bool has_copy =
-          entry.copied_ns < time_ns && std::ranges::any_of(*excerpts, [&](const Excerpt& excerpt) {
-            return excerpt.Holds(frame.address);
-          });
+      const bool has_copy = has_key && entry.copied_ns < time_ns && waiting_bytes_ < kMostBytes &&
+                            std::ranges::any_of(*excerpts, [&](const Excerpt& excerpt) {
+                              return excerpt.Holds(frame.address);
+                            });
       if (has_copy && !findings) {
         findings = std::make_shared<std::vector<uint64_t>>(capture.findings.begin(),
                                                            capture.findings.end());
+        waiting_bytes_ += capture.findings.size_bytes();
       }
       if (has_copy) entry.copied_ns = time_ns;
       if (has_copy || (!entry.is_asked && entry.retry_ns < static_cast<int64_t>(time_ns))) {
@@ -89,11 +94,12 @@ const Errand* ScriptFunctions::Awaits(const Capture& capture, const std::vector<
       std::exchange(cleared_for_ns_, capture.header.time_ns) != capture.header.time_ns) {
     entries_.Clear();
     next_.clear();
-    bytes_ = 0;
+    bytes_ = waiting_bytes_ = 0;
   }
   if (!Need(capture, chains)) return nullptr;
   if (answers_ || next_.empty()) return answers_.get();
   sent_ = std::make_shared<const std::vector<Question>>(std::exchange(next_, {}));
+  waiting_bytes_ = 0;
   answers_ = host_.files().Post(
       [describer = describer_, questions = sent_, memory](const TargetFiles::View& files) {
         return Answer(*describer, *questions, memory, *files);

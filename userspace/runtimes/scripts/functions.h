@@ -61,6 +61,7 @@ class ScriptFunctions {
   size_t bytes_ = 0;
   uint64_t cleared_for_ns_ = 0;
   std::vector<Question> next_;
+  size_t waiting_bytes_ = 0;  // of their findings, which must not pile up behind a stuck errand
   std::shared_ptr<const std::vector<Question>> sent_;
   std::shared_ptr<Pending<Answers>> answers_;
   PerGeneration<FlatMap<LocationId>> locations_;  // by identity and line

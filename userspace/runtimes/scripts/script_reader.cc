@@ -71,6 +71,16 @@ void ScriptReader::Describe(const UnwoundCapture& unwound, Sample& sample,
   const size_t first = frames.size();
   const std::vector<Chain> chains = ChainsIn(unwound.capture);
   const std::optional<RuntimeIsolate> isolate = DescribeChains(unwound, chains, sample, frames);
+  // Code that they have called runs on a stack of its own, as a goroutine or a fiber does.
+  uint64_t copied = 0;
+  for (ScriptFrame& frame : std::span(frames).subspan(first)) {
+    if (frame.anchor == 0 || frame.anchor == copied) continue;
+    if (unwound.capture.CopyAround(frame.anchor)) {
+      copied = frame.anchor;
+    } else {
+      frame.anchor = ScriptFrame::kAtRoot;
+    }
+  }
   std::stable_sort(frames.begin() + static_cast<ptrdiff_t>(first), frames.end(),
                    [](const ScriptFrame& a, const ScriptFrame& b) { return a.anchor > b.anchor; });
   // A VM that links the library knows best. Of the others, the one that was called last runs.

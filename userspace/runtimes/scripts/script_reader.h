@@ -21,6 +21,7 @@ struct Interpreter : RuntimeFacts {
   std::string name;            // with its version
   std::string why_unreadable;  // empty if it can be read
   FileSection text;
+  std::optional<FunctionRange> part;  // of that code, where it is known that the rest is a host's
 };
 
 // For `doctor`. `what` is what a recording of it has.
@@ -66,7 +67,9 @@ class ScriptReader : public Adapter {
   }
   bool IsOwn(const UnwoundFrame& frame) const { return IsOwn(frame.address); }
   bool IsOwn(uint64_t address) const {
-    return address - bias_ - interpreter_->text.address < interpreter_->text.size;
+    const FileSection& text = interpreter_->text;
+    return IsIn(interpreter_->part.value_or(FunctionRange{text.address, text.address + text.size}),
+                address);
   }
   ScriptFunctions& functions() { return *functions_; }
   // Null until a capture has had a chain, and if it cannot be opened.

@@ -60,6 +60,11 @@ class UnreadReader final : public VmReader {
     }
   }
 
+  // A trace of LuaJIT's has no caller that could be found.
+  void OnStackInGeneratedCode(const Capture&) override {
+    if (files_.size() == 1) ran_.insert(files_[0].kind);
+  }
+
   int64_t Checkpoint(int64_t now_ns, int64_t) override { return Explain(), now_ns; }
   bool End(int64_t, const ReaderRound&) override { return Explain(), true; }
 

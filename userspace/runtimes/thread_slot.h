@@ -15,23 +15,26 @@ inline void WriteThreadSlot(RecipeWriter& write, Cell value, std::string_view na
                             const std::function<void(StepLabel)>& check) {
   constexpr int64_t kMostBytes = 16 << 10;
   const Cell pointer = write.NewCell(), key = write.NewCell(), distance = write.NewCell();
-  const Cell limit = write.NewCell();
-  const StepLabel look = write.NewLabel(), next = write.NewLabel();
+  const Cell next = write.NewCell();
+  const StepLabel search = write.NewLabel(), look = write.NewLabel();
   write.ThreadPointer(pointer);
   write.Set(key, static_cast<int64_t>(std::hash<std::string_view>()(name)));
   write.Digest(key, {key});
   write.Recall(distance, key);
-  write.IfBelow(distance, kMostBytes, look);
-  write.Set(distance, 0);
-  write.Set(limit, kMostBytes);
-
-  write.Place(next);
-  write.Add(distance, distance, 8);
-  write.IfNotBelow(distance, limit, kEnd);
-  write.Place(look);
+  write.IfNotBelow(distance, kMostBytes, search);
+  // A thread that is not the VM's has a null there. Any other value that fails starts a search.
   write.Peek(value, pointer, distance * -1, kEnd);
-  write.IfBelow(value, 1 << 16, next);
-  check(next);
+  write.IfEqual(value, 0, kEnd);
+  write.Jump(look);
+
+  write.Place(search);
+  write.Add(next, next, 8);
+  write.IfNotBelow(next, kMostBytes, kEnd);
+  write.Set(distance, next);
+  write.Peek(value, pointer, distance * -1, kEnd);
+  write.IfBelow(value, 1 << 16, search);
+  write.Place(look);
+  check(search);
   write.Remember(key, distance);
 }
 

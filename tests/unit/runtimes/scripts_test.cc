@@ -81,13 +81,17 @@ TEST(RubysRecipe, NeverTakesTheThreadForItsContext) {
     return ChainsOf(run.Follow(ruby::WriteRecipe(layout), memory, kPointer)).size();
   };
   store(kPointer - 16, kThread);
-  store(kThread + 8, uint64_t{1} << 40);
+  store(kContext + 8, 1024);
   store(kThread + 24, kPointer + 768);
   store(kThread + 48, kContext);
   store(kContext + 16, kPointer + 1024);
   store(kContext + 48, kThread);
   store(kPointer + 1024 + 32, kPointer + 2048);
-  EXPECT_EQ(follow(), 0);
+  // That word of the thread is a link of a list, which it joins later.
+  for (const uint64_t link : {uint64_t{0}, uint64_t{1} << 40}) {
+    store(kThread + 8, link);
+    EXPECT_EQ(follow(), 0);
+  }
   store(kPointer - 8, kContext);
   EXPECT_EQ(follow(), 1);
 }

@@ -28,6 +28,7 @@ std::shared_ptr<const Build> Build::Of(const Binary& binary) {
   if (row == std::end(kLayouts)) return build->why_unreadable = "isoprof reads 3.1 to 4.0", build;
   if (binary.arch() != Arch::kX86_64) return build->why_unreadable = kOnlyX86, build;
   build->layout = *row;
+  build->entry = binary.FindExport("ruby_run_node").value_or(FunctionRange());
   build->functions = binary.FunctionRanges();
   return build;
 }

@@ -36,6 +36,7 @@ struct Build : Interpreter {
   static std::shared_ptr<const Build> Of(const Binary& binary);
 
   Layout layout{};
+  FunctionRange entry;  // ruby_run_node
   std::vector<FunctionRange> functions;
 };
 

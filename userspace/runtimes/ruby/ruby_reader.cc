@@ -43,7 +43,10 @@ class RubyReader final : public ScriptReader {
     return {WriteRecipe(build().layout), std::make_shared<IseqDescriber>(build().layout)};
   }
 
-  bool Interprets(const UnwoundFrame& frame) const override { return IsIn(loop_, frame.address); }
+  bool IsInLoop(const UnwoundFrame& frame) const { return IsIn(loop_, frame.address); }
+  bool Interprets(const UnwoundFrame& frame) const override {
+    return IsIn(loop_.end != 0 ? loop_ : build().entry, frame.address);
+  }
 
   bool IsYjit(std::span<const UnwoundFrame> frames, size_t index) const {
     return !frames[index].place && index + 1 < frames.size() && IsOwn(frames[index + 1]);
@@ -111,7 +114,7 @@ class RubyReader final : public ScriptReader {
           callers_, [&](const FunctionRange& caller) { return IsIn(caller, frame.address); });
     };
     for (size_t i = 1; i < frames.size() && callers_.size() < kMostCallers; ++i) {
-      if (Interprets(frames[i - 1]) && IsOwn(frames[i]) && !begins_run(frames[i]))
+      if (IsInLoop(frames[i - 1]) && IsOwn(frames[i]) && !begins_run(frames[i]))
         callers_.push_back(FunctionAround(frames[i].address));
     }
     anchors_.clear();
@@ -119,7 +122,7 @@ class RubyReader final : public ScriptReader {
     for (size_t i = 0; i < frames.size(); ++i) {
       is_compiled = is_compiled || (anchors_.empty() && IsYjit(frames, i));
       if (!begins_run(frames[i]) || (i != 0 && begins_run(frames[i - 1]))) continue;
-      const bool calls_code = i != 0 && (Interprets(frames[i - 1]) || IsYjit(frames, i - 1));
+      const bool calls_code = i != 0 && (IsInLoop(frames[i - 1]) || IsYjit(frames, i - 1));
       anchors_.push_back(frames[i - calls_code].sp);
     }
     return is_compiled;

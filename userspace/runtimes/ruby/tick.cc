@@ -20,6 +20,7 @@ class Writer : public RecipeWriter {
       // A thread and its context point to each other at the same offset, and both have a variable.
       Peek(size_, context_, at_.context_stack_size, no);
       IfNotBelow(size_, int64_t{1} << 32, no);
+      IfEqual(size_, 0, no);
     });
     FindStacks();
     KeepHead();

@@ -13,15 +13,17 @@ constexpr Layout kLayouts[] = {
 #include "runtimes/lua/layouts.inc"
 };
 
-// The linker puts the core among the functions that are exported.
+// The linker puts the core among the functions that are exported. If it takes the files in the
+// order of their names, the interpreter comes just after the last of those.
 FunctionRange FindCore(const Binary& binary) {
+  constexpr uint64_t kMore = 16 << 10;
   FunctionRange core{UINT64_MAX, 0};
-  for (const char* name :
-       {"lua_checkstack", "lua_resume", "lua_newstate", "luaL_newstate", "luaopen_base"}) {
+  for (const char* name : {"lua_checkstack", "lua_resume", "lua_newstate", "luaL_newstate",
+                           "luaopen_base", "luaopen_utf8"}) {
     if (const std::optional<FunctionRange> function = binary.FindExport(name))
       core = {std::min(core.start, function->start), std::max(core.end, function->end)};
   }
-  return core;
+  return {core.start, core.end + kMore};
 }
 
 // It has no symbol in most builds, but is by far the core's largest function.

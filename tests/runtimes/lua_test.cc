@@ -91,6 +91,7 @@ for _ in range(20):
   EXPECT_EQ(isolates.size(), 2);
 }
 
+// The host links Lua statically, and exports nothing.
 TEST_F(Lua, SaysWhereAStateWithoutAProtectedCallRuns) {
   WriteFile(work / "a.c", R"(#include <lauxlib.h>
 static int enter(lua_State* outer) {
@@ -104,7 +105,8 @@ int main(void) {
   lua_register(state, "enter", enter);
   return luaL_dostring(state, "enter();");
 })");
-  MustRun({"gcc", "a.c", "-I/usr/include/lua5.4", "-llua5.4"}, {.folder = work.path()});
+  MustRun({"gcc", "a.c", "-I/usr/include/lua5.4", "-l:liblua5.4.a", "-lm"},
+          {.folder = work.path()});
   EXPECT_GT(Record({"./a.out"}).folded.Share(Through({"main chunk", "lua_callk", "[unknown]"})),
             0.8)
       << kStatistical;

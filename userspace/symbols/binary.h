@@ -80,6 +80,10 @@ class Binary : public RuleSource {
   virtual std::optional<FunctionRange> FindExport(std::string_view /*name*/) const {
     return std::nullopt;
   }
+  // The same for one that it may only have in its symbol table, unless that is very large.
+  virtual std::optional<FunctionRange> FindSymbol(std::string_view /*name*/) const {
+    return std::nullopt;
+  }
   // Those that have unwind rules, which stripping leaves in place. They are sorted.
   virtual std::vector<FunctionRange> FunctionRanges() const { return {}; }
   // Empty if the file has none of that name.

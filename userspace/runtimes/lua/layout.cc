@@ -20,7 +20,7 @@ FunctionRange FindCore(const Binary& binary) {
   FunctionRange core{UINT64_MAX, 0};
   for (const char* name : {"lua_checkstack", "lua_resume", "lua_newstate", "luaL_newstate",
                            "luaopen_base", "luaopen_utf8"}) {
-    if (const std::optional<FunctionRange> function = binary.FindExport(name))
+    if (const std::optional<FunctionRange> function = binary.FindSymbol(name))
       core = {std::min(core.start, function->start), std::max(core.end, function->end)};
   }
   return {core.start, core.end + kMore};
@@ -46,7 +46,7 @@ std::shared_ptr<const Build> Build::Of(const Binary& binary) {
   build->part = core;
   // "$LuaVersion: Lua 5.4.4  Copyright ..."
   const std::string ident =
-      binary.ContentsAt(binary.FindExport("lua_ident").value_or(FunctionRange()).start, 32);
+      binary.ContentsAt(binary.FindSymbol("lua_ident").value_or(FunctionRange()).start, 32);
   const std::vector<std::string_view> words = Split(ident, " ");
   const std::string_view release = words.size() > 2 ? words[2] : "";
   build->name = "Lua " + Printable(release);

@@ -8,7 +8,7 @@ namespace {
 class LuaRuntime final : public Runtime {
  public:
   bool Claim(const RuntimeFile&, std::unique_ptr<Binary>& binary) const override {
-    return binary->FindExport("lua_ident") && binary->FindExport("lua_newstate");
+    return binary->FindSymbol("lua_ident") && binary->FindSymbol("lua_newstate");
   }
 
   std::shared_ptr<const RuntimeFacts> Learn(const RuntimeFile&,

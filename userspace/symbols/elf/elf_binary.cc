@@ -93,6 +93,10 @@ class ElfBinary final : public Binary {
   std::optional<FunctionRange> FindExport(std::string_view name) const override {
     return isoprof::FindExport(rules_.file(), name);
   }
+  std::optional<FunctionRange> FindSymbol(std::string_view name) const override {
+    const std::optional<FunctionRange> exported = FindExport(name);
+    return exported ? exported : FindUnexported(rules_.file(), name);
+  }
   std::vector<FunctionRange> FunctionRanges() const override {
     return ReadFunctionRanges(rules_.file());
   }

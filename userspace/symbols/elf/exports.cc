@@ -1,5 +1,8 @@
 #include "symbols/elf/exports.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace isoprof {
 
 std::optional<FunctionRange> FindExport(const ElfFile& file, std::string_view name) {
@@ -34,6 +37,26 @@ std::optional<FunctionRange> FindExport(const ElfFile& file, std::string_view na
         return FunctionRange{symbol.st_value, symbol.st_value + symbol.st_size};
     }
     if (entry & 1) break;
+  }
+  return std::nullopt;
+}
+
+std::optional<FunctionRange> FindUnexported(const ElfFile& file, std::string_view name) {
+  constexpr uint64_t kLargestTable = 8 << 20;
+  const Section* table = file.FindSection(".symtab");
+  const Section* strings = file.FindSection(".strtab");
+  if (!table || !strings || file.arch() == Arch::kUnknown ||
+      table->header.sh_size > kLargestTable || strings->header.sh_size > kLargestTable)
+    return std::nullopt;
+  const std::string names = file.Read(*strings);
+  if (std::search(names.begin(), names.end(),
+                  std::boyer_moore_horspool_searcher(name.begin(), name.end())) == names.end())
+    return std::nullopt;
+  const std::string symbols = file.Read(*table);
+  for (size_t at = 0; at < symbols.size(); at += sizeof(Elf64_Sym)) {
+    const auto symbol = LoadAt<Elf64_Sym>(symbols, at);
+    if (symbol.st_shndx != SHN_UNDEF && TextAt(names, symbol.st_name, name.size() + 1) == name)
+      return FunctionRange{symbol.st_value, symbol.st_value + symbol.st_size};
   }
   return std::nullopt;
 }

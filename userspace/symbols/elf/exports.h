@@ -1,4 +1,4 @@
-// Looks up one symbol through an ELF file's hash table, as the loader does.
+// Looks up one symbol of an ELF file, without building a table of them all.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,9 @@
 
 namespace isoprof {
 
+// Through the hash table, as the loader does.
 std::optional<FunctionRange> FindExport(const ElfFile& file, std::string_view name);
+// In .symtab, if the names there take at most 8 MiB.
+std::optional<FunctionRange> FindUnexported(const ElfFile& file, std::string_view name);
 
 }  // namespace isoprof

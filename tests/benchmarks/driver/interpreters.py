@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import Bench, Command, Figures, Series, output, printed, spent, wait_until, words
+from measure import Bench, Command, Figures, Series, printed, spent, wait_until, words
 
 FRAMES, SECONDS = 50, 3
 # It gets the pid of its target, and ends with it.
@@ -26,7 +26,7 @@ def beside(profiler: Profiler | None, target: Command) -> Figures:
 
 
 def failed_of_isoprof(bench: Bench) -> float:
-    output([bench.program("isoprof"), "export", "profile.isoprof", "-o", "profile.folded"])
+    spent([bench.program("isoprof"), "export", "profile.isoprof", "-o", "profile.folded"])
     stacks = [line.rsplit(" ", 1) for line in Path("profile.folded").read_text().splitlines()]
     flawed = sum(int(weight) for stack, weight in stacks
                  if re.search(r"\[(unknown|truncated|lost)\]", stack))
@@ -65,7 +65,7 @@ def contest(bench: Bench, vm: str, steady: Command, busy: Command,
                       None if pauses else 1)
         ours, theirs = churned["isoprof.failed"], churned[f"{peer}.failed"]
         bench.state(f"failed samples among brief calls, %; {peer}: {theirs}", ours,
-                    "" if pauses else "fewer", ours.median <= theirs.median)
+                    "" if pauses else "no more", ours.median <= theirs.median)
 
 
 def less(series: Series, base: Series) -> Series:
@@ -78,7 +78,8 @@ def python_pauses(bench: Bench) -> None:
                             "-p", pid]
     steady: Command = [bench.root / "tests/benchmarks/py_pauses.py", FRAMES, SECONDS]
     busy = ("import argparse, ast, time\nsource = open(argparse.__file__).read()\n"
-            f"while time.process_time() < {SECONDS}: ast.unparse(ast.parse(source))")
+            f"stop = time.time() + {SECONDS}\n"
+            "while time.time() < stop: ast.unparse(ast.parse(source))")
     contest(bench, "Python 3.13", ["python3.13", *steady], ["python3.13", "-c", busy],
             {"py-spy": spy(), "py-spy --native": spy("--native"),
              "py-spy --nonblocking": spy("--nonblocking")})
@@ -90,7 +91,7 @@ def ruby_pauses(bench: Bench) -> None:
         return lambda pid: ["rbspy", "record", "-r", 1000, "-s", "-o", "collapsed", "-f", "spy.txt",
                             "--raw-file", "spy.gz", *flags, "-p", pid]
     busy = ("require 'pp'; data = Array.new(50) { |i| {i => [i.to_s, {a: 1..i}]} }; "
-            f"data.pretty_inspect while Process.times.utime < {SECONDS}")
+            f"stop = Time.now + {SECONDS}; data.pretty_inspect while Time.now < stop")
     contest(bench, "Ruby", ["ruby", bench.root / "tests/benchmarks/rb_pauses.rb", FRAMES, SECONDS],
             ["ruby", "-e", busy], {"rbspy": spy(), "rbspy --nonblocking": spy("--nonblocking")})
 

@@ -106,7 +106,8 @@ class Interpreter : public Runtime {
     }
     EXPECT_GT(Shown("seconds with the right name", right), 0.1) << kStatistical;
     EXPECT_LT(Shown("with none", unknown), 0.02 * right) << kStatistical;
-    EXPECT_EQ(Shown("with a wrong one", wrong), 0);
+    // A tick may come between the few stores that link a frame.
+    EXPECT_LT(Shown("with a wrong one", wrong), 0.001 * right) << kStatistical;
   }
 
   // The program prints its own view of the stack, and then spins in `probe`. `spell` makes a frame

@@ -81,7 +81,8 @@ TEST_F(Python, ThreadsHaveTheirNamesTheirCallersAndTheirTags) {
       return Shown(job + "'s share of " + tag, tagged / all);
     };
     EXPECT_GT(share("collect", ThreadState::kRunning, "GC"), 0.7) << kStatistical;
-    EXPECT_EQ(share("squeeze", ThreadState::kRunning, "GC"), 0);
+    // Any thread may come to run a small collection.
+    EXPECT_LT(share("squeeze", ThreadState::kRunning, "GC"), 0.05) << kStatistical;
     if (!HasGil()) return;
     EXPECT_GT(share("compute", ThreadState::kBlocked, "Waiting for the GIL"), 0.95) << kStatistical;
     // It waits for the others to end.

@@ -2,7 +2,7 @@
 // turn of one. So the loops are short and nested, each in a global function that is checked once.
 #pragma once
 
-#include "bpf/recipe.h"
+#include "bpf/recipe_steps.h"
 #include "bpf/registers.bpf.h"
 #include "bpf/slot.bpf.h"
 #include "bpf/targets.bpf.h"

@@ -1,4 +1,5 @@
 // What is read of a VM that runs: its memory at the tick and later, and its source maps.
+#include "bpf/recipe_steps.h"
 #include "runtimes/go/tick.h"
 #include "runtimes/lua/source_names.h"
 #include "runtimes/scripts/chains.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "bpf/recipe.h"
+#include "bpf/recipe_steps.h"
 #include "runtimes/target_memory.h"
 
 namespace isoprof {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "bpf/recipe_steps.h"
 #include "model/findings.h"
 #include "runtimes/recipe_writer.h"
 #include "runtimes/v8/tick.h"

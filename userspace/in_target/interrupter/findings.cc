@@ -1,5 +1,6 @@
 #include "in_target/interrupter/findings.h"
 
+#include "bpf/recipe_steps.h"
 #include "compat/signal_safe.h"
 
 namespace isoprof {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "bpf/capture.h"
 #include "bpf/recipe.h"
 
 namespace isoprof {

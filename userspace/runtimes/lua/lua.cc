@@ -23,10 +23,6 @@ class LuaRuntime final : public Runtime {
 
   std::unique_ptr<VmReader> MakeReader(VmHost& host) override { return lua::MakeLuaReader(host); }
 
-  std::string_view TagOf(std::string_view function) const override {
-    return function == "luaC_step" || function == "luaC_fullgc" ? kGcTag : "";
-  }
-
   bool survives_fork() const override { return true; }
 };
 

@@ -19,9 +19,19 @@ inline StackTest Through(const Words& patterns) {
   };
 }
 
+// A function's label tells it from its namesakes, if any of those happens to be sampled.
+inline Folded WithPlainNames(Folded folded) {
+  for (FoldedStack& stack : folded.stacks) {
+    for (std::string& frame : stack.frames) {
+      if (frame.ends_with(')')) frame.resize(std::min(frame.rfind(" ("), frame.size()));
+    }
+  }
+  return folded;
+}
+
 // Nearly all the stacks that have `function` pass the test, and there are some.
 inline void ExpectOf(const Folded& folded, const std::string& function, const StackTest& test) {
-  const Folded some = folded.With(function);
+  const Folded some = WithPlainNames(folded).With(function);
   ASSERT_GT(some.Seconds(), 0.01) << kStatistical << function << folded.Heaviest();
   EXPECT_GT(some.Share(test), 0.97)
       << kStatistical << function << some.Where(std::not_fn(test)).Heaviest();

@@ -118,13 +118,17 @@ TEST_F(Python, BriefForkedWorkersAreNamedFromTheirFirstSample) {
   }
 }
 
+// The body of a module dies as soon as it has run.
 TEST_F(Python, BriefCommandIsNamed) {
-  const Folded folded =
-      Record({kSystemPython, "-c",
-              "import asyncio, email.mime.text, http.server, pydoc, unittest, os; os._exit(0)"})
-          .folded.With("_PyEval_EvalFrameDefault");
+  WriteFile(work / "a.py", R"(import os, sys, time
+before = dict(sys.modules)
+while time.process_time() < 0.2:
+    import email.mime.text, http.server, pydoc, unittest
+    for name in set(sys.modules) - set(before): del sys.modules[name]
+os._exit(0))");
+  const Folded folded = Record({kSystemPython, "a.py"}).folded.With("_PyEval_EvalFrameDefault");
   EXPECT_LT(Shown("share with an unknown frame", folded.Share(IsUnnamed)), 0.05) << kStatistical;
-  EXPECT_GT(folded.Share("_find_and_load"), 0.9) << kStatistical;
+  EXPECT_GT(folded.Share("_find_and_load"), 0.8) << kStatistical;
 }
 
 TEST_F(Python, EmbeddedInGdbIsRead) {

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "tests/runtimes/support.h"
 
 namespace isoprof::test {
@@ -25,6 +27,22 @@ TEST(NodeMemory, GivesNoNameToAFunctionThatHasTakenAnothersPlace) {
   const v8::Sighting seen = snapshot.sites().front().seen;
   const uint64_t number = v8::Heap::AddressOf(seen.shared) + snapshot.layout().shared_literal;
   EXPECT_EQ(snapshot.Name({{number, 123456}}).front(), "?");
+}
+
+TEST(NodeMemory, GivesNoNameToAFunctionWhoseNamesPlaceAnotherStringHasTaken) {
+  const NodeSnapshot snapshot(Workload(""));
+  const auto five_letters = [](const char* text) {
+    uint64_t word = 0;
+    std::memcpy(&word, text, 5);
+    return word;
+  };
+  std::vector<Patch> patches;
+  for (const auto [address, word] : snapshot.words()) {
+    if (word << 24 >> 24 == five_letters("sleep"))
+      patches.push_back({address, five_letters("job12")});
+  }
+  ASSERT_FALSE(patches.empty());
+  EXPECT_EQ(snapshot.Name(patches).front(), "?");
 }
 
 // Or the script would be kept without its lines, and without its source map.

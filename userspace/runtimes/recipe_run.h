@@ -22,9 +22,6 @@ class RecipeRun {
     return {run_->words + ISOPROF_FINDINGS_AT, run_->count};
   }
 
-  // 0 unless the last recipe has set it.
-  uint64_t stack_top() const { return run_->stack_top; }
-
  private:
   const std::unique_ptr<isoprof_recipe_run> run_ = std::make_unique<isoprof_recipe_run>();
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtimes/varint.h"
 #include "symbols/binary_bytes.h"
 
 namespace isoprof::go {
@@ -34,17 +35,6 @@ struct InlinedCall {
   uint32_t caller;  // an instruction that has the position of the call
   uint32_t first_line;
 };
-
-uint32_t TakeVarint(std::string_view& bytes) {
-  uint32_t number = 0;
-  for (int shift = 0; shift < 32 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes[0]);
-    bytes.remove_prefix(1);
-    number |= (byte & 0x7fU) << shift;
-    if (byte < 0x80) break;
-  }
-  return number;
-}
 
 uint32_t LineOf(int64_t value) {
   return static_cast<uint32_t>(std::clamp<int64_t>(value, 0, INT32_MAX));
@@ -192,7 +182,7 @@ int64_t FunctionTable::ValueAt(const Function& function, uint32_t table, uint64_
   std::string_view rest = BytesAt(bytes_, values_ + table, table != 0 ? 16 << 20 : 0);
   int64_t value = -1;
   for (uint64_t end = function.start; !rest.empty();) {
-    const uint32_t change = TakeVarint(rest);
+    const auto change = static_cast<uint32_t>(TakeVarint(rest));
     if (change == 0 && end != function.start) break;
     value += change & 1 ? ~int64_t{change >> 1} : change >> 1;
     end += TakeVarint(rest) * instruction_size;

@@ -1,5 +1,8 @@
 #include "runtimes/v8/functions.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/text.h"
 
 namespace isoprof::v8 {
@@ -49,10 +52,28 @@ std::shared_ptr<const Function> Functions::At(uint64_t shared) {
   if (heap_.TypeOf(script) == layout.debug_info_type)
     script = heap_.Field(script, kDebugInfoScript);
   function.script = ScriptAt(script);
+  if (function.script && !CouldHaveName(script, function.name)) return nullptr;
   // A collection may have come in between.
   if (!function.script || FingerprintOf(shared) != fingerprint) return nullptr;
   bytes_ += kBytesOfEntry + function.name.size();
   return functions_[key] = std::make_shared<Function>(std::move(function));
+}
+
+// A function that has died keeps its fingerprint until its room is taken, and another string may
+// take that of its name first. It is mostly small scripts that die, and their text shows whether
+// the name's words are theirs. V8 makes up the names in angle brackets.
+bool Functions::CouldHaveName(uint64_t script, const std::string& name) {
+  constexpr size_t kMostUnits = 16 << 10;
+  if (name.empty() || name.find('<') != std::string::npos) return true;
+  const std::string source = heap_.Text(heap_.Field(script, kScriptSource), kMostUnits);
+  const auto is_in_word = [](uint8_t byte) { return std::isalnum(byte) != 0; };
+  for (auto word = name.begin(); !source.empty() && word != name.end();) {
+    word = std::find_if(word, name.end(), is_in_word);
+    const auto end = std::find_if_not(word, name.end(), is_in_word);
+    if (source.find(std::string_view(word, end)) == std::string::npos) return false;
+    word = end;
+  }
+  return true;
 }
 
 // After its locals, a function's scope has its name, a slot, the name that V8 has inferred, and in

@@ -1,6 +1,6 @@
 #include "runtimes/v8/positions.h"
 
-#include "runtimes/v8/varint.h"
+#include "runtimes/varint.h"
 
 namespace isoprof::v8 {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtimes/v8/varint.h"
+#include "runtimes/varint.h"
 
 namespace isoprof::v8 {
 namespace {

@@ -1,10 +1,10 @@
-// The numbers of V8's tables and of WebAssembly: seven bits a byte, the lowest first.
+// The numbers of V8's, Go's and WebAssembly's tables: seven bits a byte, the lowest first.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
-namespace isoprof::v8 {
+namespace isoprof {
 
 inline uint64_t TakeVarint(std::string_view& bytes) {
   uint64_t value = 0;
@@ -17,4 +17,4 @@ inline uint64_t TakeVarint(std::string_view& bytes) {
   return value;
 }
 
-}  // namespace isoprof::v8
+}  // namespace isoprof

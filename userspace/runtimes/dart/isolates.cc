@@ -42,7 +42,7 @@ Isolates::Isolates(VmHost& host, bool has_jit)
       search_recipe_(memory_.SetRecipe(WriteSearchRecipe())) {}
 
 std::string Isolates::Trouble() const {
-  if (layout_) return {};
+  if (layout_ && (has_seen_isolate_ || restarts_ == 0)) return {};
   if (!memory_.trouble().empty()) return memory_.trouble();
   return "no isolate was found that is laid out as in the versions that isoprof knows";
 }
@@ -106,6 +106,7 @@ const Errand* Isolates::Search(const Capture& capture, CodeMap& code) {
   if (searching_ && !searching_->is_over()) return searching_.get();
   if (const auto done = std::exchange(searching_, nullptr); done && done->result())
     TakeIn(*done->result());
+  CheckLayout(capture, code);
   if (layout_ ? layout_->is_complete() : failed_copies_ == kMostFailedCopies) return nullptr;
   Foresee(capture);
   const SearchTick tick = SearchTickOf(capture);
@@ -127,12 +128,30 @@ const Errand* Isolates::Search(const Capture& capture, CodeMap& code) {
   return searching_.get();
 }
 
+// A layout is found by shapes, in an isolate that may be ending as it is read. Dart's code always
+// runs in an isolate, so a layout that never shows one there is wrong, and the search starts again.
+void Isolates::CheckLayout(const Capture& capture, CodeMap& code) {
+  constexpr int kMisses = 5, kMostRestarts = 10;
+  if (has_seen_isolate_ || !layout_ || layout_->slot == 0 || restarts_ == kMostRestarts ||
+      static_cast<int64_t>(capture.header.time_ns) <= checked_until_ns_ ||
+      ThreadInRegister(capture, code) == 0)
+    return;
+  checked_until_ns_ = static_cast<int64_t>(capture.header.time_ns);
+  has_seen_isolate_ = Tick(FoundAtTick(capture)).port != 0;
+  if (has_seen_isolate_ || ++misses_ < kMisses) return;
+  ++restarts_;
+  layout_->slot = 0;
+  memory_.SetRecipe(WriteSearchRecipe());
+}
+
 void Isolates::TakeIn(const std::optional<Layout>& found) {
   if (!found && !layout_ && failed_copies_ == kMostFailedCopies) memory_.SetRecipe({});
   if (!found || (layout_ && layout_->slot != 0 && !found->is_complete())) return;
   layout_ = found;
   if (layout_->slot == 0) return;
   recipes_.insert(memory_.SetRecipe(WriteRecipe(*layout_)));
+  misses_ = 0;
+  checked_until_ns_ = MonotonicNow();
 }
 
 // For the first sweep of a process, which comes before its recipe. A thread that runs may have gone

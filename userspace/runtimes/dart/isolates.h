@@ -54,6 +54,7 @@ class Isolates {
   bool HasTick(const Capture& capture) const { return !FoundAtTick(capture).empty(); }
   SearchTick SearchTickOf(const Capture& capture) const;
   std::string UserTagOf(const Tick& tick) const;
+  void CheckLayout(const Capture& capture, CodeMap& code);
   void TakeIn(const std::optional<Layout>& found);
   const Errand* ReadLate(const Capture& capture);
   bool IsReadLate(const Capture& capture) const;
@@ -72,6 +73,10 @@ class Isolates {
   std::shared_ptr<Pending<std::optional<Layout>>> searching_;
   std::optional<Layout> layout_;
   int failed_copies_ = 0;
+  int64_t checked_until_ns_ = 0;  // earlier captures say nothing new about the layout
+  int misses_ = 0;
+  int restarts_ = 0;
+  bool has_seen_isolate_ = false;
 
   std::map<uint32_t, Running> last_;  // by tid
   std::optional<Late> late_;

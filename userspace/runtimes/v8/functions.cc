@@ -52,9 +52,9 @@ std::shared_ptr<const Function> Functions::At(uint64_t shared) {
   if (heap_.TypeOf(script) == layout.debug_info_type)
     script = heap_.Field(script, kDebugInfoScript);
   function.script = ScriptAt(script);
-  if (function.script && !CouldHaveName(script, function.name)) return nullptr;
+  if (!function.script || !CouldHaveName(script, function.name)) return nullptr;
   // A collection may have come in between.
-  if (!function.script || FingerprintOf(shared) != fingerprint) return nullptr;
+  if (FingerprintOf(shared) != fingerprint) return nullptr;
   bytes_ += kBytesOfEntry + function.name.size();
   return functions_[key] = std::make_shared<Function>(std::move(function));
 }

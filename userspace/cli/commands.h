@@ -21,13 +21,14 @@ constexpr int kExitRecordFailure = 125;
 constexpr const char* kDefaultRecording = "profile.isoprof";
 
 struct ReportArguments : ReportRequest {
-  std::string input = kDefaultRecording;
+  std::vector<std::string> inputs = {kDefaultRecording};
   bool json = false;
+  Filter filter;
 };
 int RunReport(const ReportArguments& arguments);
 
 struct ExportArguments {
-  std::string input = kDefaultRecording;
+  std::vector<std::string> inputs = {kDefaultRecording};
   std::vector<std::string> outputs;
   ExportOptions options;
   Filter filter;

@@ -34,8 +34,11 @@ class StoppableSink final : public ByteSink {
 Result<Outputs> PlanOutputs(const ExportArguments& arguments) {
   std::vector<std::string> paths;
   for (const std::string& path : arguments.outputs) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(PathOfUtf8(path), PathOfUtf8(arguments.input), missing)) {
+    const auto is_it = [&](const std::string& input) {
+      std::error_code missing;
+      return std::filesystem::equivalent(PathOfUtf8(path), PathOfUtf8(input), missing);
+    };
+    if (std::ranges::any_of(arguments.inputs, is_it)) {
       ISOPROF_TRY(FormatOfPath(path));
       return Error{Printable(path) + " is the recording being read: give -o another name"};
     }
@@ -49,7 +52,7 @@ Status WriteOutputs(const ExportArguments& arguments, Outputs& outputs,
                     std::optional<StopRequest>& stop) {
   // Only a trial: a signal ends the load at once, and must find no file to leave behind.
   ISOPROF_TRY(outputs.Check());
-  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
+  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.inputs, arguments.filter));
   const Profile& profile = loaded->profile();
   for (const std::string& note : FirstNotes(profile.notes())) Say("note: " + Printable(note));
   if (profile.totals().samples == 0 && profile.totals().events == 0) {

@@ -2,18 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/messages.h"
 #include "export/export.h"
+#include "profile/joiner.h"
 #include "store/file/reader.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 namespace {
 
 // Work that ends sooner shows no progress at all.
 constexpr std::chrono::milliseconds kProgressInterval{250};
+
+std::vector<std::string> Distinct(const std::vector<std::string>& paths) {
+  std::set<std::filesystem::path> seen;
+  std::vector<std::string> distinct;
+  for (const std::string& path : paths) {
+    std::error_code missing;
+    const std::filesystem::path real = std::filesystem::canonical(PathOfUtf8(path), missing);
+    if (missing || seen.insert(real).second) distinct.push_back(path);
+  }
+  return distinct;
+}
 
 }  // namespace
 
@@ -26,30 +42,61 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& pa
     return Error{fmt::format("{}; an unfinished recording is in {}, which can be read as it is",
                              file.error().message, Printable(partial))};
   }
-  auto loaded = std::make_unique<LoadedProfile>(std::move(*file));
-  loaded->activity_ = "indexing " + path;
+  ISOPROF_ASSIGN(auto loaded, Open(std::move(*file), path));
+  ISOPROF_TRY(loaded->Read(filter));
+  return loaded;
+}
+
+Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::vector<std::string>& paths,
+                                                           const Filter& filter) {
+  const std::vector<std::string> distinct = Distinct(paths);
+  if (distinct.size() == 1) return Load(distinct.front(), filter);
+  ISOPROF_ASSIGN(File joined, File::CreateTemporary());
+  const auto writer = RecordingWriter::Create(joined);
+  Joiner joiner(*writer);
+  const auto quiet_until = std::chrono::steady_clock::now() + kProgressInterval;
+  for (const std::string& path : distinct) {
+    if (std::chrono::steady_clock::now() > quiet_until)
+      ShowLiveLine(fmt::format("isoprof: joining {}", Printable(path)));
+    ISOPROF_ASSIGN(const auto part, Load(path, {}));
+    ISOPROF_TRY(joiner.Add(part->profile(), path));
+    ISOPROF_TRY(writer->Flush());
+  }
+  joiner.Finish();
+  ISOPROF_TRY(writer->Finish());
+  ISOPROF_ASSIGN(auto loaded, Open(std::move(joined), FormatCount(distinct.size()) + " files"));
+  ISOPROF_TRY(joiner.CheckApart(*loaded->source_));
+  ISOPROF_TRY(loaded->Read(filter));
+  return loaded;
+}
+
+Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Open(File file, const std::string& name) {
+  auto loaded = std::make_unique<LoadedProfile>(std::move(file));
+  loaded->name_ = name;
+  loaded->activity_ = "indexing " + name;
   ISOPROF_ASSIGN(loaded->bytes_to_index_, loaded->file_.Size());
   loaded->next_progress_ = std::chrono::steady_clock::now() + kProgressInterval;
 
-  Result<std::unique_ptr<RecordSource>> source = OpenRecording(*loaded, path);
+  Result<std::unique_ptr<RecordSource>> source = OpenRecording(*loaded, name);
   if (!source.ok()) {
-    const Result<Format> format = FormatOfPath(path);
+    const Result<Format> format = FormatOfPath(name);
     if (!format.ok() || *format == Format::kRecording) return source.error();
     return Error{
-        Printable(path) +
+        Printable(name) +
         " is an export; report, export and diff read .isoprof recordings. To keep one, add "
         "-o NAME.isoprof to 'isoprof record'"};
   }
   loaded->source_ = std::move(*source);
-
-  const auto progress = [self = loaded.get()](double done) {
-    if (std::exchange(self->bytes_to_index_, 0) != 0)
-      self->activity_ = "reading " + self->file_.path();
-    self->ShowProgress(done);
-  };
-  ISOPROF_ASSIGN(loaded->profile_,
-                 Profile::Load(*loaded->source_, {filter, MakeScratchFile, progress}));
   return loaded;
+}
+
+Status LoadedProfile::Read(const Filter& filter) {
+  const auto progress = [this](double done) {
+    if (std::exchange(bytes_to_index_, 0) != 0) activity_ = "reading " + name_;
+    ShowProgress(done);
+  };
+  ISOPROF_ASSIGN(profile_, Profile::Load(*source_, {filter, MakeScratchFile, progress}));
+  return {};
 }
 
 LoadedProfile::~LoadedProfile() { ShowLiveLine(""); }

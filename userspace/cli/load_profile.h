@@ -1,10 +1,11 @@
-// Opens the recording that a command was given, and shows the progress of long work.
+// Opens the recordings that a command was given, and shows the progress of long work.
 #pragma once
 
 #include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "compat/file.h"
@@ -16,6 +17,9 @@ namespace isoprof {
 class LoadedProfile : private ByteSource {
  public:
   static Result<std::unique_ptr<LoadedProfile>> Load(const std::string& path, const Filter& filter);
+  // Several are joined in a temporary file first. One that is named twice counts once.
+  static Result<std::unique_ptr<LoadedProfile>> Load(const std::vector<std::string>& paths,
+                                                     const Filter& filter);
 
   explicit LoadedProfile(File file) : file_(std::move(file)) {}
   LoadedProfile(const LoadedProfile&) = delete;
@@ -23,17 +27,20 @@ class LoadedProfile : private ByteSource {
   // Clears the progress line.
   ~LoadedProfile() override;
 
-  const Profile& profile() const { return *profile_; }
+  Profile& profile() { return *profile_; }
   // What the progress line calls the walks that follow.
   void SetActivity(std::string activity) { activity_ = std::move(activity); }
 
  private:
+  static Result<std::unique_ptr<LoadedProfile>> Open(File file, const std::string& name);
+  Status Read(const Filter& filter);
   Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const override;
   void ShowProgress(double done) const;
 
   File file_;
   std::unique_ptr<RecordSource> source_;
   std::optional<Profile> profile_;
+  std::string name_;
   std::string activity_;
   // Until the profile has counted its records, progress is the place in a file of this size.
   uint64_t bytes_to_index_ = 0;

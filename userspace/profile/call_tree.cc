@@ -61,6 +61,8 @@ CallTree MergeStacks(const ProfileTables& tables, const std::vector<Cost>& by_st
   return nodes;
 }
 
+}  // namespace
+
 CallTree InDepthFirstOrder(const CallTree& nodes) {
   std::vector<uint32_t> sizes(nodes.size(), 1);
   for (size_t index = nodes.size(); index-- > 1;) sizes[nodes[index].parent] += sizes[index];
@@ -86,8 +88,6 @@ CallTree InDepthFirstOrder(const CallTree& nodes) {
   }
   return tree;
 }
-
-}  // namespace
 
 void Cost::Add(uint64_t count, int64_t weight_ns) {
   samples += count;

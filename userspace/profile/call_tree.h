@@ -37,6 +37,9 @@ struct CallNode {
 // Depth first, so a node follows its parent; the heaviest of siblings comes first.
 using CallTree = std::vector<CallNode>;
 
+// Takes nodes that each follow their parent, under a node 0 that stands above the roots.
+CallTree InDepthFirstOrder(const CallTree& nodes);
+
 // kFolded makes one node of a frame and its direct calls to itself.
 enum class Recursion : uint8_t { kExact, kFolded };
 

@@ -250,6 +250,7 @@ class CatalogReader final : public RecordSink {
       const bool is_nested_loop = facts.vm_tag != 0 && tables.strings[leaf.vm_tag] == kEventLoopTag;
       if (leaf.vm_tag != 0 && !is_nested_loop) facts.vm_tag = leaf.vm_tag;
       facts.named = location.has_symbol && !marker;
+      facts.has_script |= location.has_symbol && IsScript(function.kind);
       facts.id = AddFrame(stack, facts.id, leaf);
       catalog_.stacks.Set(stack.id, facts);
     }

@@ -41,6 +41,7 @@ struct StackFacts {
   StringId vm_tag = 0;  // of the location nearest the leaf that has one
   bool truncated = false;
   bool named = false;
+  bool has_script = false;  // with a name
 };
 
 struct Catalog {

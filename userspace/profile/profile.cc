@@ -1,32 +1,43 @@
 #include "profile/profile.h"
 
 #include <algorithm>
+#include <list>
 #include <utility>
 
+#include "base/units.h"
 #include "profile/catalog.h"
 #include "profile/replayer.h"
 #include "profile/selection.h"
+#include "profile/spans/span_walk.h"
+#include "profile/stack_view.h"
 #include "profile/time_order.h"
 #include "profile/walker.h"
 
 namespace isoprof {
 namespace {
 
-FullVisitor Totaller(ProfileTotals& totals, std::vector<FrameCensus::Node>& stacks) {
+FullVisitor Totaller(const ProfileTables& tables, ProfileTotals& totals,
+                     std::vector<FrameCensus::Node>& stacks) {
   FullVisitor visitor{.carries_counters = false};
   visitor.records.sample = [&](const Sample& sample) {
     ++totals.samples;
     totals.weight_ns += sample.weight_ns;
-    ++stacks[sample.stack].samples;
   };
   visitor.records.event = [&](const Event&) { ++totals.events; };
   visitor.records.loss = [&](const Loss& loss) {
     totals.lost += loss.samples;
     totals.lost_weight_ns += loss.weight_ns;
   };
-  visitor.stack = [&](const StackFacts& stack) {
+  visitor.stack = [&](const Sample& sample, const StackFacts& stack) {
+    ++stacks[stack.id].samples;
     totals.truncated += stack.truncated;
     totals.named += stack.named;
+    const std::string_view tag = tables.strings[sample.vm_tag];
+    if (stack.has_script) {
+      totals.script_ns += sample.weight_ns;
+    } else if (sample.state != ThreadState::kBlocked && tag != kGcTag && tag != kCompileTag) {
+      totals.native_ns += sample.weight_ns;
+    }
   };
   visitor.idle = [&](const IdleTime& idle) { totals.idle_ns[idle.isolate] += idle.idle_ns; };
   return visitor;
@@ -42,7 +53,7 @@ FrameCounts CountFrames(const ProfileTables& tables, std::vector<FrameCensus::No
                                         tables.strings[tables.modules[location.module].path],
                                         location.has_symbol));
   }
-  for (const Stack& stack : tables.stacks) {
+  for (const Stack& stack : std::span(tables.stacks).first(stacks.size())) {
     stacks[stack.id].caller = stack.caller;
     stacks[stack.id].place = places[stack.location];
   }
@@ -77,6 +88,23 @@ std::function<void(double)> Half(const std::function<void(double)>& progress, do
 
 }  // namespace
 
+FunctionId LeafFunction(const ProfileTables& tables, StackId stack) {
+  return stack == 0 ? 0 : tables.locations[tables.stacks[stack].location].frames.front().function;
+}
+
+Activity ActivityOf(const ProfileTables& tables, const Sample& sample) {
+  if (sample.state == ThreadState::kRunning) return Activity::kRunning;
+  if (sample.state == ThreadState::kWaitingForCpu) return Activity::kWaiting;
+  return tables.strings[sample.vm_tag] == kEventLoopTag ? Activity::kIdle : Activity::kBlocked;
+}
+
+int64_t PeriodOf(const RunInfo& info) { return kSecond / std::max<int64_t>(info.rate_hz, 1); }
+
+bool IsTick(const RunInfo& info, const Sample& sample) {
+  return sample.weight_ns == 0 ||
+         (sample.state == ThreadState::kRunning && sample.weight_ns <= 2 * PeriodOf(info));
+}
+
 struct Profile::State {
   State(const RecordSource& from, ProfileOptions with) : source(from), options(std::move(with)) {}
 
@@ -87,9 +115,35 @@ struct Profile::State {
   RunInfo info;
   ProfileTotals totals;
   std::map<std::string, uint64_t> tallies;
+  std::optional<StackShape> reshaped;
+  // Each applies to the stacks of the one before. The walk that follows a view's making shows it
+  // every sample, so that no later walk adds to the tables.
+  std::list<StackView> views;
 
-  Status Walk(const FullVisitor& visitor) const {
+  Status Walk(FullVisitor visitor) {
+    if (visitor.records.sample && !views.empty()) {
+      visitor.records.sample = [this, visit = std::move(visitor.records.sample)](Sample sample) {
+        for (StackView& view : views) sample.stack = view.Of(sample);
+        visit(sample);
+      };
+    }
     return WalkSource(source, catalog, selection, visitor);
+  }
+
+  Status WalkSpans(const SpanVisitor& visit) const {
+    return WalkSourceSpans(source, catalog, selection, options, visit);
+  }
+
+  Status Select() {
+    const Filter& filter = options.filter;
+    SpanList spans;
+    if (!filter.spans.empty()) {
+      ISOPROF_ASSIGN(spans, ListSpans(catalog.tables,
+                                      [this](const SpanVisitor& add) { return WalkSpans(add); }));
+    }
+    ISOPROF_ASSIGN(selection, isoprof::Select(filter, catalog, spans));
+    catalog.notes.insert(catalog.notes.begin(), selection.notes.begin(), selection.notes.end());
+    return {};
   }
 };
 
@@ -97,14 +151,18 @@ Result<Profile> Profile::Load(const RecordSource& source, ProfileOptions options
   auto state = std::make_unique<State>(source, std::move(options));
   const Filter& filter = state->options.filter;
   ISOPROF_ASSIGN(state->catalog, ReadCatalog(source));
-  ISOPROF_ASSIGN(state->selection, Select(filter, state->catalog));
+  ISOPROF_TRY(state->Select());
   state->info = Narrow(state->catalog.info, state->selection);
-  std::vector<FrameCensus::Node> stacks(state->catalog.tables.stacks.size());
-  FullVisitor totaller = Totaller(state->totals, stacks);
+  ProfileTables& tables = state->catalog.tables;
+  std::vector<FrameCensus::Node> stacks(tables.stacks.size());
+  const StackShape shape{filter.frames.value_or(FrameKinds())};
+  if (shape.frames != FrameKinds() || !filter.hidden.empty())
+    state->views.emplace_back(tables, shape, state->selection.hidden);
+  FullVisitor totaller = Totaller(tables, state->totals, stacks);
   totaller.progress = state->options.progress;
   ISOPROF_TRY(state->Walk(totaller));
   ISOPROF_TRY(CheckAnythingSelected(filter, state->catalog, state->totals));
-  state->totals.frames = CountFrames(state->catalog.tables, std::move(stacks));
+  state->totals.frames = CountFrames(tables, std::move(stacks));
   state->tallies = state->catalog.tallies;
   if (filter.Narrows()) state->tallies = PassingTallies(std::move(state->tallies), state->totals);
   return Profile(std::move(state));
@@ -115,6 +173,16 @@ Profile::Profile(Profile&&) noexcept = default;
 Profile& Profile::operator=(Profile&&) noexcept = default;
 Profile::~Profile() = default;
 
+Status Profile::Reshape(const StackShape& shape) {
+  state_->reshaped = shape;
+  state_->views.emplace_back(state_->catalog.tables, shape);
+  return Walk({.sample = [](const Sample&) {}});
+}
+
+const std::optional<StackShape>& Profile::reshaped() const { return state_->reshaped; }
+const Filter& Profile::filter() const { return state_->options.filter; }
+const std::vector<std::string>& Profile::span_names() const { return state_->selection.span_names; }
+int64_t Profile::origin_ns() const { return state_->catalog.info.start_ns; }
 const RunInfo& Profile::info() const { return state_->info; }
 const ProfileTables& Profile::tables() const { return state_->catalog.tables; }
 const ProfileTotals& Profile::totals() const { return state_->totals; }
@@ -134,6 +202,8 @@ Status Profile::WalkInOrder(const ProfileVisitor& visitor) const {
   ISOPROF_TRY(state_->Walk({.records = order.Collector(), .progress = Half(options.progress, 0)}));
   return order.Deliver(Half(options.progress, 0.5));
 }
+
+Status Profile::WalkSpans(const SpanVisitor& visit) const { return state_->WalkSpans(visit); }
 
 Status Profile::Replay(RecordSink& sink) const {
   Replayer replayer(tables(), sink);

@@ -17,33 +17,21 @@
 #include "base/result.h"
 #include "model/record_sink.h"
 #include "model/records.h"
+#include "profile/filter.h"
 #include "profile/frame_census.h"
 #include "profile/labels.h"
 
 namespace isoprof {
 
-// Values of one list are alternatives; the lists must all match. An empty list matches anything.
-// Tags select samples only, and tags and threads leave idle time out. Times count from the start
-// of the recording. A range cuts long samples and spans at its ends, and has each counter's value
-// at its start.
-struct Filter {
-  std::vector<std::string> isolates;
-  std::vector<std::string> threads;  // names or tids
-  std::vector<std::string> vm_tags;
-  std::vector<std::string> user_tags;
-  std::optional<int64_t> from_ns;
-  std::optional<int64_t> to_ns;
-  uint64_t isolate_handle = 0;  // as well as, or instead of, a name
-  // A range on the recorder's clock, in place of the two times. It may be empty.
-  std::optional<std::pair<int64_t, int64_t>> window_ns;
-  // Leaves out the time that processes named sh spend blocked, which is their children's over
-  // again.
-  bool skips_waits_of_shells = false;
+// What reports call the lack of these. A filter takes them as names.
+constexpr std::string_view kNoIsolate = "[no isolate]";
+constexpr std::string_view kNoTag = "[no tag]";
 
-  bool HasNames() const {
-    return !isolates.empty() || !threads.empty() || !vm_tags.empty() || !user_tags.empty();
-  }
-  bool Narrows() const { return HasNames() || from_ns || to_ns; }
+// Which frames a stack is shown with.
+struct StackShape {
+  FrameKinds frames;
+  // A blocked sample ends at the function that waited, without the standard library below it.
+  bool leads_with_waiter = false;
 };
 
 struct ProfileOptions {
@@ -93,6 +81,13 @@ struct ProfileTables {
 
 // Function 0 is called [no stack]. The texts are views into the tables.
 CodeName NameOfFunction(const ProfileTables& tables, FunctionId id);
+// That of stack 0 is function 0.
+FunctionId LeafFunction(const ProfileTables& tables, StackId stack);
+Activity ActivityOf(const ProfileTables& tables, const Sample& sample);
+
+int64_t PeriodOf(const RunInfo& info);
+// A tick stands for its moment. A wait, or ticks that were skipped, lie before their sample.
+bool IsTick(const RunInfo& info, const Sample& sample);
 
 // Of what passes the filter. Losses belong to no thread or isolate, so only times filter them.
 struct ProfileTotals {
@@ -103,6 +98,8 @@ struct ProfileTotals {
   uint64_t events = 0;
   int64_t weight_ns = 0;
   int64_t lost_weight_ns = 0;
+  int64_t script_ns = 0;  // under a script function that has a name
+  int64_t native_ns = 0;  // the rest, without collection, compilation and blocked time
   std::map<IsolateId, int64_t> idle_ns;
   FrameCounts frames;
 };
@@ -115,6 +112,9 @@ struct ProfileVisitor {
   std::function<void(const Loss&)> loss;
 };
 
+// Takes a span, or async work as its begin with a duration and the arguments of its end as well.
+using SpanVisitor = std::function<void(const Event&)>;
+
 class Profile {
  public:
   // `source` must outlive the profile. Fails if a filter matches nothing, and lists what there is.
@@ -124,6 +124,15 @@ class Profile {
   Profile& operator=(Profile&&) noexcept;
   ~Profile();
 
+  // From now on, samples have stacks of this shape. The totals stay those of the whole stacks.
+  Status Reshape(const StackShape& shape);
+  const std::optional<StackShape>& reshaped() const;
+
+  const Filter& filter() const;
+  // The names that the filter's spans have matched.
+  const std::vector<std::string>& span_names() const;
+  // The start of the whole recording, from which --from counts.
+  int64_t origin_ns() const;
   // start_ns and end_ns are narrowed to the filter, and cover every sample and event.
   const RunInfo& info() const;
   const ProfileTables& tables() const;
@@ -138,6 +147,8 @@ class Profile {
   Status Walk(const ProfileVisitor& visitor) const;
   // The same by time_ns, and the longer of two spans that start together first.
   Status WalkInOrder(const ProfileVisitor& visitor) const;
+  // Async work belongs to the thread and isolate that began it. The order is the same each time.
+  Status WalkSpans(const SpanVisitor& visit) const;
   // Sends what passes the filter, with the definitions that it needs, as a recording of its own.
   Status Replay(RecordSink& sink) const;
 

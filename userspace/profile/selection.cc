@@ -9,86 +9,167 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/bounds.h"
+#include "profile/choices.h"
 
 namespace isoprof {
 namespace {
 
-struct Choice {
-  uint32_t id = 0;
-  std::string_view name;
-  std::string number;  // a thread's tid
-};
+NameChoices IsolateChoices(const ProfileTables& tables) {
+  NameChoices choices{"--isolate", tables.isolates.size()};
+  for (const Isolate& isolate : std::span(tables.isolates).subspan(1))
+    choices.all.push_back({isolate.id, tables.strings[isolate.name]});
+  return choices;
+}
+
+// A process is chosen as all of its threads.
+NameChoices ThreadChoices(const ProfileTables& tables, std::string_view flag,
+                          StringId Thread::*name, uint32_t Thread::*number) {
+  NameChoices choices{flag, tables.threads.size()};
+  for (const Thread& thread : std::span(tables.threads).subspan(1))
+    choices.all.push_back(
+        {thread.id, tables.strings[thread.*name], std::to_string(thread.*number)});
+  return choices;
+}
+
+NameChoices TagChoices(const ProfileTables& tables, std::string_view flag,
+                       const std::set<StringId>& tags) {
+  NameChoices choices{flag, tables.strings.size()};
+  for (const StringId tag : tags) choices.all.push_back({tag, tables.strings[tag]});
+  return choices;
+}
+
+NameChoices FunctionChoices(const ProfileTables& tables, std::string_view flag) {
+  NameChoices choices{flag, tables.functions.size(), {}, true};
+  for (FunctionId id = 1; id < tables.functions.size(); ++id) {
+    const CodeName code = NameOfFunction(tables, id);
+    choices.all.push_back({id, code.function, std::string(code.label)});
+  }
+  return choices;
+}
 
 // One list of a filter, and what its values can choose from.
 struct Dimension {
-  std::string_view flag;
   const std::vector<std::string>& values;
   IdSet Selection::*set;
-  size_t id_count;
-  std::vector<Choice> choices;
+  NameChoices choices;
+  std::string_view none = {};  // what reports call id 0
 };
 
 std::vector<Dimension> Dimensions(const Filter& filter, const Catalog& catalog) {
   const ProfileTables& tables = catalog.tables;
-  Dimension isolates{"--isolate", filter.isolates, &Selection::isolates, tables.isolates.size()};
-  Dimension threads{"--thread", filter.threads, &Selection::threads, tables.threads.size()};
-  Dimension vm_tags{"--vm-tag", filter.vm_tags, &Selection::vm_tags, tables.strings.size()};
-  Dimension user_tags{"--user-tag", filter.user_tags, &Selection::user_tags, tables.strings.size()};
-  for (const Isolate& isolate : tables.isolates) {
-    if (isolate.id != 0) isolates.choices.push_back({isolate.id, tables.strings[isolate.name]});
-  }
-  for (const Thread& thread : tables.threads) {
-    if (thread.id == 0) continue;
-    threads.choices.push_back({thread.id, tables.strings[thread.name], std::to_string(thread.tid)});
-  }
-  for (const StringId tag : catalog.vm_tags) vm_tags.choices.push_back({tag, tables.strings[tag]});
-  for (const StringId tag : catalog.user_tags) {
-    user_tags.choices.push_back({tag, tables.strings[tag]});
-  }
   std::vector<Dimension> used;
-  for (Dimension* dimension : {&isolates, &threads, &vm_tags, &user_tags}) {
-    if (!dimension->values.empty()) used.push_back(std::move(*dimension));
-  }
+  const auto add = [&](Dimension dimension) {
+    if (!dimension.values.empty()) used.push_back(std::move(dimension));
+  };
+  add({filter.isolates, &Selection::isolates, IsolateChoices(tables), kNoIsolate});
+  add({filter.threads, &Selection::threads,
+       ThreadChoices(tables, "--thread", &Thread::name, &Thread::tid)});
+  add({filter.processes, &Selection::threads,
+       ThreadChoices(tables, "--process", &Thread::process_name, &Thread::pid)});
+  add({filter.vm_tags, &Selection::vm_tags, TagChoices(tables, "--vm-tag", catalog.vm_tags),
+       kNoTag});
+  add({filter.user_tags, &Selection::user_tags, TagChoices(tables, "--user-tag", catalog.user_tags),
+       kNoTag});
   return used;
 }
 
-std::string Label(const Choice& choice) {
-  if (choice.number.empty()) return std::string(choice.name);
-  return fmt::format("{} ({})", choice.name, choice.number);
-}
-
-std::string WhatThereIs(const Dimension& dimension) {
-  if (dimension.choices.empty()) return "there are none in this recording";
-  std::set<std::string> labels;
-  for (const Choice& choice : dimension.choices) labels.insert(Label(choice));
-  constexpr size_t kMostListed = 40;
-  std::string text = "there are: ";
-  size_t listed = 0;
-  for (const std::string& label : labels) {
-    if (listed == kMostListed)
-      return text + " and " + FormatCount(labels.size() - listed) + " more";
-    if (listed++ != 0) text += ", ";
-    text += Printable(label);
+Status SelectOwners(const Filter& filter, const Catalog& catalog, Selection& selection) {
+  for (Dimension& dimension : Dimensions(filter, catalog)) {
+    const auto names_none = [&](const std::string& value) {
+      return !dimension.none.empty() && AsciiLower(Trim(value)) == dimension.none;
+    };
+    if (std::ranges::any_of(dimension.values, names_none))
+      dimension.choices.all.push_back({0, dimension.none});
+    ISOPROF_ASSIGN(std::vector<bool> chosen, dimension.choices.Choose(dimension.values));
+    IdSet& set = selection.*dimension.set;
+    for (uint32_t id = 0; id < chosen.size(); ++id) chosen[id] = chosen[id] && set.Has(id);
+    set.chosen = std::move(chosen);
   }
-  return text;
+  const ProfileTables& tables = catalog.tables;
+  if (filter.isolate_handle != 0) {
+    std::vector<bool> chosen;
+    for (const Isolate& isolate : tables.isolates) {
+      chosen.push_back(isolate.handle == filter.isolate_handle &&
+                       selection.isolates.Has(isolate.id));
+    }
+    selection.isolates.chosen = std::move(chosen);
+  }
+  if (filter.skips_waits_of_shells) {
+    for (const Thread& thread : tables.threads)
+      selection.threads_when_blocked.chosen.push_back(tables.strings[thread.process_name] != "sh");
+  }
+  return {};
 }
 
-bool Choose(const Dimension& dimension, const std::string& value, IdSet& set) {
-  const auto choose_where = [&](const auto& matches) {
-    bool any = false;
-    for (const Choice& choice : dimension.choices) {
-      if (matches(choice)) set.chosen[choice.id] = any = true;
+Status SelectStates(const Filter& filter, const RunInfo& info, Selection& selection) {
+  if (filter.states.empty()) return {};
+  selection.states.chosen.resize(kActivities);
+  for (const Activity state : filter.states) {
+    if (info.mode != Mode::kWall && (state == Activity::kBlocked || state == Activity::kWaiting)) {
+      return Error{fmt::format(
+          "--state {} matches nothing, since this is a recording of CPU time; record with --mode "
+          "wall",
+          kActivityNames[static_cast<size_t>(state)])};
     }
-    return any;
-  };
-  const std::string exact = ValidUtf8(value);
-  const std::string loose = AsciiLower(Trim(exact));
-  return choose_where([&](const Choice& choice) {
-           return choice.name == exact || (!loose.empty() && choice.number == loose);
-         }) ||
-         choose_where([&](const Choice& choice) {
-           return AsciiLower(Trim(choice.name)) == loose || AsciiLower(Label(choice)) == loose;
-         });
+    selection.states.chosen[static_cast<size_t>(state)] = true;
+  }
+  return {};
+}
+
+// The time without a mutator has an isolate and a process, and no thread, tag or stack.
+void SelectIdleTime(const Filter& filter, const ProfileTables& tables, Selection& selection) {
+  const bool may_pass = filter.threads.empty() && filter.vm_tags.empty() &&
+                        filter.user_tags.empty() && filter.spans.empty() && filter.focus.empty() &&
+                        selection.states.Has(static_cast<uint32_t>(Activity::kIdle));
+  std::set<uint32_t> pids;
+  for (const Thread& thread : tables.threads) {
+    if (selection.threads.Has(thread.id)) pids.insert(thread.pid);
+  }
+  for (const Isolate& isolate : tables.isolates) {
+    selection.idle_isolates.chosen.push_back(
+        may_pass && isolate.id != 0 && selection.isolates.Has(isolate.id) &&
+        (filter.processes.empty() || pids.contains(isolate.pid)));
+  }
+}
+
+Status SelectFunctions(const Filter& filter, const ProfileTables& tables, Selection& selection) {
+  if (!filter.focus.empty()) {
+    ISOPROF_ASSIGN(const auto focused, FunctionChoices(tables, "--focus").Choose(filter.focus));
+    std::vector<bool>& stacks = selection.stacks.chosen;
+    stacks.resize(tables.stacks.size());
+    for (const Stack& stack : tables.stacks) {
+      stacks[stack.id] =
+          stacks[stack.caller] ||
+          std::ranges::any_of(tables.locations[stack.location].frames,
+                              [&](const ProfileFrame& frame) { return focused[frame.function]; });
+    }
+  }
+  if (filter.hidden.empty()) return {};
+  const NameChoices choices = FunctionChoices(tables, "--hide");
+  for (const std::string& value : filter.hidden) {
+    // It is no error, so that one list of such names serves for many recordings.
+    ISOPROF_ASSIGN(const bool names_any, choices.Mark(value, selection.hidden));
+    if (!names_any) selection.notes.push_back("--hide '" + ValidUtf8(value) + "' hides nothing.");
+  }
+  return {};
+}
+
+Status SelectSpans(const Filter& filter, const ProfileTables& tables, const SpanList& list,
+                   Selection& selection) {
+  if (filter.spans.empty()) return {};
+  NameChoices choices{"--span", list.names.size()};
+  for (uint32_t id = 0; id < list.names.size(); ++id) choices.all.push_back({id, list.names[id]});
+  ISOPROF_ASSIGN(const auto chosen, choices.Choose(filter.spans));
+  for (const NameChoice& choice : choices.all) {
+    if (chosen[choice.id]) selection.span_names.emplace_back(choice.name);
+  }
+  SpanCover& cover = selection.spans.emplace(std::make_shared<const Lanes>(tables));
+  for (const Span& span : list.spans) {
+    if (!chosen[span.name]) continue;
+    cover.Add(span);
+    if (span.is_async) selection.async_ids.insert(span.async_id);
+  }
+  return {};
 }
 
 std::string Length(const RunInfo& info) {
@@ -97,31 +178,24 @@ std::string Length(const RunInfo& info) {
 
 }  // namespace
 
-Result<Selection> Select(const Filter& filter, const Catalog& catalog) {
-  Selection selection;
-  for (const Dimension& dimension : Dimensions(filter, catalog)) {
-    IdSet& set = selection.*dimension.set;
-    set.chosen.resize(dimension.id_count);
-    for (const std::string& value : dimension.values) {
-      if (Choose(dimension, value, set)) continue;
-      return Error{fmt::format("{} '{}' matches nothing; {}", dimension.flag, Printable(value),
-                               WhatThereIs(dimension))};
-    }
-  }
-  if (filter.isolate_handle != 0) {
-    std::vector<bool> chosen;
-    for (const Isolate& isolate : catalog.tables.isolates) {
-      chosen.push_back(isolate.handle == filter.isolate_handle &&
-                       selection.isolates.Has(isolate.id));
-    }
-    selection.isolates.chosen = std::move(chosen);
-  }
-  if (filter.skips_waits_of_shells) {
-    for (const Thread& thread : catalog.tables.threads)
-      selection.threads_when_blocked.chosen.push_back(catalog.tables.strings[thread.process_name] !=
-                                                      "sh");
-  }
+bool Selection::Clip(Event& event) const {
+  int64_t end = BoundEnd(event.time_ns, event.duration_ns);
+  event.duration_ns = 0;
+  if (end == event.time_ns) return HasTime(end);
+  event.time_ns = std::max(event.time_ns, from_ns);
+  end = std::min(end, to_ns);
+  event.duration_ns = end - event.time_ns;
+  return event.duration_ns > 0;
+}
+
+Result<Selection> Select(const Filter& filter, const Catalog& catalog, const SpanList& spans) {
   const RunInfo& info = catalog.info;
+  Selection selection;
+  ISOPROF_TRY(SelectOwners(filter, catalog, selection));
+  ISOPROF_TRY(SelectStates(filter, info, selection));
+  ISOPROF_TRY(SelectFunctions(filter, catalog.tables, selection));
+  ISOPROF_TRY(SelectSpans(filter, catalog.tables, spans, selection));
+  SelectIdleTime(filter, catalog.tables, selection);
   if (filter.from_ns) selection.from_ns = info.start_ns + BoundTime(*filter.from_ns);
   if (filter.to_ns) selection.to_ns = info.start_ns + BoundTime(*filter.to_ns);
   if (selection.to_ns <= selection.from_ns) {
@@ -136,19 +210,18 @@ Result<Selection> Select(const Filter& filter, const Catalog& catalog) {
 
 Status CheckAnythingSelected(const Filter& filter, const Catalog& catalog,
                              const ProfileTotals& totals) {
-  const bool by_tag = !filter.vm_tags.empty() || !filter.user_tags.empty();
-  const bool by_thread = by_tag || !filter.threads.empty();
-  const bool by_name = by_thread || !filter.isolates.empty();
+  const bool by_name = filter.HasNames();
   const bool by_time = filter.from_ns || filter.to_ns;
   // A kind of record is no match for a filter that does not apply to it.
-  if (totals.samples != 0 || (!by_tag && totals.events != 0) ||
-      (!by_thread && !totals.idle_ns.empty()) || (!by_name && (totals.lost != 0 || !by_time))) {
+  if (totals.samples != 0 || (!filter.SelectsSamplesOnly() && totals.events != 0) ||
+      !totals.idle_ns.empty() || (!by_name && (totals.lost != 0 || !by_time))) {
     return {};
   }
   std::string message = by_name ? "the filter matches nothing" : "the time range matches nothing";
   for (const Dimension& dimension : Dimensions(filter, catalog)) {
-    message += fmt::format("; for {} {}", dimension.flag, WhatThereIs(dimension));
+    message += fmt::format("; for {} {}", dimension.choices.flag, dimension.choices.WhatThereIs());
   }
+  if (!filter.states.empty()) message += "; --by state shows the states that there are";
   if (by_time) message += "; " + Length(catalog.info);
   return Error{message};
 }

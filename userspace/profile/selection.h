@@ -3,11 +3,16 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "base/result.h"
 #include "profile/catalog.h"
 #include "profile/profile.h"
+#include "profile/spans/span_cover.h"
+#include "profile/spans/span_list.h"
 
 namespace isoprof {
 
@@ -21,18 +26,32 @@ struct Selection {
   IdSet isolates;
   IdSet threads;
   IdSet threads_when_blocked;
+  IdSet idle_isolates;  // those whose time without a mutator passes
   IdSet vm_tags;
   IdSet user_tags;
+  IdSet states;
+  IdSet stacks;
+  std::vector<bool> hidden;  // by function; empty if none is
+  std::optional<SpanCover> spans;
+  std::unordered_set<uint64_t> async_ids;  // of the async ones among those spans
+  std::vector<std::string> span_names;
+  std::vector<std::string> notes;
   // The end is excluded, so that adjoining ranges share nothing.
   int64_t from_ns = std::numeric_limits<int64_t>::min();
   int64_t to_ns = std::numeric_limits<int64_t>::max();
 
   bool HasTime(int64_t time_ns) const { return from_ns <= time_ns && time_ns < to_ns; }
+  template <typename Record>
+  bool HasOwnerOf(const Record& record) const {
+    return threads.Has(record.thread) && isolates.Has(record.isolate);
+  }
+  // Cuts a span to the time range. Returns whether any of the event lies in that.
+  bool Clip(Event& event) const;
 };
 
-// A name matches as it is written or, failing that, regardless of case and outer spaces. Fails for
-// a name that matches nothing.
-Result<Selection> Select(const Filter& filter, const Catalog& catalog);
+// `spans` are all those of the recording, and are needed only if the filter names any. Fails for a
+// name that matches nothing.
+Result<Selection> Select(const Filter& filter, const Catalog& catalog, const SpanList& spans);
 
 // Fails if the filter's parts, each good alone, together let nothing through.
 Status CheckAnythingSelected(const Filter& filter, const Catalog& catalog,

@@ -6,6 +6,7 @@
 
 #include "base/flat_map.h"
 #include "base/text.h"
+#include "profile/callers.h"
 
 namespace isoprof {
 namespace {
@@ -14,8 +15,8 @@ using Rows = std::vector<SummaryRow>;
 
 FrameKey FunctionKey(const ProfileFrame& frame) { return frame.function; }
 
-std::string NameOr(const Profile& profile, StringId id, const char* otherwise) {
-  return profile.String(id).empty() ? otherwise : profile.String(id);
+std::string NameOr(const Profile& profile, StringId id, std::string_view otherwise) {
+  return std::string(profile.String(id).empty() ? otherwise : profile.String(id));
 }
 
 Cost LostCost(const Profile& profile) {
@@ -26,16 +27,53 @@ Cost LostCost(const Profile& profile) {
 
 bool IsEmpty(const Cost& cost) { return cost.samples == 0 && cost.total_ns == 0; }
 
-Result<Rows> ByFunction(const Profile& profile) {
-  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, Recursion::kFolded));
+// A row for each key that has any time, as `describe` makes it.
+Result<Rows> ByKey(const Profile& profile, const KeyOfFrame& key_of,
+                   const std::function<SummaryRow(FrameKey)>& describe) {
+  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, key_of, Recursion::kFolded));
   const std::vector<Cost> costs = CostsByKey(tree);
+  std::vector<std::vector<Cost>> states;
+  for (size_t state = 0; profile.info().mode == Mode::kWall && state < kActivities; ++state) {
+    const auto weight_of = [&](const Sample& sample) {
+      const bool is_in_state = ActivityOf(profile.tables(), sample) == static_cast<Activity>(state);
+      return is_in_state ? sample.weight_ns : 0;
+    };
+    ISOPROF_ASSIGN(const auto part, BuildCallTree(profile, key_of, Recursion::kFolded, weight_of));
+    states.push_back(CostsByKey(part));
+  }
   Rows rows;
-  for (FunctionId id = 0; id < costs.size(); ++id) {
-    if (IsEmpty(costs[id])) continue;
-    const CodeName code = NameOfFunction(profile.tables(), id);
-    rows.push_back({.name = std::string(code.function), .cost = costs[id], .code = code});
+  for (FrameKey key = 0; key < costs.size(); ++key) {
+    if (IsEmpty(costs[key])) continue;
+    SummaryRow& row = rows.emplace_back(describe(key));
+    row.cost = costs[key];
+    for (size_t state = 0; state < states.size(); ++state) row.states[state] = states[state][key];
   }
   return rows;
+}
+
+Result<Rows> ByFunction(const Profile& profile) {
+  return ByKey(profile, FunctionKey, [&](FunctionId id) {
+    const CodeName code = NameOfFunction(profile.tables(), id);
+    return SummaryRow{.name = std::string(code.function), .code = code};
+  });
+}
+
+Result<Rows> ByModule(const Profile& profile) {
+  const ProfileTables& tables = profile.tables();
+  std::map<std::string_view, FrameKey> first;  // the first function of each home
+  std::vector<FrameKey> keys;
+  for (FunctionId id = 0; id < tables.functions.size(); ++id)
+    keys.push_back(first.try_emplace(HomeOf(NameOfFunction(tables, id)), id).first->second);
+  const auto key_of = [&](const ProfileFrame& frame) { return keys[frame.function]; };
+  return ByKey(profile, key_of, [&](FunctionId id) {
+    const CodeName code = NameOfFunction(tables, id);
+    const std::string_view home = HomeOf(code);
+    return SummaryRow{.name = std::string(home.starts_with("node:") ? home : BaseName(home)),
+                      .code = {.function = code.kind == FrameKind::kMarker ? home : "",
+                               .module = home == code.module ? home : "",
+                               .file = home == code.file ? home : "",
+                               .kind = code.kind}};
+  });
 }
 
 Result<Rows> ByLine(const Profile& profile) {
@@ -53,54 +91,76 @@ Result<Rows> ByLine(const Profile& profile) {
     }
     return key;
   };
-  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, key_of, Recursion::kFolded));
-  const std::vector<Cost> costs = CostsByKey(tree);
-  Rows rows;
-  for (FrameKey key = 0; key < costs.size(); ++key) {
-    if (IsEmpty(costs[key])) continue;
+  return ByKey(profile, key_of, [&](FrameKey key) {
     const ProfileFrame& frame = lines[key];
     CodeName code = NameOfFunction(profile.tables(), frame.function);
     code.file = profile.String(has_line(frame) ? frame.file : 0);
     // The column is that of the function's start.
     if (!has_line(frame) || frame.line != code.line) code.column = 0;
     code.line = has_line(frame) ? frame.line : 0;
-    rows.push_back({.name = has_line(frame)
-                                ? std::string(code.file) + ":" + std::to_string(code.line)
-                                : std::string(code.function),
-                    .cost = costs[key],
-                    .code = code});
-  }
-  return rows;
+    return SummaryRow{.name = has_line(frame)
+                                  ? std::string(code.file) + ":" + std::to_string(code.line)
+                                  : std::string(code.function),
+                      .code = code};
+  });
 }
 
-Result<std::map<uint32_t, Cost>> CostsByField(const Profile& profile, uint32_t Sample::*field) {
-  std::map<uint32_t, Cost> costs;
-  ISOPROF_TRY(profile.Walk(
-      {.sample = [&](const Sample& sample) { costs[sample.*field].Add(1, sample.weight_ns); }}));
-  return costs;
+// A row for each group that `group_of` puts a sample in, as `describe` makes it from the first.
+template <typename GroupOf>
+Result<Rows> BySample(const Profile& profile, GroupOf group_of,
+                      const std::function<SummaryRow(const Sample&)>& describe) {
+  Rows rows;
+  std::map<std::invoke_result_t<GroupOf, const Sample&>, size_t> positions;
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
+    const auto [position, is_new] =
+        positions.try_emplace(std::invoke(group_of, sample), rows.size());
+    if (is_new) rows.push_back(describe(sample));
+    SummaryRow& row = rows[position->second];
+    row.cost.Add(1, sample.weight_ns);
+    if (profile.info().mode == Mode::kWall)
+      row.states[static_cast<size_t>(ActivityOf(profile.tables(), sample))].Add(1,
+                                                                                sample.weight_ns);
+  }}));
+  return rows;
 }
 
 Result<Rows> ByThread(const Profile& profile) {
-  ISOPROF_ASSIGN(const auto costs, CostsByField(profile, &Sample::thread));
-  Rows rows;
-  for (const auto& [id, cost] : costs) {
-    const Thread& thread = profile.tables().threads[id];
-    rows.push_back({.name = NameOr(profile, thread.name, "[unnamed]"),
-                    .cost = cost,
-                    .pid = thread.pid,
-                    .tid = thread.tid,
-                    .process = profile.String(thread.process_name)});
-  }
-  return rows;
+  const auto thread_of = [](const Sample& sample) { return sample.thread; };
+  return BySample(profile, thread_of, [&](const Sample& sample) {
+    const Thread& thread = profile.tables().threads[sample.thread];
+    return SummaryRow{.name = NameOr(profile, thread.name, "[unnamed]"),
+                      .pid = thread.pid,
+                      .tid = thread.tid,
+                      .process = profile.String(thread.process_name)};
+  });
 }
 
-Result<Rows> ByTag(const Profile& profile, uint32_t Sample::*tag) {
-  ISOPROF_ASSIGN(const auto costs, CostsByField(profile, tag));
-  Rows rows;
-  for (const auto& [id, cost] : costs) {
-    rows.push_back({.name = NameOr(profile, id, "[no tag]"), .cost = cost});
-  }
-  return rows;
+// A process that runs another program is another row.
+Result<Rows> ByProcess(const Profile& profile) {
+  const auto process_of = [&](const Sample& sample) {
+    const Thread& thread = profile.tables().threads[sample.thread];
+    return std::pair(thread.pid, thread.process_name);
+  };
+  return BySample(profile, process_of, [&](const Sample& sample) {
+    const auto [pid, name] = process_of(sample);
+    return SummaryRow{.name = NameOr(profile, name, "[unnamed]"), .pid = pid};
+  });
+}
+
+Result<Rows> ByState(const Profile& profile) {
+  const auto name_of = [&](const Sample& sample) {
+    return kActivityNames[static_cast<size_t>(ActivityOf(profile.tables(), sample))];
+  };
+  return BySample(profile, name_of, [&](const Sample& sample) {
+    return SummaryRow{.name = std::string(name_of(sample))};
+  });
+}
+
+Result<Rows> ByTag(const Profile& profile, StringId Sample::*tag) {
+  const auto tag_of = [tag](const Sample& sample) { return sample.*tag; };
+  return BySample(profile, tag_of, [&](const Sample& sample) {
+    return SummaryRow{.name = NameOr(profile, sample.*tag, kNoTag)};
+  });
 }
 
 Result<Rows> ByVmTag(const Profile& profile) {
@@ -112,7 +172,7 @@ Result<Rows> ByVmTag(const Profile& profile) {
 }
 
 int64_t& TimeOfState(const Profile& profile, const Sample& sample, IsolateTimes& times) {
-  if (IsIdle(profile, sample)) return times.idle_ns;
+  if (ActivityOf(profile.tables(), sample) == Activity::kIdle) return times.idle_ns;
   if (sample.state == ThreadState::kBlocked) return times.blocked_ns;
   if (sample.state == ThreadState::kWaitingForCpu) return times.waiting_ns;
   return profile.String(sample.vm_tag) == kGcTag ? times.gc_ns : times.running_ns;
@@ -151,7 +211,7 @@ Result<Rows> ByIsolate(const Profile& profile) {
     const Isolate& isolate = profile.tables().isolates[id];
     sums.times.vm_tags = HeaviestFirst(profile, sums.vm_tags);
     sums.times.user_tags = HeaviestFirst(profile, sums.user_tags);
-    rows.push_back({.name = NameOr(profile, isolate.name, id ? "[unnamed]" : "[no isolate]"),
+    rows.push_back({.name = NameOr(profile, isolate.name, id ? "[unnamed]" : kNoIsolate),
                     .cost = sums.cost,
                     .pid = isolate.pid,
                     .isolate = std::move(sums.times)});
@@ -171,36 +231,20 @@ Result<Rows> Group(const Profile& profile, GroupBy by) {
       return ByVmTag(profile);
     case GroupBy::kUserTag:
       return ByTag(profile, &Sample::user_tag);
+    case GroupBy::kModule:
+      return ByModule(profile);
+    case GroupBy::kProcess:
+      return ByProcess(profile);
+    case GroupBy::kState:
+      return ByState(profile);
     case GroupBy::kFunction:
+    case GroupBy::kSpan:
       break;
   }
   return ByFunction(profile);
 }
 
-}  // namespace
-
-bool IsIdle(const Profile& profile, const Sample& sample) {
-  return sample.state == ThreadState::kBlocked && profile.String(sample.vm_tag) == kEventLoopTag;
-}
-
-int64_t WholeTime(const Profile& profile) {
-  return profile.totals().weight_ns + profile.totals().lost_weight_ns;
-}
-
-Result<Rows> Summarize(const Profile& profile, GroupBy by) {
-  ISOPROF_ASSIGN(Rows rows, Group(profile, by));
-  if (const Cost lost = LostCost(profile); !IsEmpty(lost)) {
-    rows.push_back({.name = std::string(kLostFrame), .cost = lost, .code = {kLostFrame}});
-  }
-  std::sort(rows.begin(), rows.end(), [](const SummaryRow& a, const SummaryRow& b) {
-    return std::tie(b.cost.self_ns, b.cost.total_ns, a.name, a.code.module, a.code.file, a.tid) <
-           std::tie(a.cost.self_ns, a.cost.total_ns, b.name, b.code.module, b.code.file, b.tid);
-  });
-  return rows;
-}
-
-Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion recursion) {
-  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, recursion));
+std::vector<TreeRow> RowsOfTree(const Profile& profile, const CallTree& tree) {
   std::vector<TreeRow> rows;
   rows.reserve(tree.size() + 1);
   for (const CallNode& node : tree) {
@@ -211,6 +255,44 @@ Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion re
     rows.push_back({.code = {kLostFrame}, .cost = lost});
   }
   return rows;
+}
+
+}  // namespace
+
+std::string_view HomeOf(const CodeName& code) {
+  if (code.kind == FrameKind::kMarker) return code.function;
+  if (code.kind == FrameKind::kKernel) return "[kernel]";
+  if (IsScript(code.kind) && !code.file.empty()) return code.file;
+  if (!code.module.empty()) return code.module;
+  return IsScript(code.kind) ? "[generated code]" : "[unknown]";
+}
+
+int64_t WholeTime(const Profile& profile) {
+  return profile.totals().weight_ns + profile.totals().lost_weight_ns;
+}
+
+Result<Rows> Summarize(const Profile& profile, GroupBy by, SortBy sort) {
+  ISOPROF_ASSIGN(Rows rows, Group(profile, by));
+  if (const Cost lost = LostCost(profile); !IsEmpty(lost)) {
+    rows.push_back({.name = std::string(kLostFrame), .cost = lost, .code = {kLostFrame}});
+  }
+  const auto rank = [sort](const SummaryRow& row) {
+    return std::tuple(sort == SortBy::kTotal ? -row.cost.total_ns : 0, -row.cost.self_ns,
+                      -row.cost.total_ns, std::string_view(row.name), row.code.module,
+                      row.code.file, row.tid, row.pid);
+  };
+  std::ranges::sort(rows, {}, rank);
+  return rows;
+}
+
+Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion recursion) {
+  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, recursion));
+  return RowsOfTree(profile, tree);
+}
+
+Result<std::vector<TreeRow>> SummarizeCallers(const Profile& profile, Recursion recursion) {
+  ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, recursion));
+  return RowsOfTree(profile, InvertCallTree(tree, kMostCallerRows));
 }
 
 }  // namespace isoprof

@@ -1,7 +1,8 @@
-// Where a profile's time went, as named rows: by function, line, isolate, thread or tag, or as a
+// Where a profile's time went, as named rows: by code, by owner, by tag or by state, or as a
 // call tree. Names are views into the profile, which must outlive the rows.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -13,12 +14,29 @@
 
 namespace isoprof {
 
-enum class GroupBy : uint8_t { kFunction, kLine, kIsolate, kThread, kVmTag, kUserTag };
+enum class GroupBy : uint8_t {
+  kFunction,
+  kLine,
+  kIsolate,
+  kThread,
+  kVmTag,
+  kUserTag,
+  kModule,
+  kProcess,
+  kState,
+  kSpan,  // has rows of another kind: see spans/span_summary.h
+};
 
 // In the order of GroupBy, as --by takes them.
-inline constexpr std::string_view kGroupByNames[] = {"function", "line",   "isolate",
-                                                     "thread",   "vm-tag", "user-tag"};
+inline constexpr std::string_view kGroupByNames[] = {"function", "line",     "isolate", "thread",
+                                                     "vm-tag",   "user-tag", "module",  "process",
+                                                     "state",    "span"};
 inline std::string_view GroupByName(GroupBy by) { return kGroupByNames[static_cast<size_t>(by)]; }
+
+enum class SortBy : uint8_t { kSelf, kTotal };
+
+// A tree of callers is cut to this many of its heaviest rows.
+constexpr size_t kMostCallerRows = 1'000'000;
 
 struct TagTime {
   std::string_view name;
@@ -39,8 +57,9 @@ struct IsolateTimes {
 struct SummaryRow {
   std::string name;  // of a line, FILE:LINE, or its function's if the line is unknown
   Cost cost;
+  std::array<Cost, kActivities> states = {};  // its parts by Activity, in wall mode only
   CodeName code;
-  uint32_t pid = 0;  // isolates and threads
+  uint32_t pid = 0;  // isolates, threads and processes
   uint32_t tid = 0;
   std::string_view process;
   IsolateTimes isolate;
@@ -54,16 +73,20 @@ struct TreeRow {
   Cost cost;
 };
 
-// Whether its thread had nothing to do: it was blocked in an event loop.
-bool IsIdle(const Profile& profile, const Sample& sample);
+// The file that holds the code: a script's source, or else its module. Where there is none, it is
+// a word in brackets.
+std::string_view HomeOf(const CodeName& code);
 
 // What shares are shares of: the time of the samples, kept or lost.
 int64_t WholeTime(const Profile& profile);
 
-// Heaviest first: by own time, then by total. Lost samples are the row [lost] of every grouping.
-Result<std::vector<SummaryRow>> Summarize(const Profile& profile, GroupBy by);
+// Heaviest first. Lost samples are the row [lost] of every grouping.
+Result<std::vector<SummaryRow>> Summarize(const Profile& profile, GroupBy by,
+                                          SortBy sort = SortBy::kSelf);
 
 // Functions, ordered as a CallTree is. Lost samples are the last root.
 Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion recursion);
+// The same upside down, as InvertCallTree makes it.
+Result<std::vector<TreeRow>> SummarizeCallers(const Profile& profile, Recursion recursion);
 
 }  // namespace isoprof

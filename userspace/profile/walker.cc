@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "profile/bounds.h"
 
 namespace isoprof {
@@ -24,7 +23,9 @@ class Walker final : public RecordSink {
     if (!visitor_.records.sample) return;
     Sample sample = recorded;
     sample.weight_ns = weight_.Take(sample.weight_ns);
-    if (!Attribute(sample) || !Clip(sample)) return;
+    const bool is_tick = IsTick(catalog_.info, sample);
+    if (!Attribute(sample) || !(is_tick ? selection_.HasTime(sample.time_ns) : Clip(sample)))
+      return;
     if (sample.state == ThreadState::kBlocked &&
         !selection_.threads_when_blocked.Has(sample.thread))
       return;
@@ -37,10 +38,16 @@ class Walker final : public RecordSink {
       const IsolateRun* run = catalog_.tag_runs.Find(sample.thread, sample.time_ns);
       if (run) sample.vm_tag = run->vm_tag;
     }
-    if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag))
+    if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag) ||
+        !selection_.stacks.Has(sample.stack) ||
+        !selection_.states.Has(static_cast<uint32_t>(ActivityOf(catalog_.tables, sample)))) {
       return;
-    if (visitor_.stack) visitor_.stack(stack);
-    visitor_.records.sample(sample);
+    }
+    const auto visit = [&](const Sample& passing) {
+      if (visitor_.stack) visitor_.stack(passing, stack);
+      visitor_.records.sample(passing);
+    };
+    selection_.spans ? selection_.spans->VisitInside(sample, is_tick, visit) : visit(sample);
   }
 
   void OnEvent(const Event& recorded) override {
@@ -53,7 +60,9 @@ class Walker final : public RecordSink {
     cleaned_.clear();
     event.text = Clean(event.text);
     if (event.kind == EventKind::kCounter && event.time_ns <= selection_.from_ns) Remember(event);
-    if (!Clip(event)) return;
+    if (event.kind != EventKind::kSpan) event.duration_ns = 0;
+    event.duration_ns = BoundEnd(event.time_ns, event.duration_ns) - event.time_ns;
+    if (!IsInSpans(event) || !selection_.Clip(event)) return;
     const auto kept = event.arguments.first(std::min(event.arguments.size(), kMaxProfileArguments));
     arguments_.assign(kept.begin(), kept.end());
     for (Argument& argument : arguments_) {
@@ -80,10 +89,7 @@ class Walker final : public RecordSink {
     const int64_t end = std::max(begin, BoundTime(recorded.end_ns));
     IdleTime idle{catalog_.isolates.Get(recorded.isolate), std::max(begin, selection_.from_ns),
                   std::min(end, selection_.to_ns), idle_.Take(recorded.idle_ns)};
-    if (idle.isolate == 0 || !selection_.isolates.Has(idle.isolate)) return;
-    // Idle time has no thread and no tag, so a filter by one leaves it out.
-    if (!selection_.threads.Has(0) || !selection_.vm_tags.Has(0) || !selection_.user_tags.Has(0))
-      return;
+    if (idle.isolate == 0 || !selection_.idle_isolates.Has(idle.isolate)) return;
     if (begin == end ? !selection_.HasTime(begin) : idle.end_ns <= idle.begin_ns) return;
     if (idle.begin_ns != begin || idle.end_ns != end) {
       // When in its range the isolate was idle is not known, so a part gets its share.
@@ -130,29 +136,23 @@ class Walker final : public RecordSink {
         record.role = run->role;
       }
     }
-    return selection_.threads.Has(record.thread) && selection_.isolates.Has(record.isolate);
+    return selection_.HasOwnerOf(record);
   }
 
-  // A tick stands for its moment. A wait, or ticks that were skipped, lie before their sample.
+  // Cuts a sample that is no tick to the time range.
   bool Clip(Sample& sample) const {
-    const int64_t period_ns = kSecond / std::max<int64_t>(catalog_.info.rate_hz, 1);
-    const bool is_tick = sample.state == ThreadState::kRunning && sample.weight_ns <= 2 * period_ns;
-    if (is_tick || sample.weight_ns == 0) return selection_.HasTime(sample.time_ns);
     const int64_t begin_ns = std::max(sample.time_ns - sample.weight_ns, selection_.from_ns);
     sample.time_ns = std::min(sample.time_ns, selection_.to_ns);
     sample.weight_ns = sample.time_ns - begin_ns;
     return sample.weight_ns > 0;
   }
 
-  // Returns whether any of the event lies in the time range.
-  bool Clip(Event& event) const {
-    int64_t end = BoundEnd(event.time_ns, event.kind == EventKind::kSpan ? event.duration_ns : 0);
-    event.duration_ns = 0;
-    if (end == event.time_ns) return selection_.HasTime(end);
-    event.time_ns = std::max(event.time_ns, selection_.from_ns);
-    end = std::min(end, selection_.to_ns);
-    event.duration_ns = end - event.time_ns;
-    return event.duration_ns > 0;
+  // A counter holds its value between spans too. Async events pass in pairs or not at all.
+  bool IsInSpans(const Event& event) const {
+    if (!selection_.spans || event.kind == EventKind::kCounter) return true;
+    if (event.kind == EventKind::kSpan || event.kind == EventKind::kInstant)
+      return selection_.spans->Holds(event);
+    return selection_.async_ids.contains(event.async_id);
   }
 
   std::string_view Clean(std::string_view text) {

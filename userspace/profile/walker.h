@@ -15,7 +15,7 @@ namespace isoprof {
 // A ProfileVisitor, and what only the profile itself needs to see.
 struct FullVisitor {
   ProfileVisitor records;
-  std::function<void(const StackFacts&)> stack;  // of each sample
+  std::function<void(const Sample&, const StackFacts&)> stack;
   std::function<void(const IdleTime&)> idle;
   std::function<void(double)> progress;
   bool carries_counters = true;  // into the range, from before it

@@ -74,6 +74,25 @@ void WriteChanges(JsonWriter& json, const std::vector<DiffRow>& rows, bool are_f
   json.EndList();
 }
 
+void WriteSpanChanges(JsonWriter& json, const std::vector<SpanChange>& changes, size_t limit) {
+  json.BeginList(JsonWriter::Layout::kLineEach);
+  for (size_t at = 0; at < changes.size() && (limit == 0 || at < limit); ++at) {
+    const auto& [name, is_async, before, after, judgement] = changes[at];
+    json.BeginObject().Member("name", name).Member("async", is_async);
+    json.Member("verdict", VerdictName(judgement.verdict));
+    for (const SpanFigures* side : {&before, &after}) {
+      const std::string prefix = side == &before ? "before_" : "after_";
+      json.Member(prefix + "count", side->count);
+      json.Key(prefix + "mean_s").Rounded(side->mean_ns / 1e9, 9);
+      json.Key(prefix + "total_s").Rounded(side->total_ns / 1e9, 9);
+      json.Key(prefix + "p50_s").Rounded(side->p50_ns / 1e9, 9);
+      json.Key(prefix + "p99_s").Rounded(side->p99_ns / 1e9, 9);
+    }
+    json.Key("noise_s").Rounded(judgement.margin_ns / 1e9, 9).EndObject();
+  }
+  json.EndList();
+}
+
 }  // namespace
 
 std::string DiffJson(const Comparison& comparison) {
@@ -102,6 +121,7 @@ std::string DiffJson(const Comparison& comparison) {
   WriteChanges(json.Key("functions"), diff.functions, true, limit);
   json.Member("by", GroupByName(request.by.value_or(GroupBy::kIsolate)));
   WriteChanges(json.Key("groups"), diff.groups, false, limit);
+  WriteSpanChanges(json.Key("spans"), diff.spans, limit);
   json.EndObject();
   text += '\n';
   return text;

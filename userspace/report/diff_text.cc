@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "report/comparison.h"
 #include "report/heading.h"
+#include "report/rows_text.h"
 #include "report/table.h"
 
 namespace isoprof {
@@ -98,19 +99,52 @@ std::string DiffTable(const std::vector<DiffRow>& rows, GroupBy by, std::optiona
   }
   const size_t shown = cells.size();
   const ColumnKind kind = by == GroupBy::kFunction ? ColumnKind::kFunction : ColumnKind::kText;
-  std::string out = "\n" + LayOutTable({{""},
-                                        {by == GroupBy::kFunction ? "self before" : "before"},
-                                        {"after"},
-                                        {"change"},
-                                        {"noise"},
-                                        {std::string(GroupByName(by)), kind},
-                                        {"in", ColumnKind::kText}},
-                                       std::move(cells), width);
-  if (shown < count) {
-    out += fmt::format("\n{} of {} rows; --limit 0 shows all.\n", FormatCount(shown),
-                       FormatCount(count));
+  return "\n" +
+         LayOutTable({{""},
+                      {by == GroupBy::kFunction ? "self before" : "before"},
+                      {"after"},
+                      {"change"},
+                      {"noise"},
+                      {std::string(GroupByName(by)), kind},
+                      {"in", ColumnKind::kText}},
+                     std::move(cells), width) +
+         LimitText(shown, count, width);
+}
+
+std::string SpanChangesTable(const std::vector<SpanChange>& changes, std::optional<size_t> limit,
+                             size_t width) {
+  const auto is_flagged = [](const SpanChange& c) {
+    return c.judgement.verdict != Verdict::kNoise;
+  };
+  const size_t most = limit.value_or(std::ranges::count_if(changes, is_flagged) + kNoiseRows);
+  const auto duration = [](double ns) { return FormatDuration(std::llround(ns)); };
+  std::vector<Cells> cells;
+  for (const auto& [name, is_async, before, after, judgement] : changes) {
+    if (most != 0 && cells.size() == most) break;
+    const DiffRow means{.before = {std::llround(before.mean_ns)},
+                        .after = {std::llround(after.mean_ns)},
+                        .judgement = judgement};
+    const bool is_on_both_sides = before.count > 0 && after.count > 0;
+    cells.push_back({std::string(is_on_both_sides ? VerdictName(judgement.verdict) : ""),
+                     duration(before.mean_ns), duration(after.mean_ns), RelativeChange(means),
+                     MarginText(means), duration(before.p99_ns), duration(after.p99_ns),
+                     fmt::format("{} to {}", FormatCount(std::llround(before.count)),
+                                 FormatCount(std::llround(after.count))),
+                     name + (is_async ? " (async)" : "")});
   }
-  return out;
+  const size_t shown = cells.size();
+  return "\n" +
+         LayOutTable({{""},
+                      {"mean before"},
+                      {"after"},
+                      {"change"},
+                      {"noise"},
+                      {"p99 before"},
+                      {"after"},
+                      {"count"},
+                      {"span", ColumnKind::kText}},
+                     std::move(cells), width) +
+         LimitText(shown, changes.size(), width);
 }
 
 }  // namespace
@@ -138,6 +172,11 @@ std::string DiffText(const Comparison& comparison, size_t width) {
   // One isolate would only repeat the whole run.
   if (diff.groups.size() > (request.by ? 0 : 1)) {
     out += DiffTable(diff.groups, request.by.value_or(GroupBy::kIsolate), request.limit, width);
+  }
+  if (request.by.value_or(GroupBy::kSpan) == GroupBy::kSpan && !diff.spans.empty()) {
+    out += SpanChangesTable(diff.spans, request.limit, width);
+  } else if (request.by == GroupBy::kSpan) {
+    out += "\nThere are no spans to compare.\n";
   }
   return out;
 }

@@ -15,6 +15,21 @@ std::string FilterText(const Filter& filter) {
   add_names("thread", filter.threads);
   add_names("VM tag", filter.vm_tags);
   add_names("user tag", filter.user_tags);
+  add_names("process", filter.processes);
+  add_names("span", filter.spans);
+  std::vector<std::string> states;
+  for (const Activity state : filter.states)
+    states.emplace_back(kActivityNames[static_cast<size_t>(state)]);
+  add_names("state", states);
+  add_names("stacks with", filter.focus);
+  add_names("no frames of", filter.hidden);
+  if (const FrameKinds kinds = filter.frames.value_or(FrameKinds()); kinds != FrameKinds()) {
+    std::vector<std::string> names;
+    if (kinds.script) names.emplace_back("script");
+    if (kinds.native) names.emplace_back("native");
+    if (kinds.kernel) names.emplace_back("kernel");
+    add_names("frames of kind", names);
+  }
   if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
   if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
   return text;

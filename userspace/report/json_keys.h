@@ -1,10 +1,10 @@
-// How the JSON of `report` and of `diff` spells what the two have in common.
+// How the JSON of reports, comparisons and exports spells what they have in common.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
-#include "model/records.h"
+#include "profile/profile.h"
 #include "report/json_writer.h"
 
 namespace isoprof {
@@ -24,6 +24,29 @@ inline void AddIfKnown(JsonWriter& json, std::string_view key, std::string_view 
 }
 inline void AddIfKnown(JsonWriter& json, std::string_view key, uint32_t id) {
   if (id != 0) json.Member(key, id);
+}
+
+inline void AddCode(JsonWriter& json, const CodeName& code) {
+  json.Member("kind", KindName(code.kind));
+  AddIfKnown(json, "module", code.module);
+  AddIfKnown(json, "file", code.file);
+  AddIfKnown(json, "line", code.line);
+  AddIfKnown(json, "column", code.column);
+  AddIfKnown(json, "signature", code.signature);
+}
+
+inline void AddArguments(JsonWriter& json, const ProfileTables& tables,
+                         std::span<const Argument> arguments) {
+  for (const Argument& argument : arguments) {
+    json.Key(tables.strings[argument.key]);
+    if (const auto* integer = std::get_if<int64_t>(&argument.value)) {
+      json.ExactInteger(*integer);
+    } else if (const auto* number = std::get_if<double>(&argument.value)) {
+      json.Value(*number);
+    } else {
+      json.Value(std::get<std::string_view>(argument.value));
+    }
+  }
 }
 
 }  // namespace isoprof

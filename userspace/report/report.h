@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/result.h"
 #include "profile/profile.h"
@@ -11,11 +14,26 @@
 
 namespace isoprof {
 
+// The text of a line of source, or nothing if it is not at hand. An error says why a file that is
+// there was not used.
+using SourceLine = std::function<Result<std::string>(std::string_view file, uint32_t line)>;
+
 struct ReportRequest {
   GroupBy by = GroupBy::kFunction;
   bool tree = false;
   std::optional<size_t> limit;  // rows; 0 for all
-  Filter filter;                // the one that the profile was loaded with
+  bool callers = false;         // the tree, upside down
+  SortBy sort = SortBy::kSelf;
+  // Either takes the place of the rows that `by` asks for.
+  std::optional<size_t> slowest;
+  bool stalls = false;
+  SourceLine source_line;  // may be empty
+
+  bool HasTree() const { return tree || callers; }
+  // Whether the report names any function.
+  bool ShowsFunctions() const {
+    return by == GroupBy::kFunction || by == GroupBy::kLine || HasTree() || slowest || stalls;
+  }
 };
 
 // The text is fitted to `width` columns. A width of 0 cuts nothing.

@@ -1,6 +1,7 @@
 #include "profile/summary.h"
 #include "report/json_keys.h"
 #include "report/report.h"
+#include "report/spans_json.h"
 #include "report/tree_text.h"
 
 namespace isoprof {
@@ -13,25 +14,20 @@ void BeginRow(JsonWriter& json, std::string_view name, const Cost& cost) {
   json.Member("samples", cost.samples);
 }
 
-void AddCode(JsonWriter& json, const CodeName& code) {
-  json.Member("kind", KindName(code.kind));
-  AddIfKnown(json, "module", code.module);
-  AddIfKnown(json, "file", code.file);
-  AddIfKnown(json, "line", code.line);
-  AddIfKnown(json, "column", code.column);
-  AddIfKnown(json, "signature", code.signature);
-}
-
 void WriteTagTimes(JsonWriter& json, const std::vector<TagTime>& tags) {
   json.BeginObject();
   for (const TagTime& tag : tags) AddSeconds(json, tag.name, tag.time_ns);
   json.EndObject();
 }
 
-void WriteRow(JsonWriter& json, const SummaryRow& row, GroupBy by) {
+void WriteRow(JsonWriter& json, const SummaryRow& row, GroupBy by, Mode mode) {
   BeginRow(json, row.name, row.cost);
   if (by == GroupBy::kLine) AddIfKnown(json, "function", row.code.function);
   if (by == GroupBy::kLine || by == GroupBy::kFunction) AddCode(json, row.code);
+  if (by == GroupBy::kModule) {
+    AddIfKnown(json, "module", row.code.module);
+    AddIfKnown(json, "file", row.code.file);
+  }
   AddIfKnown(json, "pid", row.pid);
   AddIfKnown(json, "tid", row.tid);
   AddIfKnown(json, "process", row.process);
@@ -45,6 +41,9 @@ void WriteRow(JsonWriter& json, const SummaryRow& row, GroupBy by) {
     AddSeconds(json, "idle_s", times.idle_ns);
     WriteTagTimes(json.Key("vm_tags"), times.vm_tags);
     WriteTagTimes(json.Key("user_tags"), times.user_tags);
+  } else if (mode == Mode::kWall) {
+    for (size_t state = 0; state < kActivities; ++state)
+      AddSeconds(json, std::string(kActivityNames[state]) + "_s", row.states[state].self_ns);
   }
   json.EndObject();
 }
@@ -78,7 +77,7 @@ void AddFrameCounts(JsonWriter& json, const FrameCounts& counts) {
   json.EndList();
 }
 
-void AddRun(JsonWriter& json, const Profile& profile, const Filter& filter) {
+void AddRun(JsonWriter& json, const Profile& profile) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
   json.Member("command", info.command);
@@ -94,29 +93,42 @@ void AddRun(JsonWriter& json, const Profile& profile, const Filter& filter) {
   AddFrameCounts(json, totals.frames);
   json.Member("events", totals.events);
   WriteTallies(json.Key("tallies"), profile.tallies());
-  if (filter.Narrows()) WriteTallies(json.Key("unfiltered_tallies"), profile.unfiltered_tallies());
+  if (profile.filter().Narrows())
+    WriteTallies(json.Key("unfiltered_tallies"), profile.unfiltered_tallies());
   json.Key("notes").List(profile.notes());
+}
+
+Status AddRows(JsonWriter& json, const Profile& profile, const ReportRequest& request) {
+  constexpr size_t kDefaultStallRows = 100;
+  const size_t limit = request.limit.value_or(request.stalls ? kDefaultStallRows : 0);
+  json.Member("by", request.slowest  ? "slowest"
+                    : request.stalls ? "stalls"
+                                     : GroupByName(request.by));
+  if (request.slowest) return AddSlowestRows(json, profile, *request.slowest);
+  if (request.stalls) return AddStallRows(json, profile, limit);
+  if (request.by == GroupBy::kSpan) return AddSpanRows(json, profile, limit);
+  ISOPROF_ASSIGN(auto rows, Summarize(profile, request.by, request.sort));
+  if (limit != 0 && limit < rows.size()) rows.resize(limit);
+  json.Key("rows").BeginList(JsonWriter::Layout::kLineEach);
+  for (const SummaryRow& row : rows) WriteRow(json, row, request.by, profile.info().mode);
+  json.EndList();
+  return {};
 }
 
 }  // namespace
 
 Result<std::string> JsonReport(const Profile& profile, const ReportRequest& request) {
-  const size_t limit = request.limit.value_or(0);
   std::string text;
   JsonWriter json(text, JsonWriter::Style::kSpaced);
   json.BeginObject(JsonWriter::Layout::kLineEach);
-  AddRun(json, profile, request.filter);
-  json.Member("by", GroupByName(request.by));
-
-  ISOPROF_ASSIGN(auto rows, Summarize(profile, request.by));
-  if (limit != 0 && limit < rows.size()) rows.resize(limit);
-  json.Key("rows").BeginList(JsonWriter::Layout::kLineEach);
-  for (const SummaryRow& row : rows) WriteRow(json, row, request.by);
-  json.EndList();
-
-  if (request.tree) {
-    ISOPROF_ASSIGN(const auto tree, SummarizeCalls(profile, Recursion::kExact));
-    WriteTree(json.Key("tree"), HeaviestCalls(tree, limit));
+  AddRun(json, profile);
+  ISOPROF_TRY(AddRows(json, profile, request));
+  if (request.HasTree()) {
+    ISOPROF_ASSIGN(const auto tree, (request.callers ? SummarizeCallers : SummarizeCalls)(
+                                        profile, Recursion::kExact));
+    if (request.callers)
+      json.Member("callers", true).Member("tree_is_cut", tree.size() >= kMostCallerRows);
+    WriteTree(json.Key("tree"), HeaviestCalls(tree, request.limit.value_or(0)));
   }
   json.EndObject();
   text += '\n';

@@ -15,8 +15,13 @@ namespace {
 using Tree = std::vector<TreeRow>;
 
 // A chain of calls that neither branch nor take time of their own keeps only its ends.
-constexpr size_t kLongestChain = 24;
-constexpr size_t kChainEnd = 8;
+struct ChainRule {
+  size_t longest;
+  size_t first;  // how many links are kept at each end
+  size_t last;
+};
+constexpr ChainRule kTrunkRule{5, 1, 2};  // for one that starts at a root
+constexpr ChainRule kBranchRule{12, 3, 4};
 // Deeper branches show only their innermost lines, so that names keep their room.
 constexpr size_t kMostBranchLines = 10;
 
@@ -133,7 +138,7 @@ Tree HeaviestCalls(const Tree& tree, size_t limit) {
   return Keep(tree, keep);
 }
 
-std::string TreeText(const Tree& tree, int64_t whole_ns, std::optional<size_t> limit,
+std::string TreeText(const Tree& tree, bool inverted, int64_t whole_ns, std::optional<size_t> limit,
                      size_t width) {
   const int64_t least_ns = whole_ns / 100;
   const Tree shown = limit ? HeaviestCalls(tree, *limit) : CallsOfAtLeast(tree, least_ns);
@@ -157,9 +162,12 @@ std::string TreeText(const Tree& tree, int64_t whole_ns, std::optional<size_t> l
   size_t hidden_begin = 0;
   size_t hidden_end = 0;
   for (size_t index = 0; index < shown.size(); ++index) {
-    if (index >= hidden_end && links[index] > kLongestChain) {
-      hidden_begin = index + kChainEnd;
-      hidden_end = index + links[index] - kChainEnd;
+    // Above a function's callers, it is the nearest that matter.
+    const ChainRule& rule =
+        shown[index].parent == kNoParent && !inverted ? kTrunkRule : kBranchRule;
+    if (index >= hidden_end && links[index] > rule.longest) {
+      hidden_begin = index + rule.first;
+      hidden_end = index + links[index] - rule.last;
     }
     const std::string lines = branches.Next(index);
     if (index < hidden_begin || index >= hidden_end) {
@@ -174,7 +182,10 @@ std::string TreeText(const Tree& tree, int64_t whole_ns, std::optional<size_t> l
       {"total"}, {"%"}, {"self"}, {"function", ColumnKind::kFunction}, {"in", ColumnKind::kText}};
   const bool cut = rows.size() < tree.size();
   std::string out = LayOutTable(columns, std::move(rows), width) + "\n";
-  out += Wrap("", "Each function calls the one below it, or those that branch from it.", width);
+  out += Wrap("",
+              fmt::format("Each function {} the one below it, or those that branch from it.",
+                          inverted ? "is called by" : "calls"),
+              width);
   if (cut) {
     out += Wrap("",
                 fmt::format("{} left out; --limit 0 shows all.",

@@ -15,7 +15,8 @@ namespace isoprof {
 std::vector<TreeRow> HeaviestCalls(const std::vector<TreeRow>& tree, size_t limit);
 
 // Without a limit, it shows the calls that take 1% of `whole_ns`, and shortens long chains.
-std::string TreeText(const std::vector<TreeRow>& tree, int64_t whole_ns,
+// An inverted tree is one of callers.
+std::string TreeText(const std::vector<TreeRow>& tree, bool inverted, int64_t whole_ns,
                      std::optional<size_t> limit, size_t width);
 
 // Where the code is, in a few characters: its module, or else its file.

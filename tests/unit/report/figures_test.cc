@@ -75,8 +75,8 @@ TEST(Summary, UnderAFilterCountsOnlyWhatPassed) {
   builder.AddSample({"main"});
   builder.AddSample({std::string(kTruncatedFrame), "deep"}).thread = builder.AddThread("other", 2);
   builder.Add([](RecordSink& sink) { sink.OnTally("truncated.max_depth", 1); });
-  const ReportRequest request{.filter = {.threads = {"main"}}};
-  const auto profile = Profile::Load(builder, {request.filter});
+  const ReportRequest request;
+  const auto profile = Profile::Load(builder, {{.threads = {"main"}}});
   EXPECT_THAT(*TextReport(*profile, request, 0),
               AllOf(HasSubstr("0 truncated"), Not(HasSubstr("Counted"))));
   EXPECT_THAT(*JsonReport(*profile, request),

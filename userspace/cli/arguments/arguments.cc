@@ -60,15 +60,35 @@ CLI::Option* AddInput(CLI::App& app, const Setter& set, const char* name = "FILE
   return app.add_option(name, take, "")->group("");
 }
 
+void AddInputs(CLI::App& app, std::vector<std::string>& inputs) {
+  const CLI::callback_t take = [&inputs](const auto& texts) {
+    inputs = texts;
+    return true;
+  };
+  app.add_option("FILE", take, "")->group("")->expected(1, -1)->allow_extra_args();
+}
+
 void AddFilters(CLI::App& app, Filter& filter) {
-  app.option_defaults()->group("Filters (repeat one to match any of its names)");
+  app.option_defaults()->group(
+      "Filters (repeat one to match any of its names; a name may be a /regex/)");
   AddOption(app, "--isolate", "NAME", "Only this isolate", Onto(filter.isolates));
   AddOption(app, "--thread", "NAME|TID", "Only this thread", Onto(filter.threads));
+  AddOption(app, "--process", "NAME|PID", "Only this process", Onto(filter.processes));
+  AddOption(app, "--span", "NAME", "Only what lies inside these spans", Onto(filter.spans));
+  AddOption(app, "--state", "STATE", "In wall mode, only running, blocked, waiting or idle time",
+            [&filter](const std::string& text) { return AddStates(text, filter.states); });
   AddOption(app, "--vm-tag", "NAME", "Only samples with this VM tag", Onto(filter.vm_tags));
   AddOption(app, "--user-tag", "NAME", "Only samples with this user tag", Onto(filter.user_tags));
   AddOption(app, "--from", "TIME", "Only from this long after the start, as in 1.5s",
             OneTime(filter.from_ns));
   AddOption(app, "--to", "TIME", "Only up to this long after the start", OneTime(filter.to_ns));
+  AddOption(app, "--focus", "PATTERN", "Only samples in or under a function with this in its name",
+            Onto(filter.focus));
+  AddOption(app, "--hide", "PATTERN", "Give the time of such functions to their callers",
+            Onto(filter.hidden));
+  AddOption(app, "--frames", "KINDS",
+            "Keep only script, native or kernel frames, as in script,kernel, or all of them",
+            [&filter](const std::string& text) { return AddFrameKinds(text, filter.frames); });
   app.callback([&filter] {
     if (filter.to_ns && *filter.to_ns <= filter.from_ns.value_or(0)) {
       throw CLI::ValidationError("--to must be later than --from, which is 0 unless given");
@@ -135,10 +155,20 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
 }
 
 void AddReportOptions(CLI::App& app, ReportArguments& report) {
-  AddInput(app, To(report.input));
-  AddOption(app, "--by", "WHAT", "function (default), line, isolate, thread, vm-tag or user-tag",
+  AddInputs(app, report.inputs);
+  AddOption(app, "--by", "WHAT",
+            "function (default), line, module, isolate, thread, process, state, vm-tag, user-tag "
+            "or span",
             Into(report.by, GroupByValue));
+  AddOption(app, "--sort", "WHICH", "By which time: self (default), or total to count callees too",
+            Into(report.sort, SortByValue));
   app.add_flag("--tree", report.tree, "Show the call tree, from the roots down");
+  app.add_flag("--callers", report.callers, "Show the tree from the leaves up to their callers");
+  CLI::Option* slowest =
+      AddOption(app, "--slowest", "N", "List the N longest spans, with what was unusual in each",
+                Into(report.slowest, SlowestValue));
+  app.add_flag("--stalls", report.stalls, "List the longest runs of one script callback")
+      ->excludes(slowest);
   AddOption(app, "-n,--limit", "N",
             "Show the N heaviest rows; 0 shows all (default: 25 rows, the calls of a tree that "
             "take 1% or more, and all in JSON)",
@@ -263,20 +293,21 @@ Invocation ParseArguments(std::vector<std::string> words) {
   AddRecordOptions(record_app, record);
 
   ReportArguments report;
-  AddReportOptions(
-      AddCommand(app, line,
-                 {"report", "Show where the time of a recording went",
-                  "isoprof report [FILE] [OPTIONS]\n\nFILE is profile.isoprof unless given.",
-                  kReportExamples}),
-      report);
+  AddReportOptions(AddCommand(app, line,
+                              {"report", "Show where the time of a recording went",
+                               "isoprof report [FILE...] [OPTIONS]\n\nFILE is profile.isoprof "
+                               "unless given. Several are read as one recording.",
+                               kReportExamples}),
+                   report);
 
   ExportArguments exported;
   CLI::App& export_app =
       AddCommand(app, line,
                  {"export", "Write a recording, or part of it, in another format",
-                  "isoprof export [FILE] -o OUT [OPTIONS]\n\nFILE is profile.isoprof unless given.",
+                  "isoprof export [FILE...] -o OUT [OPTIONS]\n\nFILE is profile.isoprof unless "
+                  "given. Several are read as one recording.",
                   kExportExamples});
-  AddInput(export_app, To(exported.input));
+  AddInputs(export_app, exported.inputs);
   AddOutputs(export_app, exported.outputs, exported.options);
   export_app.get_option("--output")->required();
   AddFilters(export_app, exported.filter);
@@ -338,7 +369,12 @@ Invocation ParseArguments(std::vector<std::string> words) {
                   command == "record" ? kExitRecordFailure : kExitMisuse};
   }
   if (command == "record") return record;
-  if (command == "report") return report;
+  if (command == "report") {
+    const bool has_other_rows =
+        report.by != GroupBy::kFunction && (report.stalls || report.by != GroupBy::kSpan);
+    if (!has_other_rows || (!report.slowest && !report.stalls)) return report;
+    return Misuse{{"--slowest and --stalls have rows of their own, so leave --by out"}};
+  }
   if (command == "export") return exported;
   if (command == "diff") {
     const Status sides = CheckSides(diff);

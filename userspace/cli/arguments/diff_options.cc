@@ -60,8 +60,8 @@ Status CheckSides(const DiffArguments& diff) {
 std::vector<ValueOption> DiffValueOptions(ComparingArguments& diff) {
   return {
       {"--by", "WHAT",
-       "function, isolate, thread, vm-tag or user-tag (default: functions, and isolates if there "
-       "are any)",
+       "function, module, isolate, thread, process, state, vm-tag, user-tag or span (default: "
+       "functions, and isolates and spans if there are any)",
        Into(diff.by, DiffGroupByValue)},
       {"-n,--limit", "N",
        "Show the first N rows; 0 shows all (default: every change and 10 rows of noise, and all in "

@@ -21,6 +21,9 @@ constexpr const char* kReportExamples = R"(Examples:
   isoprof report
   isoprof report run.isoprof --tree --thread worker
   isoprof report run.isoprof --by line --from 1.5s --to 3s
+  isoprof report run.isoprof --callers --focus '/malloc|free/' --frames all
+  isoprof report run.isoprof --slowest 3 --span frame
+  isoprof report service.*.isoprof --stalls
   isoprof report run.isoprof --by isolate --json)";
 
 constexpr const char* kExportExamples = R"(Examples:

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/diff/diff.h"
+#include "profile/spans/slowest.h"
 
 namespace isoprof {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 // In the order of their enums.
 constexpr std::string_view kBackends[] = {"auto", "bpf", "fallback"};
 constexpr std::string_view kModes[] = {"cpu", "wall"};
+constexpr std::string_view kSorts[] = {"self", "total"};
+constexpr std::string_view kFrameKinds[] = {"script", "native", "kernel", "all"};
 
 constexpr uint32_t kLargestNumber = std::numeric_limits<int32_t>::max();
 
@@ -46,6 +49,17 @@ Result<Enum> Choice(std::string_view typed, std::span<const std::string_view> na
     list += fmt::format("{}{}", index ? ", " : "", names[index]);
   }
   return Refuse(typed, "is not one of " + list);
+}
+
+template <typename Enum>
+Result<std::vector<Enum>> Choices(std::string_view typed, std::span<const std::string_view> names) {
+  std::vector<std::string_view> pieces = Split(typed, ", \t\r\n");
+  if (pieces.empty()) pieces.push_back(typed);
+  std::vector<Enum> chosen;
+  for (const std::string_view piece : pieces) {
+    ISOPROF_ASSIGN(chosen.emplace_back(), Choice<Enum>(piece, names));
+  }
+  return chosen;
 }
 
 Result<size_t> RunCount(std::string_view text, uint32_t least) {
@@ -110,6 +124,33 @@ Result<Mode> ModeValue(std::string_view text) { return Choice<Mode>(text, kModes
 
 Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupByNames); }
 
+Result<SortBy> SortByValue(std::string_view text) { return Choice<SortBy>(text, kSorts); }
+
+Result<size_t> SlowestValue(std::string_view text) {
+  ISOPROF_ASSIGN(const size_t count,
+                 Number(text, 1, kMostSlowest,
+                        fmt::format("is not a number of spans from 1 to {}", kMostSlowest)));
+  return count;
+}
+
+Status AddFrameKinds(std::string_view text, std::optional<FrameKinds>& kinds) {
+  ISOPROF_ASSIGN(const auto chosen, Choices<size_t>(text, kFrameKinds));
+  if (!kinds) kinds = {false, false, false};
+  for (const size_t at : chosen) {
+    const std::string_view kind = kFrameKinds[at];
+    kinds->script |= kind == "script" || kind == "all";
+    kinds->native |= kind == "native" || kind == "all";
+    kinds->kernel |= kind == "kernel" || kind == "all";
+  }
+  return {};
+}
+
+Status AddStates(std::string_view text, std::vector<Activity>& states) {
+  ISOPROF_ASSIGN(const auto chosen, Choices<Activity>(text, kActivityNames));
+  states.insert(states.end(), chosen.begin(), chosen.end());
+  return {};
+}
+
 Status AddPids(std::string_view text, std::vector<uint32_t>& pids) {
   const std::vector<std::string_view> pieces = Split(text, ", \t\r\n");
   if (pieces.empty()) return Refuse(text, "holds no process id");
@@ -125,6 +166,9 @@ std::span<const std::string_view> ChoicesOf(std::string_view option) {
   if (option == "--backend") return kBackends;
   if (option == "--mode") return kModes;
   if (option == "--by") return kGroupByNames;
+  if (option == "--sort") return kSorts;
+  if (option == "--frames") return kFrameKinds;
+  if (option == "--state") return kActivityNames;
   return {};
 }
 

@@ -24,6 +24,11 @@ Result<size_t> WarmupValue(std::string_view text);
 Result<BackendChoice> BackendValue(std::string_view text);
 Result<Mode> ModeValue(std::string_view text);
 Result<GroupBy> GroupByValue(std::string_view text);
+Result<SortBy> SortByValue(std::string_view text);
+Result<size_t> SlowestValue(std::string_view text);
+// Each of these two takes a list that is parted by commas.
+Status AddFrameKinds(std::string_view text, std::optional<FrameKinds>& kinds);
+Status AddStates(std::string_view text, std::vector<Activity>& states);
 // Adds those of a list, parted by commas or spaces, that `pids` does not hold yet.
 Status AddPids(std::string_view text, std::vector<uint32_t>& pids);
 

@@ -73,8 +73,7 @@ Result<int> LoadAndShow(const DiffArguments& arguments) {
 Result<MeasuredRun> LoadRun(const std::string& path, const DiffRequest& request) {
   const Result<std::unique_ptr<LoadedProfile>> loaded = LoadedProfile::Load(path, request.filter);
   if (loaded.ok()) {
-    return MeasureRun((*loaded)->profile(), path, request.by.value_or(GroupBy::kIsolate),
-                      request.filter);
+    return MeasureRun((*loaded)->profile(), path, request.by.value_or(GroupBy::kIsolate));
   }
   if (loaded.error().message.find(Printable(path)) != std::string::npos) return loaded.error();
   return Error{Printable(path) + ": " + loaded.error().message};

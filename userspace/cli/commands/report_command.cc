@@ -3,16 +3,23 @@
 #include "cli/commands.h"
 #include "cli/load_profile.h"
 #include "cli/messages.h"
+#include "cli/source_lines.h"
 #include "compat/terminal.h"
+#include "profile/stack_view.h"
 #include "report/report.h"
 
 namespace isoprof {
 namespace {
 
 Result<std::string> MakeReport(const ReportArguments& arguments) {
-  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.input, arguments.filter));
-  if (arguments.json) return JsonReport(loaded->profile(), arguments);
-  return TextReport(loaded->profile(), arguments, TerminalColumns(stdout));
+  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.inputs, arguments.filter));
+  Profile& profile = loaded->profile();
+  if (arguments.json) return JsonReport(profile, arguments);
+  if (const auto shape = OwnCodeShape(profile); shape && arguments.ShowsFunctions())
+    ISOPROF_TRY(profile.Reshape(*shape));
+  ReportRequest request = arguments;
+  request.source_line = SourceLinesAt(profile.info());
+  return TextReport(profile, request, TerminalColumns(stdout));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "report/json_keys.h"
 
 namespace isoprof {
 namespace {
@@ -70,15 +71,15 @@ void ChromeEvents::AddAsync(const Track& track, const Event& event) {
   const AsyncKey key = AsyncKeyOf(open_async_, track.pid, event);
   const int64_t time_ns = out_.Rebase(event.time_ns);
   if (event.kind == EventKind::kAsyncInstant) {
-    return End(BeginAsync('n', key, EventName(profile_, event), track, time_ns), event);
+    return End(BeginAsync('n', key, EventName(profile_.tables(), event), track, time_ns), event);
   }
   if (event.kind == EventKind::kAsyncBegin) {
-    open_async_[key].push_back({std::string(EventName(profile_, event)), track.index});
-    return End(BeginAsync('b', key, EventName(profile_, event), track, time_ns), event);
+    open_async_[key].push_back({std::string(EventName(profile_.tables(), event)), track.index});
+    return End(BeginAsync('b', key, EventName(profile_.tables(), event), track, time_ns), event);
   }
   const auto open = open_async_.find(key);
   if (open == open_async_.end()) {
-    JsonWriter& json = BeginAsync('n', key, EventName(profile_, event), track, time_ns);
+    JsonWriter& json = BeginAsync('n', key, EventName(profile_.tables(), event), track, time_ns);
     return EndArguments(BeginArguments(json).Member("begin_missing", true), event);
   }
   // Viewers pair by name as well as by id.
@@ -105,8 +106,8 @@ std::vector<std::string> ChromeEvents::Finish(int64_t end_ns) {
 }
 
 JsonWriter& ChromeEvents::Begin(char phase, const Track& track, const Event& event) {
-  return out_.BeginEvent(phase, StreamName(profile_, event.stream), EventName(profile_, event),
-                         track, out_.Rebase(event.time_ns));
+  return out_.BeginEvent(phase, StreamName(profile_, event.stream),
+                         EventName(profile_.tables(), event), track, out_.Rebase(event.time_ns));
 }
 
 JsonWriter& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::string_view name,
@@ -118,16 +119,7 @@ JsonWriter& ChromeEvents::BeginAsync(char phase, const AsyncKey& key, std::strin
 }
 
 void ChromeEvents::EndArguments(JsonWriter& json, const Event& event) const {
-  for (const Argument& argument : event.arguments) {
-    json.Key(profile_.String(argument.key));
-    if (const auto* integer = std::get_if<int64_t>(&argument.value)) {
-      json.ExactInteger(*integer);
-    } else if (const auto* number = std::get_if<double>(&argument.value)) {
-      json.Value(*number);
-    } else {
-      json.Value(std::get<std::string_view>(argument.value));
-    }
-  }
+  AddArguments(json, profile_.tables(), event.arguments);
   json.EndObject().EndObject();
 }
 

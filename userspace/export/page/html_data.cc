@@ -155,8 +155,9 @@ uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
   json.Member("thread", fmt::format("{} ({})", PageText(thread_name, "[unnamed]"), thread.tid));
   json.Member("vm_tag", PageText(profile.String(sample.vm_tag), "[no tag]"));
   json.Member("user_tag", PageText(profile.String(sample.user_tag), "[no tag]"));
-  json.Member("state",
-              IsIdle(profile, sample) ? "idle" : kPageStates[static_cast<size_t>(sample.state)]);
+  json.Member("state", ActivityOf(profile.tables(), sample) == Activity::kIdle
+                           ? "idle"
+                           : kPageStates[static_cast<size_t>(sample.state)]);
   json.EndObject();
   return context_count_++;
 }

@@ -131,7 +131,7 @@ void PerfettoEvents::AddCounter(const Track& track, const Event& event) {
     ++skipped_counters_;
     return;
   }
-  const std::string_view name = EventName(profile_, event);
+  const std::string_view name = EventName(profile_.tables(), event);
   Uuid& counter = counters_[{{track.pid, event.stream, event.isolate}, std::string(name)}];
   if (counter == 0) {
     counter = out_.AddTrack(out_.Process(track.pid), TrackName(name, event.isolate),
@@ -177,7 +177,7 @@ std::string PerfettoEvents::TrackName(std::string_view name, IsolateId isolate) 
 
 void PerfettoEvents::Write(Uuid track, EventType type, const Event& event, std::string_view flag) {
   using perfetto::Interned;
-  const std::string_view name = EventName(profile_, event);
+  const std::string_view name = EventName(profile_.tables(), event);
   const uint64_t name_iid =
       event.name != 0 ? out_.InternString(Interned::kEventName, event.name, name) : 0;
   const uint64_t stream_iid =

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "export/perfetto/perfetto_output.h"
-#include "export/shared/event_rules.h"
 #include "export/shared/tracks.h"
+#include "profile/event_rules.h"
 #include "profile/profile.h"
 
 namespace isoprof {

@@ -307,7 +307,12 @@ Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
   }
   options.in_turns = options.in_turns || TookTurns(before, after);
   options.load = HighestLoad(before, after);
-  return CompareWithPace(before, after, options);
+  ProfileDiff diff = CompareWithPace(before, after, options);
+  diff.spans = CompareSpans(before, after, options);
+  for (SpanChange& change : diff.spans) {
+    if (diff.is_slow_core) change.judgement.verdict = Verdict::kNoise;
+  }
+  return diff;
 }
 
 }  // namespace isoprof

@@ -11,6 +11,7 @@
 #include "base/result.h"
 #include "profile/diff/noise.h"
 #include "profile/diff/run.h"
+#include "profile/diff/span_changes.h"
 
 namespace isoprof {
 
@@ -40,6 +41,7 @@ struct ProfileDiff {
   std::vector<DiffRow> functions;
   std::vector<DiffRow> groups;
   std::vector<DiffCause> causes;  // the largest first
+  std::vector<SpanChange> spans;  // nothing else depends on these
 
   // As shares of BEFORE's time, and negative if faster. The change is the whole run's if that is
   // beyond noise, and else the sum of the causes' excesses.

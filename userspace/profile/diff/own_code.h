@@ -1,4 +1,4 @@
-// Tells a program's own code from that of its libraries, by names and paths.
+// Says which of the functions that share a change a reader would look at first.
 #pragma once
 
 #include "profile/diff/matching.h"

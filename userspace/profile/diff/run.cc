@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/units.h"
 #include "profile/diff/pace.h"
 
 namespace isoprof {
@@ -14,13 +13,17 @@ std::string_view GroupName(const Profile& profile, const Sample& sample, GroupBy
   const auto name_or = [&](StringId id, std::string_view otherwise) {
     return id != 0 ? std::string_view(profile.String(id)) : otherwise;
   };
-  if (by == GroupBy::kVmTag) return name_or(sample.vm_tag, "[no tag]");
-  if (by == GroupBy::kUserTag) return name_or(sample.user_tag, "[no tag]");
-  if (by == GroupBy::kThread) {
-    return name_or(profile.tables().threads[sample.thread].name, "[unnamed]");
-  }
-  const std::string_view name = name_or(profile.tables().isolates[sample.isolate].name,
-                                        sample.isolate ? "[unnamed]" : "[no isolate]");
+  const ProfileTables& tables = profile.tables();
+  const Thread& thread = tables.threads[sample.thread];
+  if (by == GroupBy::kVmTag) return name_or(sample.vm_tag, kNoTag);
+  if (by == GroupBy::kUserTag) return name_or(sample.user_tag, kNoTag);
+  if (by == GroupBy::kThread) return name_or(thread.name, "[unnamed]");
+  if (by == GroupBy::kProcess) return name_or(thread.process_name, "[unnamed]");
+  if (by == GroupBy::kState) return kActivityNames[static_cast<size_t>(ActivityOf(tables, sample))];
+  if (by == GroupBy::kModule)
+    return ModuleName(HomeOf(NameOfFunction(tables, LeafFunction(tables, sample.stack))));
+  const std::string_view name =
+      name_or(tables.isolates[sample.isolate].name, sample.isolate ? "[unnamed]" : kNoIsolate);
   // An isolate without a name of its own is called after its tid.
   return name.substr(0, name.rfind(" on thread "));
 }
@@ -40,8 +43,8 @@ RunFunction Describe(const ProfileTables& tables, FunctionId id) {
 
 }  // namespace
 
-Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy by,
-                               const Filter& filter) {
+Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy by) {
+  const Filter& filter = profile.filter();
   const ProfileTotals& totals = profile.totals();
   MeasuredRun run{std::move(path), profile.info(), totals};
   run.is_cut = std::ranges::any_of(profile.notes(), SaysRecordingIsCut) ||
@@ -54,7 +57,7 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
   ISOPROF_ASSIGN(run.tree, BuildCallTree(profile, key_of, Recursion::kFolded));
   ISOPROF_TRY(MeasurePace(profile, key_of, run));
 
-  const int64_t period_ns = kSecond / std::max<int64_t>(run.info.rate_hz, 1);
+  const int64_t period_ns = PeriodOf(run.info);
   double squares = 0;
   std::map<std::string_view, int64_t> groups;
   std::map<std::string_view, int64_t> steady_groups;
@@ -64,7 +67,7 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
     squares +=
         static_cast<double>(sample.weight_ns) *
         static_cast<double>(is_tick ? sample.weight_ns : std::min(sample.weight_ns, period_ns));
-    if (by == GroupBy::kFunction) return;
+    if (by == GroupBy::kFunction || by == GroupBy::kSpan) return;
     const std::string_view group = GroupName(profile, sample, by);
     groups[group] += sample.weight_ns;
     steady_groups[group] += SteadyWeight(sample, run);
@@ -76,6 +79,12 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
 
   for (FunctionId id = 0; id < profile.tables().functions.size(); ++id)
     run.functions.push_back(Describe(profile.tables(), id));
+  if (totals.events != 0) {
+    ISOPROF_ASSIGN(run.spans, SummarizeSpans(profile));
+    run.has_all_spans = run.spans.size() <= kMostComparedSpans;
+    run.spans.resize(std::min(run.spans.size(), kMostComparedSpans));
+    run.spans.shrink_to_fit();
+  }
   return run;
 }
 

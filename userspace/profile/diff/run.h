@@ -10,9 +10,12 @@
 #include "base/result.h"
 #include "profile/call_tree.h"
 #include "profile/profile.h"
+#include "profile/spans/span_summary.h"
 #include "profile/summary.h"
 
 namespace isoprof {
+
+constexpr size_t kMostComparedSpans = 1000;
 
 struct RunFunction {
   std::string name;
@@ -40,10 +43,10 @@ struct MeasuredRun {
   int usual_pace = 0;                     // see pace.h; 0 if unknown
   CallTree steady_tree;
   std::map<std::string, int64_t> steady_groups;
+  std::vector<SpanRow> spans;  // those with the largest totals
+  bool has_all_spans = true;
 };
 
-// `filter` is the one that the profile was loaded with.
-Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy by,
-                               const Filter& filter = {});
+Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy by);
 
 }  // namespace isoprof

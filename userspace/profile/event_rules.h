@@ -1,4 +1,4 @@
-// What every timeline format decides alike about events: their names, and which async ones pair.
+// What every report and format decides alike about events: their names, and which async ones pair.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@
 
 namespace isoprof {
 
-inline std::string_view EventName(const Profile& profile, const Event& event) {
-  const std::string_view name = event.name != 0 ? profile.String(event.name) : event.text;
+inline std::string_view EventName(const ProfileTables& tables, const Event& event) {
+  const std::string_view name = event.name != 0 ? tables.strings[event.name] : event.text;
   return name.empty() ? "[unnamed]" : name;
 }
 
@@ -25,6 +25,12 @@ inline std::string_view StreamName(const Profile& profile, StringId stream) {
 inline std::string SkippedCountersWarning(uint64_t count) {
   return "counter values left out of the trace, because they are NaN or infinite: " +
          FormatCount(count);
+}
+
+using CounterKey = std::tuple<std::string, uint32_t, IsolateId>;  // name, pid, isolate
+
+inline CounterKey CounterKeyOf(const ProfileTables& tables, const Event& event) {
+  return {std::string(EventName(tables, event)), tables.threads[event.thread].pid, event.isolate};
 }
 
 using AsyncKey = std::tuple<uint32_t, uint64_t, StringId, IsolateId>;  // pid, id, stream, isolate

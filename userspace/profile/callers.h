@@ -1,0 +1,15 @@
+// Turns a call tree upside down: its roots become the functions that took time themselves, each
+// above its callers.
+#pragma once
+
+#include <cstddef>
+
+#include "profile/call_tree.h"
+
+namespace isoprof {
+
+// The whole result may be far larger than `tree`, as no two leaves share their callers in it. So it
+// has only the heaviest `most` nodes. A node's total is the time of its root under that path.
+CallTree InvertCallTree(const CallTree& tree, size_t most);
+
+}  // namespace isoprof

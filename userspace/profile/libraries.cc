@@ -1,0 +1,45 @@
+#include "profile/libraries.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+
+namespace isoprof {
+namespace {
+
+using TextParts = std::initializer_list<std::string_view>;
+
+bool HasAnyPart(std::string_view text, TextParts parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
+}
+
+bool HasAnyStart(std::string_view text, TextParts starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+bool IsInPackage(const CodeName& code) {
+  return HasAnyPart(code.file, {"/node_modules/", "/site-packages/", "/dist-packages/", "/gems/",
+                                "/.pub-cache/"});
+}
+
+}  // namespace
+
+bool IsStandardLibrary(const CodeName& code) {
+  if (IsScript(code.kind)) {
+    return HasAnyStart(code.function, {"java.", "javax.", "jdk.", "sun."}) ||
+           HasAnyStart(code.file,
+                       {"node:", "dart:", "org-dartlang-sdk:", "<frozen ", "<internal:", "[C]"}) ||
+           (HasAnyPart(code.file, {"/lib/python", "/lib/ruby/"}) && !IsInPackage(code));
+  }
+  return code.kind == FrameKind::kKernel ||
+         HasAnyStart(ModuleName(code.module),
+                     {"libc.so", "libpthread", "libstdc++", "libc++", "ld-", "[vdso]", "libsystem_",
+                      "ntdll", "kernelbase", "KERNELBASE", "kernel32", "KERNEL32", "ucrtbase"}) ||
+         HasAnyPart(code.file, {"/usr/include/", "/usr/lib/", "/rustc/"}) ||
+         HasAnyStart(code.function,
+                     {"std::", "__", "runtime.", "syscall.", "internal/", "os.", "sync.", "time."});
+}
+
+bool IsLibrary(const CodeName& code) { return IsStandardLibrary(code) || IsInPackage(code); }
+
+}  // namespace isoprof

@@ -1,0 +1,62 @@
+#include "profile/spans/span_cover.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace isoprof {
+
+Lanes::Lanes(const ProfileTables& tables) : isolates_(tables.isolates.size()) {
+  std::map<std::pair<uint32_t, uint32_t>, Lane> first;
+  for (const Thread& thread : tables.threads)
+    of_thread_.push_back(first.try_emplace({thread.pid, thread.tid}, thread.id).first->second);
+}
+
+void SpanCover::Add(const Span& span) {
+  std::vector<Interval>& intervals = intervals_[lanes_->Of(span)];
+  if (intervals.empty() || intervals.back().end_ns < span.begin_ns) {
+    intervals.push_back({span.begin_ns, span.end_ns});
+  } else {
+    intervals.back().end_ns = std::max(intervals.back().end_ns, span.end_ns);
+  }
+}
+
+std::span<const SpanCover::Interval> SpanCover::From(Lane lane, int64_t time_ns) const {
+  const auto found = intervals_.find(lane);
+  if (found == intervals_.end()) return {};
+  const std::vector<Interval>& all = found->second;
+  return {std::ranges::lower_bound(all, time_ns, {}, &Interval::end_ns), all.end()};
+}
+
+bool SpanCover::Holds(const Event& event) const {
+  return std::ranges::any_of(lanes_->Both(event), [&](Lane lane) {
+    const std::span<const Interval> later = From(lane, event.time_ns + event.duration_ns);
+    return !later.empty() && later.front().begin_ns <= event.time_ns;
+  });
+}
+
+void SpanCover::VisitInside(const Sample& sample, bool is_tick,
+                            const std::function<void(const Sample&)>& visit) const {
+  const int64_t begin_ns = is_tick ? sample.time_ns : sample.time_ns - sample.weight_ns;
+  const int64_t end_ns = is_tick ? sample.time_ns + 1 : sample.time_ns;
+  std::vector<Interval> pieces;
+  for (const Lane lane : lanes_->Both(sample)) {
+    for (const Interval& interval : From(lane, begin_ns + 1)) {
+      if (interval.begin_ns >= end_ns) break;
+      if (interval.begin_ns == interval.end_ns) continue;
+      if (is_tick) return visit(sample);
+      pieces.push_back({std::max(interval.begin_ns, begin_ns), std::min(interval.end_ns, end_ns)});
+    }
+  }
+  std::ranges::sort(pieces, {}, &Interval::begin_ns);
+  Sample piece = sample;
+  piece.time_ns = begin_ns;
+  for (const Interval& inside : pieces) {
+    if (inside.end_ns <= piece.time_ns) continue;
+    piece.weight_ns = inside.end_ns - std::max(inside.begin_ns, piece.time_ns);
+    piece.time_ns = inside.end_ns;
+    visit(piece);
+  }
+}
+
+}  // namespace isoprof

@@ -1,0 +1,250 @@
+#include "profile/stalls.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "base/units.h"
+#include "profile/function_times.h"
+#include "profile/libraries.h"
+
+namespace isoprof {
+namespace {
+
+// A wider gap between two samples is time off the CPU: a wait for the next event, or for the CPU.
+constexpr double kWidestGapInPeriods = 2.5;
+// The second is assumed if the gap lies inside a rare function, and is no longer than this.
+constexpr int64_t kLongestPreemptionNs = 50 * kMillisecond;
+// A function is rare if its thread entered it this seldom, and left its callbacks this often.
+constexpr uint32_t kMostRareVisits = 3;
+constexpr size_t kLeastBreaks = 20;
+// Were runs broken by chance, one would exceed ln(runs) + 7 times their mean once in 1,100 times.
+constexpr double kOutstandingMeans = 7;
+constexpr size_t kLeastRunsForMean = 8;
+
+constexpr FunctionId kNoCallback = 0;
+constexpr FunctionId kAnyCallback = ~FunctionId{0};  // the stack lacks its root
+
+// Python's event loops are scripts, which the program's own code calls.
+bool IsEventLoop(const CodeName& code) {
+  return code.file.ends_with("asyncio/base_events.py") || code.file.ends_with("/socketserver.py");
+}
+
+// By stack: the outermost function of the program's own scripts below any loop that is a script, or
+// failing that the outermost script function.
+std::vector<FunctionId> CallbacksOf(const ProfileTables& tables) {
+  enum class Found : uint8_t { kNothing, kLibrary, kLoop, kOwn, kNoRoot };
+  std::vector<Found> of_function;
+  for (FunctionId id = 0; id < tables.functions.size(); ++id) {
+    const CodeName code = NameOfFunction(tables, id);
+    of_function.push_back(code.function == kTruncatedFrame                       ? Found::kNoRoot
+                          : !IsScript(code.kind) || code.function == "[unknown]" ? Found::kNothing
+                          : IsEventLoop(code)                                    ? Found::kLoop
+                          : IsLibrary(code)                                      ? Found::kLibrary
+                                                                                 : Found::kOwn);
+  }
+  std::vector<Found> found(tables.stacks.size());
+  std::vector<FunctionId> callbacks(tables.stacks.size());
+  for (const Stack& stack : tables.stacks) {
+    Found& so_far = found[stack.id] = found[stack.caller];
+    FunctionId& callback = callbacks[stack.id] = callbacks[stack.caller];
+    const std::vector<ProfileFrame>& frames = tables.locations[stack.location].frames;
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+      const Found next = of_function[frame->function];
+      if (next <= so_far && next != Found::kLoop) continue;
+      so_far = next;
+      callback = next == Found::kLoop     ? kNoCallback
+                 : next == Found::kNoRoot ? kAnyCallback
+                                          : frame->function;
+    }
+  }
+  return callbacks;
+}
+
+// A sample, as the time that it covers.
+struct Step {
+  int64_t begin_ns = 0;
+  int64_t end_ns = 0;
+  StackId stack = 0;
+  FunctionId callback = kNoCallback;
+  IsolateId isolate = 0;
+  bool is_running = false;
+};
+
+struct StepRun {
+  std::span<const Step> steps;
+  ThreadId thread = 0;
+  bool is_crowded = false;  // another run of its callback is right beside it
+  bool may_be_several = false;
+
+  int64_t length_ns() const { return steps.back().end_ns - steps.front().begin_ns; }
+  FunctionId callback() const { return steps.front().callback; }
+};
+
+StackTimes TimesOfSteps(std::span<const Step> steps) {
+  StackTimes times;
+  for (const Step& step : steps) times[step.stack] += step.end_ns - step.begin_ns;
+  return times;
+}
+
+// Cuts the samples of one thread into runs.
+class RunCutter {
+ public:
+  RunCutter(const Profile& profile, std::span<const Step> steps)
+      : tables_(profile.tables()),
+        steps_(steps),
+        widest_gap_ns_(static_cast<int64_t>((kWidestGapInPeriods - 1) *
+                                            static_cast<double>(PeriodOf(profile.info())))) {
+    CountVisits();
+  }
+
+  std::vector<StepRun> Cut(ThreadId thread) const {
+    std::vector<StepRun> runs;
+    for (size_t first = 0, last = 1; first < steps_.size(); first = last++) {
+      const FunctionId callback = steps_[first].callback;
+      if (callback == kNoCallback || callback == kAnyCallback) continue;
+      while (last < steps_.size() && Continues(steps_[first], last) && IsUnbroken(last)) ++last;
+      runs.push_back({steps_.subspan(first, last - first), thread});
+    }
+    MarkDoubts(runs);
+    return runs;
+  }
+
+ private:
+  struct Visits {
+    uint32_t count = 0;
+    size_t last = 0;  // the stretch in which it was last seen, from 1
+  };
+
+  bool Continues(const Step& first, size_t at) const {
+    const Step& step = steps_[at];
+    return step.isolate == first.isolate &&
+           (step.callback == first.callback || step.callback == kAnyCallback);
+  }
+
+  bool IsUnbroken(size_t at) const {
+    const int64_t gap_ns = steps_[at].begin_ns - steps_[at - 1].end_ns;
+    if (gap_ns <= widest_gap_ns_) return true;
+    if (gap_ns > kLongestPreemptionNs) return false;
+    const std::vector<FunctionId> before = FunctionsOf(tables_, steps_[at - 1].stack);
+    const std::vector<FunctionId> after = FunctionsOf(tables_, steps_[at].stack);
+    return std::any_of(before.begin(), std::ranges::mismatch(before, after).in1,
+                       [&](FunctionId function) { return IsRare(function); });
+  }
+
+  // A visit lasts as long as the samples keep to one callback, whatever the gaps between them.
+  void CountVisits() {
+    std::map<StackId, size_t> seen;  // the stretch in which each was last seen
+    for (size_t at = 0, first = 0; at < steps_.size(); ++at) {
+      if (at == 0 || !Continues(steps_[first], at)) {
+        first = at;
+        ++stretches_;
+      }
+      for (StackId stack = steps_[at].stack;
+           stack != 0 && std::exchange(seen[stack], stretches_) != stretches_;
+           stack = tables_.stacks[stack].caller) {
+        for (const ProfileFrame& frame : tables_.locations[tables_.stacks[stack].location].frames) {
+          Visits& visits = visits_[frame.function];
+          visits.count += std::exchange(visits.last, stretches_) != stretches_;
+        }
+      }
+    }
+  }
+
+  bool IsRare(FunctionId function) const {
+    return stretches_ >= kLeastBreaks && IsScript(tables_.functions[function].kind) &&
+           visits_.at(function).count <= kMostRareVisits;
+  }
+
+  bool IsMostlyRare(const StepRun& run) const {
+    return std::ranges::any_of(FunctionTimes(tables_, TimesOfSteps(run.steps)), [&](const auto& f) {
+      return IsRare(f.first) && 2 * f.second.total_ns >= run.length_ns() && run.steps.size() > 2;
+    });
+  }
+
+  void MarkDoubts(std::vector<StepRun>& runs) const {
+    std::map<FunctionId, std::vector<StepRun*>> by_callback;
+    for (StepRun& run : runs) by_callback[run.callback()].push_back(&run);
+    const int64_t whole_ns = steps_.back().end_ns - steps_.front().begin_ns;
+    for (const auto& [callback, peers] : by_callback) {
+      int64_t sum_ns = 0;
+      for (size_t at = 0; at < peers.size(); ++at) {
+        sum_ns += peers[at]->length_ns();
+        if (at > 0 && peers[at]->steps.front().begin_ns - peers[at - 1]->steps.back().end_ns <=
+                          2 * widest_gap_ns_) {
+          peers[at]->is_crowded = peers[at - 1]->is_crowded = true;
+        }
+      }
+      const auto count = static_cast<double>(peers.size());
+      // A thread that is nearly always in the callback may have had no moment between two calls.
+      const bool is_saturated = sum_ns > whole_ns - whole_ns / 4;
+      for (StepRun* run : peers) {
+        const double others_ns = static_cast<double>(sum_ns - run->length_ns()) / count;
+        const bool stands_out = peers.size() >= kLeastRunsForMean &&
+                                static_cast<double>(run->length_ns()) >
+                                    (std::log(count) + kOutstandingMeans) * others_ns;
+        run->may_be_several = (run->is_crowded || is_saturated) && run->steps.size() > 1 &&
+                              !stands_out && !IsMostlyRare(*run);
+      }
+    }
+  }
+
+  const ProfileTables& tables_;
+  const std::span<const Step> steps_;
+  const int64_t widest_gap_ns_;
+  std::map<FunctionId, Visits> visits_;
+  size_t stretches_ = 0;
+};
+
+Stall StallOf(const Profile& profile, const StepRun& run) {
+  const ProfileTables& tables = profile.tables();
+  Stall stall{.callback = NameOfFunction(tables, run.callback()),
+              .thread = run.thread,
+              .isolate = run.steps.front().isolate,
+              .begin_ns = run.steps.front().begin_ns,
+              .end_ns = run.steps.back().end_ns,
+              .samples = run.steps.size(),
+              .may_be_several = run.may_be_several};
+  // Stacks that differ only in their lines are one.
+  std::map<std::vector<FunctionId>, int64_t> paths;
+  for (const auto& [stack, time_ns] : TimesOfSteps(run.steps))
+    paths[FunctionsOf(tables, stack)] += time_ns;
+  const auto heaviest =
+      std::ranges::max_element(paths, {}, [](const auto& path) { return path.second; });
+  for (const FunctionId function : heaviest->first)
+    stall.heaviest.push_back(NameOfFunction(tables, function));
+  stall.heaviest_ns = heaviest->second;
+  for (const Step& step : run.steps)
+    stall.cpu_ns += step.is_running ? step.end_ns - step.begin_ns : 0;
+  return stall;
+}
+
+}  // namespace
+
+Result<std::vector<Stall>> FindStalls(const Profile& profile, size_t count) {
+  const std::vector<FunctionId> callbacks = CallbacksOf(profile.tables());
+  std::map<ThreadId, std::vector<Step>> threads;
+  ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
+    // A tick stands for the time around it, and any other sample for the time before it.
+    const int64_t end_ns =
+        sample.time_ns + (IsTick(profile.info(), sample) ? (sample.weight_ns + 1) / 2 : 0);
+    const bool is_idle = ActivityOf(profile.tables(), sample) == Activity::kIdle;
+    threads[sample.thread].push_back({end_ns - sample.weight_ns, end_ns, sample.stack,
+                                      is_idle ? kNoCallback : callbacks[sample.stack],
+                                      sample.isolate, sample.state == ThreadState::kRunning});
+  }}));
+  std::vector<StepRun> runs;
+  for (auto& [thread, steps] : threads) {
+    std::ranges::stable_sort(steps, {}, &Step::end_ns);
+    std::ranges::copy(RunCutter(profile, steps).Cut(thread), std::back_inserter(runs));
+  }
+  std::ranges::stable_sort(runs, std::greater(), &StepRun::length_ns);
+  if (count != 0 && count < runs.size()) runs.resize(count);
+  std::vector<Stall> stalls;
+  for (const StepRun& run : runs) stalls.push_back(StallOf(profile, run));
+  return stalls;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,223 @@
+#include "report/rows_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "profile/stack_view.h"
+#include "profile/summary.h"
+#include "report/table.h"
+#include "report/tree_text.h"
+
+namespace isoprof {
+namespace {
+
+using SummaryRows = std::vector<SummaryRow>;
+
+std::string Share(int64_t part, int64_t whole) {
+  return FormatShare(static_cast<double>(part), static_cast<double>(whole));
+}
+
+std::string IdOrBlank(uint32_t id) { return id ? std::to_string(id) : ""; }
+
+// In wall mode, puts a column for each state at `place`. Those that no row has are left out.
+void AddStates(const SummaryRows& rows, int64_t Cost::*time, ptrdiff_t place,
+               std::vector<Column>& columns, std::vector<Cells>& cells) {
+  for (size_t state = kActivities; state-- > 0;) {
+    columns.insert(columns.begin() + place, {std::string(kActivityNames[state])});
+    for (size_t at = 0; at < rows.size(); ++at) {
+      const int64_t time_ns = rows[at].states[state].*time;
+      cells[at].insert(cells[at].begin() + place, time_ns ? FormatDuration(time_ns) : "");
+    }
+  }
+}
+
+// Puts each line's source under its row, and returns a remark on the files that were refused.
+std::string AddSource(const SummaryRows& rows, const SourceLine& source_line, size_t width,
+                      std::string& table) {
+  constexpr size_t kWidestSource = 160;
+  const std::string indent(8, ' ');
+  std::set<std::string> refusals;
+  size_t end = table.find('\n') + 1;
+  for (const SummaryRow& row : rows) {
+    end = table.find('\n', end) + 1;
+    if (row.code.line == 0) continue;
+    Result<std::string> text = source_line(row.code.file, row.code.line);
+    if (!text.ok()) refusals.insert(text.error().message);
+    if (!text.ok() || text->empty()) continue;
+    std::ranges::replace(*text, '\t', ' ');
+    const size_t room = width > 2 * indent.size() ? width - indent.size() - 2 : kWidestSource;
+    const std::string line = indent + "│ " + Cut(Printable(*text), room, ColumnKind::kText) + "\n";
+    table.insert(end, line);
+    end += line.size();
+  }
+  if (refusals.empty()) return "";
+  return "\n" +
+         Wrap("", fmt::format("Some source is not shown: {}.", fmt::join(refusals, "; ")), width);
+}
+
+// Functions, lines and modules.
+std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, int64_t whole_ns,
+                      size_t width) {
+  std::vector<Column> columns = {{"self"},
+                                 {"%"},
+                                 {"total"},
+                                 {"%"},
+                                 {"function", ColumnKind::kFunction},
+                                 {"in", ColumnKind::kText}};
+  if (request.by == GroupBy::kLine) {
+    columns[4] = {"line", ColumnKind::kPath};
+    columns[5] = {"function", ColumnKind::kFunction};
+  } else if (request.by == GroupBy::kModule) {
+    columns[4] = {"module", ColumnKind::kText};
+    columns[5] = {"in", ColumnKind::kPath};
+  }
+  std::vector<Cells> cells;
+  for (const SummaryRow& row : rows) {
+    const Cost& cost = row.cost;
+    std::string name(NameBesidePlace(row.code));
+    std::string place = ShortPlace(row.code);
+    if (request.by == GroupBy::kLine) {
+      name = row.code.line ? row.name : place;
+      place = row.code.Shown();
+    } else if (request.by == GroupBy::kModule) {
+      const std::string_view path = row.code.file.empty() ? row.code.module : row.code.file;
+      name = row.name;
+      place = path.substr(0, path.size() - std::min(path.size(), name.size() + 1));
+    }
+    cells.push_back({FormatDuration(cost.self_ns), Share(cost.self_ns, whole_ns),
+                     FormatDuration(cost.total_ns), Share(cost.total_ns, whole_ns), name, place});
+  }
+  // The states stand after the time that they split.
+  if (request.sort == SortBy::kTotal) {
+    AddStates(rows, &Cost::total_ns, 4, columns, cells);
+  } else {
+    AddStates(rows, &Cost::self_ns, 2, columns, cells);
+  }
+  std::string table = LayOutTable(columns, std::move(cells), width);
+  if (request.by != GroupBy::kLine || !request.source_line) return table;
+  const std::string remark = AddSource(rows, request.source_line, width, table);
+  return table + remark;
+}
+
+// Threads, processes, tags and states.
+std::string PlainTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, size_t width) {
+  std::vector<Column> columns = {{"time"},
+                                 {"%"},
+                                 {"samples"},
+                                 {std::string(GroupByName(by)), ColumnKind::kText},
+                                 {"tid"},
+                                 {"pid"},
+                                 {"process", ColumnKind::kText}};
+  std::vector<Cells> cells;
+  for (const SummaryRow& row : rows) {
+    cells.push_back({FormatDuration(row.cost.self_ns),
+                     row.idle ? "-" : Share(row.cost.self_ns, whole_ns),
+                     row.idle ? "-" : FormatCount(row.cost.samples), row.name, IdOrBlank(row.tid),
+                     IdOrBlank(row.pid), std::string(row.process)});
+  }
+  if (by != GroupBy::kState) AddStates(rows, &Cost::self_ns, 2, columns, cells);
+  return LayOutTable(columns, std::move(cells), width);
+}
+
+std::string IsolateTable(const SummaryRows& rows, int64_t whole_ns, size_t most_tags,
+                         size_t width) {
+  static constexpr std::pair<const char*, int64_t IsolateTimes::*> kStates[] = {
+      {"running", &IsolateTimes::running_ns},
+      {"GC", &IsolateTimes::gc_ns},
+      {"blocked", &IsolateTimes::blocked_ns},
+      {"waiting", &IsolateTimes::waiting_ns},
+      {"idle", &IsolateTimes::idle_ns}};
+  std::vector<Column> columns = {{"time"}, {"%"}, {"isolate", ColumnKind::kText}};
+  for (const auto& [title, state] : kStates) columns.push_back({title});
+  columns.push_back({"pid"});
+
+  uint32_t first_pid = 0;
+  bool several_processes = false;
+  for (const SummaryRow& row : rows) {
+    if (first_pid == 0) first_pid = row.pid;
+    several_processes |= row.pid != 0 && row.pid != first_pid;
+  }
+
+  std::vector<Cells> cells;
+  const auto add_tags = [&](std::string_view kind, const std::vector<TagTime>& tags) {
+    const size_t count = most_tags ? std::min(most_tags, tags.size()) : tags.size();
+    for (size_t at = 0; at < count; ++at) {
+      cells.push_back({FormatDuration(tags[at].time_ns), Share(tags[at].time_ns, whole_ns),
+                       fmt::format("  {} {}", kind, tags[at].name)});
+    }
+    if (count < tags.size()) {
+      cells.push_back({"", "", fmt::format("  and {} more", FormatCount(tags.size() - count))});
+    }
+  };
+  for (const SummaryRow& row : rows) {
+    Cells line = {FormatDuration(row.cost.self_ns), Share(row.cost.self_ns, whole_ns), row.name};
+    for (const auto& [title, state] : kStates) {
+      line.push_back(row.isolate.*state ? FormatDuration(row.isolate.*state) : "");
+    }
+    line.push_back(several_processes ? IdOrBlank(row.pid) : "");
+    cells.push_back(std::move(line));
+    add_tags("vm-tag", row.isolate.vm_tags);
+    add_tags("user-tag", row.isolate.user_tags);
+  }
+  return LayOutTable(columns, std::move(cells), width);
+}
+
+// What the recording lacks, or the view leaves out, is shown however little it is.
+bool IsPinned(const SummaryRow& row) {
+  const std::string_view name = row.code.function;
+  return row.code.kind == FrameKind::kMarker &&
+         (name == kLostFrame || name == kTruncatedFrame || name == kNativeFrame ||
+          name == kGcFrame || name == kCompileFrame);
+}
+
+}  // namespace
+
+Result<std::string> RowsText(const Profile& profile, const ReportRequest& request, size_t width) {
+  ISOPROF_ASSIGN(SummaryRows all, Summarize(profile, request.by, request.sort));
+  if (all.empty()) return "";
+  // A runtime's own threads wait all the time, and would always come first.
+  if (profile.reshaped() && profile.reshaped()->leads_with_waiter) {
+    std::ranges::stable_partition(
+        all, [](const SummaryRow& row) { return row.code.function != kNativeFrame; });
+  }
+  const size_t limit = request.limit.value_or(kDefaultRows);
+  SummaryRows rows;
+  for (SummaryRow& row : all) {
+    if (limit == 0 || rows.size() < limit || IsPinned(row)) rows.push_back(std::move(row));
+  }
+
+  const int64_t whole_ns = WholeTime(profile);
+  std::string out = "\n";
+  if (request.by == GroupBy::kFunction || request.by == GroupBy::kLine ||
+      request.by == GroupBy::kModule) {
+    out += CodeTable(rows, request, whole_ns, width);
+  } else if (request.by == GroupBy::kIsolate) {
+    out += IsolateTable(rows, whole_ns, limit, width);
+  } else {
+    out += PlainTable(rows, request.by, whole_ns, width);
+  }
+  if (std::any_of(rows.begin(), rows.end(),
+                  [](const SummaryRow& row) { return row.idle || row.isolate.idle_ns > 0; })) {
+    out += "\n" + Wrap("",
+                       "Idle: an isolate was live and unpaused, and no thread ran it, which no % "
+                       "counts; or its thread waited in an event loop.",
+                       width);
+  }
+  return out + LimitText(rows.size(), all.size(), width);
+}
+
+std::string LimitText(size_t shown, size_t all, size_t width) {
+  if (shown == all) return "";
+  return "\n" + Wrap("",
+                     fmt::format("{} of {} rows; --limit 0 shows all.", FormatCount(shown),
+                                 FormatCount(all)),
+                     width);
+}
+
+}  // namespace isoprof

@@ -77,7 +77,7 @@ TEST(LuaHost, ThreeIsolatesShareTwoThreads) {
     command.push_back(Workload("../../examples/lua_host/scripts/" + isolate + ".lua"));
   }
   const Recorded recorded(command);
-  EXPECT_THAT(recorded.outcome.out, HasSubstr("orders: 20 priced, 2 declined"));
+  EXPECT_THAT(recorded.outcome.out, HasSubstr("orders: 100 priced, 14 declined"));
 
   for (const auto& [isolate, own] : functions) {
     const Report report = ReadReport(recorded.recording, {"--isolate", isolate, "-n", "0"});
@@ -89,6 +89,11 @@ TEST(LuaHost, ThreeIsolatesShareTwoThreads) {
   EXPECT_GT(collecting.Sum("lua_gc").total_s, 0);
   EXPECT_EQ(collecting.Sum("(main chunk)").total_s, 0);
 
+  const json slowest = json::parse(MustRun({Isoprof(), "report", recorded.recording, "--json",
+                                            "--slowest", "1", "--span", "query"})
+                                       .out)["rows"][0];
+  EXPECT_THAT(slowest["unusual"].dump(), HasSubstr("suggest_spelling")) << kStatistical;
+
   const json trace = TraceOf(recorded);
   std::map<int, std::string> tracks;
   for (const json& event : trace) {
@@ -99,13 +104,13 @@ TEST(LuaHost, ThreeIsolatesShareTwoThreads) {
     const std::string phase = event["ph"];
     ++counts[tracks[event["tid"]] + " " + phase + " " + event["name"].get<std::string>()];
   }
-  const std::map<std::string, int> expected = {{"orders X turn", 21}, {"orders X checkout", 20},
-                                               {"orders b wait", 20}, {"orders e wait", 20},
-                                               {"render X draw", 20}, {"render X load", 1},
-                                               {"search X query", 20}};
+  const std::map<std::string, int> expected = {{"orders X turn", 101}, {"orders X checkout", 100},
+                                               {"orders b wait", 100}, {"orders e wait", 100},
+                                               {"render X draw", 100}, {"render X load", 1},
+                                               {"search X query", 100}};
   for (const auto& [what, count] : expected) EXPECT_EQ(counts[what], count) << what;
   EXPECT_GT(counts["search X collect"], 0);
-  EXPECT_EQ(counts["search C heap KB"], 20 + counts["search X collect"]);
+  EXPECT_EQ(counts["search C heap KB"], 100 + counts["search X collect"]);
 }
 
 TEST(LuaHost, AFailedScriptIsNamedAndTheOthersRunOn) {

@@ -62,8 +62,11 @@ class ProfileBuilder final : public RecordSource {
     return Keep(location, &RecordSink::OnLocation).id;
   }
 
-  // "[truncated]" is a marker, and a name that ends in "_[k]" is a kernel function.
+  // "[truncated]" is a marker, a name that ends in "_[k]" is a kernel function, and "NAME@FILE" is
+  // a script's.
   LocationId Function(std::string_view name) {
+    if (const size_t at = name.find('@', 1); at != name.npos && at + 1 < name.size())
+      return Script(name.substr(0, at), name.substr(at + 1));
     LocationId& id = functions_[std::string(name)];
     if (id != 0) return id;
     Location location{.has_symbol = true};
@@ -73,6 +76,15 @@ class ProfileBuilder final : public RecordSource {
       name.remove_suffix(4);
     }
     return id = AddLocation(location, {{String(name)}});
+  }
+
+  LocationId Script(std::string_view name, std::string_view file) {
+    LocationId& id = functions_[std::string(name) + "@" + std::string(file)];
+    if (id == 0) {
+      id = AddLocation({.kind = FrameKind::kInterpreted, .has_symbol = true},
+                       {{String(name), String(file), 3, 1}});
+    }
+    return id;
   }
 
   StackId AddStack(StackId caller, LocationId location) {

@@ -33,9 +33,12 @@ export async function settle(page) {
 /**
  * @param {Page} page
  * @param {string} path
+ * @param {string} hash the view to open it with
  */
-export async function open(page, path) {
-  await page.goto(pathToFileURL(path).href);
+export async function open(page, path, hash = '') {
+  // Else a change of the hash alone would load nothing.
+  await page.goto('about:blank');
+  await page.goto(pathToFileURL(path).href + hash);
   await page.waitForSelector('body:not([data-state="loading"])', { state: 'attached' });
   await settle(page);
 }
@@ -73,7 +76,7 @@ export async function rowsOf(page) {
 }
 
 /**
- * A point of the flame graph or the strip.
+ * A point of the flame graph or the timeline.
  * @param {Page} page
  * @param {'#flame' | '#track'} selector
  * @param {number} share of the width

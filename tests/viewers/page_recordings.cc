@@ -46,6 +46,65 @@ void AddKnown(ProfileBuilder& builder) {
   builder.Add([](RecordSink& sink) { sink.OnNote("a note"); });
 }
 
+// One second of wall time. The isolate "game" draws 50 frames of 10 ms, in which `draw` is a span
+// too, and sleeps between them. Frame 30 also calls `load`, and ends 8 ms late. Another process
+// has async work, which ends on another thread.
+void AddTimeline(ProfileBuilder& builder) {
+  builder.info.mode = Mode::kWall;
+  const auto stack = [&](std::initializer_list<const char*> scripts, const char* native) {
+    StackId id = builder.AddStack({"main", "Interpret"});
+    for (const char* name : scripts)
+      id = builder.AddStack(id, builder.Script(name, "/src/game.lua"));
+    return builder.AddStack(id, builder.Function(native));
+  };
+  const IsolateId game = builder.AddIsolate("game");
+  const auto add = [&](int64_t end_ms, int64_t ms, StackId id, ThreadState state) {
+    Sample& sample = builder.AddSample({}, ms * kPeriodNs);
+    sample = {end_ms * kPeriodNs, sample.weight_ns, id, sample.thread, game};
+    sample.state = state;
+  };
+  for (int64_t frame = 0; frame < 50; ++frame) {
+    const int64_t start = 20 * frame;
+    const int64_t length = frame == 30 ? 18 : 10;
+    builder
+        .AddSpan(
+            "frame", start * kPeriodNs + 1, length * kPeriodNs,
+            {{builder.String("number"), frame}, {builder.String("<i id=made>"), "</script>\n"}})
+        .isolate = game;
+    builder.AddSpan("draw", start * kPeriodNs + 1, (2 + frame % 5) * kPeriodNs).isolate = game;
+    for (int64_t ms = 1; ms <= length; ++ms)
+      add(start + ms, 1, stack({"loop", ms > 10 ? "load" : "draw"}, "memcpy"),
+          ThreadState::kRunning);
+    add(start + 19, 19 - length, stack({"loop", "pause"}, "schedule_[k]"), ThreadState::kBlocked);
+    add(start + 20, 1, stack({"loop"}, "schedule_[k]"), ThreadState::kWaitingForCpu);
+    Event& counter = builder.AddEvent(EventKind::kCounter, "heap", start * kPeriodNs);
+    counter.isolate = game;
+    counter.value = static_cast<double>(100 + frame);
+  }
+  const ThreadId server = builder.AddThread("server", 7, 7, "store");
+  for (int64_t request = 0; request < 10; ++request) {
+    for (const bool ends : {false, true}) {
+      Event& event = builder.AddEvent(ends ? EventKind::kAsyncEnd : EventKind::kAsyncBegin, "fetch",
+                                      (80 * request + (ends ? 100 + request : 0)) * kPeriodNs);
+      event.thread = ends ? builder.AddThread("io", 8, 7, "store") : server;
+      event.async_id = static_cast<uint64_t>(request);
+    }
+    Sample& sample = builder.AddSample({"serve"}, 15 * kPeriodNs);
+    sample.time_ns = (80 * request + 30) * kPeriodNs;
+    sample.thread = server;
+  }
+}
+
+// A thousand isolates, which take turns.
+void AddCrowd(ProfileBuilder& builder) {
+  for (int at = 0; at < 1000; ++at) {
+    const IsolateId isolate = builder.AddIsolate("worker " + std::to_string(at));
+    builder.AddSpan("job", 3 * at * kPeriodNs + 1, 3 * kPeriodNs + (at == 900)).isolate = isolate;
+    for (int sample = 0; sample < 3; ++sample)
+      builder.AddSample({"main", "work"}).isolate = isolate;
+  }
+}
+
 void AddOddNames(ProfileBuilder& builder) {
   for (const char* name : {"\"quoted\" 'twice';", "two\nlines", "</script><i id=made>",
                            "<!--<script>", "\x1b[31mred", "@DATA@", "__proto__", "bad\xff"}) {
@@ -53,6 +112,7 @@ void AddOddNames(ProfileBuilder& builder) {
     Sample& sample = builder.AddSample({name});
     sample.isolate = builder.AddIsolate(name);
     sample.user_tag = builder.String(name);
+    builder.AddSpan(name, sample.time_ns, kPeriodNs).isolate = sample.isolate;
     builder.Add([name](RecordSink& sink) { sink.OnNote(name); });
   }
 }
@@ -64,6 +124,7 @@ void AddDeep(ProfileBuilder& builder) {
 }
 
 // A million samples of eight isolates, on 100,000 stacks of 20,000 functions. A few stacks are hot.
+// There are a million spans too, two deep, each with an argument.
 void AddLarge(ProfileBuilder& builder) {
   std::minstd_rand random;
   std::vector<StackId> inner = {builder.AddStack({"main"})};
@@ -82,6 +143,9 @@ void AddLarge(ProfileBuilder& builder) {
     owners.push_back({.thread = builder.AddThread("thread " + number, at + 1),
                       .isolate = builder.AddIsolate("isolate " + number)});
   }
+  const StringId key = builder.String("number");
+  std::vector<StringId> names = {builder.String("request")};
+  while (names.size() < 20) names.push_back(builder.String("step " + std::to_string(names.size())));
   builder.Add([=](RecordSink& sink) {
     std::minstd_rand pick;
     for (size_t at = 0; at < 1'000'000; ++at) {
@@ -92,6 +156,19 @@ void AddLarge(ProfileBuilder& builder) {
       sample.stack = leaves[at % 10 == 0 ? at / 10 : pick() % among];
       sink.OnSample(sample);
     }
+    for (size_t at = 0; at < 1'000'000; ++at) {
+      const Sample& owner = owners[at / 2 % owners.size()];
+      const Argument number{key, static_cast<int64_t>(at)};
+      const int64_t begin_ns =
+          static_cast<int64_t>(at / 16 * 2 * kPeriodNs + at % 2 * 200'000 + pick() % 100'000);
+      sink.OnEvent(
+          {.time_ns = begin_ns,
+           .duration_ns = static_cast<int64_t>((at % 2 ? 100'000 : 1'000'000) + pick() % 600'000),
+           .thread = owner.thread,
+           .isolate = owner.isolate,
+           .name = names[at % 2 ? 1 + pick() % (names.size() - 1) : 0],
+           .arguments = {&number, 1}});
+    }
   });
 }
 
@@ -101,6 +178,7 @@ void AddCompared(ProfileBuilder& builder, bool after) {
     builder.AddSample({"main", "Parse", "grows"});
     if (after) builder.AddSample({"main", "Parse", "grows"});
     if (i % 2 == 0) builder.AddSample({"main", after ? "appears" : "vanishes"});
+    builder.AddSpan("parse", 10 * i * kPeriodNs, (after ? 2 : 1) * kPeriodNs);
     if (i >= 10 || after) builder.AddSample({"main", "steady"});
   }
 }
@@ -109,6 +187,10 @@ Status WriteMadeUp(const std::string& name, const std::string& path) {
   ProfileBuilder builder;
   if (name == "known") {
     AddKnown(builder);
+  } else if (name == "timeline") {
+    AddTimeline(builder);
+  } else if (name == "crowd") {
+    AddCrowd(builder);
   } else if (name == "names") {
     AddOddNames(builder);
   } else if (name == "notes") {

@@ -24,7 +24,7 @@ std::string WithSuffix(const CodeName& code, Suffix suffix) {
   }
   std::string place(suffix == Suffix::kPath     ? (code.file.empty() ? code.module : code.file)
                     : suffix == Suffix::kModule ? ModuleName(code.module)
-                                                : BaseName(code.file));
+                                                : SourceName(code.file));
   if (place.empty()) return {};
   if (suffix >= Suffix::kLine && code.line != 0) place += fmt::format(":{}", code.line);
   if (suffix >= Suffix::kColumn && code.column != 0) place += fmt::format(":{}", code.column);
@@ -58,6 +58,10 @@ std::string_view ModuleName(std::string_view path) {
   const std::string_view name = BaseName(path);
   const size_t version = name.find(".so.");
   return version == name.npos ? name : name.substr(0, version + 3);
+}
+
+std::string_view SourceName(std::string_view file) {
+  return file.starts_with("node:") ? file : BaseName(file);
 }
 
 std::vector<std::string> LabelNamesakes(std::span<const CodeName> functions) {

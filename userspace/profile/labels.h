@@ -32,6 +32,9 @@ constexpr bool IsScript(FrameKind kind) {
 // Without its folders and version, as in libc.so.
 std::string_view ModuleName(std::string_view path);
 
+// Without its folders. One of Node's own modules keeps them, as its name alone would not show that.
+std::string_view SourceName(std::string_view file);
+
 // The label of each function: its name with the shortest suffix that no namesake shares, as in
 // `add(int)` or `(anonymous) (app.js:12)`. Kernel, native and script functions are no namesakes of
 // each other.

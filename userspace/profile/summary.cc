@@ -68,7 +68,7 @@ Result<Rows> ByModule(const Profile& profile) {
   return ByKey(profile, key_of, [&](FunctionId id) {
     const CodeName code = NameOfFunction(tables, id);
     const std::string_view home = HomeOf(code);
-    return SummaryRow{.name = std::string(home.starts_with("node:") ? home : BaseName(home)),
+    return SummaryRow{.name = std::string(SourceName(home)),
                       .code = {.function = code.kind == FrameKind::kMarker ? home : "",
                                .module = home == code.module ? home : "",
                                .file = home == code.file ? home : "",

@@ -145,7 +145,8 @@ std::string SlowSpanText(const Profile& profile, const SlowSpan& slow, size_t wi
                                 : fmt::format("The median of {} is {}{}.", FormatCount(slow.peers),
                                               FormatDuration(slow.p50_ns),
                                               slow.is_usual ? ", so this is a usual one" : "");
-  out += EntryFact(fmt::format("{} It has {} of CPU time.", peers, FormatDuration(slow.cpu_ns)),
+  out += EntryFact(fmt::format("{} It has {} CPU time.", peers,
+                               slow.cpu_ns ? FormatDuration(slow.cpu_ns) + " of" : "no"),
                    width);
   for (const UnusualCall& call : slow.unusual) {
     out += EntryFact(

@@ -116,8 +116,8 @@ std::string ShortPlace(const CodeName& code) {
   if (const std::string_view name = ModuleName(code.module); !name.empty())
     return std::string(name);
   if (code.kind == FrameKind::kKernel) return "[kernel]";
-  if (code.file.empty() || code.line == 0) return std::string(BaseName(code.file));
-  return fmt::format("{}:{}", BaseName(code.file), code.line);
+  if (code.file.empty() || code.line == 0) return std::string(SourceName(code.file));
+  return fmt::format("{}:{}", SourceName(code.file), code.line);
 }
 
 std::string_view NameBesidePlace(const CodeName& code) {

@@ -29,10 +29,10 @@ local function checkout(number, items)
 end
 
 local declined = 0
-for number = 1, 20 do
+for number = 1, 100 do
   host.wait("order " .. number, 12)
   host.tag(number % 4 == 0 and "wholesale" or "retail")
   local items = host.span("parse", parse_order, ("2x199,1x350,4x75,"):rep(1000))
   if not pcall(host.span, "checkout", checkout, number, items) then declined = declined + 1 end
 end
-print(("orders: 20 priced, %d declined"):format(declined))
+print(("orders: 100 priced, %d declined"):format(declined))

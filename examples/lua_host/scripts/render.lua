@@ -33,8 +33,8 @@ local function blur(image)
   end
 end
 
-for frame = 1, 20 do
-  host.span("filter", blur, host.span("draw", draw_frame, 0.9 ^ frame))
+for frame = 1, 100 do
+  host.span("filter", blur, host.span("draw", draw_frame, 0.9 ^ (frame % 20)))
   host.wait("vsync", 16)
 end
-print("render: 20 frames")
+print("render: 100 frames")

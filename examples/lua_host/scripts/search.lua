@@ -21,13 +21,27 @@ local function rank(index)
   return best
 end
 
+-- One query needs this, and is slow for it.
+local function suggest_spelling(index)
+  local nearest, most = nil, 0
+  for word in pairs(index) do
+    for typo = 1, 250 do
+      local alike = word:find(typo, 1, true) and #word or 0
+      if alike > most then nearest, most = word, alike end
+    end
+  end
+  return nearest
+end
+
 local function answer(query)
-  local best = rank(build_index(query))
+  local index = build_index(query)
+  if query == 61 then suggest_spelling(index) end
+  local best = rank(index)
   return best
 end
 
-for query = 1, 20 do
+for query = 1, 100 do
   host.wait("query " .. query, 15)
   host.span("query", answer, query)
 end
-print("search: 20 queries")
+print("search: 100 queries")

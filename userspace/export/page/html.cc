@@ -55,9 +55,15 @@ Status WritePacked(ByteSink& out, const std::function<Status(ByteSink&)>& write)
 Status WritePageWith(PageData& data, ByteSink& out) {
   const size_t place = kPage.rfind(kDataPlace);
   ISOPROF_TRY(out.Write(kPage.substr(0, place)));
-  ISOPROF_TRY(WritePacked(out, [&](ByteSink& sink) { return data.WriteNumbers(sink); }));
-  ISOPROF_TRY(out.Write(" "));
-  ISOPROF_TRY(WritePacked(out, [&](ByteSink& sink) { return data.WriteTables(sink); }));
+  const std::function<Status(ByteSink&)> parts[] = {
+      [&](ByteSink& sink) { return data.WriteNumbers(sink); },
+      [&](ByteSink& sink) { return data.timeline().WriteNumbers(sink); },
+      [&](ByteSink& sink) { return data.timeline().WriteArguments(sink); },
+      [&](ByteSink& sink) { return data.WriteTables(sink); }};
+  for (const auto& part : parts) {
+    ISOPROF_TRY(WritePacked(out, part));
+    ISOPROF_TRY(out.Write(" "));
+  }
   return out.Write(kPage.substr(place + kDataPlace.size()));
 }
 

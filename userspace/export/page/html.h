@@ -1,5 +1,5 @@
-// Writes one HTML page that needs no network: a flame graph, a table of functions, filters, and
-// activity over time. The page's own source is in web/.
+// Writes one HTML page that needs no network: a timeline, a flame graph, tables and
+// filters. The page's own source is in web/.
 #pragma once
 
 #include "base/bytes.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <protozero/buffer_string.hpp>
@@ -12,6 +13,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/stack_view.h"
+#include "report/heading.h"
 #include "report/json_writer.h"
 
 namespace isoprof {
@@ -23,17 +26,15 @@ constexpr FrameTree::NodeId kPageRoot = 1;
 constexpr uint32_t kPageLost = 1;
 constexpr uint32_t kPageFirstRow = 2;
 
-// In the order of FrameKind and of ThreadState.
-constexpr const char* kPageKinds[] = {"native", "kernel", "jit", "interpreter", "marker"};
-constexpr const char* kPageStates[] = {"running", "blocked", "waiting for a CPU"};
+std::string_view PageKind(const CodeName& code) {
+  constexpr const char* kKinds[] = {"native", "kernel", "jit", "interpreter", "marker"};
+  if (code.kind != FrameKind::kMarker) return kKinds[static_cast<size_t>(code.kind)];
+  if (code.function == kGcFrame || code.function == kCompileFrame) return "runtime";
+  return code.function == kNativeFrame ? "native" : "marker";
+}
 
 void PutVarints(std::string& out, std::initializer_list<uint64_t> values) {
   for (const uint64_t value : values) protozero::add_varint_to_buffer(&out, value);
-}
-
-// With control characters spelled out, since a browser would hide them or reorder the text.
-std::string PageText(std::string_view text, std::string_view if_empty = {}) {
-  return Printable(text.empty() ? if_empty : text);
 }
 
 // `side` holds the runs that the profile stands for, in a comparison.
@@ -50,8 +51,10 @@ void WritePageRun(JsonWriter& json, const Profile& profile, std::span<const Meas
   json.Member("command", PageText(side.empty() ? info.command : side.front().info.command));
   json.Member("files", side.empty() ? "" : PageText(FilesText(side)));
   json.Member("method", PageText(method));
-  json.Member("length_us", (info.end_ns - info.start_ns) / kMicrosecond + 1);
-  json.Member("period_us", 1e6 / std::max<uint32_t>(info.rate_hz, 1));
+  json.Member("part", PageText(FilterText(profile.filter())));
+  json.Member("from", info.start_ns - profile.origin_ns());
+  json.Member("to", info.end_ns - profile.origin_ns() + 1);
+  json.Member("period", PeriodOf(info));
   json.Member("samples", totals.samples);
   json.Member("lost", totals.lost);
   json.Member("truncated", totals.truncated);
@@ -96,6 +99,16 @@ void WritePageVerdicts(JsonWriter& json, const Comparison& comparison) {
   }
   json.EndList();
 
+  json.Key("spans").BeginList();
+  for (const auto& [name, is_async, was, is, judgement] : diff.spans) {
+    if (judgement.verdict == Verdict::kNoise) break;
+    WritePageGroup(json, "Mean of " + name,
+                   {.before = {std::llround(was.mean_ns)},
+                    .after = {std::llround(is.mean_ns)},
+                    .judgement = judgement});
+  }
+  json.EndList();
+
   json.Key("warnings").BeginList();
   if (!result.advice.empty()) json.Value(result.advice + ".");
   if (before.size() + after.size() > 2) {
@@ -107,20 +120,24 @@ void WritePageVerdicts(JsonWriter& json, const Comparison& comparison) {
   json.EndList().EndObject();
 }
 
-void WritePageFunction(JsonWriter& json, const CodeName& code) {
+void WritePageFunction(JsonWriter& json, const CodeName& code, const std::vector<uint32_t>& lines) {
   json.BeginObject();
   json.Member("name", PageText(code.Shown(), kUnknownFrame));
   json.Member("module", PageText(code.kind == FrameKind::kKernel ? "[kernel]" : code.module));
   json.Member("file", PageText(code.file));
   json.Member("line", code.line);
-  json.Member("kind", kPageKinds[static_cast<size_t>(code.kind)]);
+  if (!lines.empty()) json.Key("lines").List(lines);
+  json.Member("kind", PageKind(code));
   json.EndObject();
 }
 
 }  // namespace
 
 PageData::PageData(const Profile& profile)
-    : runs_{&profile}, tree_(profile.tables(), {}), functions_{{"all"}, {kLostFrame}} {
+    : runs_{&profile},
+      owners_(profile),
+      tree_(profile.tables(), {}),
+      functions_{{"all"}, {kLostFrame}} {
   tree_.AddRoot();
 }
 
@@ -134,9 +151,9 @@ PageData::PageData(const Profile& before, const Profile& after, const Comparison
   }
 }
 
-uint32_t PageData::AddFunction(size_t run, FunctionId id) {
+uint32_t PageData::AddFunction(size_t run, const ProfileTables& tables, FunctionId id) {
   if (!comparison_) {
-    functions_.push_back(NameOfFunction(runs_[run]->tables(), id));
+    functions_.push_back(NameOfFunction(tables, id));
     return static_cast<uint32_t>(functions_.size() - 1);
   }
   const ProfileDiff& diff = comparison_->diff;
@@ -146,69 +163,110 @@ uint32_t PageData::AddFunction(size_t run, FunctionId id) {
 
 uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
   const Profile& profile = *runs_[run];
-  const Thread& thread = profile.tables().threads[sample.thread];
-  const std::string& thread_name = profile.String(thread.name);
-  const std::string& isolate = profile.String(profile.tables().isolates[sample.isolate].name);
   JsonWriter json(contexts_);
   json.BeginObject().Member("run", run).Member("lost", lost);
-  json.Member("isolate", PageText(isolate, sample.isolate ? "[unnamed]" : "[no isolate]"));
-  json.Member("thread", fmt::format("{} ({})", PageText(thread_name, "[unnamed]"), thread.tid));
-  json.Member("vm_tag", PageText(profile.String(sample.vm_tag), "[no tag]"));
-  json.Member("user_tag", PageText(profile.String(sample.user_tag), "[no tag]"));
-  json.Member("state", ActivityOf(profile.tables(), sample) == Activity::kIdle
-                           ? "idle"
-                           : kPageStates[static_cast<size_t>(sample.state)]);
+  // A comparison has no filters and no timeline, and so all its samples have one owner.
+  json.Member("owner",
+              comparison_ ? owners_.Add(0, 0) : owners_.Add(sample.thread, sample.isolate));
+  json.Member("helper", sample.role == Role::kHelper);
+  json.Member("vm_tag", PageText(profile.String(sample.vm_tag), kNoTag));
+  json.Member("user_tag", PageText(profile.String(sample.user_tag), kNoTag));
+  json.Member("state", kActivityNames[static_cast<size_t>(ActivityOf(profile.tables(), sample))]);
   json.EndObject();
   return context_count_++;
 }
 
+void PageData::AddLines(const std::vector<uint32_t>& functions, const ProfileTables& tables) {
+  lines_.resize(functions_.size());
+  for (const ProfileLocation& location : tables.locations) {
+    for (const auto& [function, file, line] : location.frames) {
+      if (functions[function] >= kPageFirstRow && line != 0 &&
+          file == tables.functions[function].file)
+        lines_[functions[function]].push_back(line);
+    }
+  }
+  for (std::vector<uint32_t>& lines : lines_) {
+    std::ranges::sort(lines);
+    lines.erase(std::ranges::unique(lines).begin(), lines.end());
+  }
+}
+
 Status PageData::WriteRun(size_t run, BufferedOutput& out) {
   const Profile& profile = *runs_[run];
+  std::optional<StackView> own_view;
+  if (own_shape_) {
+    own_view.emplace(own_tables_ = profile.tables(), *own_shape_);
+    ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) { own_view->Of(sample); }}));
+  }
+  const ProfileTables& tables = own_view ? own_tables_ : profile.tables();
   // One past the profile's functions stands for [lost].
-  const auto lost = static_cast<FunctionId>(profile.tables().functions.size());
+  const auto lost = static_cast<FunctionId>(tables.functions.size());
   std::vector<FrameTree::Label> ids(lost);
   std::iota(ids.begin(), ids.end(), 0);
-  FrameTree own(profile.tables(), std::move(ids));
-  const FrameTree::NodeId root = own.AddRoot();
+  FrameTree local(tables, std::move(ids));
+  const FrameTree::NodeId root = local.AddRoot();
 
   std::vector<uint32_t> functions(lost + 1);              // the page's, by the profile's
   std::vector<FrameTree::NodeId> nodes = {0, kPageRoot};  // likewise
-  std::map<std::array<uint32_t, 6>, uint32_t> contexts;
-  const auto put = [&](const Sample& sample, FrameTree::NodeId leaf, bool is_loss) {
-    while (nodes.size() < own.next_id()) {
-      const auto [parent, id] = own.node(static_cast<FrameTree::NodeId>(nodes.size()));
-      if (functions[id] == 0) functions[id] = id == lost ? kPageLost : AddFunction(run, id);
+  std::map<std::array<uint32_t, 7>, uint32_t> contexts;
+  const auto put = [&](const Sample& sample, FrameTree::NodeId leaf, FrameTree::NodeId own_leaf,
+                       bool is_loss) {
+    while (nodes.size() < local.next_id()) {
+      const auto [parent, id] = local.node(static_cast<FrameTree::NodeId>(nodes.size()));
+      if (functions[id] == 0) functions[id] = id == lost ? kPageLost : AddFunction(run, tables, id);
       nodes.push_back(tree_.Child(nodes[parent], functions[id]));
     }
-    const auto [context, is_new] =
-        contexts.try_emplace({sample.thread, sample.isolate, sample.vm_tag, sample.user_tag,
-                              static_cast<uint32_t>(sample.state), is_loss});
+    const auto [context, is_new] = contexts.try_emplace(
+        {sample.thread, sample.isolate, sample.vm_tag, sample.user_tag,
+         static_cast<uint32_t>(sample.state), sample.role == Role::kHelper, is_loss});
     if (is_new) context->second = AddContext(run, sample, is_loss);
-    const int64_t us = (sample.time_ns - profile.info().start_ns) / kMicrosecond;
-    PutVarints(out.Next(), {context->second, nodes[leaf] - kPageRoot,
-                            protozero::encode_zigzag64(us - std::exchange(last_us_, us)),
-                            static_cast<uint64_t>(sample.weight_ns)});
+    uint32_t& stack = stack_numbers_[uint64_t{nodes[leaf]} << 32 | nodes[own_leaf]];
+    if (stack == 0) {
+      stacks_.emplace_back(nodes[leaf] - kPageRoot, nodes[own_leaf] - kPageRoot);
+      stack = static_cast<uint32_t>(stacks_.size());
+    }
+    const auto change = [](int64_t& last, int64_t next) {
+      return protozero::encode_zigzag64(next - std::exchange(last, next));
+    };
+    PutVarints(out.Next(), {context->second, stack - 1,
+                            change(last_time_ns_, sample.time_ns - profile.origin_ns()),
+                            change(last_weight_ns_, sample.weight_ns)});
     ++record_count_;
   };
   // As in the comparison, kernel frames count for their caller unless both runs can have them.
   const bool skip_kernel = runs_.front()->info().backend != runs_.back()->info().backend;
-  const auto on_sample = [&](const Sample& sample) {
-    FrameTree::NodeId leaf = own.Descend(root, sample.stack);
+  const auto leaf_of = [&](StackId stack) {
+    FrameTree::NodeId leaf = local.Descend(root, stack);
     while (skip_kernel && leaf != root &&
-           profile.tables().functions[own.node(leaf).label].kind == FrameKind::kKernel) {
-      leaf = own.node(leaf).parent;
+           tables.functions[local.node(leaf).label].kind == FrameKind::kKernel) {
+      leaf = local.node(leaf).parent;
     }
-    put(sample, leaf == root ? own.Child(root, kNoStackKey) : leaf, false);
+    return leaf == root ? local.Child(root, kNoStackKey) : leaf;
+  };
+  const auto on_sample = [&](const Sample& sample) {
+    const FrameTree::NodeId leaf = leaf_of(sample.stack);
+    put(sample, leaf, own_view ? leaf_of(own_view->Of(sample)) : leaf, false);
   };
   const auto on_loss = [&](const Loss& loss) {
-    put({.time_ns = loss.time_ns, .weight_ns = loss.weight_ns}, own.Child(root, lost), true);
+    const FrameTree::NodeId leaf = local.Child(root, lost);
+    put({.time_ns = loss.time_ns, .weight_ns = loss.weight_ns}, leaf, leaf, true);
   };
-  return profile.Walk({.sample = on_sample, .loss = on_loss});
+  ISOPROF_TRY(profile.WalkInOrder({.sample = on_sample, .loss = on_loss}));
+  AddLines(functions, tables);
+  return {};
 }
 
 Status PageData::WriteNumbers(ByteSink& sink) {
+  if (const Profile& profile = *runs_.front(); !comparison_) {
+    own_shape_ = OwnCodeShape(profile);
+    // Scripts that are not the most of a run can still be looked at alone.
+    if (!own_shape_ && !profile.filter().frames && profile.totals().script_ns > 0)
+      own_shape_ = StackShape{kScriptFrames};
+    ISOPROF_TRY(timeline_.Read(profile, owners_));
+  }
   BufferedOutput out(sink);
   for (size_t run = 0; run < runs_.size(); ++run) ISOPROF_TRY(WriteRun(run, out));
+  for (const auto& [leaf, own_leaf] : stacks_) PutVarints(out.Next(), {leaf, own_leaf});
   for (FrameTree::NodeId id = kPageRoot + 1; id < tree_.next_id(); ++id) {
     PutVarints(out.Next(), {id - tree_.node(id).parent, tree_.node(id).label});
   }
@@ -219,15 +277,20 @@ Status PageData::WriteTables(ByteSink& sink) const {
   BufferedOutput out(sink);
   JsonWriter json(out.Next());
   json.BeginObject().Member("records", record_count_).Member("nodes", tree_.next_id() - kPageRoot);
+  json.Member("stacks", stacks_.size());
+  json.Member("own_frames", !own_shape_ ? "" : own_shape_->frames.native ? "Own code" : "Scripts");
+  json.Member("opens_own", own_shape_ && OwnCodeShape(*runs_.front()));
+  timeline_.AddTables(json);
+  json.Key("owners").BeginList().AddItems(owners_.items()).EndList();
   json.Key("contexts").BeginList().AddItems(contexts_).EndList();
   json.Key("runs").BeginList();
   WritePageRun(json, *runs_[0], comparison_ ? comparison_->before : std::span<const MeasuredRun>());
   if (comparison_) WritePageRun(json, *runs_[1], comparison_->after);
   json.EndList();
   json.Key("functions").BeginList();
-  for (const CodeName& code : functions_) {
+  for (size_t at = 0; at < functions_.size(); ++at) {
     out.WriteIfFull();
-    WritePageFunction(json, code);
+    WritePageFunction(json, functions_[at], lines_[at]);
   }
   json.EndList();
   if (comparison_) WritePageVerdicts(json.Key("verdicts"), *comparison_);

@@ -1,6 +1,5 @@
 # isoprof_embed_page(OUTPUT) joins the files of this folder into one page, and writes its bytes as a
-# list of C++ characters. The scripts become one module, so their top-level names must differ; each
-# import stands on one line.
+# list of C++ characters. The scripts become one module, so their top-level names must differ.
 function(isoprof_embed_page output)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/*.js)
@@ -18,7 +17,7 @@ function(isoprof_embed_page output)
       string(APPEND joined_${kind} "${text}")
     endforeach()
   endforeach()
-  string(REGEX REPLACE "\nimport [^\n]*" "" joined_scripts "${joined_scripts}")
+  string(REGEX REPLACE "\nimport [^;]*;" "" joined_scripts "${joined_scripts}")
   string(REPLACE "\nexport " "\n" joined_scripts "${joined_scripts}")
 
   file(READ ${folder}/index.html page)

@@ -3,8 +3,11 @@
 
 /**
  * @typedef {{self: Float64Array, total: Float64Array}} Costs in nanoseconds
- * @typedef {{nodes: Costs, functions: Costs, samples: number}} Weights
- * @typedef {{from: number, to: number}} Span microseconds; the end is left out
+ * @typedef {object} Weights
+ * @property {Costs} nodes
+ * @property {Costs} functions
+ * @property {Float64Array[]} states for each state, the functions' own times in it
+ * @property {number} samples
  */
 
 /** @param {number} count */
@@ -51,32 +54,22 @@ export class Calls {
   }
 
   /**
-   * @param {Uint8Array} passes by context
-   * @param {Span | null} span
+   * @param {import('./selection.js').Tally} tally
+   * @param {Uint32Array} leaves by stack
    * @returns {Weights}
    */
-  weigh(passes, span) {
-    const { contexts } = this.data;
-    const { context, node: leaf, us, ns } = this.data.samples;
-    const { from, to } = span ?? { from: -Infinity, to: Infinity };
-    const kept = Uint8Array.from(contexts, ({ lost }) => Number(!lost));
-    // As in a report, a tick stands for its moment, and a range cuts what is longer.
-    const longestTick = Float64Array.from(contexts, ({ run, state }) =>
-      state === 'running' ? 2e3 * this.data.runs[run].period_us : 0,
-    );
+  weigh({ byStack, samples }, leaves) {
     const self = new Float64Array(this.data.nodes);
-    let samples = 0;
-    for (let at = 0; at < ns.length; ++at) {
-      if (!passes[context[at]]) continue;
-      let weight = ns[at];
-      if (span && weight > longestTick[context[at]]) {
-        weight = 1e3 * (Math.min(us[at], to) - Math.max(us[at] - weight / 1e3, from));
-        if (weight <= 0) continue;
-      } else if (us[at] < from || us[at] >= to) continue;
-      self[leaf[at]] += weight;
-      samples += kept[context[at]];
-    }
-    return { ...this.sumUp(self), samples };
+    const { code, functions } = this.data;
+    const states = byStack.map((times) => {
+      const own = new Float64Array(functions.length);
+      for (let stack = 0; stack < times.length; ++stack) {
+        self[leaves[stack]] += times[stack];
+        own[code[leaves[stack]]] += times[stack];
+      }
+      return own;
+    });
+    return { ...this.sumUp(self), states, samples };
   }
 
   /** @param {Float64Array} self by node */
@@ -96,18 +89,26 @@ export class Calls {
   }
 
   /**
+   * The calls of these functions that are under no other such call.
+   * @param {Uint8Array} wanted by function
+   */
+  outermostOf(wanted) {
+    const { nodes, parent, code } = this.data;
+    const under = new Uint8Array(nodes);
+    const found = [];
+    for (let node = 1; node < nodes; ++node) {
+      under[node] = under[parent[node]] | wanted[code[node]];
+      if (under[node] > under[parent[node]]) found.push(node);
+    }
+    return found;
+  }
+
+  /**
    * The time of the samples that have any of the functions on their stack.
    * @param {Uint8Array} matches by function
    * @param {Weights} weights
    */
-  timeUnder(matches, weights) {
-    const { nodes, parent, code } = this.data;
-    const under = new Uint8Array(nodes);
-    let ns = 0;
-    for (let node = 1; node < nodes; ++node) {
-      under[node] = under[parent[node]] | matches[code[node]];
-      if (under[node]) ns += weights.nodes.self[node];
-    }
-    return ns;
+  timeUnder(matches, { nodes }) {
+    return this.outermostOf(matches).reduce((ns, node) => ns + nodes.total[node], 0);
   }
 }

@@ -17,7 +17,7 @@ const changeText = (before, after) =>
 const fromTo = (before, after) => `${formatDuration(before)} → ${formatDuration(after)}`;
 
 /** @param {import('./data.js').Verdicts} verdicts */
-export function showVerdicts({ result, causes, groups }) {
+export function showVerdicts({ result, causes, groups, spans }) {
   find('#result').hidden = false;
   find('#result').append(
     make('b', {}, result[0].toUpperCase() + result.slice(1)),
@@ -26,7 +26,7 @@ export function showVerdicts({ result, causes, groups }) {
     ),
   );
   find('#groups').hidden = false;
-  for (const { name, before, after, verdict } of groups) {
+  for (const { name, before, after, verdict } of [...groups, ...spans]) {
     find('#groups').append(
       make(
         'div',
@@ -107,6 +107,7 @@ export function diffMode(verdicts, calls, weights) {
   /** @type {(title: string, cost: 'self' | 'total') => import('./table.js').Column} */
   const changeColumn = (title, cost) => ({
     title,
+    width: 124,
     // The slower, then the faster, then those within noise; in each, the largest change first.
     key(code) {
       const [before, after] = times(cost, code);
@@ -130,6 +131,7 @@ export function diffMode(verdicts, calls, weights) {
   /** @type {(title: string, run: number) => import('./table.js').Column} */
   const selfColumn = (title, run) => ({
     title,
+    width: 96,
     extra: true,
     key: (code) => times('self', code)[run],
     cell: (code) => ({ text: formatDuration(times('self', code)[run]) }),
@@ -137,6 +139,7 @@ export function diffMode(verdicts, calls, weights) {
 
   return {
     legend: CHANGE_NAMES,
+    coloursKinds: false,
     columns: [
       changeColumn('Self change', 'self'),
       changeColumn('Total change', 'total'),

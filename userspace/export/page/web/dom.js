@@ -18,9 +18,20 @@ export function make(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** @type {Map<string, string>} */
+const themeValues = new Map();
+
 /** @param {string} name of a custom property in theme.css */
 export function themed(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  if (!themeValues.has(name)) {
+    const style = getComputedStyle(document.documentElement);
+    themeValues.set(name, style.getPropertyValue(`--${name}`).trim());
+  }
+  return themeValues.get(name) ?? '';
+}
+
+export function forgetTheme() {
+  themeValues.clear();
 }
 
 /**
@@ -70,6 +81,20 @@ export function bindKeys(element, actions, applies = (target) => target === elem
     event.preventDefault();
     actions[event.key](event);
   });
+}
+
+/**
+ * Follows the pointer from a press to its release, which is the last event that `follow` gets.
+ * @param {HTMLElement} element
+ * @param {PointerEvent} press
+ * @param {(event: PointerEvent) => void} follow
+ */
+export function followDrag(element, press, follow) {
+  const done = new AbortController();
+  element.setPointerCapture(press.pointerId);
+  element.addEventListener('pointermove', follow, { signal: done.signal });
+  element.addEventListener('pointerup', follow, { signal: done.signal });
+  element.addEventListener('lostpointercapture', () => done.abort(), { once: true });
 }
 
 /**

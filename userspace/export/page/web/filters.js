@@ -1,108 +1,106 @@
-// The lists that narrow the page to one isolate, thread, tag or state.
+// The lists that narrow the page to one isolate, thread, process, state, tag or name of spans.
 import { find, make } from './dom.js';
 import { formatCount, formatShare } from './format.js';
+import { DIMENSIONS } from './selection.js';
 
-/** @typedef {import('./data.js').Dimension} Dimension */
+/**
+ * @typedef {import('./data.js').Dimension | 'span'} Listed
+ * @typedef {{title: string, select: HTMLSelectElement, values: string[]}} List
+ */
 
-/** @type {[Dimension, string][]} */
-const DIMENSIONS = [
-  ['isolate', 'Isolate'],
-  ['thread', 'Thread'],
-  ['vm_tag', 'VM tag'],
-  ['user_tag', 'User tag'],
-  ['state', 'State'],
-];
-const MOST_LISTED = 12;
+const MOST_OPTIONS = 500;
+const MOST_ALTERNATIVES = 12;
+
+/**
+ * @param {import('./data.js').Context[]} contexts
+ * @param {Float64Array} times by context
+ * @param {import('./data.js').Dimension} dimension
+ * @param {(context: import('./data.js').Context) => boolean} counts
+ */
+function timesByValue(contexts, times, dimension, counts) {
+  /** @type {Map<string, number>} */
+  const sums = new Map();
+  let whole = 0;
+  contexts.forEach((context, at) => {
+    if (!context.lost && !counts(context)) return;
+    whole += times[at];
+    if (!context.lost)
+      sums.set(context[dimension], (sums.get(context[dimension]) ?? 0) + times[at]);
+  });
+  return { sums, whole };
+}
 
 export class Filters {
-  /** @type {Map<Dimension, {title: string, select: HTMLSelectElement, values: [string, number][]}>} */
+  /** @type {Map<Listed, List>} */
   #lists = new Map();
-  #contexts;
-  #changed;
 
   /**
    * @param {import('./data.js').Data} data
-   * @param {() => void} changed
+   * @param {Float64Array} times by context, of the whole page
+   * @param {import('./address.js').Address} address
    */
-  constructor({ contexts, samples }, changed) {
-    this.#contexts = contexts;
-    this.#changed = changed;
-    const times = new Float64Array(contexts.length);
-    for (let at = 0; at < samples.ns.length; ++at) times[samples.context[at]] += samples.ns[at];
-    this.whole = times.reduce((sum, ns) => sum + ns, 0);
-
+  constructor({ contexts, span_names }, times, address) {
+    /** @type {(key: Listed, title: string, values: string[]) => void} */
+    const add = (key, title, values) => {
+      const select = make('select', { id: key });
+      select.addEventListener('change', () =>
+        address.set({
+          [key]: select.selectedIndex > 0 ? select.value : undefined,
+          pick: undefined,
+        }),
+      );
+      find('#filters').append(make('label', {}, title, select));
+      this.#lists.set(key, { title, select, values });
+    };
     for (const [dimension, title] of DIMENSIONS) {
-      /** @type {Map<string, number>} */
-      const sums = new Map();
-      contexts.forEach(({ lost, [dimension]: value }, at) => {
-        if (!lost) sums.set(value, (sums.get(value) ?? 0) + times[at]);
+      const sums = [...timesByValue(contexts, times, dimension, () => true).sums];
+      const values = sums.sort((a, b) => b[1] - a[1]).map(([value]) => value);
+      add(dimension, title, values);
+    }
+    add('span', 'In span', [...span_names].sort());
+  }
+
+  /**
+   * The share beside a value is what choosing it would leave of the selection without that list.
+   * @param {import('./selection.js').Choice} choice
+   * @param {Float64Array} times by context
+   */
+  show(choice, times) {
+    for (const [key, { select, values }] of this.#lists) {
+      const chosen = choice.state[key];
+      const listed = values.slice(0, MOST_OPTIONS);
+      if (chosen !== undefined && !listed.includes(chosen)) listed.push(chosen);
+      const shares =
+        key !== 'span' &&
+        timesByValue(choice.data.contexts, times, key, (each) => choice.admits(each, key));
+      // The options stay, since a list that is open would close if they were replaced.
+      select.length = listed.length + 1;
+      select.options[0].text = 'All';
+      listed.forEach((value, at) => {
+        const share = shares ? ` – ${formatShare(shares.sums.get(value) ?? 0, shares.whole)}` : '';
+        Object.assign(select.options[at + 1], { value, text: value + share });
       });
-      const values = [...sums].sort((a, b) => b[1] - a[1]);
-      const select = make('select', { id: dimension }, make('option', {}, 'All'));
-      for (const [value, ns] of values) {
-        select.append(make('option', { value }, `${value} – ${formatShare(ns, this.whole)}`));
-      }
-      select.addEventListener('change', changed);
-      this.#lists.set(dimension, { title, select, values });
-      if (values.length > 1 || dimension === 'thread')
-        find('#filters').append(make('label', {}, title, select));
+      select.selectedIndex = chosen === undefined ? 0 : listed.indexOf(chosen) + 1;
+      select.classList.toggle('set', chosen !== undefined);
+      const least = key === 'thread' || key === 'span' ? 1 : 2;
+      select.parentElement?.toggleAttribute(
+        'hidden',
+        values.length < least && chosen === undefined,
+      );
     }
   }
 
   /**
-   * Each with its time, the heaviest first.
-   * @param {Dimension} dimension
+   * For each filter that is set, a line on what else there is.
+   * @param {import('./address.js').State} state
    */
-  values(dimension) {
-    return this.#lists.get(dimension)?.values ?? [];
-  }
-
-  /** @param {Dimension} dimension */
-  chosen(dimension) {
-    const select = this.#lists.get(dimension)?.select;
-    return select && select.selectedIndex > 0 ? select.value : null;
-  }
-
-  /**
-   * @param {Dimension} dimension
-   * @param {number} index among its values, or -1 for all
-   */
-  choose(dimension, index) {
-    const select = this.#lists.get(dimension)?.select;
-    if (select) select.selectedIndex = index + 1;
-    this.#changed();
-  }
-
-  clear() {
-    for (const [dimension] of DIMENSIONS) this.choose(dimension, -1);
-  }
-
-  get narrowed() {
-    return DIMENSIONS.some(([dimension]) => this.chosen(dimension) !== null);
-  }
-
-  /** By context. Lost samples are nobody's, so they pass, as they do in a report. */
-  passes() {
-    const passes = new Uint8Array(this.#contexts.length).fill(1);
-    for (const [dimension, { select }] of this.#lists) {
-      const value = this.chosen(dimension);
-      select.classList.toggle('set', value !== null);
-      if (value === null) continue;
-      this.#contexts.forEach((context, at) => {
-        if (!context.lost && context[dimension] !== value) passes[at] = 0;
-      });
-    }
-    return passes;
-  }
-
-  /** For each filter that is set, a line on what else there is. */
-  alternatives() {
+  alternatives(state) {
     return [...this.#lists]
-      .filter(([dimension]) => this.chosen(dimension) !== null)
-      .map(([, { title, select, values }]) => {
-        const names = values.slice(0, MOST_LISTED).map(([name]) => name);
+      .filter(([key]) => state[key] !== undefined)
+      .map(([key, { title, values }]) => {
+        const names = values.slice(0, MOST_ALTERNATIVES);
         const more = values.length - names.length;
-        return `${title} is ${select.value}; there are: ${names.join(', ')}${more ? ` and ${formatCount(more)} more` : ''}`;
+        return `${title} is ${state[key]}; there are: ${names.join(', ')}${more ? ` and ${formatCount(more)} more` : ''}`;
       });
   }
 }

@@ -17,18 +17,22 @@ export class Flame {
   #hovered = null;
   /** @type {Frame | null} the one that the keys act on */
   #chosen = null;
-  #root;
-  #zoom;
+  /** @type {Frame | null} the one that the next picture scrolls to */
+  #mustShow = null;
+  // These two are set by show(), which must come before anything else.
+  root = /** @type {Frame} */ (/** @type {unknown} */ (null));
+  #zoom = this.root;
   #captions;
+  #actions;
   repaint = oncePerFrame(() => this.#paint());
 
   /**
-   * @param {import('./frames.js').Shape} shape
    * @param {Captions} captions
-   * @param {(code: number) => void} merge asks for a graph of one function, or with 0 of all
+   * @param {{zoom: (path: number[]) => void, merge: (code: number) => void}} actions ask for a
+   *   zoom, and for a graph of one function, or with 0 of all
    */
-  constructor(shape, captions, merge) {
-    this.#root = this.#zoom = Frame.root(shape);
+  constructor(captions, actions) {
+    this.#actions = actions;
     this.#captions = captions;
     const element = this.#element;
     new ResizeObserver(this.repaint).observe(element);
@@ -40,7 +44,8 @@ export class Flame {
     element.addEventListener('click', (event) => {
       const frame = this.#frameAt(event);
       if (!frame) return;
-      this.#zoom = this.#chosen = frame;
+      this.#chosen = frame;
+      actions.zoom(frame.path);
       this.#hover(event);
       this.repaint();
     });
@@ -56,17 +61,18 @@ export class Flame {
       ArrowLeft: () => this.#sidestep(-1),
       ArrowRight: () => this.#sidestep(1),
       Enter: () => {
-        this.#zoom = this.#current;
+        actions.zoom(this.#current.path);
         this.#choose(this.#zoom);
       },
       Escape: () => {
-        if (this.#zoom === this.#root) return merge(0);
-        const { width } = this.#zoom;
+        if (this.#zoom === this.root) return actions.merge(0);
+        let wider = this.#zoom;
         // Callers of the same width would show the same picture.
-        while (this.#zoom.parent && this.#zoom.width === width) this.#zoom = this.#zoom.parent;
+        while (wider.parent && wider.width === this.#zoom.width) wider = wider.parent;
+        actions.zoom(wider.path);
         this.#choose(this.#current);
       },
-      m: () => merge(this.#current.code),
+      m: () => actions.merge(this.#current.code),
     });
   }
 
@@ -76,19 +82,49 @@ export class Flame {
 
   /**
    * @param {import('./frames.js').Shape} shape
+   * @param {number[]} zoom a path; the part of it that has no time now is not followed
    * @param {boolean} keepPlace
    */
-  show(shape, keepPlace) {
-    this.#root = Frame.root(shape);
-    this.#zoom = keepPlace ? this.#root.counterpart(this.#zoom) : this.#root;
-    this.#chosen = keepPlace && this.#chosen ? this.#root.counterpart(this.#chosen) : null;
+  show(shape, zoom, keepPlace) {
+    this.root = Frame.root(shape);
+    this.#chosen = keepPlace && this.#chosen ? this.root.follow(this.#chosen.path) : null;
     if (!keepPlace) this.#element.scrollTop = 0;
-    this.#hover(null);
-    this.#paint();
+    this.#hovered = null;
+    this.#element.style.cursor = '';
+    if (!keepPlace) hideTooltip();
+    this.zoomTo(zoom);
+  }
+
+  /** @param {number[]} path */
+  zoomTo(path) {
+    this.#zoom = this.root.follow(path);
+    this.#mustShow = this.#zoom;
+    this.repaint();
+  }
+
+  /**
+   * Scrolls to the widest such frame within the zoom, if any is wide enough to see.
+   * @param {(frame: Frame) => boolean} wanted
+   */
+  revealWidest(wanted) {
+    let least = this.#zoom.width / Math.max(1, this.#element.clientWidth);
+    const pending = [this.#zoom];
+    for (let frame = pending.pop(); frame; frame = pending.pop()) {
+      if (frame.width <= least) continue;
+      if (wanted(frame)) [this.#mustShow, least] = [frame, frame.width];
+      else pending.push(...frame.children.filter(({ width }) => width > least).reverse());
+    }
   }
 
   #paint() {
     const element = this.#element;
+    const body = find('#flame > div');
+    const wanted = (this.#mustShow?.row ?? -1) * FLAME_ROW - element.scrollTop;
+    if (this.#mustShow && (wanted < 0 || wanted + FLAME_ROW > element.clientHeight)) {
+      body.style.height = `${this.#mustShow.row * FLAME_ROW + element.clientHeight}px`;
+      element.scrollTop += wanted - element.clientHeight / 3;
+    }
+    this.#mustShow = null;
     const view = {
       width: element.clientWidth,
       height: element.clientHeight,
@@ -99,8 +135,7 @@ export class Flame {
     const drawn =
       this.#zoom.width > 0 ? paintFlame(pen, view, this.#zoom, this.#captions, outlined) : 0;
     const height = Math.max(drawn, (this.#current.row + 1) * FLAME_ROW);
-    find('#flame > div').style.height = `${height}px`;
-    find('#reset').toggleAttribute('disabled', this.#zoom === this.#root && !this.#root.code);
+    body.style.height = `${height}px`;
     const summary = this.#chosen
       ? this.#captions.summarize(this.#chosen)
       : 'Click a frame to zoom, or a row of the table to merge its calls.';
@@ -155,7 +190,7 @@ export class Flame {
       const siblings = frame.parent.children;
       const next = siblings[siblings.indexOf(frame) + step];
       if (!next) continue;
-      if (!this.#inView(next)) this.#zoom = next;
+      if (!this.#inView(next)) this.#actions.zoom(next.path);
       return this.#choose(next);
     }
     this.#choose(this.#current);

@@ -49,12 +49,25 @@ export function formatGrowth(before, after) {
 
 /**
  * A moment of the recording, with the digits that tell it from one `step` away.
- * @param {number} us
+ * @param {number} ns
  * @param {number} step
  */
-export function formatMoment(us, step) {
-  const digits = Math.min(6, Math.max(0, Math.ceil(6 - Math.log10(step) - 1e-9)));
-  return `${(us / 1e6).toFixed(digits)} s`;
+export function formatMoment(ns, step) {
+  const digits = Math.min(9, Math.max(0, Math.ceil(9 - Math.log10(step) - 1e-9)));
+  return `${(ns / 1e9).toFixed(digits)} s`;
+}
+
+/** @param {import('./data.js').Range} range */
+export function formatRange({ from, to }) {
+  const step = Math.min(1e6, (to - from) / 10);
+  return `${formatMoment(from, step)} – ${formatMoment(to, step)}`;
+}
+
+/** @param {number} value of a counter */
+export function formatNumber(value) {
+  const size = Math.abs(value);
+  if (size >= 1e5 && size < 1e18) return formatCount(Math.round(value));
+  return String(Number(value.toPrecision(6)));
 }
 
 /** @param {import('./data.js').Code} code */
@@ -64,8 +77,9 @@ export function sourceOf({ file, line }) {
 
 /** @param {import('./data.js').Code} code */
 export function shortPlace(code) {
-  return [code.module, sourceOf(code)]
+  // The line comes first, since a narrow table cuts the end.
+  return [sourceOf(code), code.module]
     .filter(Boolean)
-    .map((path) => path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1))
+    .map((path) => (path.startsWith('node:') ? path : path.replace(/^.*[\\/]/, '')))
     .join(' · ');
 }

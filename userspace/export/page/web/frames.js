@@ -7,7 +7,8 @@
  * @property {import('./calls.js').Weights[]} weights by run
  * @property {number[]} widthRuns the runs whose time gives a frame its width
  * @property {boolean} bottomUp
- * @property {number} merged the function whose calls together are the root, or 0
+ * @property {{code: number, name: string, functions: Uint8Array} | null} merged the functions whose
+ *   calls together are the root; `code` is 0 unless that is one function
  */
 
 export class Frame {
@@ -36,19 +37,22 @@ export class Frame {
   /** @param {Shape} shape */
   static root(shape) {
     const { calls, bottomUp, merged } = shape;
-    const root = new Frame(shape, null, merged);
+    const root = new Frame(shape, null, merged?.code ?? 0);
     const times = root.#widthTimes();
-    const { nodes, code } = calls.data;
-    if (!bottomUp && !merged) {
-      root.#take(0, 0, sumAt(times, 0));
-      return root;
-    }
-    for (let node = 1; node < nodes; ++node) {
-      if (merged && (code[node] !== merged || !calls.outermost[node])) continue;
+    /** @param {number} node */
+    const take = (node) => {
       const width = sumAt(times, node);
       if (width > 0) root.#take(node, node, width);
-    }
+    };
+    if (merged) calls.outermostOf(merged.functions).forEach(take);
+    else if (bottomUp) for (let node = 1; node < calls.data.nodes; ++node) take(node);
+    else take(0);
     return root;
+  }
+
+  /** Whether it stands for all samples, and not for calls. */
+  get #isWhole() {
+    return !this.parent && !this.shape.merged;
   }
 
   /** @param {import('./calls.js').Costs} costs by node */
@@ -87,7 +91,7 @@ export class Frame {
    * @param {number} run
    */
   self(run) {
-    if (this.code === 0) return 0;
+    if (this.#isWhole) return 0;
     const { self } = this.shape.weights[run].nodes;
     return this.nodes.reduce(
       (sum, node, at) => sum + (node === this.origins[at] ? self[node] : 0),
@@ -127,7 +131,7 @@ export class Frame {
     };
     for (let at = 0; at < nodes.length; ++at) {
       if (shape.bottomUp) {
-        add(this.code === 0 ? nodes[at] : data.parent[nodes[at]], origins[at]);
+        add(this.#isWhole ? nodes[at] : data.parent[nodes[at]], origins[at]);
       } else {
         for (let node = firstChild[nodes[at]]; node !== 0; node = nextSibling[node])
           add(node, node);
@@ -143,16 +147,22 @@ export class Frame {
     return children;
   }
 
+  /** The functions from below the root down to this frame. */
+  get path() {
+    const codes = [];
+    for (let frame = /** @type {Frame} */ (this); frame.parent; frame = frame.parent)
+      codes.push(frame.code);
+    return codes.reverse();
+  }
+
   /**
-   * The frame with the same path as `other`, of another graph, or the nearest above it.
-   * @param {Frame} other
+   * The frame at the end of a path, or the nearest above that.
+   * @param {number[]} path
    */
-  counterpart(other) {
-    const path = [];
-    for (let frame = other; frame.parent; frame = frame.parent) path.push(frame.code);
+  follow(path) {
     /** @type {Frame} */
     let found = this;
-    for (const code of path.reverse()) {
+    for (const code of path) {
       const child = found.children.find((frame) => frame.code === code);
       if (!child) break;
       found = child;

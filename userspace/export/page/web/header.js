@@ -13,7 +13,7 @@ export function showHeader({ runs, verdicts }) {
   const lack = (count, what) =>
     make('span', { class: count ? 'warning' : '' }, `${formatCount(count)} ${what}`);
   runs.forEach((run, at) => {
-    const facts = [formatDuration(run.length_us * 1e3), run.method, counted(run.samples, 'sample')];
+    const facts = [formatDuration(run.to - run.from), run.method, counted(run.samples, 'sample')];
     find('#runs').append(
       make(
         'div',
@@ -33,6 +33,10 @@ export function showHeader({ runs, verdicts }) {
       ),
     );
   });
+
+  const [{ part }] = runs;
+  find('#part').hidden = !part;
+  find('#part').append(make('b', {}, 'A part of the recording. '), `Only: ${part}.`);
 
   const count = runs.reduce((sum, run) => sum + run.notes.length, verdicts?.warnings.length ?? 0);
   const notes = runs.flatMap((run, at) => {

@@ -1,5 +1,6 @@
 // The colours of frames, made from those in theme.css, and their legend.
-import { find, make, themed } from './dom.js';
+import { find, forgetTheme, make, themed } from './dom.js';
+import { formatDuration } from './format.js';
 
 /** @type {Record<import('./data.js').Kind, string>} */
 export const KIND_NAMES = {
@@ -7,28 +8,48 @@ export const KIND_NAMES = {
   jit: 'JIT',
   native: 'Native',
   kernel: 'Kernel',
+  runtime: 'GC or compiler',
   marker: 'Lost or truncated',
 };
+export const STATE_NAMES = { blocked: 'Blocked', waiting: 'Waiting for a CPU', idle: 'Idle' };
 export const CHANGE_NAMES = { slower: 'Slower', faster: 'Faster', noise: 'Within noise' };
 
-/** @type {Map<string, number[]>} */
-const tones = new Map();
+/**
+ * The timeline asks for thousands of colours a picture, so they are kept until the theme changes.
+ * @type {Map<string | import('./data.js').Code, string>}
+ */
+const madeColours = new Map();
+let isDark = false;
 
-/** @param {string} name */
-function tone(name) {
-  const key = `${document.documentElement.dataset.theme} ${name}`;
-  if (!tones.has(key)) tones.set(key, themed(name).split(/\s+/).map(Number));
-  return /** @type {number[]} */ (tones.get(key));
+/** @param {boolean} dark */
+export function setTheme(dark) {
+  isDark = dark;
+  document.documentElement.dataset.theme = dark ? 'dark' : 'light';
+  madeColours.clear();
+  forgetTheme();
 }
+
+export function flipTheme() {
+  setTheme(!isDark);
+}
+
+/** @type {(key: string | import('./data.js').Code, made: string) => string} */
+const keepColour = (key, made) => {
+  madeColours.set(key, made);
+  return made;
+};
 
 /**
  * @param {string} name
  * @param {number} towardsText how far to move the lightness from the background's, in percent
+ * @param {number} turn of the hue, in degrees
  */
-export function colour(name, towardsText = 0) {
-  const [hue, saturation, lightness] = tone(name);
-  const direction = document.documentElement.dataset.theme === 'dark' ? 1 : -1;
-  return `hsl(${hue} ${saturation}% ${lightness + direction * towardsText}%)`;
+export function colour(name, towardsText = 0, turn = 0) {
+  const known = towardsText === 0 && turn === 0 && madeColours.get(name);
+  if (known) return known;
+  const [hue, saturation, lightness] = themed(name).split(/\s+/).map(Number);
+  const made = `hsl(${hue + turn} ${saturation}% ${lightness + (isDark ? 1 : -1) * towardsText}%)`;
+  return towardsText === 0 && turn === 0 ? keepColour(name, made) : made;
 }
 
 /** @param {string} text */
@@ -43,8 +64,20 @@ function hashOf(text) {
  * The hue is the kind's. Shades tell modules and neighbours apart, and are alike in every profile.
  * @param {import('./data.js').Code} code
  */
-export function colourOfCode({ kind, name, module }) {
-  return colour(kind, (hashOf(module) % 4) * 2 + (hashOf(name) % 5) - 5);
+export function colourOfCode(code) {
+  const shade = () => (hashOf(code.module) % 4) * 2 + (hashOf(code.name) % 5) - 5;
+  return madeColours.get(code) ?? keepColour(code, colour(code.kind, shade()));
+}
+
+/** @param {string} name */
+export function colourOfSpan(name) {
+  const key = `span ${name}`;
+  return madeColours.get(key) ?? keepColour(key, colour('span', 0, (hashOf(name) * 137) % 360));
+}
+
+/** @param {string} name */
+export function spanSwatch(name) {
+  return make('i', { class: 'swatch', style: `background: ${colourOfSpan(name)}` });
 }
 
 /**
@@ -61,8 +94,21 @@ export function swatch(name) {
   return make('i', { class: 'swatch', style: `background: ${colour(name, 8)}` });
 }
 
-/** @param {Record<string, string>} names by colour */
-export function showLegend(names) {
+/** @param {[string, number][]} parts the time of each state */
+export function stateBar(parts) {
+  const taken = parts.filter(([, ns]) => ns > 0);
+  const title = taken.map(([state, ns]) => `${state} ${formatDuration(ns)}`).join(', ');
+  const pieces = taken.map(([state, ns]) =>
+    make('i', { style: `flex: ${ns}; background: ${colour(state)}` }),
+  );
+  return make('div', { class: 'split', title }, ...pieces);
+}
+
+/**
+ * @param {string} selector
+ * @param {Record<string, string>} names by colour
+ */
+export function showLegend(selector, names) {
   const entries = Object.entries(names).map(([name, text]) => make('li', {}, swatch(name), text));
-  find('#legend').replaceChildren(...entries);
+  find(selector).replaceChildren(...entries);
 }

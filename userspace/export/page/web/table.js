@@ -1,66 +1,70 @@
-// The table of functions. Only the rows in view exist in the document.
+// The table, which shows one sheet at a time. Only the rows in view exist in the document.
 import { bindKeys, clamp, find, make, oncePerFrame, reveal } from './dom.js';
-import { shortPlace, sourceOf } from './format.js';
-import { swatch } from './palette.js';
+import { stateBar } from './palette.js';
 
 /**
  * @typedef {object} Column a column of numbers
  * @property {string} title
- * @property {boolean} [extra] left out in a narrow window
- * @property {(code: number) => number} key the largest sorts first
- * @property {(code: number) => {text: string, aside?: string, share?: number, tone?: string}} cell
+ * @property {number} width in pixels
+ * @property {boolean} [extra] left out of a narrow table
+ * @property {(row: number) => number} key the largest sorts first
+ * @property {(row: number) => Cell} cell
+ *
+ * @typedef {object} Cell
+ * @property {string} text
+ * @property {string} [aside]
+ * @property {number} [share]
+ * @property {string} [tone]
+ * @property {[string, number][]} [parts] the time of each state, for a bar
+ *
+ * @typedef {object} Sheet
+ * @property {[string, string]} titles of the names and of the places
+ * @property {Column[]} columns
+ * @property {number[]} rows whatever numbers the sheet knows them by
+ * @property {(row: number) => {name: string, place: string, hint?: string, mark?: Node}} label
+ * @property {(row: number | null) => void} open
+ * @property {string} [remark]
+ * @property {(row: number) => boolean} [isLast] whether it stands below the others at first
  */
 
-const TABLE_ROW = 24;
+const NAME_ROOM = 170;
+const SCROLL_BAR_ROOM = 20;
+// With less room for the two, a place stands under its name.
+const NAME_AND_PLACE_ROOM = 420;
+const [ONE_LINE, TWO_LINES] = [24, 36];
 
 export class Table {
   #grid = find('#functions');
   #scroller = find('#rows');
-  /** @type {number[]} */
-  #codes = [];
+  /** @type {Sheet} */
+  #sheet = {
+    titles: ['', ''],
+    columns: [],
+    rows: [],
+    label: () => ({ name: '', place: '' }),
+    open() {},
+  };
   #sortedBy = 0;
   #reversed = false;
-  /** The function that the keys act on, or 0. */
-  #chosen = 0;
-  #functions;
-  #columns;
+  #rowHeight = ONE_LINE;
+  #hasPlaces = false;
+  /** @type {number | null} the row that the keys act on */
+  #chosen = null;
   repaint = oncePerFrame(() => this.#paint());
 
-  /**
-   * @param {import('./data.js').Code[]} functions
-   * @param {Column[]} columns
-   * @param {(code: number) => void} open
-   */
-  constructor(functions, columns, open) {
-    this.#functions = functions;
-    this.#columns = columns;
-    this.#grid.style.setProperty('--numbers', String(columns.length));
-    const titles = [...columns.map(({ title }) => title), 'Function', 'In'];
-    titles.forEach((title, at) => {
-      const button = make('button', {}, title);
-      button.addEventListener('click', () => {
-        this.#reversed = at === this.#sortedBy && !this.#reversed;
-        this.#sortedBy = at;
-        this.#scroller.scrollTop = 0;
-        this.show(this.#codes);
-      });
-      find('#columns').append(
-        make('div', { role: 'columnheader', class: this.#classOf(at) }, button),
-      );
-    });
-
+  constructor() {
     new ResizeObserver(this.repaint).observe(this.#scroller);
     this.#scroller.addEventListener('scroll', this.repaint);
     this.#scroller.addEventListener('focus', () => this.#grid.focus());
     this.#scroller.addEventListener('click', ({ clientY }) => {
       const top = find('#rows > div').getBoundingClientRect().top;
-      const code = this.#codes[Math.floor((clientY - top) / TABLE_ROW)];
-      if (!code) return;
-      this.#chosen = code;
-      open(code);
+      const row = this.#sheet.rows[Math.floor((clientY - top) / this.#rowHeight)];
+      if (row === undefined) return;
+      this.#chosen = row;
+      this.#sheet.open(row);
       this.repaint();
     });
-    const screen = () => Math.floor(this.#scroller.clientHeight / TABLE_ROW);
+    const screen = () => Math.floor(this.#scroller.clientHeight / this.#rowHeight);
     bindKeys(this.#grid, {
       ArrowUp: () => this.#move(-1),
       ArrowDown: () => this.#move(1),
@@ -70,101 +74,146 @@ export class Table {
       End: () => this.#move(Infinity),
       Enter: () => {
         this.#move(0);
-        open(this.#chosen);
+        this.#sheet.open(this.#chosen);
       },
-      Escape: () => open(0),
+      Escape: () => this.#sheet.open(null),
     });
+  }
+
+  /**
+   * Shows it from its top. A sheet with the titles of the one before keeps that one's order.
+   * @param {Sheet} sheet
+   */
+  show(sheet) {
+    const isOther = String(sheet.titles) !== String(this.#sheet.titles);
+    this.#sheet = sheet;
+    this.#hasPlaces = sheet.rows.some((row) => sheet.label(row).place);
+    if (isOther) {
+      [this.#sortedBy, this.#reversed, this.#chosen] = [0, false, null];
+      this.#showTitles();
+    }
+    this.#grid.ariaRowCount = String(sheet.rows.length + 1);
+    find('#no-rows').hidden = sheet.rows.length > 0;
+    find('#remark').textContent = sheet.remark ?? '';
+    this.#sort();
+  }
+
+  /** @param {number | null} row */
+  choose(row) {
+    this.#chosen = row;
+    this.repaint();
+  }
+
+  #showTitles() {
+    const { columns, titles } = this.#sheet;
+    const headers = [...columns.map(({ title }) => title), ...titles].map((title, at) => {
+      const button = make('button', {}, title);
+      button.addEventListener('click', () => {
+        this.#reversed = at === this.#sortedBy && !this.#reversed;
+        this.#sortedBy = at;
+        this.#sort();
+      });
+      return make('div', { role: 'columnheader', class: this.#classOf(at) }, button);
+    });
+    find('#columns').replaceChildren(...headers);
   }
 
   /** @param {number} column */
   #classOf(column) {
-    if (column >= this.#columns.length) return column === this.#columns.length ? 'name' : 'place';
-    return this.#columns[column].extra ? 'number extra' : 'number';
+    const { columns } = this.#sheet;
+    if (column >= columns.length) return column === columns.length ? 'name' : 'place';
+    return columns[column].extra ? 'number extra' : 'number';
   }
 
-  /** @param {number[]} codes the functions to list */
-  show(codes) {
-    const column = this.#columns.at(this.#sortedBy);
-    const byName = this.#sortedBy === this.#columns.length;
-    /** @type {(number | string)[]} */
-    const keys = new Array(this.#functions.length);
-    for (const code of codes) {
-      const entry = this.#functions[code];
-      keys[code] = column
-        ? -column.key(code)
-        : (byName ? entry.name : shortPlace(entry)).toLowerCase();
-    }
-    this.#codes = codes.sort((a, b) => (keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : a - b));
-    if (this.#reversed) codes.reverse();
+  #sort() {
+    const sheet = this.#sheet;
+    const column = sheet.columns.at(this.#sortedBy);
+    const text = this.#sortedBy === sheet.columns.length ? 'name' : 'place';
+    const keyed = sheet.rows.map((row) => ({
+      row,
+      key: column ? -column.key(row) : sheet.label(row)[text].toLowerCase(),
+    }));
+    keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : a.row - b.row));
+    sheet.rows = keyed.map(({ row }) => row);
+    const last = sheet.isLast && this.#sortedBy === 0 ? sheet.rows.findIndex(sheet.isLast) : -1;
+    if (last >= 0) sheet.rows.push(...sheet.rows.splice(last, 1));
+    if (this.#reversed) sheet.rows.reverse();
 
     const order = Boolean(column) === this.#reversed ? 'ascending' : 'descending';
     [...find('#columns').children].forEach((header, at) => {
       header.ariaSort = at === this.#sortedBy ? order : null;
     });
-    this.#grid.ariaRowCount = String(codes.length + 1);
-    find('#rows > div').style.height = `${codes.length * TABLE_ROW}px`;
-    find('#no-rows').hidden = codes.length > 0;
+    this.#scroller.scrollTop = 0;
+    this.repaint();
+  }
+
+  /** @param {number} steps */
+  #move(steps) {
+    const { rows } = this.#sheet;
+    const at = clamp(rows.indexOf(this.#chosen ?? -1) + steps, 0, rows.length - 1);
+    this.#chosen = rows[at] ?? null;
+    reveal(this.#scroller, at * this.#rowHeight, this.#rowHeight);
     this.#paint();
   }
 
-  /** @param {number} rows */
-  #move(rows) {
-    const at = clamp(this.#codes.indexOf(this.#chosen) + rows, 0, this.#codes.length - 1);
-    this.#chosen = this.#codes[at] ?? 0;
-    reveal(this.#scroller, at * TABLE_ROW, TABLE_ROW);
-    this.#paint();
+  #fitColumns() {
+    const { columns } = this.#sheet;
+    const wanted = columns.reduce((sum, { width }) => sum + width, NAME_ROOM + SCROLL_BAR_ROOM);
+    find('#table').style.setProperty('--wanted', `${wanted}px`);
+    /** @param {Column[]} some */
+    const roomBeside = (some) =>
+      some.reduce((room, { width }) => room - width, this.#scroller.clientWidth);
+    const isNarrow = roomBeside(columns) < NAME_ROOM;
+    const shown = columns.filter(({ extra }) => !extra || !isNarrow);
+    const isStacked = roomBeside(shown) < NAME_AND_PLACE_ROOM || !this.#hasPlaces;
+    this.#rowHeight = isStacked && this.#hasPlaces ? TWO_LINES : ONE_LINE;
+    this.#grid.classList.toggle('narrow', isNarrow);
+    this.#grid.classList.toggle('stacked', isStacked);
+    this.#grid.style.setProperty('--numbers', shown.map(({ width }) => `${width}px`).join(' '));
   }
 
   #paint() {
+    this.#fitColumns();
+    const [{ rows }, height] = [this.#sheet, this.#rowHeight];
+    const body = find('#rows > div');
+    body.style.height = `${rows.length * height}px`;
     const { scrollTop, clientHeight } = this.#scroller;
-    const first = Math.max(0, Math.floor(scrollTop / TABLE_ROW) - 4);
-    const codes = this.#codes.slice(first, Math.ceil((scrollTop + clientHeight) / TABLE_ROW) + 4);
-    find('#rows > div').replaceChildren(...codes.map((code, at) => this.#row(code, first + at)));
-    this.#grid.setAttribute(
-      'aria-activedescendant',
-      codes.includes(this.#chosen) ? `f${this.#chosen}` : '',
-    );
+    const first = Math.max(0, Math.floor(scrollTop / height) - 4);
+    const shown = rows.slice(first, Math.ceil((scrollTop + clientHeight) / height) + 4);
+    body.replaceChildren(...shown.map((row, at) => this.#row(row, first + at)));
+    const active = shown.includes(this.#chosen ?? -1) ? `row-${this.#chosen}` : '';
+    this.#grid.setAttribute('aria-activedescendant', active);
   }
 
   /**
-   * @param {number} code
+   * @param {number} row
    * @param {number} at
    */
-  #row(code, at) {
-    const entry = this.#functions[code];
+  #row(row, at) {
     const role = 'gridcell';
-    const numbers = this.#columns.map((column, index) => {
-      const { text, aside, share = 0, tone = '' } = column.cell(code);
-      const attributes = {
-        role,
-        class: `${this.#classOf(index)} ${tone}`,
-        style: `--share: ${100 * share}%`,
-      };
+    const numbers = this.#sheet.columns.map((column, index) => {
+      const { text, aside, share = 0, tone = '', parts } = column.cell(row);
       return make(
         'div',
-        attributes,
+        { role, class: `${this.#classOf(index)} ${tone}`, style: `--share: ${100 * share}%` },
         make('span', {}, text),
         aside === undefined ? '' : make('span', {}, aside),
+        parts ? stateBar(parts) : '',
       );
     });
-    const place = `${entry.module}\n${sourceOf(entry)}`.trim();
+    const { name, place, hint = place, mark = '' } = this.#sheet.label(row);
     return make(
       'div',
       {
-        id: `f${code}`,
+        id: `row-${row}`,
         role: 'row',
         'aria-rowindex': String(at + 2),
-        'aria-selected': String(code === this.#chosen),
-        style: `top: ${at * TABLE_ROW}px`,
+        'aria-selected': String(row === this.#chosen),
+        style: `top: ${at * this.#rowHeight}px; height: ${this.#rowHeight}px`,
       },
       ...numbers,
-      make(
-        'div',
-        { role, class: 'name', title: entry.name },
-        swatch(entry.kind),
-        make('code', {}, entry.name),
-      ),
-      make('div', { role, class: 'place muted', title: place }, shortPlace(entry)),
+      make('div', { role, class: 'name', title: name }, mark, make('code', {}, name)),
+      make('div', { role, class: 'place muted', title: hint }, place),
     );
   }
 }

@@ -1,217 +1,227 @@
-// Holds what the user has chosen, and keeps the parts of the page in step with it.
+// Keeps the parts of the page in step with the address, and works out only what a change touches.
+import { Address } from './address.js';
 import { Calls } from './calls.js';
+import { showPick } from './details.js';
 import { diffMode, showVerdicts } from './diff_mode.js';
-import { find, make, oncePerFrame } from './dom.js';
+import { find, make } from './dom.js';
 import { Filters } from './filters.js';
-import { Flame } from './flame.js';
-import { counted, formatDuration, formatShare, sourceOf } from './format.js';
-import { RUN_NAMES } from './header.js';
-import { colour, KIND_NAMES, showLegend, swatch } from './palette.js';
-import { findMatches } from './search.js';
+import {
+  counted,
+  formatDuration,
+  formatRange,
+  formatShare,
+  shortPlace,
+  sourceOf,
+} from './format.js';
+import { Graph } from './graph.js';
+import { STATE_NAMES, showLegend, swatch } from './palette.js';
+import { findMatches, SEARCH_HINT } from './search.js';
+import { Choice, DIMENSIONS, statesOf } from './selection.js';
 import { singleMode } from './single_mode.js';
-import { Strip } from './strip.js';
+import { countersSheet, slowestSheet, spansSheet, stallsSheet } from './span_sheets.js';
 import { Table } from './table.js';
+import { Timeline } from './timeline.js';
+
+/** @typedef {import('./address.js').Key} Key */
 
 export class View {
+  address = new Address(() => this.#update());
+  /** @type {import('./address.js').State | null} the state that the page shows */
+  #shown = null;
   /** @type {Uint8Array | null} */
   #matches = null;
-  /** @type {import('./frames.js').Shape} */
-  #shape;
-  #data;
+  #searchFault = '';
+  #table = new Table();
+  #choice;
+  #tallies;
+  #weights;
+  #whole;
+  #calls;
   #mode;
   #filters;
-  #strip;
-  #flame;
-  #table;
+  #graph;
 
   /** @param {import('./data.js').Data} data */
   constructor(data) {
     const { verdicts } = data;
-    const reweigh = oncePerFrame(() => this.#reweigh());
-    const weights = () => this.#shape.weights;
-    this.#data = data;
-    // The verdicts hold for all of two recordings, and for no part of them.
-    find('#activity').hidden = Boolean(verdicts);
-    if (verdicts) showVerdicts(verdicts);
-    this.#filters = new Filters(data, () => {
-      this.#strip.repaint();
-      reweigh();
-    });
-    this.#strip = new Strip(data, this.#filters, reweigh);
-
     const calls = new Calls(data);
-    const widthRuns = data.runs.map((_, run) => run);
-    this.#shape = { calls, weights: this.#weigh(calls), widthRuns, bottomUp: false, merged: 0 };
-    this.#mode = verdicts ? diffMode(verdicts, calls, weights()) : singleMode(data, weights);
-    /** @param {number} merged */
-    const merge = (merged) => this.reshape({ merged });
-    this.#flame = new Flame(this.#shape, this.#captions(), merge);
-    this.#table = new Table(data.functions, this.#mode.columns, merge);
-    if (verdicts) this.#offerWidths();
-    this.reshape({});
-    this.#showWeights();
+    const choice = new Choice(data, {});
+    this.#calls = calls;
+    this.#choice = choice;
+    this.#tallies = data.runs.map((_, run) => choice.tally(run));
+    this.#weights = this.#weigh();
+    const times = this.#tallies[0].byContext;
+    this.#whole = times.reduce((sum, ns) => sum + ns, 0);
+    this.#mode = verdicts
+      ? diffMode(verdicts, calls, this.#weights)
+      : singleMode(data, () => this.#weights[0]);
+    this.#filters = new Filters(data, times, this.address);
+    this.#graph = new Graph(calls, this.#mode, this.address);
+    // The verdicts hold for all of two recordings, and for no part of them.
+    const showing = { choice, times, leaves: this.#leaves, matches: null };
+    this.timeline = verdicts ? null : new Timeline(calls, this.address, showing);
+    for (const id of ['#activity', '#below-tracks']) find(id).hidden = Boolean(verdicts);
+    if (verdicts) showVerdicts(verdicts);
+    this.#update();
     this.repaint();
   }
 
-  get bottomUp() {
-    return this.#shape.bottomUp;
+  get showsOwnCode() {
+    const { own_frames, opens_own } = this.#calls.data;
+    const { frames = opens_own ? 'own' : 'all' } = this.address.state;
+    return own_frames !== '' && frames === 'own';
   }
 
-  /** @param {Partial<import('./frames.js').Shape>} change */
-  reshape(change) {
-    this.#shape = { ...this.#shape, ...change };
-    find('#top-down').ariaPressed = String(!this.bottomUp);
-    find('#bottom-up').ariaPressed = String(this.bottomUp);
-    this.#showEmptiness();
-    this.#flame.show(this.#shape, 'weights' in change || 'widthRuns' in change);
+  get #leaves() {
+    return this.#calls.data.leaves[this.showsOwnCode ? 'own' : 'all'];
   }
 
-  clearFilters() {
-    this.#filters.clear();
-    this.#strip.select(null);
-  }
-
-  /** @param {HTMLInputElement} input */
-  search(input) {
-    try {
-      this.#matches = findMatches(this.#data.functions, input.value);
-    } catch (error) {
-      input.ariaInvalid = 'true';
-      find('#matched').textContent = /** @type {SyntaxError} */ (error).message;
-      return;
-    }
-    input.ariaInvalid = 'false';
-    this.#showFunctions();
-    this.#flame.repaint();
+  #weigh() {
+    return this.#tallies.map((tally) => this.#calls.weigh(tally, this.#leaves));
   }
 
   repaint() {
-    showLegend(this.#mode.legend);
-    for (const part of [this.#strip, this.#flame, this.#table]) part.repaint();
+    const states = statesOf(this.#calls.data);
+    const offCpu = Object.entries(STATE_NAMES).filter(([state]) => states.includes(state));
+    showLegend('#legend', this.#mode.legend);
+    showLegend('#states', Object.fromEntries(offCpu));
+    for (const part of [this.timeline, this.#graph, this.#table]) part?.repaint();
   }
 
-  #offerWidths() {
-    const group = find('#widths');
-    group.hidden = false;
-    for (const [title, widthRuns] of Object.entries({ Both: [0, 1], Before: [0], After: [1] })) {
-      const hint = `Widths are the time ${widthRuns.map((run) => RUN_NAMES[run].toLowerCase()).join(' plus the time ')}`;
-      const button = make(
-        'button',
-        { title: hint, 'aria-pressed': String(widthRuns.length > 1) },
-        title,
-      );
-      group.appendChild(button).addEventListener('click', () => {
-        for (const other of group.children) other.ariaPressed = String(other === button);
-        this.reshape({ widthRuns });
-      });
+  #update() {
+    const { data } = this.#calls;
+    const [old, { state }] = [this.#shown, this.address];
+    this.#shown = state;
+    /** @param {Key[]} keys */
+    const changed = (...keys) => keys.some((key) => old?.[key] !== state[key]);
+    const isFiltered = changed(...DIMENSIONS.map(([key]) => key), 'span', 'range');
+    const isChosen = (isFiltered || changed('pick')) && !data.verdicts;
+    if (isChosen) {
+      const choice = new Choice(data, state);
+      this.#choice = choice;
+      this.#tallies = [choice.tally(0)];
     }
+    if (isChosen || (old && changed('frames'))) this.#weights = this.#weigh();
+    const isWeighed = !old || isChosen || changed('frames');
+    if (!old || isChosen) this.#showChoice();
+    if (changed('pick')) showPick(data, this.#choice.pick);
+    if (changed('search')) this.#search();
+
+    const isReshaped = changed('up', 'merged', 'frames');
+    if (isWeighed || isReshaped || changed('widths') || (changed('search') && state.merged)) {
+      this.#graph.reshape(this.#weights, this.#matches, !isReshaped);
+      this.#graph.showEmptiness(this.#choice, this.#filters.alternatives(this.#choice.state));
+    } else if (changed('zoom')) {
+      this.#graph.rezoom();
+    }
+    if (changed('search') || isReshaped) this.#graph.search(this.#matches);
+    if (isWeighed || changed('search')) this.#showMatched();
+    this.#showSheet(!old || isFiltered || changed('table', 'of'), isWeighed || changed('search'));
+
+    const [choice, times] = [this.#choice, this.#tallies[0].byContext];
+    this.timeline?.show({ choice, times, leaves: this.#leaves, matches: this.#matches });
+    find('#own-frames').ariaPressed = String(this.showsOwnCode);
+    find('#all-frames').ariaPressed = String(!this.showsOwnCode);
+    find('#reset').toggleAttribute('disabled', !state.zoom && !state.merged);
   }
 
-  /** @returns {import('./flame.js').Captions} */
-  #captions() {
-    const { functions } = this.#data;
-    const mode = this.#mode;
-    /** @param {import('./frames.js').Frame} frame */
-    const name = ({ code, parent, shape }) =>
-      functions[code].name +
-      (code && !parent ? `, all calls, with ${shape.bottomUp ? 'callers' : 'callees'}` : '');
-    return {
-      name,
-      note: mode.note,
-      fill: (frame) =>
-        this.#matches ? colour(this.#matches[frame.code] ? 'match' : 'faded') : mode.fill(frame),
-      summarize: (frame) =>
-        [name(frame), ...mode.costs(frame).map((cost) => cost.join(' '))].join(' · '),
-      describe(frame) {
-        const code = functions[frame.code];
-        return {
-          title: code.name,
-          facts: [
-            ...mode.costs(frame),
-            ['Source', sourceOf(code)],
-            ['Module', code.module],
-            ['Kind', code.kind === 'marker' ? '' : swatch(code.kind), KIND_NAMES[code.kind]],
-          ],
-        };
-      },
-    };
-  }
-
-  /** @param {Calls} calls */
-  #weigh(calls) {
-    const { runs, contexts } = this.#data;
-    const passes = this.#filters.passes();
-    return runs.map((_, run) =>
-      calls.weigh(
-        passes.map((pass, at) => (contexts[at].run === run ? pass : 0)),
-        this.#strip.span,
-      ),
-    );
-  }
-
-  #reweigh() {
-    this.reshape({ weights: this.#weigh(this.#shape.calls) });
-    this.#showWeights();
-  }
-
-  get #narrowed() {
-    return this.#filters.narrowed || this.#strip.span !== null;
-  }
-
-  #showWeights() {
-    const [{ samples, nodes }] = this.#shape.weights;
-    const share = this.#narrowed
-      ? `, ${formatShare(nodes.total[0], this.#filters.whole)} of all`
-      : '';
+  #showChoice() {
+    const [{ narrows, range, pick }, [{ samples, nodes }]] = [this.#choice, this.#weights];
+    this.#filters.show(this.#choice, this.#tallies[0].byContext);
+    const share = narrows ? `, ${formatShare(nodes.total[0], this.#whole)} of all` : '';
     find('#selected').replaceChildren(
       make('b', {}, formatDuration(nodes.total[0])),
       ` in ${counted(samples, 'sample')}${share}`,
     );
-    find('#clear').toggleAttribute('disabled', !this.#narrowed);
-    this.#showFunctions();
+    find('#range-label').textContent = range && !pick ? formatRange(range) : '';
+    find('#clear').toggleAttribute('disabled', !narrows);
   }
 
-  #showEmptiness() {
-    const { weights, widthRuns, merged } = this.#shape;
-    const shown = widthRuns.map((run) => weights[run]);
-    let message = '';
-    let details = this.#filters.alternatives();
-    // Lost samples pass any filter by name, so alone they are no match for one.
-    if (
-      shown.every(({ samples, nodes }) => (this.#filters.narrowed ? samples : nodes.total[0]) === 0)
-    ) {
-      message = this.#narrowed
-        ? 'No sample passes the filters.'
-        : 'The recording holds no samples.';
-      if (this.#strip.span) details.push(`The time range is ${find('#range-label').textContent}`);
-    } else if (merged && shown.every(({ functions }) => functions.total[merged] === 0)) {
-      message = `None of these samples is in ${this.#data.functions[merged].name}.`;
-      details = ['Reset shows the whole graph.'];
+  #search() {
+    const input = /** @type {HTMLInputElement} */ (find('#search'));
+    const typed = this.address.state.search ?? '';
+    if (input.value !== typed) input.value = typed;
+    [this.#matches, this.#searchFault] = [null, ''];
+    try {
+      this.#matches = findMatches(this.#calls.data.functions, typed);
+    } catch (error) {
+      this.#searchFault = /** @type {SyntaxError} */ (error).message;
     }
-    find('#empty').hidden = !message;
-    find('#flame').hidden = Boolean(message);
-    find('#empty strong').textContent = message;
-    find('#empty ul').replaceChildren(...details.map((line) => make('li', {}, line)));
+    input.ariaInvalid = String(this.#searchFault !== '');
   }
 
-  #showFunctions() {
-    const { calls, weights } = this.#shape;
+  /** Those that have time, and that match the search if there is one. */
+  #listedFunctions() {
     const matches = this.#matches;
-    const totals = weights.map(({ functions }) => functions.total);
+    const totals = this.#weights.map(({ functions }) => functions.total);
     const codes = [];
     for (let code = 1; code < totals[0].length; ++code) {
       if ((!matches || matches[code]) && totals.some((total) => total[code] > 0)) codes.push(code);
     }
-    this.#table.show(codes);
+    return codes;
+  }
 
-    if (!matches) return find('#matched').replaceChildren();
-    if (codes.length === 0) return find('#matched').replaceChildren('No function matches');
-    const shares = weights.map((run) =>
-      formatShare(calls.timeUnder(matches, run), run.nodes.total[0]),
+  #showMatched() {
+    const [status, matches] = [find('#matched'), this.#matches];
+    const count = matches ? this.#listedFunctions().length : 0;
+    find('#of-matches').hidden = count === 0;
+    if (!matches) return status.replaceChildren(this.#searchFault);
+    if (!matches.includes(1)) return status.replaceChildren(`No function matches. ${SEARCH_HINT}`);
+    if (count === 0) {
+      const cure = this.showsOwnCode ? 'Try All frames.' : 'Other samples have one.';
+      return status.replaceChildren(`No match is shown here. ${cure}`);
+    }
+    const shares = this.#weights.map((run) =>
+      formatShare(this.#calls.timeUnder(matches, run), run.nodes.total[0]),
     );
-    find('#matched').replaceChildren(
-      make('b', {}, shares.join(' → ')),
-      ` in ${counted(codes.length, 'function')}`,
-    );
+    status.replaceChildren(make('b', {}, shares.join(' → ')), ` in ${counted(count, 'function')}`);
+  }
+
+  /** @returns {import('./table.js').Sheet} */
+  #functionsSheet() {
+    const { functions } = this.#calls.data;
+    const waits = this.showsOwnCode && statesOf(this.#calls.data).length > 1;
+    return {
+      titles: ['Function', 'In'],
+      columns: this.#mode.columns,
+      rows: this.#listedFunctions(),
+      label: (code) => ({
+        name: functions[code].name,
+        place: shortPlace(functions[code]),
+        hint: `${functions[code].module}\n${sourceOf(functions[code])}`.trim(),
+        mark: this.#mode.coloursKinds ? swatch(functions[code].kind) : undefined,
+      }),
+      open: (code) => this.#graph.merge(code),
+      // A runtime's own threads wait all the time, and would always come first.
+      isLast: (code) => waits && functions[code].name === '[native]',
+    };
+  }
+
+  /**
+   * A pick narrows the functions, and none of the lists that picks are made from.
+   * @param {boolean} areAllStale
+   * @param {boolean} areFunctionsStale
+   */
+  #showSheet(areAllStale, areFunctionsStale) {
+    const choice = this.#choice;
+    const { table = '', of } = this.address.state;
+    /** @type {import('./span_sheets.js').GoTo} */
+    const goTo = (change) => this.timeline?.goTo(change);
+    const sheets = new Map([
+      ['spans', () => spansSheet(choice, goTo)],
+      ['slowest', () => slowestSheet(choice, goTo, of)],
+      ['stalls', () => stallsSheet(choice, goTo)],
+      ['counters', () => countersSheet(choice)],
+    ]);
+    const sheet = sheets.get(table);
+    for (const id of ['#table', '#beside-table']) find(id).hidden = table === 'none';
+    find('#show-table').ariaPressed = String(table !== 'none');
+    for (const tab of find('#sheets').querySelectorAll('button'))
+      tab.ariaPressed = String(tab.value === (sheet ? table : ''));
+    if (table === 'none') return;
+    if (areAllStale || (!sheet && areFunctionsStale))
+      this.#table.show(sheet ? sheet() : this.#functionsSheet());
+    if (table === 'slowest') this.#table.choose(choice.pick?.span ?? null);
+    if (table === 'stalls') this.#table.choose(choice.pick?.stall ?? null);
   }
 }

@@ -1,0 +1,31 @@
+#include "export/page/page_owners.h"
+
+#include <fmt/format.h>
+
+#include "report/json_writer.h"
+
+namespace isoprof {
+
+uint32_t PageOwners::Add(ThreadId thread_id, IsolateId isolate) {
+  const auto [number, is_new] =
+      numbers_.try_emplace({thread_id, isolate}, static_cast<uint32_t>(numbers_.size()));
+  if (!is_new) return number->second;
+  const ProfileTables& tables = profile_.tables();
+  const Thread& thread = tables.threads[thread_id];
+  const auto numbered = [&](StringId name, uint32_t id) {
+    return fmt::format("{} ({})", PageText(tables.strings[name], "[unnamed]"), id);
+  };
+  const auto [thread_lane, isolate_lane] =
+      lanes_.Both(Span{.thread = thread_id, .isolate = isolate});
+  JsonWriter json(items_);
+  json.BeginObject();
+  json.Member("isolate", PageText(tables.strings[tables.isolates[isolate].name],
+                                  isolate ? "[unnamed]" : kNoIsolate));
+  json.Member("thread", numbered(thread.name, thread.tid));
+  json.Member("process", numbered(thread.process_name, thread.pid));
+  json.Member("thread_lane", thread_lane).Member("lane", isolate ? isolate_lane : thread_lane);
+  json.EndObject();
+  return number->second;
+}
+
+}  // namespace isoprof

@@ -1,0 +1,89 @@
+// The time that the spans of one name cover, lane by lane. span_cover.h has the rules.
+import { firstWhere } from './arrays.js';
+
+/** @typedef {import('./data.js').Owner} Owner */
+
+/**
+ * @param {import('./data.js').Data} data
+ * @param {number} span
+ */
+export function laneOfSpan({ owners, spans }, span) {
+  const owner = owners[spans.owner[span]];
+  return spans.group[span] & 1 ? owner.lane : owner.thread_lane;
+}
+
+export class Cover {
+  /** @type {{begins: number[], ends: number[]}[]} by lane; they are apart, and in order */
+  #lanes = [];
+
+  /**
+   * @param {import('./data.js').Data} data
+   * @param {string} name
+   */
+  constructor(data, name) {
+    const { group, begin, end } = data.spans;
+    const wanted = data.span_names.indexOf(name);
+    for (let span = 0; span < group.length; ++span) {
+      if (group[span] >> 1 !== wanted) continue;
+      const lane = laneOfSpan(data, span);
+      this.#lanes[lane] ??= { begins: [], ends: [] };
+      const { begins, ends } = this.#lanes[lane];
+      const last = ends.length - 1;
+      if (last >= 0 && ends[last] >= begin[span]) {
+        ends[last] = Math.max(ends[last], end[span]);
+      } else {
+        begins.push(begin[span]);
+        ends.push(end[span]);
+      }
+    }
+  }
+
+  /** Returns tests that are quick, since each must be asked in the order of time. */
+  follow() {
+    const lanes = this.#lanes;
+    const cursors = new Uint32Array(lanes.length);
+    /** @type {(lane: number, begin: number, end: number) => boolean} */
+    const laneHolds = (lane, begin, end) => {
+      if (!lanes[lane]) return false;
+      const { begins, ends } = lanes[lane];
+      let at = cursors[lane];
+      while (at + 1 < begins.length && begins[at + 1] <= begin) ++at;
+      cursors[lane] = at;
+      return begins[at] <= begin && end <= ends[at];
+    };
+    /** @type {(owner: Owner, begin: number, end: number) => boolean} */
+    const holds = (owner, begin, end) =>
+      laneHolds(owner.thread_lane, begin, end) || laneHolds(owner.lane, begin, end);
+    return {
+      holds,
+      /** @type {(owner: Owner, time: number) => boolean} */
+      hasMoment: (owner, time) => holds(owner, time, time + 1),
+      overlap: this.#overlap.bind(this),
+    };
+  }
+
+  /**
+   * How much of a long sample lies inside, and in how many pieces.
+   * @param {Owner} owner
+   * @param {number} from
+   * @param {number} to
+   */
+  #overlap(owner, from, to) {
+    const parts = [];
+    for (const lane of new Set([owner.thread_lane, owner.lane])) {
+      const { begins = [], ends = [] } = this.#lanes[lane] ?? {};
+      const first = firstWhere(0, ends.length, (at) => ends[at] > from);
+      for (let at = first; at < ends.length && begins[at] < to; ++at) {
+        if (begins[at] < ends[at]) parts.push([begins[at], Math.min(ends[at], to)]);
+      }
+    }
+    let [ns, pieces, reached] = [0, 0, from];
+    for (const [begin, end] of parts.sort((a, b) => a[0] - b[0])) {
+      if (end <= reached) continue;
+      ns += end - Math.max(begin, reached);
+      reached = end;
+      ++pieces;
+    }
+    return [ns, pieces];
+  }
+}

@@ -1,0 +1,53 @@
+// Says what a span is, and above the flame graph, what has been picked.
+import { find, make } from './dom.js';
+import { formatDuration, formatMoment } from './format.js';
+import { nameOfGroup, nameOfOwner } from './span_sheets.js';
+
+/**
+ * @param {import('./data.js').Data} data
+ * @param {import('./selection.js').Pick} pick
+ * @returns {import('./tooltip.js').Description}
+ */
+export function describePick(data, { span, stall, lane, from, to }) {
+  const { spans, owners, stalls } = data;
+  /** @type {(title: string, owner: string, doubt?: string) => import('./tooltip.js').Description} */
+  const described = (title, owner, doubt = '') => ({
+    title,
+    facts: [
+      ['Time', formatDuration(to - from) + doubt],
+      ['At', formatMoment(from, Math.min(1e5, to - from))],
+      ['In', owner],
+    ],
+  });
+  if (span !== undefined) {
+    const doubt = spans.unfinished[span] ? ', unfinished' : '';
+    const owner = nameOfOwner(owners[spans.owner[span]]);
+    return described(nameOfGroup(data, spans.group[span]), owner, doubt);
+  }
+  if (stall !== undefined) {
+    const { name, owner, may_be_several } = stalls[stall];
+    const doubt = may_be_several ? ', may be several calls' : '';
+    return described(name, nameOfOwner(owners[owner]), doubt);
+  }
+  const thread = owners.find((owner) => owner.thread_lane === lane)?.thread;
+  return described('Samples', thread ?? owners.find((owner) => owner.lane === lane)?.isolate ?? '');
+}
+
+/**
+ * @param {import('./data.js').Data} data
+ * @param {import('./selection.js').Pick | null} pick
+ */
+export async function showPick(data, pick) {
+  find('#picked').hidden = !pick;
+  if (!pick) return;
+  /** @type {(fact: [string, ...(Node | string)[]]) => HTMLElement} */
+  const entry = ([label, ...value]) =>
+    make('div', { class: 'fact' }, make('dt', {}, label), make('dd', {}, ...value));
+  const { title, facts } = describePick(data, pick);
+  // If another pick comes first, the arguments go to a list that is no longer shown.
+  const list = make('dl', {}, ...facts.map(entry));
+  find('#picked > div').replaceChildren(make('code', { class: 'subject' }, title), list);
+  if (pick.span === undefined) return;
+  const given = Object.entries(await data.argumentsOf(pick.span));
+  list.append(...given.map(([key, value]) => entry([key, make('code', {}, value)])));
+}

@@ -1,0 +1,189 @@
+// The figures of `isoprof report --by span` and `--slowest`, for the spans that a choice lets through.
+import { firstWhere, groupIndices, selectRank } from './arrays.js';
+import { laneOfSpan } from './cover.js';
+import { longestTicks } from './selection.js';
+
+/**
+ * @typedef {import('./selection.js').Choice} Choice
+ * @typedef {{count: number, total: number, p50: number, p99: number, max: number, cpu: number}} SpanFigures
+ */
+
+/**
+ * By span: its duration within the range, or -1 if it does not pass.
+ * @param {Choice} choice
+ */
+export function spanDurations(choice) {
+  const { owners, spans } = choice.data;
+  const { owner, begin, end } = spans;
+  const { from, to } = choice.range ?? { from: -Infinity, to: Infinity };
+  const admitted = Uint8Array.from(owners, (each) => Number(choice.admits(each)));
+  const inside = choice.cover?.follow();
+  const durations = new Float64Array(owner.length).fill(-1);
+  for (let span = 0; span < owner.length && begin[span] < to; ++span) {
+    if (!admitted[owner[span]] || (end[span] <= from && begin[span] < from)) continue;
+    if (inside && !inside.holds(owners[owner[span]], begin[span], end[span])) continue;
+    durations[span] = Math.min(end[span], to) - Math.max(begin[span], from);
+  }
+  return durations;
+}
+
+/** One lane's CPU time up to any moment. */
+class CpuClock {
+  /** The first tick that the latest question could concern. */
+  #cursor = 0;
+
+  /**
+   * @param {import('./data.js').Data} data
+   * @param {Uint32Array} samples those that ran in the lane
+   * @param {number} longestTick
+   */
+  constructor({ samples: { time, ns } }, samples, longestTick) {
+    this.times = new Float64Array(samples.length);
+    this.sums = new Float64Array(samples.length + 1);
+    const long = [];
+    for (let at = 0; at < samples.length; ++at) {
+      const weight = ns[samples[at]];
+      this.times[at] = time[samples[at]];
+      this.sums[at + 1] = this.sums[at] + (weight <= longestTick ? weight : 0);
+      if (weight > longestTick) long.push([this.times[at] - weight, 1], [this.times[at], -1]);
+    }
+    // The time of long samples grows along a line, which bends where one begins or ends.
+    let last = { time: 0, ns: 0, slope: 0 };
+    this.bends = long
+      .sort((a, b) => a[0] - b[0])
+      .map(([moment, change]) => {
+        const ns = last.ns + last.slope * (moment - last.time);
+        last = { time: moment, ns, slope: last.slope + change };
+        return last;
+      });
+  }
+
+  /** @param {number} moment no later question may be about an earlier one */
+  advance(moment) {
+    while (this.times[this.#cursor] < moment) ++this.#cursor;
+  }
+
+  /** @param {number} moment */
+  before(moment) {
+    const { times, sums, bends } = this;
+    const ticks = sums[firstWhere(this.#cursor, times.length, (at) => times[at] >= moment)];
+    if (bends.length === 0 || moment <= bends[0].time) return ticks;
+    const bend = bends[firstWhere(0, bends.length, (at) => bends[at].time >= moment) - 1];
+    return ticks + bend.ns + bend.slope * (moment - bend.time);
+  }
+}
+
+/**
+ * Returns a function that gives a lane's clock.
+ * @param {Choice} choice
+ */
+function cpuClocks({ data, passes }) {
+  const lanes = data.owners.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
+  const longestTick = 2 * data.runs[0].period;
+  const ticks = longestTicks(data);
+  /** @param {'lane' | 'thread_lane'} key */
+  const samplesBy = (key) => {
+    const laneOf = Int32Array.from(data.contexts, (context, at) =>
+      passes[at] && ticks[at] === longestTick ? context[key] : -1,
+    );
+    return groupIndices(data.samples.context, laneOf, lanes);
+  };
+  const threadLanes = new Set(data.owners.map(({ thread_lane }) => thread_lane));
+  /** @type {Partial<Record<'lane' | 'thread_lane', Uint32Array[]>>} */
+  const samples = {};
+  /** @type {CpuClock[]} */
+  const clocks = new Array(lanes);
+  return (/** @type {number} */ lane) => {
+    if (clocks[lane]) return clocks[lane];
+    const key = threadLanes.has(lane) ? 'thread_lane' : 'lane';
+    samples[key] ??= samplesBy(key);
+    clocks[lane] = new CpuClock(data, samples[key][lane], longestTick);
+    return clocks[lane];
+  };
+}
+
+/**
+ * By group. A sample that is inside several spans of a group counts once.
+ * @param {Choice} choice
+ * @param {Float64Array} durations
+ */
+function cpuTimes(choice, durations) {
+  const { data } = choice;
+  const { group, begin } = data.spans;
+  const clockOf = cpuClocks(choice);
+  const from = choice.range?.from ?? 0;
+  const times = new Float64Array(2 * data.span_names.length);
+  /** @type {Map<number, {end: number}>[]} by lane and group, how far the spans have reached */
+  const reached = [];
+  for (let span = 0; span < durations.length; ++span) {
+    if (durations[span] <= 0) continue;
+    const lane = laneOfSpan(data, span);
+    const start = Math.max(begin[span], from);
+    const end = start + durations[span];
+    reached[lane] ??= new Map();
+    let earlier = reached[lane].get(group[span]);
+    if (!earlier) {
+      earlier = { end: start };
+      reached[lane].set(group[span], earlier);
+    }
+    if (end <= earlier.end) continue;
+    const clock = clockOf(lane);
+    clock.advance(start);
+    times[group[span]] += clock.before(end) - clock.before(Math.max(start, earlier.end));
+    earlier.end = end;
+  }
+  return times;
+}
+
+/**
+ * @param {Choice} choice
+ * @returns {Map<number, SpanFigures>} by group
+ */
+export function spanFigures(choice) {
+  const { group } = choice.data.spans;
+  const durations = spanDurations(choice);
+  const cpu = cpuTimes(choice, durations);
+  const starts = new Uint32Array(cpu.length + 2);
+  for (let span = 0; span < group.length; ++span) {
+    if (durations[span] >= 0) ++starts[group[span] + 2];
+  }
+  for (let at = 1; at < starts.length; ++at) starts[at] += starts[at - 1];
+  const grouped = new Float64Array(starts[starts.length - 1]);
+  const [totals, longest] = [new Float64Array(cpu.length), new Float64Array(cpu.length)];
+  for (let span = 0; span < group.length; ++span) {
+    const [of, duration] = [group[span], durations[span]];
+    if (duration < 0) continue;
+    grouped[starts[of + 1]++] = duration;
+    totals[of] += duration;
+    if (duration > longest[of]) longest[of] = duration;
+  }
+  const figures = new Map();
+  for (let at = 0; at < cpu.length; ++at) {
+    const values = grouped.subarray(starts[at], starts[at + 1]);
+    if (values.length === 0) continue;
+    const [middle, high] = [50, 99].map((share) => Math.ceil((values.length * share) / 100) - 1);
+    const p50 = selectRank(values, middle);
+    const p99 = selectRank(values.subarray(middle), high - middle);
+    const count = values.length;
+    figures.set(at, { count, total: totals[at], p50, p99, max: longest[at], cpu: cpu[at] });
+  }
+  return figures;
+}
+
+/**
+ * The longest first.
+ * @param {Float64Array} durations
+ * @param {(span: number) => boolean} wanted
+ * @param {number} count
+ */
+export function slowestSpans(durations, wanted, count) {
+  /** @type {number[]} */
+  let spans = [];
+  const longest = () => spans.sort((a, b) => durations[b] - durations[a] || a - b).slice(0, count);
+  for (let span = 0, least = -1; span < durations.length; ++span) {
+    if (durations[span] <= least || !wanted(span) || spans.push(span) < 2 * count) continue;
+    spans = longest();
+    least = durations[spans[count - 1]];
+  }
+  return longest();
+}

@@ -66,7 +66,8 @@ async function measure(page) {
   printTimes('first picture, from the start of navigation', loads);
   await time('a key that does nothing', pressing('q'));
   await page.keyboard.press('f');
-  await time('filter', pressing('ArrowDown', 'ArrowUp'));
+  const nextIsolate = pressing(...Array(ROUNDS - 1).fill('ArrowDown'), 'ArrowUp');
+  await time('filter', nextIsolate);
   await page.keyboard.press('c');
   await page.keyboard.press('g');
   await printFrameRate(page, 'zoom at the whole run', 'ws');
@@ -87,7 +88,8 @@ async function measure(page) {
   await page.keyboard.press('b');
   await page.click('#sheets [value="spans"]');
   await page.keyboard.press('f');
-  await time('filter, with the table of spans', pressing('ArrowDown', 'ArrowUp'));
+  await time('filter, with the table of spans', nextIsolate);
+  await page.keyboard.press('c');
   await page.click('#sheets [value=""]');
   await page.keyboard.press('/');
   await time('search', pressing('1', 'Backspace'));

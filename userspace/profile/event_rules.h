@@ -1,6 +1,8 @@
 // What every report and format decides alike about events: their names, and which async ones pair.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -15,6 +17,10 @@ namespace isoprof {
 inline std::string_view EventName(const ProfileTables& tables, const Event& event) {
   const std::string_view name = event.name != 0 ? tables.strings[event.name] : event.text;
   return name.empty() ? "[unnamed]" : name;
+}
+
+inline std::string ValueText(const Argument& argument) {
+  return std::visit([](const auto& value) { return fmt::format("{}", value); }, argument.value);
 }
 
 inline std::string_view StreamName(const Profile& profile, StringId stream) {

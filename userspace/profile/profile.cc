@@ -205,6 +205,13 @@ Status Profile::WalkInOrder(const ProfileVisitor& visitor) const {
 
 Status Profile::WalkSpans(const SpanVisitor& visit) const { return state_->WalkSpans(visit); }
 
+Status Profile::WalkSpansInOrder(const SpanVisitor& visit) const {
+  const ProfileVisitor visitor{.event = visit};
+  TimeOrder order(visitor, state_->options.scratch);
+  ISOPROF_TRY(state_->WalkSpans(order.Collector().event));
+  return order.Deliver(nullptr);
+}
+
 Status Profile::Replay(RecordSink& sink) const {
   Replayer replayer(tables(), sink);
   const auto send = [&](const auto& record) { replayer.Send(record); };

@@ -149,6 +149,8 @@ class Profile {
   Status WalkInOrder(const ProfileVisitor& visitor) const;
   // Async work belongs to the thread and isolate that began it. The order is the same each time.
   Status WalkSpans(const SpanVisitor& visit) const;
+  // The same by time_ns, and the longer of two that start together first.
+  Status WalkSpansInOrder(const SpanVisitor& visit) const;
   // Sends what passes the filter, with the definitions that it needs, as a recording of its own.
   Status Replay(RecordSink& sink) const;
 

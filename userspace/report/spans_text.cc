@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/event_rules.h"
 #include "profile/packed_event.h"
 #include "profile/spans/slowest.h"
 #include "profile/spans/span_summary.h"
@@ -123,10 +124,8 @@ std::string ArgumentsText(const Profile& profile, const SlowSpan& slow) {
   std::vector<Argument> arguments;
   std::string text;
   for (const Argument& argument : UnpackEvent(slow.packed, arguments).arguments) {
-    const std::string value =
-        std::visit([](const auto& each) { return fmt::format("{}", each); }, argument.value);
     text += fmt::format("{}{}={}", text.empty() ? "" : ", ", profile.String(argument.key),
-                        Cut(value, kWidestValue, ColumnKind::kText));
+                        Cut(ValueText(argument), kWidestValue, ColumnKind::kText));
   }
   return text;
 }

@@ -51,20 +51,21 @@ Status WritePacked(ByteSink& out, const std::function<Status(ByteSink&)>& write)
   return base64.Finish();
 }
 
-// No name stands in the page as text, so none can end the element that holds the data.
+// No name stands in the page as text, so none can end the attribute that holds the data.
 Status WritePageWith(PageData& data, ByteSink& out) {
-  const size_t place = kPage.rfind(kDataPlace);
-  ISOPROF_TRY(out.Write(kPage.substr(0, place)));
   const std::function<Status(ByteSink&)> parts[] = {
       [&](ByteSink& sink) { return data.WriteNumbers(sink); },
       [&](ByteSink& sink) { return data.timeline().WriteNumbers(sink); },
       [&](ByteSink& sink) { return data.timeline().WriteArguments(sink); },
       [&](ByteSink& sink) { return data.WriteTables(sink); }};
+  std::string_view rest = kPage;
   for (const auto& part : parts) {
+    const size_t place = rest.find(kDataPlace);
+    ISOPROF_TRY(out.Write(rest.substr(0, place)));
     ISOPROF_TRY(WritePacked(out, part));
-    ISOPROF_TRY(out.Write(" "));
+    rest.remove_prefix(place + kDataPlace.size());
   }
-  return out.Write(kPage.substr(place + kDataPlace.size()));
+  return out.Write(rest);
 }
 
 }  // namespace

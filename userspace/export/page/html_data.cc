@@ -7,8 +7,6 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <protozero/buffer_string.hpp>
-#include <protozero/varint.hpp>
 #include <utility>
 
 #include "base/text.h"
@@ -31,10 +29,6 @@ std::string_view PageKind(const CodeName& code) {
   if (code.kind != FrameKind::kMarker) return kKinds[static_cast<size_t>(code.kind)];
   if (code.function == kGcFrame || code.function == kCompileFrame) return "runtime";
   return code.function == kNativeFrame ? "native" : "marker";
-}
-
-void PutVarints(std::string& out, std::initializer_list<uint64_t> values) {
-  for (const uint64_t value : values) protozero::add_varint_to_buffer(&out, value);
 }
 
 // `side` holds the runs that the profile stands for, in a comparison.
@@ -133,18 +127,25 @@ void WritePageFunction(JsonWriter& json, const CodeName& code, const std::vector
 
 }  // namespace
 
-PageData::PageData(const Profile& profile)
-    : runs_{&profile},
-      owners_(profile),
-      tree_(profile.tables(), {}),
+PageData::PageData(std::vector<const Profile*> runs, const Comparison* comparison)
+    : runs_(std::move(runs)),
+      comparison_(comparison),
+      owners_(*runs_.front()),
+      timeline_(comparison ? nullptr : runs_.front(), owners_),
+      tree_(runs_.front()->tables(), {}),
       functions_{{"all"}, {kLostFrame}} {
   tree_.AddRoot();
 }
 
+PageData::PageData(const Profile& profile) : PageData({&profile}, nullptr) {
+  own_shape_ = OwnCodeShape(profile);
+  // Scripts that are not the most of a run can still be looked at alone.
+  if (!own_shape_ && !profile.filter().frames && profile.totals().script_ns > 0)
+    own_shape_ = StackShape{kScriptFrames};
+}
+
 PageData::PageData(const Profile& before, const Profile& after, const Comparison& comparison)
-    : PageData(before) {
-  runs_.push_back(&after);
-  comparison_ = &comparison;
+    : PageData({&before, &after}, &comparison) {
   for (const DiffRow& row : comparison.diff.functions) {
     const RunFunction& code = row.code;
     functions_.push_back({row.label, code.module, code.file, code.line, code.kind});
@@ -191,7 +192,7 @@ void PageData::AddLines(const std::vector<uint32_t>& functions, const ProfileTab
   }
 }
 
-Status PageData::WriteRun(size_t run, BufferedOutput& out) {
+Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
   const Profile& profile = *runs_[run];
   std::optional<StackView> own_view;
   if (own_shape_) {
@@ -225,13 +226,10 @@ Status PageData::WriteRun(size_t run, BufferedOutput& out) {
       stacks_.emplace_back(nodes[leaf] - kPageRoot, nodes[own_leaf] - kPageRoot);
       stack = static_cast<uint32_t>(stacks_.size());
     }
-    const auto change = [](int64_t& last, int64_t next) {
-      return protozero::encode_zigzag64(next - std::exchange(last, next));
-    };
-    PutVarints(out.Next(), {context->second, stack - 1,
-                            change(last_time_ns_, sample.time_ns - profile.origin_ns()),
-                            change(last_weight_ns_, sample.weight_ns)});
-    ++record_count_;
+    const int64_t time_ns = comparison_ ? 0 : sample.time_ns - profile.origin_ns();
+    columns.Add({context->second, stack - 1,
+                 static_cast<uint64_t>(time_ns - std::exchange(last_time_ns_, time_ns)),
+                 static_cast<uint64_t>(sample.weight_ns)});
   };
   // As in the comparison, kernel frames count for their caller unless both runs can have them.
   const bool skip_kernel = runs_.front()->info().backend != runs_.back()->info().backend;
@@ -256,27 +254,43 @@ Status PageData::WriteRun(size_t run, BufferedOutput& out) {
   return {};
 }
 
+void PageData::WriteTree(ColumnWriter& columns) const {
+  const uint32_t count = tree_.next_id() - kPageRoot;
+  const auto parent_of = [&](uint32_t node) {
+    return tree_.node(node + kPageRoot).parent - kPageRoot;
+  };
+  std::vector<uint32_t> sizes(count, 1);
+  for (uint32_t node = count; node-- > 1;) sizes[parent_of(node)] += sizes[node];
+  std::vector<uint32_t> places(count);
+  std::vector<uint32_t> next_child(count, 1);
+  std::vector<std::pair<uint32_t, FrameTree::Label>> rows(count);  // by place, with their depths
+  for (uint32_t node = 1; node < count; ++node) {
+    const uint32_t parent = parent_of(node);
+    places[node] = std::exchange(next_child[parent], next_child[parent] + sizes[node]);
+    next_child[node] = places[node] + 1;
+    rows[places[node]] = {rows[places[parent]].first + 1, tree_.node(node + kPageRoot).label};
+  }
+  for (const auto& [leaf, own_leaf] : stacks_) columns.Add({places[leaf], places[own_leaf]});
+  columns.EndRun();
+  uint32_t child_depth = 0;
+  for (const auto& [depth, function] : rows)
+    columns.Add({std::exchange(child_depth, depth + 1) - depth, function});
+  columns.EndRun();
+}
+
 Status PageData::WriteNumbers(ByteSink& sink) {
-  if (const Profile& profile = *runs_.front(); !comparison_) {
-    own_shape_ = OwnCodeShape(profile);
-    // Scripts that are not the most of a run can still be looked at alone.
-    if (!own_shape_ && !profile.filter().frames && profile.totals().script_ns > 0)
-      own_shape_ = StackShape{kScriptFrames};
-    ISOPROF_TRY(timeline_.Read(profile, owners_));
-  }
   BufferedOutput out(sink);
-  for (size_t run = 0; run < runs_.size(); ++run) ISOPROF_TRY(WriteRun(run, out));
-  for (const auto& [leaf, own_leaf] : stacks_) PutVarints(out.Next(), {leaf, own_leaf});
-  for (FrameTree::NodeId id = kPageRoot + 1; id < tree_.next_id(); ++id) {
-    PutVarints(out.Next(), {id - tree_.node(id).parent, tree_.node(id).label});
-  }
+  ColumnWriter columns(out);
+  for (size_t run = 0; run < runs_.size(); ++run) ISOPROF_TRY(WriteRun(run, columns));
+  columns.EndRun();
+  WriteTree(columns);
   return out.Finish();
 }
 
 Status PageData::WriteTables(ByteSink& sink) const {
   BufferedOutput out(sink);
   JsonWriter json(out.Next());
-  json.BeginObject().Member("records", record_count_).Member("nodes", tree_.next_id() - kPageRoot);
+  json.BeginObject().Member("nodes", tree_.next_id() - kPageRoot);
   json.Member("stacks", stacks_.size());
   json.Member("own_frames", !own_shape_ ? "" : own_shape_->frames.native ? "Own code" : "Scripts");
   json.Member("opens_own", own_shape_ && OwnCodeShape(*runs_.front()));

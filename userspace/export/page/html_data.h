@@ -1,10 +1,12 @@
 // The samples and the tables that web/data.js reads. Only what a record uses is in them, so a
 // filtered page holds no name of what was left out.
 //
-// The numbers are varints. Each sample or loss has four: its context, its stack, and the changes in
-// its time and its weight (nanoseconds, zigzag). Those of one recording are in the order of time.
-// Then each stack has two: its leaf node with all frames, and with the program's own. Then each
-// node but the root, node 0, has two: how far back its parent is, and its function.
+// The numbers are columns, in three runs of rows:
+// - Each sample or loss, in the order of time: its context, its stack, the change in its time and
+//   its weight, in nanoseconds. A comparison has no times.
+// - Each stack: its leaf node with all frames, and with the program's own.
+// - Each node of the call tree, depth first from the root: how many rows it stands above a child of
+//   the node before, and its function.
 //
 // The tables are JSON, of the type Tables in web/data.js.
 #pragma once
@@ -18,9 +20,9 @@
 #include "base/bytes.h"
 #include "base/flat_map.h"
 #include "base/result.h"
+#include "export/page/page_columns.h"
 #include "export/page/page_owners.h"
 #include "export/page/page_timeline.h"
-#include "export/shared/buffered_output.h"
 #include "export/shared/frame_tree.h"
 #include "profile/profile.h"
 #include "profile/summary.h"
@@ -34,19 +36,22 @@ class PageData {
   explicit PageData(const Profile& profile);
   PageData(const Profile& before, const Profile& after, const Comparison& comparison);
 
-  // Call each once, in this order.
+  // Call each once, in this order, and write the timeline's parts before the tables.
   Status WriteNumbers(ByteSink& sink);
-  const PageTimeline& timeline() const { return timeline_; }
+  PageTimeline& timeline() { return timeline_; }
   Status WriteTables(ByteSink& sink) const;
 
  private:
-  Status WriteRun(size_t run, BufferedOutput& out);
+  PageData(std::vector<const Profile*> runs, const Comparison* comparison);
+
+  Status WriteRun(size_t run, ColumnWriter& columns);
+  void WriteTree(ColumnWriter& columns) const;
   uint32_t AddFunction(size_t run, const ProfileTables& tables, FunctionId id);
   uint32_t AddContext(size_t run, const Sample& sample, bool lost);
   void AddLines(const std::vector<uint32_t>& functions, const ProfileTables& tables);
 
   std::vector<const Profile*> runs_;
-  const Comparison* comparison_ = nullptr;
+  const Comparison* comparison_;
   // A second way to show the stacks, and a copy of the tables with those stacks added.
   std::optional<StackShape> own_shape_;
   ProfileTables own_tables_;
@@ -59,9 +64,7 @@ class PageData {
   FlatMap<uint32_t> stack_numbers_;  // from 1
   std::string contexts_;             // JSON objects
   uint32_t context_count_ = 0;
-  uint64_t record_count_ = 0;
   int64_t last_time_ns_ = 0;
-  int64_t last_weight_ns_ = 0;
 };
 
 }  // namespace isoprof

@@ -34,13 +34,9 @@ Result<SpanList> ListSpans(const ProfileTables& tables,
   return list;
 }
 
-Result<SpanList> ListSpans(const Profile& profile, const SpanVisitor& visit) {
-  return ListSpans(profile.tables(), [&](const SpanVisitor& list) {
-    return profile.WalkSpans([&](const Event& event) {
-      list(event);
-      if (visit) visit(event);
-    });
-  });
+Result<SpanList> ListSpans(const Profile& profile) {
+  return ListSpans(profile.tables(),
+                   [&](const SpanVisitor& add) { return profile.WalkSpans(add); });
 }
 
 std::vector<std::vector<int64_t>> SortedDurations(const SpanList& list) {

@@ -40,8 +40,7 @@ struct SpanList {
 
 Result<SpanList> ListSpans(const ProfileTables& tables,
                            const std::function<Status(const SpanVisitor&)>& walk);
-// `visit` sees each span as well, in the order of their ordinals.
-Result<SpanList> ListSpans(const Profile& profile, const SpanVisitor& visit = nullptr);
+Result<SpanList> ListSpans(const Profile& profile);
 
 // By group, the durations of its spans, the shortest first.
 std::vector<std::vector<int64_t>> SortedDurations(const SpanList& list);

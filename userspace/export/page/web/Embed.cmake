@@ -1,5 +1,5 @@
 # isoprof_embed_page(OUTPUT) joins the files of this folder into one page, and writes its bytes as a
-# list of C++ characters. The scripts become one module, so their top-level names must differ.
+# list of C++ characters. The scripts become one block, so their top-level names must differ.
 function(isoprof_embed_page output)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/*.js)

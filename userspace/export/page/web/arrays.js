@@ -21,6 +21,27 @@ export function firstWhere(low, high, isPast) {
 }
 
 /**
+ * The same for the first value that is no less than `least`, without a call for each.
+ * @param {Float64Array} sorted
+ * @param {number} least
+ * @param {number} start
+ */
+export function firstAtLeast(sorted, least, start) {
+  let low = start;
+  let high = start;
+  for (let step = 1; high < sorted.length && sorted[high] < least; step *= 2) {
+    low = high + 1;
+    high = Math.min(sorted.length, high + step);
+  }
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] < least) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
  * For each group, the indices of its items in order.
  * @param {Uint32Array | Uint8Array} keys by item
  * @param {Int32Array} groupOf by key; -1 for none

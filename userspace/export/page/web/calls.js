@@ -1,5 +1,5 @@
 // The call tree as arrays indexed by node, and what a choice of samples weighs in it. Node 0 is the
-// root, and a parent precedes its children, so every sum is one loop and nothing recurses.
+// root, and the order is depth first, so every sum is one loop and nothing recurses.
 
 /**
  * @typedef {{self: Float64Array, total: Float64Array}} Costs in nanoseconds
@@ -15,76 +15,89 @@ function noCosts(count) {
   return { self: new Float64Array(count), total: new Float64Array(count) };
 }
 
+/** @type {(times: Float64Array, leaves: Uint32Array, code: Uint32Array, ...sums: Float64Array[]) => void} */
+const addToLeaves = (times, leaves, code, byNode, byFunction) => {
+  for (let stack = 0; stack < times.length; ++stack) {
+    if (times[stack] === 0) continue;
+    byNode[leaves[stack]] += times[stack];
+    byFunction[code[leaves[stack]]] += times[stack];
+  }
+};
+
+/** @type {(calls: Calls, ...times: Float64Array[]) => void} */
+const addToCallers = ({ parent, outermost, data: { code } }, self, total, ownSelf, ownTotal) => {
+  for (let node = self.length - 1; node > 0; --node) {
+    const weight = total[node] + self[node];
+    if (weight === 0) continue;
+    total[node] = weight;
+    total[parent[node]] += weight;
+    ownSelf[code[node]] += self[node];
+    ownTotal[code[node]] += weight * outermost[node];
+  }
+};
+
 export class Calls {
   /** @param {import('./data.js').Data} data */
   constructor(data) {
-    const { nodes, parent } = data;
-    this.data = data;
-    this.firstChild = new Uint32Array(nodes);
-    this.nextSibling = new Uint32Array(nodes);
-    this.depth = new Uint32Array(nodes);
-    /** The length of the longest path below each node. */
-    this.height = new Uint32Array(nodes);
-    for (let node = 1; node < nodes; ++node) this.depth[node] = this.depth[parent[node]] + 1;
-    for (let node = nodes - 1; node > 0; --node) {
-      const caller = parent[node];
-      this.nextSibling[node] = this.firstChild[caller];
-      this.firstChild[caller] = node;
-      this.height[caller] = Math.max(this.height[caller], this.height[node] + 1);
-    }
-    this.outermost = this.#findOutermost();
-  }
-
-  /** Marks the nodes that have no caller of their own function: a total counts only these. */
-  #findOutermost() {
-    const { nodes, parent, code, functions } = this.data;
+    const { nodes, rise, code, functions } = data;
+    const [parent, depth] = [new Uint32Array(nodes), new Uint32Array(nodes)];
+    const end = new Uint32Array(nodes).fill(nodes);
     const outermost = new Uint8Array(nodes);
     const open = new Uint32Array(functions.length);
-    let node = 0;
-    do {
-      outermost[node] = Number(open[code[node]]++ === 0);
-      let next = this.firstChild[node];
-      for (; next === 0 && node !== 0; node = parent[node]) {
-        --open[code[node]];
-        next = this.nextSibling[node];
+    for (let node = 1; node < nodes; ++node) {
+      let caller = node - 1;
+      for (let left = rise[node]; left > 0; --left) {
+        end[caller] = node;
+        --open[code[caller]];
+        caller = parent[caller];
       }
-      node = next;
-    } while (node !== 0);
-    return outermost;
+      parent[node] = caller;
+      depth[node] = depth[caller] + 1;
+      outermost[node] = open[code[node]]++ === 0 ? 1 : 0;
+    }
+    this.data = data;
+    this.parent = parent;
+    this.depth = depth;
+    /** The first node that is not under each: its next sibling, if it has one. */
+    this.end = end;
+    /** Marks the nodes that have no caller of their own function: a total counts only these. */
+    this.outermost = outermost;
+  }
+
+  /**
+   * The length of the longest path below a node.
+   * @param {number} node
+   */
+  height(node) {
+    const { depth, end } = this;
+    let deepest = depth[node];
+    for (let below = node + 1; below < end[node]; ++below)
+      deepest = Math.max(deepest, depth[below]);
+    return deepest - depth[node];
   }
 
   /**
    * @param {import('./selection.js').Tally} tally
    * @param {Uint32Array} leaves by stack
+   * @param {Costs} nodes arrays to use again, as new ones of this size cost more than the sums
    * @returns {Weights}
    */
-  weigh({ byStack, samples }, leaves) {
-    const self = new Float64Array(this.data.nodes);
+  weigh({ byStack, samples }, leaves, nodes = noCosts(this.data.nodes)) {
     const { code, functions } = this.data;
-    const states = byStack.map((times) => {
-      const own = new Float64Array(functions.length);
-      for (let stack = 0; stack < times.length; ++stack) {
-        self[leaves[stack]] += times[stack];
-        own[code[leaves[stack]]] += times[stack];
-      }
-      return own;
-    });
-    return { ...this.sumUp(self), states, samples };
+    const states = byStack.map(() => new Float64Array(functions.length));
+    nodes.self.fill(0);
+    for (const [at, times] of byStack.entries())
+      addToLeaves(times, leaves, code, nodes.self, states[at]);
+    return { ...this.sumUp(nodes.self, nodes.total.fill(0)), states, samples };
   }
 
-  /** @param {Float64Array} self by node */
-  sumUp(self) {
-    const { parent, code } = this.data;
-    const total = new Float64Array(self.length);
+  /**
+   * @param {Float64Array} self by node
+   * @param {Float64Array} total zeros, to put the sums in
+   */
+  sumUp(self, total = new Float64Array(self.length)) {
     const functions = noCosts(this.data.functions.length);
-    for (let node = self.length - 1; node > 0; --node) {
-      total[node] += self[node];
-      const weight = total[node];
-      if (weight === 0) continue;
-      total[parent[node]] += weight;
-      functions.self[code[node]] += self[node];
-      if (this.outermost[node]) functions.total[code[node]] += weight;
-    }
+    addToCallers(this, self, total, functions.self, functions.total);
     return { nodes: { self, total }, functions };
   }
 
@@ -93,12 +106,10 @@ export class Calls {
    * @param {Uint8Array} wanted by function
    */
   outermostOf(wanted) {
-    const { nodes, parent, code } = this.data;
-    const under = new Uint8Array(nodes);
+    const { nodes, code } = this.data;
     const found = [];
-    for (let node = 1; node < nodes; ++node) {
-      under[node] = under[parent[node]] | wanted[code[node]];
-      if (under[node] > under[parent[node]]) found.push(node);
+    for (let node = 1; node < nodes; node = wanted[code[node]] ? this.end[node] : node + 1) {
+      if (wanted[code[node]]) found.push(node);
     }
     return found;
   }

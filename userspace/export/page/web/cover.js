@@ -54,12 +54,7 @@ export class Cover {
     /** @type {(owner: Owner, begin: number, end: number) => boolean} */
     const holds = (owner, begin, end) =>
       laneHolds(owner.thread_lane, begin, end) || laneHolds(owner.lane, begin, end);
-    return {
-      holds,
-      /** @type {(owner: Owner, time: number) => boolean} */
-      hasMoment: (owner, time) => holds(owner, time, time + 1),
-      overlap: this.#overlap.bind(this),
-    };
+    return { holds, overlap: this.#overlap.bind(this) };
   }
 
   /**
@@ -84,6 +79,6 @@ export class Cover {
       reached = end;
       ++pieces;
     }
-    return [ns, pieces];
+    return { ns, pieces };
   }
 }

@@ -72,7 +72,7 @@ function placeExcesses(excesses, calls, [before, after]) {
  * @param {import('./calls.js').Weights[]} weights
  */
 function placeCauses(causes, { nodes }, calls, [before, after]) {
-  const { code, parent } = calls.data;
+  const [{ code }, { parent }] = [calls.data, calls];
   const under = new Uint8Array(code.length);
   const self = nodes.self.map((ns, node) => {
     under[node] = under[parent[node]] | Number(causes.has(code[node]));

@@ -102,8 +102,10 @@ export class Frame {
   /** No fewer than the rows below this frame. */
   rowsBelow() {
     const { calls, bottomUp } = this.shape;
-    const rows = bottomUp ? calls.depth : calls.height;
-    return this.nodes.reduce((most, node) => Math.max(most, rows[node]), 0);
+    return this.nodes.reduce(
+      (most, node) => Math.max(most, bottomUp ? calls.depth[node] : calls.height(node)),
+      0,
+    );
   }
 
   /** The widest first. */
@@ -114,7 +116,7 @@ export class Frame {
 
   #expand() {
     const { shape, nodes, origins } = this;
-    const { data, firstChild, nextSibling } = shape.calls;
+    const { data, parent, end } = shape.calls;
     const times = this.#widthTimes();
     /** @type {Map<number, Frame>} */
     const byCode = new Map();
@@ -131,10 +133,9 @@ export class Frame {
     };
     for (let at = 0; at < nodes.length; ++at) {
       if (shape.bottomUp) {
-        add(this.#isWhole ? nodes[at] : data.parent[nodes[at]], origins[at]);
+        add(this.#isWhole ? nodes[at] : parent[nodes[at]], origins[at]);
       } else {
-        for (let node = firstChild[nodes[at]]; node !== 0; node = nextSibling[node])
-          add(node, node);
+        for (let node = nodes[at] + 1; node < end[nodes[at]]; node = end[node]) add(node, node);
       }
     }
 

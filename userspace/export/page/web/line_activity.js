@@ -1,5 +1,5 @@
 // A track's first line: bars of what it did over time, in the colours of its leaf frames and states.
-import { firstWhere } from './arrays.js';
+import { firstAtLeast } from './arrays.js';
 import { themed } from './dom.js';
 import { colour, KIND_NAMES, STATE_NAMES } from './palette.js';
 
@@ -9,36 +9,39 @@ const BAR_WIDTH = 2;
 /**
  * A bar's layers from the bottom: each kind of leaf on a CPU, each state off it, and what the
  * filters leave out.
- * @param {import('./selection.js').Choice} choice
+ * @param {import('./data.js').Data} data
  * @param {Uint32Array} leaves by stack
  */
-export function layersOf({ data, passes }, leaves) {
+export function layersOf(data, leaves) {
   const names = [...Object.keys(KIND_NAMES), ...Object.keys(STATE_NAMES), 'faded'];
   const ofFunction = Uint8Array.from(data.functions, ({ kind }) => names.indexOf(kind));
   const ofStack = new Uint8Array(leaves.length);
   for (let at = 0; at < leaves.length; ++at) ofStack[at] = ofFunction[data.code[leaves[at]]];
   // A context that runs has -1, since its stacks decide.
-  const ofContext = Int8Array.from(data.contexts, ({ state }, at) =>
-    names.indexOf(passes[at] ? state : 'faded'),
-  );
+  const ofContext = Int8Array.from(data.contexts, ({ state }) => names.indexOf(state));
   return { names, ofStack, ofContext };
 }
 
 /**
  * A track's samples side by side in memory, as each picture reads all those in view.
- * @param {import('./data.js').Data} data
+ * @param {import('./data.js').Data['samples']} all
  * @param {Uint32Array} samples
  */
-function gather(data, samples) {
+function gather({ time, ns, context, stack }, samples) {
   const count = samples.length;
-  const [time, ns] = [new Float64Array(count), new Float64Array(count)];
-  let longest = 0;
+  const own = {
+    ...{ time: new Float64Array(count), ns: new Float64Array(count), longest: 0 },
+    ...{ context: new Uint32Array(count), stack: new Uint32Array(count) },
+  };
   for (let at = 0; at < count; ++at) {
-    time[at] = data.samples.time[samples[at]];
-    ns[at] = data.samples.ns[samples[at]];
-    if (ns[at] > longest) longest = ns[at];
+    const sample = samples[at];
+    own.time[at] = time[sample];
+    own.ns[at] = ns[sample];
+    own.context[at] = context[sample];
+    own.stack[at] = stack[sample];
+    if (ns[sample] > own.longest) own.longest = ns[sample];
   }
-  return { time, ns, longest, layer: new Uint8Array(count), layers: {} };
+  return own;
 }
 
 /** @type {WeakMap<Uint32Array, ReturnType<typeof gather>>} */
@@ -47,36 +50,33 @@ const gathered = new WeakMap();
 /**
  * By bar and layer, how many threads' worth of the bar's time that took.
  * @param {import('./timeline_lines.js').Scene} scene
- * @param {Uint32Array} samples
+ * @param {ReturnType<typeof gather>} own
+ * @param {Int8Array} ofContext
  * @param {number} bars
  */
-function sumBars({ data, from, scale, layers }, samples, bars) {
-  const own = gathered.get(samples) ?? gather(data, samples);
-  const { time, ns, layer, longest } = own;
-  gathered.set(samples, own);
-  if (own.layers !== layers) {
-    own.layers = layers;
-    const { context, stack } = data.samples;
-    const { ofContext, ofStack } = layers;
-    for (let at = 0; at < samples.length; ++at) {
-      const fixed = ofContext[context[samples[at]]];
-      layer[at] = fixed < 0 ? ofStack[stack[samples[at]]] : fixed;
-    }
-  }
+function sumBars({ from, scale, layers }, { time, ns, context, stack, longest }, ofContext, bars) {
+  const { ofStack } = layers;
   const count = layers.names.length;
   const perNs = scale / BAR_WIDTH;
   const sums = new Float64Array(bars * count);
-  const first = firstWhere(0, time.length, (at) => time[at] > from);
-  const last = firstWhere(first, time.length, (at) => (time[at] - longest - from) * perNs >= bars);
-  for (let at = first; at < last; ++at) {
+  const last = firstAtLeast(time, from + bars / perNs + longest, 0);
+  for (let at = firstAtLeast(time, from, 0); at < last; ++at) {
+    const fixed = ofContext[context[at]];
+    const layer = fixed < 0 ? ofStack[stack[at]] : fixed;
     // A sample stands for the time before it, which for a sleeper can be many bars.
-    const uncut = (time[at] - from) * perNs;
-    const end = Math.min(uncut, bars);
-    let begin = uncut - ns[at] * perNs;
-    if (begin < 0) begin = 0;
-    for (let bar = begin | 0; begin < end; begin = ++bar) {
-      sums[bar * count + layer[at]] += Math.min(end, bar + 1) - begin;
+    const end = (time[at] - from) * perNs;
+    const length = ns[at] * perNs;
+    const bar = end < bars ? end | 0 : -1;
+    if (bar >= 0 && end - length >= bar) {
+      sums[bar * count + layer] += length;
+      continue;
     }
+    for (
+      let begin = Math.max(0, end - length), each = Math.floor(begin);
+      begin < Math.min(end, bars);
+      begin = ++each
+    )
+      sums[each * count + layer] += Math.min(end, each + 1) - begin;
   }
   return sums;
 }
@@ -86,7 +86,28 @@ function sumBars({ data, from, scale, layers }, samples, bars) {
  * @param {import('./tracks.js').Track} track
  * @returns {import('./timeline_lines.js').Line}
  */
-export function activityLine({ samples }) {
+export function activityLine({ samples, contexts }) {
+  /** @type {{key: string, sums: Float64Array}} */
+  let last = { key: '', sums: new Float64Array() };
+  /**
+   * A filter mostly takes or leaves a whole track, and then the bars keep their shape.
+   * @param {import('./timeline_lines.js').Scene} scene
+   * @param {number} bars
+   */
+  const barsOf = (scene, bars) => {
+    const { data, from, scale, layers, choice } = scene;
+    const left = contexts.filter((at) => !choice.passes[at]);
+    const isLeftOut = left.length === contexts.length;
+    const key = String([from, scale, bars, isLeftOut ? [] : left]);
+    if (key !== last.key) {
+      const own = gathered.get(samples) ?? gather(data.samples, samples);
+      gathered.set(samples, own);
+      const ofContext = layers.ofContext.slice();
+      for (const at of isLeftOut ? [] : left) ofContext[at] = layers.names.indexOf('faded');
+      last = { key, sums: sumBars(scene, own, ofContext, bars) };
+    }
+    return { sums: last.sums, isLeftOut };
+  };
   return {
     height: ACTIVITY_HEIGHT,
     paint(pen, scene, top) {
@@ -95,7 +116,7 @@ export function activityLine({ samples }) {
       pen.fillStyle = themed('well');
       pen.fillRect(0, floor - room, scene.width, room);
       const bars = Math.ceil(scene.width / BAR_WIDTH);
-      const sums = sumBars(scene, samples, bars);
+      const { sums, isLeftOut } = barsOf(scene, bars);
       const levels = new Float64Array(bars);
       for (let at = 0; at < sums.length; ++at) levels[Math.floor(at / names.length)] += sums[at];
       // Ticks that come unevenly overlap, so the very highest bars say nothing.
@@ -104,7 +125,10 @@ export function activityLine({ samples }) {
       const pixels = (level) => Math.min(room, Math.ceil((level / full) * room - 0.01));
       levels.fill(0);
       names.forEach((name, layer) => {
-        pen.fillStyle = colour(name, name === 'faded' ? 3 : name in STATE_NAMES ? 0 : 12);
+        pen.fillStyle =
+          isLeftOut || name === 'faded'
+            ? colour('faded', 3)
+            : colour(name, name in STATE_NAMES ? 0 : 12);
         // Neighbours of one height are painted as one.
         for (let bar = 0, since = 0, low = 0, high = 0; bar <= bars; ++bar) {
           const part = bar < bars ? sums[bar * names.length + layer] : 0;
@@ -114,7 +138,9 @@ export function activityLine({ samples }) {
           if (under === low && over === high) continue;
           if (high > low)
             pen.fillRect(since * BAR_WIDTH, floor - high, (bar - since) * BAR_WIDTH, high - low);
-          [since, low, high] = [bar, under, over];
+          since = bar;
+          low = under;
+          high = over;
         }
       });
     },

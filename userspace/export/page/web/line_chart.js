@@ -49,8 +49,8 @@ function chartedSamples({ contexts, samples: { context, ns } }, track) {
  * @param {import('./tracks.js').Track} track it must have samples and owners
  * @returns {import('./timeline_lines.js').Line}
  */
-export function chartLine({ data, depth }, leaves, track) {
-  const { parent, code, functions } = data;
+export function chartLine({ data, depth, parent }, leaves, track) {
+  const { code, functions } = data;
   const { context, stack, time, ns } = data.samples;
   const { samples, lane, label } = chartedSamples(data, track);
   const widestGap = 1.5 * data.runs[0].period;

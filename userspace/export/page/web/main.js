@@ -5,6 +5,7 @@ import { showHeader } from './header.js';
 import { flipTheme, setTheme } from './palette.js';
 import { bindPanes } from './panes.js';
 import { DIMENSIONS } from './selection.js';
+import { serveUnpacking } from './unpack.js';
 import { View } from './view.js';
 
 /**
@@ -117,8 +118,7 @@ function bindControls(view) {
 async function start() {
   const prefersDark = matchMedia('(prefers-color-scheme: dark)');
   setTheme(prefersDark.matches);
-  const data = await readData(find('#data').textContent ?? '');
-  find('#data').remove();
+  const data = await readData();
   showHeader(data);
   offerControls(data);
   const view = new View(data);
@@ -134,8 +134,9 @@ async function start() {
   requestAnimationFrame(() => setTimeout(() => performance.mark('painted')));
 }
 
-// The script at the top of index.html speaks for a page that is cut short.
-if (find('#end')) {
+if (typeof document === 'undefined') {
+  serveUnpacking();
+} else {
   start().catch((error) => {
     document.body.dataset.state = 'failed';
     find('#splash').textContent =

@@ -1,6 +1,6 @@
 // What the filters, the range and the picked stretch let through, by the rules of `isoprof report`.
 import { numbersIn, rangeIn } from './address.js';
-import { firstWhere } from './arrays.js';
+import { firstAtLeast } from './arrays.js';
 import { Cover, laneOfSpan } from './cover.js';
 import { STATE_NAMES } from './palette.js';
 
@@ -106,49 +106,79 @@ export class Choice {
    * @returns {Tally}
    */
   tally(run) {
-    const { data, pick, cover, passes } = this;
-    const { context, stack, time, ns } = data.samples;
-    const range = pick ?? this.range;
-    const { from, to } = range ?? { from: -Infinity, to: Infinity };
-    const counts = Uint8Array.from(data.contexts, (each) =>
-      Number(
-        each.run === run &&
-          (!pick || each.lost || each.lane === pick.lane || each.thread_lane === pick.lane),
-      ),
-    );
-    const kept = Uint8Array.from(data.contexts, ({ lost }) => Number(!lost));
-    const longestTick = longestTicks(data);
-    const inside = cover?.follow();
+    const { data, pick, passes } = this;
+    const { contexts, stacks } = data;
     const states = statesOf(data);
-    const starts = Uint32Array.from(
-      data.contexts,
-      ({ state }) => states.indexOf(state) * data.stacks,
+    const sums = new Float64Array(states.length * stacks);
+    /** @param {import('./data.js').Context} each */
+    const isInLane = (each) =>
+      each.run === run &&
+      (!pick || each.lost || each.lane === pick.lane || each.thread_lane === pick.lane);
+    const counts = contexts.map((each, at) => passes[at] && isInLane(each));
+    const starts = Int32Array.from(contexts, ({ state }, at) =>
+      counts[at] ? states.indexOf(state) * stacks : -1,
     );
-    const sums = new Float64Array(states.length * data.stacks);
-    const byContext = new Float64Array(counts.length);
-    let samples = 0;
-    const first = range ? firstWhere(0, time.length, (at) => time[at] >= from) : 0;
-    for (let at = first; at < time.length; ++at) {
-      const whose = context[at];
-      if (!counts[whose]) continue;
-      const isTick = ns[at] <= longestTick[whose];
-      if (isTick && time[at] >= to) continue;
-      const end = Math.min(time[at], to);
-      let weight = isTick ? ns[at] : end - Math.max(time[at] - ns[at], from);
-      if (weight <= 0 && !isTick) continue;
-      let pieces = kept[whose];
-      if (inside && pieces) {
-        const owner = data.contexts[whose];
-        if (isTick) pieces = Number(inside.hasMoment(owner, end));
-        else [weight, pieces] = inside.overlap(owner, end - weight, end);
-        if (pieces === 0) continue;
-      }
-      byContext[whose] += weight;
-      if (!passes[whose]) continue;
-      sums[starts[whose] + stack[at]] += weight;
-      samples += pieces;
-    }
-    const byStack = states.map((_, at) => sums.subarray(at * data.stacks, (at + 1) * data.stacks));
+    const range = pick ?? this.range;
+    const { ns, pieces } =
+      range || this.cover
+        ? addInside(data, range, this.cover, starts, sums)
+        : addAll(data, starts, sums);
+    const byContext = ns.map((time, at) => (isInLane(contexts[at]) ? time : 0));
+    const samples = pieces.reduce(
+      (sum, count, at) => sum + (counts[at] && !contexts[at].lost ? count : 0),
+      0,
+    );
+    const byStack = states.map((_, at) => sums.subarray(at * stacks, (at + 1) * stacks));
     return { byStack, byContext, samples };
   }
+}
+
+/**
+ * Adds the times of samples to those of their stacks.
+ * @param {Data} data
+ * @param {Int32Array} starts by context, where its stacks start in `sums`; -1 if it does not pass
+ * @param {Float64Array} sums
+ * @returns {{ns: Float64Array, pieces: Float64Array}} by context, even of those that do not pass
+ */
+function addAll({ samples: { context, stack, ns }, wholes }, starts, sums) {
+  for (let at = 0; at < ns.length; ++at) {
+    const start = starts[context[at]];
+    if (start >= 0) sums[start + stack[at]] += ns[at];
+  }
+  return wholes;
+}
+
+/**
+ * The same as addAll, for what lies inside both a range and a cover.
+ * @param {Data} data
+ * @param {import('./data.js').Range | null} range
+ * @param {Cover | null} cover
+ * @param {Int32Array} starts
+ * @param {Float64Array} sums
+ */
+function addInside(data, range, cover, starts, sums) {
+  const [byContext, pieces] = [new Float64Array(starts.length), new Float64Array(starts.length)];
+  const totals = { ns: byContext, pieces };
+  const { context, stack, time, ns } = data.samples;
+  const { from, to } = range ?? { from: -Infinity, to: Infinity };
+  const longestTick = longestTicks(data);
+  const inside = cover?.follow();
+  for (let at = firstAtLeast(time, from, 0); at < time.length; ++at) {
+    const whose = context[at];
+    const isTick = ns[at] <= longestTick[whose];
+    if (isTick && time[at] >= to) continue;
+    const end = Math.min(time[at], to);
+    let weight = isTick ? ns[at] : end - Math.max(time[at] - ns[at], from);
+    let count = 1;
+    if (!isTick && weight <= 0) continue;
+    if (inside && !data.contexts[whose].lost) {
+      const owner = data.contexts[whose];
+      if (isTick && !inside.holds(owner, end, end + 1)) continue;
+      if (!isTick) ({ ns: weight, pieces: count } = inside.overlap(owner, end - weight, end));
+    }
+    if (starts[whose] >= 0) sums[starts[whose] + stack[at]] += weight;
+    byContext[whose] += weight;
+    pieces[whose] += count;
+  }
+  return totals;
 }

@@ -1,5 +1,5 @@
 // The figures of `isoprof report --by span` and `--slowest`, for the spans that a choice lets through.
-import { firstWhere, groupIndices, selectRank } from './arrays.js';
+import { firstAtLeast, firstWhere, groupIndices, selectRank } from './arrays.js';
 import { laneOfSpan } from './cover.js';
 import { longestTicks } from './selection.js';
 
@@ -60,16 +60,21 @@ class CpuClock {
 
   /** @param {number} moment no later question may be about an earlier one */
   advance(moment) {
-    while (this.times[this.#cursor] < moment) ++this.#cursor;
+    this.#cursor = firstAtLeast(this.times, moment, this.#cursor);
   }
 
   /** @param {number} moment */
   before(moment) {
-    const { times, sums, bends } = this;
-    const ticks = sums[firstWhere(this.#cursor, times.length, (at) => times[at] >= moment)];
-    if (bends.length === 0 || moment <= bends[0].time) return ticks;
+    const ticks = this.sums[firstAtLeast(this.times, moment, this.#cursor)];
+    return this.bends.length === 0 ? ticks : ticks + this.#longBefore(moment);
+  }
+
+  /** @param {number} moment */
+  #longBefore(moment) {
+    const { bends } = this;
+    if (moment <= bends[0].time) return 0;
     const bend = bends[firstWhere(0, bends.length, (at) => bends[at].time >= moment) - 1];
-    return ticks + bend.ns + bend.slope * (moment - bend.time);
+    return bend.ns + bend.slope * (moment - bend.time);
   }
 }
 
@@ -136,27 +141,42 @@ function cpuTimes(choice, durations) {
 }
 
 /**
- * @param {Choice} choice
- * @returns {Map<number, SpanFigures>} by group
+ * Puts the durations of those that pass side by side, group after group.
+ * @param {Uint32Array} group by span
+ * @param {Float64Array} durations
+ * @param {number} groups
  */
-export function spanFigures(choice) {
-  const { group } = choice.data.spans;
-  const durations = spanDurations(choice);
-  const cpu = cpuTimes(choice, durations);
-  const starts = new Uint32Array(cpu.length + 2);
+function groupDurations(group, durations, groups) {
+  const starts = new Uint32Array(groups + 2);
+  const [totals, longest] = [new Float64Array(groups), new Float64Array(groups)];
+  const grouped = new Float64Array(group.length);
+  const all = { starts, grouped, totals, longest };
   for (let span = 0; span < group.length; ++span) {
     if (durations[span] >= 0) ++starts[group[span] + 2];
   }
   for (let at = 1; at < starts.length; ++at) starts[at] += starts[at - 1];
-  const grouped = new Float64Array(starts[starts.length - 1]);
-  const [totals, longest] = [new Float64Array(cpu.length), new Float64Array(cpu.length)];
   for (let span = 0; span < group.length; ++span) {
-    const [of, duration] = [group[span], durations[span]];
+    const duration = durations[span];
     if (duration < 0) continue;
-    grouped[starts[of + 1]++] = duration;
-    totals[of] += duration;
-    if (duration > longest[of]) longest[of] = duration;
+    grouped[starts[group[span] + 1]++] = duration;
+    totals[group[span]] += duration;
+    if (duration > longest[group[span]]) longest[group[span]] = duration;
   }
+  return all;
+}
+
+/**
+ * @param {Choice} choice
+ * @returns {Map<number, SpanFigures>} by group
+ */
+export function spanFigures(choice) {
+  const durations = spanDurations(choice);
+  const cpu = cpuTimes(choice, durations);
+  const { starts, grouped, totals, longest } = groupDurations(
+    choice.data.spans.group,
+    durations,
+    cpu.length,
+  );
   const figures = new Map();
   for (let at = 0; at < cpu.length; ++at) {
     const values = grouped.subarray(starts[at], starts[at + 1]);

@@ -65,8 +65,8 @@ export function spansSheet(choice, goTo) {
     label: (group) => ({
       name: nameOfGroup(data, group),
       place: '',
-      mark: spanSwatch(data.span_names[group >> 1]),
     }),
+    mark: (group) => spanSwatch(data.span_names[group >> 1]),
     open(group) {
       if (group === null) return;
       const isOfGroup = (/** @type {number} */ span) => data.spans.group[span] === group;
@@ -99,8 +99,8 @@ export function slowestSheet(choice, goTo, of) {
     label: (span) => ({
       name: nameOfGroup(data, group[span]),
       place: nameOfOwner(data.owners[owner[span]]),
-      mark: spanSwatch(data.span_names[group[span] >> 1]),
     }),
+    mark: (span) => spanSwatch(data.span_names[group[span] >> 1]),
     open: (span) => goTo({ pick: span === null ? undefined : `span-${span}` }),
     remark: only >= 0 ? `The slowest of ${nameOfGroup(data, only)}.` : '',
   };

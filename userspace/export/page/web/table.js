@@ -18,10 +18,11 @@ import { stateBar } from './palette.js';
  * @property {[string, number][]} [parts] the time of each state, for a bar
  *
  * @typedef {object} Sheet
- * @property {[string, string]} titles of the names and of the places
+ * @property {[string, string]} titles of the names, and of the places or empty if there are none
  * @property {Column[]} columns
  * @property {number[]} rows whatever numbers the sheet knows them by
- * @property {(row: number) => {name: string, place: string, hint?: string, mark?: Node}} label
+ * @property {(row: number) => {name: string, place: string, hint?: string}} label
+ * @property {(row: number) => Node} [mark] stands before the name
  * @property {(row: number | null) => void} open
  * @property {string} [remark]
  * @property {(row: number) => boolean} [isLast] whether it stands below the others at first
@@ -47,7 +48,6 @@ export class Table {
   #sortedBy = 0;
   #reversed = false;
   #rowHeight = ONE_LINE;
-  #hasPlaces = false;
   /** @type {number | null} the row that the keys act on */
   #chosen = null;
   repaint = oncePerFrame(() => this.#paint());
@@ -87,7 +87,6 @@ export class Table {
   show(sheet) {
     const isOther = String(sheet.titles) !== String(this.#sheet.titles);
     this.#sheet = sheet;
-    this.#hasPlaces = sheet.rows.some((row) => sheet.label(row).place);
     if (isOther) {
       [this.#sortedBy, this.#reversed, this.#chosen] = [0, false, null];
       this.#showTitles();
@@ -157,7 +156,7 @@ export class Table {
   }
 
   #fitColumns() {
-    const { columns } = this.#sheet;
+    const { columns, titles } = this.#sheet;
     const wanted = columns.reduce((sum, { width }) => sum + width, NAME_ROOM + SCROLL_BAR_ROOM);
     find('#table').style.setProperty('--wanted', `${wanted}px`);
     /** @param {Column[]} some */
@@ -165,8 +164,8 @@ export class Table {
       some.reduce((room, { width }) => room - width, this.#scroller.clientWidth);
     const isNarrow = roomBeside(columns) < NAME_ROOM;
     const shown = columns.filter(({ extra }) => !extra || !isNarrow);
-    const isStacked = roomBeside(shown) < NAME_AND_PLACE_ROOM || !this.#hasPlaces;
-    this.#rowHeight = isStacked && this.#hasPlaces ? TWO_LINES : ONE_LINE;
+    const isStacked = roomBeside(shown) < NAME_AND_PLACE_ROOM || !titles[1];
+    this.#rowHeight = isStacked && titles[1] ? TWO_LINES : ONE_LINE;
     this.#grid.classList.toggle('narrow', isNarrow);
     this.#grid.classList.toggle('stacked', isStacked);
     this.#grid.style.setProperty('--numbers', shown.map(({ width }) => `${width}px`).join(' '));
@@ -201,7 +200,8 @@ export class Table {
         parts ? stateBar(parts) : '',
       );
     });
-    const { name, place, hint = place, mark = '' } = this.#sheet.label(row);
+    const { name, place, hint = place } = this.#sheet.label(row);
+    const mark = this.#sheet.mark?.(row) ?? '';
     return make(
       'div',
       {

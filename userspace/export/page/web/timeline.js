@@ -66,7 +66,7 @@ export class Timeline {
     this.#address = address;
     this.#showing = whole;
     this.#wholeTimes = whole.times;
-    this.#layers = layersOf(whole.choice, whole.leaves);
+    this.#layers = layersOf(calls.data, whole.leaves);
     this.#ruler = new Ruler(calls.data.runs[0], address);
     const canvas = this.#canvas;
     new ResizeObserver(this.repaint).observe(this.#scroller);
@@ -95,11 +95,7 @@ export class Timeline {
     const { state } = this.#address;
     const old = this.#showing;
     this.#showing = showing;
-    if (
-      old.leaves !== showing.leaves ||
-      String(old.choice.passes) !== String(showing.choice.passes)
-    )
-      this.#layers = layersOf(showing.choice, showing.leaves);
+    if (old.leaves !== showing.leaves) this.#layers = layersOf(this.#calls.data, showing.leaves);
     const grouping =
       state.tracks === 'thread' || state.tracks === 'process' ? state.tracks : 'isolate';
     const isRegrouped = grouping !== this.#made.grouping;

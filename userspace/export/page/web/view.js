@@ -76,8 +76,11 @@ export class View {
     return this.#calls.data.leaves[this.showsOwnCode ? 'own' : 'all'];
   }
 
-  #weigh() {
-    return this.#tallies.map((tally) => this.#calls.weigh(tally, this.#leaves));
+  /** @param {import('./calls.js').Weights[]} outdated */
+  #weigh(outdated = []) {
+    return this.#tallies.map((tally, run) =>
+      this.#calls.weigh(tally, this.#leaves, outdated[run]?.nodes),
+    );
   }
 
   repaint() {
@@ -101,7 +104,7 @@ export class View {
       this.#choice = choice;
       this.#tallies = [choice.tally(0)];
     }
-    if (isChosen || (old && changed('frames'))) this.#weights = this.#weigh();
+    if (isChosen || (old && changed('frames'))) this.#weights = this.#weigh(this.#weights);
     const isWeighed = !old || isChosen || changed('frames');
     if (!old || isChosen) this.#showChoice();
     if (changed('pick')) showPick(data, this.#choice.pick);
@@ -182,15 +185,15 @@ export class View {
     const { functions } = this.#calls.data;
     const waits = this.showsOwnCode && statesOf(this.#calls.data).length > 1;
     return {
-      titles: ['Function', 'In'],
+      titles: ['Function', functions.some(({ file, module }) => file || module) ? 'In' : ''],
       columns: this.#mode.columns,
       rows: this.#listedFunctions(),
       label: (code) => ({
         name: functions[code].name,
         place: shortPlace(functions[code]),
         hint: `${functions[code].module}\n${sourceOf(functions[code])}`.trim(),
-        mark: this.#mode.coloursKinds ? swatch(functions[code].kind) : undefined,
       }),
+      mark: this.#mode.coloursKinds ? (code) => swatch(functions[code].kind) : undefined,
       open: (code) => this.#graph.merge(code),
       // A runtime's own threads wait all the time, and would always come first.
       isLast: (code) => waits && functions[code].name === '[native]',

@@ -60,7 +60,11 @@ async function measure(page) {
 
   const loads = [];
   for (let round = 0; round < ROUNDS; ++round) {
+    // The browser is still freeing the page before for a moment.
+    await page.goto('about:blank');
+    await page.waitForTimeout(1000);
     await open(page, large);
+    await page.waitForFunction(() => performance.getEntriesByName('painted').length > 0);
     loads.push(await page.evaluate(() => performance.getEntriesByName('painted')[0].startTime));
   }
   printTimes('first picture, from the start of navigation', loads);

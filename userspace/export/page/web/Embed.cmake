@@ -1,3 +1,28 @@
+# Spells each character of the variable `name` that is not ASCII by its code in four hex digits,
+# between `before` and `after`. One such character in a page of 18 MB costs Chromium 150 ms.
+function(isoprof_escape_page name before after)
+  set(text "${${name}}")
+  string(REGEX MATCHALL "[^\t\n\r -~]+" runs "${text}")
+  string(HEX "${runs}" bytes)
+  string(REGEX MATCHALL "[cd].[89ab].|e.[89ab].[89ab].|.." characters "${bytes}")
+  list(FILTER characters INCLUDE REGEX "....")
+  list(REMOVE_DUPLICATES characters)
+  foreach(hex IN LISTS characters)
+    string(REGEX MATCHALL ".." pairs ${hex})
+    set(character "")
+    foreach(pair IN LISTS pairs)
+      math(EXPR byte "0x${pair}")
+      string(ASCII ${byte} byte)
+      string(APPEND character "${byte}")
+    endforeach()
+    math(EXPR code "0x10000 | (0x${hex} >> 4 & 0xf000) | (0x${hex} >> 2 & 0xfc0) | (0x${hex} & 0x3f)"
+      OUTPUT_FORMAT HEXADECIMAL)
+    string(SUBSTRING ${code} 3 4 code)
+    string(REPLACE "${character}" "${before}${code}${after}" text "${text}")
+  endforeach()
+  set(${name} "${text}" PARENT_SCOPE)
+endfunction()
+
 # isoprof_embed_page(OUTPUT) joins the files of this folder into one page, and writes its bytes as a
 # list of C++ characters. The scripts become one block, so their top-level names must differ.
 function(isoprof_embed_page output)
@@ -21,6 +46,9 @@ function(isoprof_embed_page output)
   string(REPLACE "\nexport " "\n" joined_scripts "${joined_scripts}")
 
   file(READ ${folder}/index.html page)
+  isoprof_escape_page(joined_scripts "\\u" "")
+  isoprof_escape_page(joined_styles "\\00" "")
+  isoprof_escape_page(page "&#x" ";")
   string(REPLACE "@STYLE@" "${joined_styles}" page "${page}")
   string(REPLACE "@SCRIPT@" "${joined_scripts}" page "${page}")
   string(HEX "${page}" bytes)

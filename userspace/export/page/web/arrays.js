@@ -43,7 +43,7 @@ export function firstAtLeast(sorted, least, start) {
 
 /**
  * For each group, the indices of its items in order.
- * @param {Uint32Array | Uint8Array} keys by item
+ * @param {Uint32Array} keys by item
  * @param {Int32Array} groupOf by key; -1 for none
  * @param {number} groups
  */

@@ -99,35 +99,40 @@ function takePacked(selector) {
 }
 
 /**
+ * Has a worker unpack a part, as soon as the browser has read that far.
+ * @template {'readSamples' | 'readTimeline'} Reader
+ * @param {string} script the address of the page's own
+ * @param {string} id of the element that holds the part, and of the event that follows that
+ * @param {Reader} reader
+ * @returns {Promise<ReturnType<Unpack[Reader]>>}
+ */
+function unpackAside(script, id, reader) {
+  const worker = new Worker(script);
+  document.addEventListener(id, () => worker.postMessage({ reader, packed: takePacked(`#${id}`) }));
+  return new Promise((resolve, reject) => {
+    worker.onerror = ({ message }) => reject(message ?? 'its worker did not start');
+    worker.onmessage = ({ data: { value, fault } }) => (fault ? reject(fault) : resolve(value));
+  });
+}
+
+/**
  * Call it while the page's script first runs. It never ends if the file is cut short.
  * @returns {Promise<Data>}
  */
 export async function readData() {
   const source = new Blob([document.currentScript?.textContent ?? ''], { type: 'text/javascript' });
-  const worker = new Worker(URL.createObjectURL(source));
-  const parts = ['#sample-data', '#timeline-data'];
-  let sent = 0;
-  document.addEventListener('part', () =>
-    worker.postMessage({ part: sent, packed: takePacked(parts[sent++]) }),
-  );
-  /** @type {Promise<[ReturnType<Unpack['readSamples']>, ReturnType<Unpack['readTimeline']>]>} */
-  const unpacked = new Promise((resolve, reject) => {
-    const values = /** @type {Awaited<typeof unpacked>} */ (/** @type {unknown} */ ([]));
-    worker.onerror = ({ message }) => reject(message ?? 'its worker did not start');
-    worker.onmessage = ({ data: { part, value, fault } }) => {
-      if (fault) return reject(fault);
-      values[part] = value;
-      if (values[0] && values[1]) resolve(values);
-    };
-  });
+  const script = URL.createObjectURL(source);
   /** @type {Promise<Tables>} */
   const json = new Promise((resolve) => {
     document.addEventListener('DOMContentLoaded', () => {
       if (find('#data')) resolve(unpack(takePacked('#data')).json());
     });
   });
-  const [[samples, { spans, points }], tables] = await Promise.all([unpacked, json]);
-  worker.terminate();
+  const [samples, { spans, points }, tables] = await Promise.all([
+    unpackAside(script, 'sample-data', 'readSamples'),
+    unpackAside(script, 'timeline-data', 'readTimeline'),
+    json,
+  ]);
   for (const context of tables.contexts) Object.assign(context, tables.owners[context.owner]);
   for (const [at, counter] of tables.counters.entries()) Object.assign(counter, points[at]);
   return { ...tables, ...samples, spans, argumentsOf: argumentReader() };

@@ -42,11 +42,15 @@ export function forgetTheme() {
  */
 export function freshCanvas(holder, width, height) {
   const canvas = /** @type {HTMLCanvasElement} */ (holder.querySelector('canvas'));
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  canvas.style.width = `${width}px`;
-  canvas.style.height = `${height}px`;
+  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  // A new size means new memory and a new layout.
+  if (canvas.width !== across || canvas.height !== down) {
+    Object.assign(canvas, { width: across, height: down });
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+  }
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  pen.resetTransform();
+  pen.clearRect(0, 0, across, down);
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = 'middle';
   return pen;

@@ -75,10 +75,12 @@ export class Filters {
         timesByValue(choice.data.contexts, times, key, (each) => choice.admits(each, key));
       // The options stay, since a list that is open would close if they were replaced.
       select.length = listed.length + 1;
-      select.options[0].text = 'All';
+      select.options[0].textContent ||= 'All';
       listed.forEach((value, at) => {
         const share = shares ? ` – ${formatShare(shares.sums.get(value) ?? 0, shares.whole)}` : '';
-        Object.assign(select.options[at + 1], { value, text: value + share });
+        const option = select.options[at + 1];
+        if (option.textContent !== value + share)
+          Object.assign(option, { value, textContent: value + share });
       });
       select.selectedIndex = chosen === undefined ? 0 : listed.indexOf(chosen) + 1;
       select.classList.toggle('set', chosen !== undefined);

@@ -1,7 +1,7 @@
 // A track's flame chart: its samples in the order of time, callers above their callees. Samples
 // that follow each other under the same call are one box.
 import { numbersText } from './address.js';
-import { firstWhere } from './arrays.js';
+import { firstWhere, groupIndices } from './arrays.js';
 import { formatDuration, sourceOf } from './format.js';
 import { colour, colourOfCode } from './palette.js';
 import { BOX_ROW, paintBox } from './timeline_box.js';
@@ -17,27 +17,27 @@ const CHART_STEP = 3;
  * @param {import('./data.js').Data} data
  * @param {import('./tracks.js').Track} track
  */
-function chartedSamples({ contexts, samples: { context, ns } }, track) {
+function chartedSamples({ contexts, samples: { context }, wholes }, track) {
   const owners = [...track.owners];
   const isIsolate = owners.every(({ lane }) => lane === owners[0].lane);
   const key = isIsolate ? 'lane' : 'thread_lane';
   /** @type {Map<number, number>} */
   const running = new Map();
-  const times = new Float64Array(contexts.length);
-  for (const sample of track.samples) times[context[sample]] += ns[sample];
   for (const at of track.contexts) {
     const { [key]: lane, state } = contexts[at];
-    running.set(lane, (running.get(lane) ?? 0) + (state === 'running' ? times[at] : 0));
+    running.set(lane, (running.get(lane) ?? 0) + (state === 'running' ? wholes.ns[at] : 0));
   }
   const [[lane]] = [...running].sort((a, b) => b[1] - a[1]);
   const hasMutator = isIsolate && track.contexts.some((at) => !contexts[at].helper);
-  const charted = Uint8Array.from(contexts, (each) =>
-    Number(each[key] === lane && !(hasMutator && each.helper)),
+  const charted = track.contexts.filter(
+    (at) => contexts[at][key] === lane && !(hasMutator && contexts[at].helper),
   );
+  const groupOf = new Int32Array(contexts.length).fill(-1);
+  for (const at of charted) groupOf[at] = 0;
   const label = running.size > 1 ? owners.find((each) => each[key] === lane)?.thread : 'samples';
-  const threads = new Set(contexts.filter((_, at) => charted[at]).map((each) => each.thread_lane));
+  const threads = new Set(charted.map((at) => contexts[at].thread_lane));
   return {
-    samples: track.samples.filter((sample) => charted[context[sample]]),
+    samples: groupIndices(context, groupOf, 1)[0].slice(),
     lane: threads.size === 1 ? [...threads][0] : lane,
     label,
   };

@@ -128,12 +128,16 @@ export class Table {
     const sheet = this.#sheet;
     const column = sheet.columns.at(this.#sortedBy);
     const text = this.#sortedBy === sheet.columns.length ? 'name' : 'place';
-    const keyed = sheet.rows.map((row) => ({
-      row,
-      key: column ? -column.key(row) : sheet.label(row)[text].toLowerCase(),
-    }));
-    keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : a.row - b.row));
-    sheet.rows = keyed.map(({ row }) => row);
+    const { rows } = sheet;
+    const places = [...rows.keys()];
+    if (column) {
+      const keys = rows.map((row) => column.key(row));
+      places.sort((a, b) => keys[b] - keys[a] || rows[a] - rows[b]);
+    } else {
+      const keys = rows.map((row) => sheet.label(row)[text].toLowerCase());
+      places.sort((a, b) => (keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : rows[a] - rows[b]));
+    }
+    sheet.rows = places.map((at) => rows[at]);
     const last = sheet.isLast && this.#sortedBy === 0 ? sheet.rows.findIndex(sheet.isLast) : -1;
     if (last >= 0) sheet.rows.push(...sheet.rows.splice(last, 1));
     if (this.#reversed) sheet.rows.reverse();

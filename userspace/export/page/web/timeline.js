@@ -11,7 +11,7 @@ import {
   reveal,
   themed,
 } from './dom.js';
-import { layersOf } from './line_activity.js';
+import { Bars } from './line_activity.js';
 import { Ruler } from './ruler.js';
 import { pickIn } from './selection.js';
 import { BOX_FONT_SIZE } from './timeline_box.js';
@@ -49,7 +49,7 @@ export class Timeline {
   /** @type {number | null} where the pointer is, while it is over the tracks */
   #pointerX = null;
   #showing;
-  #layers;
+  #bars;
   #calls;
   #wholeTimes;
   #address;
@@ -66,7 +66,7 @@ export class Timeline {
     this.#address = address;
     this.#showing = whole;
     this.#wholeTimes = whole.times;
-    this.#layers = layersOf(calls.data, whole.leaves);
+    this.#bars = new Bars(calls.data, whole.leaves);
     this.#ruler = new Ruler(calls.data.runs[0], address);
     const canvas = this.#canvas;
     new ResizeObserver(this.repaint).observe(this.#scroller);
@@ -95,7 +95,7 @@ export class Timeline {
     const { state } = this.#address;
     const old = this.#showing;
     this.#showing = showing;
-    if (old.leaves !== showing.leaves) this.#layers = layersOf(this.#calls.data, showing.leaves);
+    if (old.leaves !== showing.leaves) this.#bars = new Bars(this.#calls.data, showing.leaves);
     const grouping =
       state.tracks === 'thread' || state.tracks === 'process' ? state.tracks : 'isolate';
     const isRegrouped = grouping !== this.#made.grouping;
@@ -192,7 +192,7 @@ export class Timeline {
     const [width, height] = [this.#canvas.clientWidth, this.#scroller.clientHeight];
     const { choice, matches } = this.#showing;
     const scale = width / (to - from);
-    return { data: choice.data, choice, matches, layers: this.#layers, from, scale, width, height };
+    return { data: choice.data, choice, matches, bars: this.#bars, from, scale, width, height };
   }
 
   /** @param {MouseEvent} event */
@@ -264,6 +264,10 @@ export class Timeline {
     this.#ruler.paint(width);
     const pen = freshCanvas(this.#canvas, width, height);
     pen.font = `${BOX_FONT_SIZE}px ${themed('mono')}`;
+    this.#bars.prepare(
+      scene,
+      all.slice(first, last).map(({ track }) => track),
+    );
     const lines = all.slice(first, last).flatMap((band) => band.lines);
     for (const line of lines) {
       const top = line.top - scrollTop;

@@ -13,7 +13,7 @@ import { BOX_ROW } from './timeline_box.js';
  * @typedef {object} Scene all that a picture of the timeline depends on
  * @property {Data} data
  * @property {import('./selection.js').Choice} choice
- * @property {ReturnType<typeof import('./line_activity.js').layersOf>} layers
+ * @property {import('./line_activity.js').Bars} bars
  * @property {Uint8Array | null} matches by function
  * @property {number} from the time at the left edge
  * @property {number} scale pixels a nanosecond
@@ -45,7 +45,7 @@ const MOST_COUNTER_LINES = 100;
  * @param {Track} track
  */
 function openLines(calls, leaves, track) {
-  const { spanRows, asyncRows, counters, samples, owners, undrawn } = track;
+  const { spanRows, asyncRows, counters, contexts, owners, undrawn } = track;
   const lines = [
     ...spanRows.map((row, at) => spanLine(row, BOX_ROW, at ? '' : 'spans')),
     ...asyncRows.map((row, at) => spanLine(row, BOX_ROW, at ? '' : 'async')),
@@ -54,7 +54,7 @@ function openLines(calls, leaves, track) {
   const left = undrawn + Math.max(0, counters.length - MOST_COUNTER_LINES);
   if (left > 0)
     lines.push({ height: BOX_ROW, label: `${formatCount(left)} not drawn`, paint() {} });
-  if (samples.length > 0 && owners.size > 0) lines.push(chartLine(calls, leaves, track));
+  if (contexts.length > 0 && owners.size > 0) lines.push(chartLine(calls, leaves, track));
   return lines;
 }
 

@@ -13,7 +13,6 @@ import { groupIndices } from './arrays.js';
  * @property {number[]} contexts
  * @property {Set<import('./data.js').Owner>} owners
  * @property {number} running its CPU time
- * @property {Uint32Array} samples in the order of time
  * @property {Uint32Array[]} spanRows no two spans of a row overlap
  * @property {Uint32Array[]} asyncRows
  * @property {number} undrawn the spans that found no row
@@ -23,29 +22,47 @@ import { groupIndices } from './arrays.js';
 const MOST_ROWS = 32;
 
 /**
- * Each span takes the first row that is free, and so stands below those that it lies in.
+ * Each span takes the first row of its track that is free, and so stands below those that it lies
+ * in. Returns the spans' rows, counting across all tracks from 1; 0 is for those that found none.
  * @param {Data['spans']} spans
- * @param {Uint32Array} some in the order in which they begin
+ * @param {Int32Array} trackOf by owner
+ * @param {number[][]} rows filled by twice the track, plus 1 for async work
+ * @param {Uint32Array} undrawn filled by track
  */
-function packRows({ group, begin, end }, some) {
-  const rowOf = new Uint8Array(some.length);
-  const ends = new Float64Array(2 * MOST_ROWS);
-  for (let at = 0; at < some.length; ++at) {
-    const span = some[at];
-    let row = (group[span] & 1) * MOST_ROWS;
-    const limit = row + MOST_ROWS;
-    while (row < limit && ends[row] > begin[span]) ++row;
-    if (row < limit) ends[row] = end[span];
-    rowOf[at] = row < limit ? row : ends.length;
+function chooseRows({ group, owner, begin, end }, trackOf, rows, undrawn) {
+  const rowOf = new Uint32Array(group.length);
+  const ends = [-Infinity];
+  for (let span = 0; span < rowOf.length; ++span) {
+    const own = rows[2 * trackOf[owner[span]] + (group[span] & 1)];
+    let at = 0;
+    while (at < own.length && ends[own[at]] > begin[span]) ++at;
+    if (at === MOST_ROWS) {
+      ++undrawn[trackOf[owner[span]]];
+      continue;
+    }
+    if (at === own.length) own.push(ends.length);
+    ends[own[at]] = end[span];
+    rowOf[span] = own[at];
   }
-  const count = ends.length + 1;
-  const rows = groupIndices(rowOf, Int32Array.from(Array(count).keys()), count);
-  for (const row of rows) {
-    for (let at = 0; at < row.length; ++at) row[at] = some[row[at]];
+  return rowOf;
+}
+
+/**
+ * @param {Data['spans']} spans
+ * @param {Int32Array} trackOf by owner
+ * @param {Track[]} tracks by id
+ */
+function addSpans(spans, trackOf, tracks) {
+  const rows = Array.from({ length: 2 * tracks.length }, () => /** @type {number[]} */ ([]));
+  const undrawn = new Uint32Array(tracks.length);
+  const rowOf = chooseRows(spans, trackOf, rows, undrawn);
+  const count = 1 + rows.flat().length;
+  const members = groupIndices(rowOf, Int32Array.from(Array(count).keys()), count);
+  for (const track of tracks) {
+    track.spanRows = rows[2 * track.id].map((row) => members[row]);
+    track.asyncRows = rows[2 * track.id + 1].map((row) => members[row]);
+    track.undrawn = undrawn[track.id];
   }
-  /** @param {number} first */
-  const used = (first) => rows.slice(first, first + MOST_ROWS).filter((row) => row.length > 0);
-  return { spanRows: used(0), asyncRows: used(MOST_ROWS), undrawn: rows[ends.length].length };
 }
 
 /**
@@ -75,7 +92,7 @@ export function makeTracks(data, grouping, times) {
   const trackOf = (key, name, hint, filter) => {
     const track = byKey.get(key) ?? {
       ...{ id: byKey.size, name, hint, filter, running: 0, undrawn: 0, owners: new Set() },
-      ...{ contexts: [], samples: new Uint32Array(), spanRows: [], asyncRows: [], counters: [] },
+      ...{ contexts: [], spanRows: [], asyncRows: [], counters: [] },
     };
     byKey.set(key, track);
     return track;
@@ -88,22 +105,23 @@ export function makeTracks(data, grouping, times) {
     track.owners.add(owner);
     return track;
   });
-  const ofContext = Int32Array.from(contexts, ({ lost, owner, state }, at) => {
+  contexts.forEach(({ lost, owner, state }, at) => {
     const track = lost ? trackOf(-1, '[lost]', '', {}) : ofOwner[owner];
     track.contexts.push(at);
     if (state === 'running' && !lost) track.running += times[at];
-    return track.id;
   });
   for (const counter of data.counters) ofOwner[counter.owner].counters.push(counter);
 
-  const samples = groupIndices(data.samples.context, ofContext, byKey.size);
-  const ids = Int32Array.from(ofOwner, ({ id }) => id);
-  const spans = groupIndices(data.spans.owner, ids, byKey.size);
-  for (const track of byKey.values()) {
-    track.samples = samples[track.id];
-    if (spans[track.id].length > 0) Object.assign(track, packRows(data.spans, spans[track.id]));
-  }
-  return [...byKey.values()]
-    .filter(({ id, counters }) => samples[id].length + spans[id].length + counters.length > 0)
-    .sort((a, b) => b.running - a.running || spans[b.id].length - spans[a.id].length);
+  const tracks = [...byKey.values()];
+  addSpans(
+    data.spans,
+    Int32Array.from(ofOwner, ({ id }) => id),
+    tracks,
+  );
+  /** @param {Track} track */
+  const lines = ({ spanRows, asyncRows, counters }) =>
+    spanRows.length + asyncRows.length + counters.length;
+  return tracks
+    .filter((track) => track.contexts.length + lines(track) > 0)
+    .sort((a, b) => b.running - a.running || lines(b) - lines(a));
 }

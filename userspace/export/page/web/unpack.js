@@ -1,5 +1,5 @@
-// Turns the packed parts of the page into arrays. html_data.h and page_timeline.h describe them. A
-// worker does this, while the browser still reads the rest of the file.
+// Turns the packed parts of the page into arrays. html_data.h and page_timeline.h describe them. Workers
+// do this, while the browser still reads the rest of the file.
 import { addUp, Columns } from './columns.js';
 
 /** @param {string} base64 */
@@ -97,13 +97,15 @@ function buffersIn(value) {
 
 /** The page's script does this when it runs as a worker. */
 export function serveUnpacking() {
-  const readers = [readSamples, readTimeline];
-  self.onmessage = async ({ data: { part, packed } }) => {
+  /** @type {Record<string, (input: Columns) => object>} */
+  const readers = { readSamples, readTimeline };
+  self.onmessage = async ({ data: { reader, packed } }) => {
     try {
-      const value = readers[part](new Columns(await unpack(packed).arrayBuffer()));
-      postMessage({ part, value }, { transfer: buffersIn(value) });
+      const value = readers[reader](new Columns(await unpack(packed).arrayBuffer()));
+      postMessage({ value }, { transfer: buffersIn(value) });
     } catch (error) {
       postMessage({ fault: String(error) });
     }
+    self.close();
   };
 }

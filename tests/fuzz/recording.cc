@@ -5,6 +5,7 @@
 #include "export/perfetto/perfetto_samples.h"
 #include "profile/diff/diff.h"
 #include "profile/summary.h"
+#include "report/report.h"
 #include "store/file/chunk.h"
 #include "store/file/decoder.h"
 #include "store/file/reader.h"
@@ -47,14 +48,19 @@ void ExpectCopy(const Profile& profile, const MemoryBytes& file) {
 }
 
 void ExpectWholeSummaries(const Profile& profile) {
-  for (const GroupBy by : {GroupBy::kFunction, GroupBy::kLine, GroupBy::kIsolate, GroupBy::kThread,
-                           GroupBy::kVmTag, GroupBy::kUserTag}) {
+  for (const GroupBy by :
+       {GroupBy::kFunction, GroupBy::kLine, GroupBy::kIsolate, GroupBy::kThread, GroupBy::kVmTag,
+        GroupBy::kUserTag, GroupBy::kModule, GroupBy::kProcess, GroupBy::kState}) {
     const auto rows = Summarize(profile, by);
     int64_t sum_ns = 0;
     for (const SummaryRow& row : *rows) sum_ns += row.idle ? 0 : row.cost.self_ns;
     Expect(sum_ns <= WholeTime(profile), "a summary counts no time twice");
   }
   Expect(SummarizeCalls(profile, Recursion::kFolded).ok(), "a call tree");
+  for (const ReportRequest& request :
+       {ReportRequest{.by = GroupBy::kSpan, .callers = true}, {.slowest = 3}, {.stalls = true}}) {
+    Expect(TextReport(profile, request, 80).ok() && JsonReport(profile, request).ok(), "a report");
+  }
 }
 
 void Compare(const Profile& before, const Profile& after, ByteSink& out) {
@@ -72,7 +78,8 @@ void Compare(const Profile& before, const Profile& after, ByteSink& out) {
 }
 
 void Ask(uint8_t question, const RecordSource& source) {
-  const Filter filter{.isolates = {"page"}, .from_ns = 1000, .to_ns = 9'000'000};
+  const Filter filter{
+      .isolates = {"page"}, .from_ns = 1000, .to_ns = 9'000'000, .frames = kScriptFrames};
   const Result<Profile> profile = Profile::Load(source, {question & kFiltered ? filter : Filter()});
   if (!profile.ok()) return;
   MemoryBytes out;

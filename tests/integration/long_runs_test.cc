@@ -107,6 +107,17 @@ TEST_P(LongRun, RotationHasNoGapAndNothingTwice) {
   EXPECT_EQ(gusts.size(), Printed(outcome.out, "gusts"));
   EXPECT_EQ(std::set(gusts.begin(), gusts.end()).size(), gusts.size());
   EXPECT_GT(in_generated_code, 0);
+
+  // Read together, they are one run, in which the storm is one span again.
+  Words others;
+  for (const std::string& file : files) others.push_back(dir_ / file);
+  EXPECT_EQ(ReadReport(others.back(), others).samples, samples.size());
+  MustRun(Words{Isoprof(), "export", "-o", dir_ / "all.isoprof"} + others);
+  const std::vector<NamedEvent> storms = ReadTimeline(dir_ / "all.isoprof").Events("storm");
+  ASSERT_EQ(storms.size(), 1U);
+  EXPECT_EQ(storms[0].end_ns, storm_until_ns);
+  EXPECT_THAT(RunCommand({Isoprof(), "report", dir_ / "all.isoprof", others[1]}).err,
+              HasSubstr("would count twice"));
   // The fallback does not see the first and last moments of a brief thread.
   if (GetParam() == "bpf") ExpectWithin5Percent("all", sampled_s, Printed(outcome.out, "cpu"));
 }

@@ -78,7 +78,7 @@ export async function rowsOf(page) {
 /**
  * A point of the flame graph or the timeline.
  * @param {Page} page
- * @param {'#flame' | '#track'} selector
+ * @param {'#flame' | '#track' | '#ruler'} selector
  * @param {number} share of the width
  * @param {number} row
  * @returns {Promise<[number, number]>}

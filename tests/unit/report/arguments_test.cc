@@ -51,13 +51,13 @@ TEST(Arguments, TheRecordedCommandKeepsAllItsWords) {
 
 TEST(Arguments, ReportHasDefaultsAndRepeatableFilters) {
   const auto plain = Parse<ReportArguments>({"report"});
-  EXPECT_EQ(plain.input, "profile.isoprof");
+  EXPECT_EQ(plain.inputs, Words{"profile.isoprof"});
   EXPECT_FALSE(plain.limit);
 
   const auto report = Parse<ReportArguments>({"Report", "--isolate", "[a,b]", "export", "--isolate",
                                               "B", "--by", "VM_Tag", "--tree", "--json", "--limit",
                                               "0", "--from", "1s", "--to", "2s", "--thread", "7"});
-  EXPECT_EQ(report.input, "export");
+  EXPECT_EQ(report.inputs, Words{"export"});
   EXPECT_EQ(report.filter.isolates, (Words{"[a,b]", "B"}));
   EXPECT_EQ(report.filter.threads, Words{"7"});
   EXPECT_EQ(report.filter.from_ns, kSecond);
@@ -67,9 +67,19 @@ TEST(Arguments, ReportHasDefaultsAndRepeatableFilters) {
   EXPECT_TRUE(report.tree && report.json);
 }
 
+TEST(Arguments, KindsOfFramesAndStatesAreLists) {
+  const auto report = Parse<ReportArguments>({"report", "--frames", " Script, KERNEL", "--state",
+                                              "blocked,Idle", "a", "--sort", "Total", "b"});
+  EXPECT_EQ(report.filter.frames, FrameKinds{.native = false});
+  EXPECT_EQ(report.filter.states, (std::vector{Activity::kBlocked, Activity::kIdle}));
+  EXPECT_EQ(report.sort, SortBy::kTotal);
+  EXPECT_EQ(report.inputs, (Words{"a", "b"}));
+}
+
 TEST(Arguments, ExportTakesItsFileAnywhere) {
-  const auto exported = Parse<ExportArguments>({"export", "-o", "a.json", "in", "-o", "b.folded"});
-  EXPECT_EQ(exported.input, "in");
+  const auto exported =
+      Parse<ExportArguments>({"export", "-o", "a.json", "in", "-o", "b.folded", "more"});
+  EXPECT_EQ(exported.inputs, (Words{"in", "more"}));
   EXPECT_EQ(exported.outputs, (Words{"a.json", "b.folded"}));
 }
 
@@ -100,7 +110,11 @@ TEST(Arguments, MisuseIsOneLineWithItsCauseAndCode) {
       {{"report", "--by", "file"}, 2, "function, line"},
       {{"report", "--limit", "-1"}, 2, "--limit"},
       {{"report", "--from", "2s", "--to", "1s"}, 2, "later than --from"},
-      {{"report", "one", "two"}, 2, "two"},
+      {{"report", "--frames", "script,js"}, 2, "'js' is not one of script, native, kernel, all"},
+      {{"report", "--state", " "}, 2, "running, blocked"},
+      {{"report", "--slowest", "0"}, 2, "from 1 to 1000"},
+      {{"report", "--slowest", "1", "--stalls"}, 2, "excludes"},
+      {{"report", "--stalls", "--by", "line"}, 2, "leave --by out"},
       {{"export", "in"}, 2, "--output"}};
   for (const Case& each : cases) {
     const auto misuse = Parse<Misuse>(each.words);

@@ -153,8 +153,8 @@ TEST_F(Report, TheDeepestStackIsShortInTextAndWholeInJson) {
   builder.AddSample(deep);
   EXPECT_EQ(Rows(GroupBy::kFunction), "odd 1/1, even 0/1");
   const std::string tree = Table({.tree = true});
-  EXPECT_TRUE(Has(tree, "[65,519 more frames: even, odd]"));
-  EXPECT_EQ(Split(tree, "\n").size(), 1 + 8 + 1 + 8 + 1U);
+  EXPECT_TRUE(Has(tree, "[65,532 more frames: odd, even]"));
+  EXPECT_EQ(Split(tree, "\n").size(), 1 + 1 + 1 + 2 + 1U);
   EXPECT_TRUE(Has(Json({.tree = true}), R"("samples": 1, "parent": 65534)"));
 }
 

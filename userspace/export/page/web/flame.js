@@ -87,7 +87,8 @@ export class Flame {
    */
   show(shape, zoom, keepPlace) {
     this.root = Frame.root(shape);
-    this.#chosen = keepPlace && this.#chosen ? this.root.follow(this.#chosen.path) : null;
+    const twin = keepPlace && this.#chosen ? this.root.follow(this.#chosen.path) : null;
+    this.#chosen = twin?.row === this.#chosen?.row ? twin : null;
     if (!keepPlace) this.#element.scrollTop = 0;
     this.#hovered = null;
     this.#element.style.cursor = '';
@@ -122,7 +123,7 @@ export class Flame {
     const wanted = (this.#mustShow?.row ?? -1) * FLAME_ROW - element.scrollTop;
     if (this.#mustShow && (wanted < 0 || wanted + FLAME_ROW > element.clientHeight)) {
       body.style.height = `${this.#mustShow.row * FLAME_ROW + element.clientHeight}px`;
-      element.scrollTop += wanted - element.clientHeight / 3;
+      element.scrollTop = this.#mustShow.row * FLAME_ROW - element.clientHeight / 3;
     }
     this.#mustShow = null;
     const view = {

@@ -85,7 +85,11 @@ function identify({ isolate, thread, process, lane, thread_lane }, grouping) {
  */
 export function makeTracks(data, grouping, times) {
   const { owners, contexts } = data;
-  const hasProcesses = owners.some(({ process }) => process !== owners[0].process);
+  const ofLosses = contexts.find(({ lost }) => lost)?.owner;
+  const processes = new Set(
+    owners.filter((_, at) => at !== ofLosses).map(({ process }) => process),
+  );
+  const hasProcesses = processes.size > 1;
   /** @type {Map<string | number, Track>} */
   const byKey = new Map();
   /** @type {(key: string | number, name: string, hint: string, filter: import('./address.js').State) => Track} */

@@ -163,7 +163,7 @@ Status SelectSpans(const Filter& filter, const ProfileTables& tables, const Span
   for (const NameChoice& choice : choices.all) {
     if (chosen[choice.id]) selection.span_names.emplace_back(choice.name);
   }
-  SpanCover& cover = selection.spans.emplace(std::make_shared<const Lanes>(tables));
+  SpanCover& cover = selection.spans.emplace(std::make_shared<const Strands>(tables));
   for (const Span& span : list.spans) {
     if (!chosen[span.name]) continue;
     cover.Add(span);

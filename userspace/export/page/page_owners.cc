@@ -15,15 +15,16 @@ uint32_t PageOwners::Add(ThreadId thread_id, IsolateId isolate) {
   const auto numbered = [&](StringId name, uint32_t id) {
     return fmt::format("{} ({})", PageText(tables.strings[name], "[unnamed]"), id);
   };
-  const auto [thread_lane, isolate_lane] =
-      lanes_.Both(Span{.thread = thread_id, .isolate = isolate});
+  const auto [thread_strand, isolate_strand] =
+      strands_.Both(Span{.thread = thread_id, .isolate = isolate});
   JsonWriter json(items_);
   json.BeginObject();
   json.Member("isolate", PageText(tables.strings[tables.isolates[isolate].name],
                                   isolate ? "[unnamed]" : kNoIsolate));
   json.Member("thread", numbered(thread.name, thread.tid));
   json.Member("process", numbered(thread.process_name, thread.pid));
-  json.Member("thread_lane", thread_lane).Member("lane", isolate ? isolate_lane : thread_lane);
+  json.Member("thread_strand", thread_strand)
+      .Member("strand", isolate ? isolate_strand : thread_strand);
   json.EndObject();
   return number->second;
 }

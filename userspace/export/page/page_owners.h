@@ -21,7 +21,7 @@ inline std::string PageText(std::string_view text, std::string_view if_empty = {
 class PageOwners {
  public:
   // `profile` must outlive this.
-  explicit PageOwners(const Profile& profile) : profile_(profile), lanes_(profile.tables()) {}
+  explicit PageOwners(const Profile& profile) : profile_(profile), strands_(profile.tables()) {}
 
   uint32_t Add(ThreadId thread, IsolateId isolate);
   // JSON objects, of the type Owner in web/data.js.
@@ -29,7 +29,7 @@ class PageOwners {
 
  private:
   const Profile& profile_;
-  const Lanes lanes_;
+  const Strands strands_;
   std::map<std::pair<ThreadId, IsolateId>, uint32_t> numbers_;
   std::string items_;
 };

@@ -120,7 +120,7 @@ Status AddEvents(const Profile& profile, std::vector<SlowSpan>& rows) {
 Result<std::vector<SlowSpan>> FindSlowest(const Profile& profile, size_t count) {
   ISOPROF_ASSIGN(const SpanList list, ListSpans(profile));
   const std::vector<std::vector<int64_t>> durations = SortedDurations(list);
-  const Inside nothing{SpanCover(std::make_shared<const Lanes>(profile.tables()))};
+  const Inside nothing{SpanCover(std::make_shared<const Strands>(profile.tables()))};
   std::vector<SlowSpan> rows;
   std::vector<Inside> insides;
   std::map<uint32_t, UsualSpans> usual;  // by group

@@ -1,6 +1,6 @@
 // Says which samples lie inside spans. A span holds the samples of its thread. Async work may move
 // between threads, so it holds those of its isolate, or without one, those of the thread that began
-// it. Such a thread or isolate is the span's lane.
+// it. Such a thread or isolate is the span's strand.
 #pragma once
 
 #include <array>
@@ -15,29 +15,29 @@
 
 namespace isoprof {
 
-using Lane = uint32_t;
+using Strand = uint32_t;
 
-class Lanes {
+class Strands {
  public:
-  explicit Lanes(const ProfileTables& tables);
+  explicit Strands(const ProfileTables& tables);
 
   size_t size() const { return of_thread_.size() + isolates_; }
-  Lane Of(const Span& span) const { return Both(span)[span.is_async && span.isolate != 0]; }
-  // The lanes of a record's thread and of its isolate.
+  Strand Of(const Span& span) const { return Both(span)[span.is_async && span.isolate != 0]; }
+  // The strands of a record's thread and of its isolate.
   template <typename Record>
-  std::array<Lane, 2> Both(const Record& record) const {
-    return {of_thread_[record.thread], static_cast<Lane>(of_thread_.size() + record.isolate)};
+  std::array<Strand, 2> Both(const Record& record) const {
+    return {of_thread_[record.thread], static_cast<Strand>(of_thread_.size() + record.isolate)};
   }
 
  private:
-  std::vector<Lane> of_thread_;  // a thread that has had several names is one lane
+  std::vector<Strand> of_thread_;  // a thread that has had several names is one strand
   size_t isolates_;
 };
 
 // The time that any of a set of spans covers.
 class SpanCover {
  public:
-  explicit SpanCover(std::shared_ptr<const Lanes> lanes) : lanes_(std::move(lanes)) {}
+  explicit SpanCover(std::shared_ptr<const Strands> strands) : strands_(std::move(strands)) {}
 
   // Spans must come in the order in which they begin.
   void Add(const Span& span);
@@ -54,11 +54,11 @@ class SpanCover {
     int64_t end_ns = 0;
   };
 
-  // Those of the lane that end at this time or later.
-  std::span<const Interval> From(Lane lane, int64_t time_ns) const;
+  // Those of the strand that end at this time or later.
+  std::span<const Interval> From(Strand strand, int64_t time_ns) const;
 
-  std::shared_ptr<const Lanes> lanes_;
-  std::unordered_map<Lane, std::vector<Interval>> intervals_;  // apart, and in order
+  std::shared_ptr<const Strands> strands_;
+  std::unordered_map<Strand, std::vector<Interval>> intervals_;  // apart, and in order
 };
 
 }  // namespace isoprof

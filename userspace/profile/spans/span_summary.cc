@@ -14,7 +14,8 @@
 namespace isoprof {
 namespace {
 
-// A lane's CPU time up to each moment at which one of its spans begins or ends. It keeps no sample.
+// A strand's CPU time up to each moment at which one of its spans begins or ends. It keeps no
+// sample.
 class CpuClock {
  public:
   void AddMoment(int64_t time_ns) { moments_.push_back({time_ns}); }
@@ -73,27 +74,27 @@ class CpuClock {
 
 // By group.
 Result<std::vector<int64_t>> CpuTimes(const Profile& profile, const SpanList& list) {
-  const Lanes lanes(profile.tables());
-  std::vector<CpuClock> clocks(lanes.size());
+  const Strands strands(profile.tables());
+  std::vector<CpuClock> clocks(strands.size());
   for (const Span& span : list.spans) {
     for (const int64_t time_ns : {span.begin_ns, span.end_ns})
-      clocks[lanes.Of(span)].AddMoment(time_ns);
+      clocks[strands.Of(span)].AddMoment(time_ns);
   }
   for (CpuClock& clock : clocks) clock.EndMoments();
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
     if (sample.state != ThreadState::kRunning) return;
-    for (const Lane lane : lanes.Both(sample))
-      clocks[lane].AddSample(sample, IsTick(profile.info(), sample));
+    for (const Strand strand : strands.Both(sample))
+      clocks[strand].AddSample(sample, IsTick(profile.info(), sample));
   }}));
   for (CpuClock& clock : clocks) clock.EndSamples();
 
   std::vector<int64_t> times(list.groups());
-  FlatMap<const Span*> furthest;  // by group and lane, the span that has ended last so far
+  FlatMap<const Span*> furthest;  // by group and strand, the span that has ended last so far
   for (const Span& span : list.spans) {
-    const Span*& earlier = furthest[uint64_t{span.group()} << 32 | lanes.Of(span)];
+    const Span*& earlier = furthest[uint64_t{span.group()} << 32 | strands.Of(span)];
     const int64_t begin_ns = std::max(span.begin_ns, earlier ? earlier->end_ns : span.begin_ns);
     if (span.end_ns <= begin_ns) continue;
-    times[span.group()] += clocks[lanes.Of(span)].Between(begin_ns, span.end_ns);
+    times[span.group()] += clocks[strands.Of(span)].Between(begin_ns, span.end_ns);
     earlier = &span;
   }
   return times;

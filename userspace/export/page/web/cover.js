@@ -1,4 +1,4 @@
-// The time that the spans of one name cover, lane by lane. span_cover.h has the rules.
+// The time that the spans of one name cover, strand by strand. span_cover.h has the rules.
 import { firstWhere } from './arrays.js';
 
 /** @typedef {import('./data.js').Owner} Owner */
@@ -7,14 +7,14 @@ import { firstWhere } from './arrays.js';
  * @param {import('./data.js').Data} data
  * @param {number} span
  */
-export function laneOfSpan({ owners, spans }, span) {
+export function strandOfSpan({ owners, spans }, span) {
   const owner = owners[spans.owner[span]];
-  return spans.group[span] & 1 ? owner.lane : owner.thread_lane;
+  return spans.group[span] & 1 ? owner.strand : owner.thread_strand;
 }
 
 export class Cover {
-  /** @type {{begins: number[], ends: number[]}[]} by lane; they are apart, and in order */
-  #lanes = [];
+  /** @type {{begins: number[], ends: number[]}[]} by strand; they are apart, and in order */
+  #strands = [];
 
   /**
    * @param {import('./data.js').Data} data
@@ -25,9 +25,9 @@ export class Cover {
     const wanted = data.span_names.indexOf(name);
     for (let span = 0; span < group.length; ++span) {
       if (group[span] >> 1 !== wanted) continue;
-      const lane = laneOfSpan(data, span);
-      this.#lanes[lane] ??= { begins: [], ends: [] };
-      const { begins, ends } = this.#lanes[lane];
+      const strand = strandOfSpan(data, span);
+      this.#strands[strand] ??= { begins: [], ends: [] };
+      const { begins, ends } = this.#strands[strand];
       const last = ends.length - 1;
       if (last >= 0 && ends[last] >= begin[span]) {
         ends[last] = Math.max(ends[last], end[span]);
@@ -40,20 +40,20 @@ export class Cover {
 
   /** Returns tests that are quick, since each must be asked in the order of time. */
   follow() {
-    const lanes = this.#lanes;
-    const cursors = new Uint32Array(lanes.length);
-    /** @type {(lane: number, begin: number, end: number) => boolean} */
-    const laneHolds = (lane, begin, end) => {
-      if (!lanes[lane]) return false;
-      const { begins, ends } = lanes[lane];
-      let at = cursors[lane];
+    const strands = this.#strands;
+    const cursors = new Uint32Array(strands.length);
+    /** @type {(strand: number, begin: number, end: number) => boolean} */
+    const strandHolds = (strand, begin, end) => {
+      if (!strands[strand]) return false;
+      const { begins, ends } = strands[strand];
+      let at = cursors[strand];
       while (at + 1 < begins.length && begins[at + 1] <= begin) ++at;
-      cursors[lane] = at;
+      cursors[strand] = at;
       return begins[at] <= begin && end <= ends[at];
     };
     /** @type {(owner: Owner, begin: number, end: number) => boolean} */
     const holds = (owner, begin, end) =>
-      laneHolds(owner.thread_lane, begin, end) || laneHolds(owner.lane, begin, end);
+      strandHolds(owner.thread_strand, begin, end) || strandHolds(owner.strand, begin, end);
     return { holds, overlap: this.#overlap.bind(this) };
   }
 
@@ -65,8 +65,8 @@ export class Cover {
    */
   #overlap(owner, from, to) {
     const parts = [];
-    for (const lane of new Set([owner.thread_lane, owner.lane])) {
-      const { begins = [], ends = [] } = this.#lanes[lane] ?? {};
+    for (const strand of new Set([owner.thread_strand, owner.strand])) {
+      const { begins = [], ends = [] } = this.#strands[strand] ?? {};
       const first = firstWhere(0, ends.length, (at) => ends[at] > from);
       for (let at = first; at < ends.length && begins[at] < to; ++at) {
         if (begins[at] < ends[at]) parts.push([begins[at], Math.min(ends[at], to)]);

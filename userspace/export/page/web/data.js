@@ -31,8 +31,8 @@ import { unpack } from './unpack.js';
  * @property {string} isolate
  * @property {string} thread
  * @property {string} process
- * @property {number} thread_lane see span_cover.h
- * @property {number} lane that of its isolate, or without one of its thread
+ * @property {number} thread_strand see span_cover.h
+ * @property {number} strand that of its isolate, or without one of its thread
  *
  * @typedef {'isolate' | 'thread' | 'process' | 'vm_tag' | 'user_tag' | 'state'} Dimension
  * @typedef {Owner & Record<Dimension, string> & {run: number, lost: boolean, owner: number, helper: boolean}} Context whose a sample is

@@ -8,7 +8,7 @@ import { nameOfGroup, nameOfOwner } from './span_sheets.js';
  * @param {import('./selection.js').Pick} pick
  * @returns {import('./tooltip.js').Description}
  */
-export function describePick(data, { span, stall, lane, from, to }) {
+export function describePick(data, { span, stall, strand, from, to }) {
   const { spans, owners, stalls } = data;
   /** @type {(title: string, owner: string, doubt?: string) => import('./tooltip.js').Description} */
   const described = (title, owner, doubt = '') => ({
@@ -29,8 +29,11 @@ export function describePick(data, { span, stall, lane, from, to }) {
     const doubt = may_be_several ? ', may be several calls' : '';
     return described(name, nameOfOwner(owners[owner]), doubt);
   }
-  const thread = owners.find((owner) => owner.thread_lane === lane)?.thread;
-  return described('Samples', thread ?? owners.find((owner) => owner.lane === lane)?.isolate ?? '');
+  const thread = owners.find((owner) => owner.thread_strand === strand)?.thread;
+  return described(
+    'Samples',
+    thread ?? owners.find((owner) => owner.strand === strand)?.isolate ?? '',
+  );
 }
 
 /**

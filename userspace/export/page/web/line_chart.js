@@ -19,26 +19,26 @@ const CHART_STEP = 3;
  */
 function chartedSamples({ contexts, samples: { context }, wholes }, track) {
   const owners = [...track.owners];
-  const isIsolate = owners.every(({ lane }) => lane === owners[0].lane);
-  const key = isIsolate ? 'lane' : 'thread_lane';
+  const isIsolate = owners.every(({ strand }) => strand === owners[0].strand);
+  const key = isIsolate ? 'strand' : 'thread_strand';
   /** @type {Map<number, number>} */
   const running = new Map();
   for (const at of track.contexts) {
-    const { [key]: lane, state } = contexts[at];
-    running.set(lane, (running.get(lane) ?? 0) + (state === 'running' ? wholes.ns[at] : 0));
+    const { [key]: strand, state } = contexts[at];
+    running.set(strand, (running.get(strand) ?? 0) + (state === 'running' ? wholes.ns[at] : 0));
   }
-  const [[lane]] = [...running].sort((a, b) => b[1] - a[1]);
+  const [[strand]] = [...running].sort((a, b) => b[1] - a[1]);
   const hasMutator = isIsolate && track.contexts.some((at) => !contexts[at].helper);
   const charted = track.contexts.filter(
-    (at) => contexts[at][key] === lane && !(hasMutator && contexts[at].helper),
+    (at) => contexts[at][key] === strand && !(hasMutator && contexts[at].helper),
   );
   const groupOf = new Int32Array(contexts.length).fill(-1);
   for (const at of charted) groupOf[at] = 0;
-  const label = running.size > 1 ? owners.find((each) => each[key] === lane)?.thread : 'samples';
-  const threads = new Set(charted.map((at) => contexts[at].thread_lane));
+  const label = running.size > 1 ? owners.find((each) => each[key] === strand)?.thread : 'samples';
+  const threads = new Set(charted.map((at) => contexts[at].thread_strand));
   return {
     samples: groupIndices(context, groupOf, 1)[0].slice(),
-    lane: threads.size === 1 ? [...threads][0] : lane,
+    strand: threads.size === 1 ? [...threads][0] : strand,
     label,
   };
 }
@@ -52,7 +52,7 @@ function chartedSamples({ contexts, samples: { context }, wholes }, track) {
 export function chartLine({ data, depth, parent }, leaves, track) {
   const { code, functions } = data;
   const { context, stack, time, ns } = data.samples;
-  const { samples, lane, label } = chartedSamples(data, track);
+  const { samples, strand, label } = chartedSamples(data, track);
   const widestGap = 1.5 * data.runs[0].period;
   /** @param {number} at */
   const leafAt = (at) => leaves[stack[samples[at]]];
@@ -144,7 +144,7 @@ export function chartLine({ data, depth, parent }, leaves, track) {
         ['Source', sourceOf(entry)],
         ['Module', entry.module],
       ];
-      const value = numbersText(lane, beginAt(first), endAt(last));
+      const value = numbersText(strand, beginAt(first), endAt(last));
       return { value, description: { title: entry.name, facts } };
     },
   };

@@ -24,7 +24,7 @@ function offerControls({ own_frames, verdicts, span_count, stalls, counters, own
     '#sheets': span_count + stalls.length + counters.length > 0,
   };
   for (const [id, isOffered] of Object.entries(offered)) find(id).hidden = !isOffered;
-  if (owners.some(({ lane, thread_lane }) => lane !== thread_lane)) return;
+  if (owners.some(({ strand, thread_strand }) => strand !== thread_strand)) return;
   // Without isolates, the first way of grouping is one by threads.
   find('#grouping [value="isolate"]').textContent = 'Threads';
   find('#grouping [value="thread"]').remove();

@@ -1,14 +1,14 @@
 // What the filters, the range and the picked stretch let through, by the rules of `isoprof report`.
 import { numbersIn, rangeIn } from './address.js';
 import { firstAtLeast } from './arrays.js';
-import { Cover, laneOfSpan } from './cover.js';
+import { Cover, strandOfSpan } from './cover.js';
 import { STATE_NAMES } from './palette.js';
 
 /**
  * @typedef {import('./data.js').Data} Data
  * @typedef {import('./data.js').Dimension} Dimension
  *
- * @typedef {import('./data.js').Range & {lane: number, span?: number, stall?: number}} Pick
+ * @typedef {import('./data.js').Range & {strand: number, span?: number, stall?: number}} Pick
  *   a stretch of one thread or isolate: a span, a stall or a call in the flame chart
  *
  * @typedef {object} Tally
@@ -51,7 +51,7 @@ export function longestTicks({ contexts, runs }) {
 
 /**
  * @param {Data} data
- * @param {string} value span-N, stall-N or LANE.FROM.TO
+ * @param {string} value span-N, stall-N or STRAND.FROM.TO
  * @returns {Pick | null}
  */
 export function pickIn(data, value = '') {
@@ -59,14 +59,14 @@ export function pickIn(data, value = '') {
   const at = Number(number);
   if (kind === 'span' && at < data.span_count) {
     const { begin, end } = data.spans;
-    return { span: at, lane: laneOfSpan(data, at), from: begin[at], to: end[at] };
+    return { span: at, strand: strandOfSpan(data, at), from: begin[at], to: end[at] };
   }
   if (kind === 'stall' && at < data.stalls.length) {
     const { owner, from, to } = data.stalls[at];
-    return { stall: at, lane: data.owners[owner].thread_lane, from, to };
+    return { stall: at, strand: data.owners[owner].thread_strand, from, to };
   }
-  const [lane, from, to] = numbersIn(value);
-  return from < to ? { lane, from, to } : null;
+  const [strand, from, to] = numbersIn(value);
+  return from < to ? { strand, from, to } : null;
 }
 
 export class Choice {
@@ -111,10 +111,10 @@ export class Choice {
     const states = statesOf(data);
     const sums = new Float64Array(states.length * stacks);
     /** @param {import('./data.js').Context} each */
-    const isInLane = (each) =>
+    const isInStrand = (each) =>
       each.run === run &&
-      (!pick || each.lost || each.lane === pick.lane || each.thread_lane === pick.lane);
-    const counts = contexts.map((each, at) => passes[at] && isInLane(each));
+      (!pick || each.lost || each.strand === pick.strand || each.thread_strand === pick.strand);
+    const counts = contexts.map((each, at) => passes[at] && isInStrand(each));
     const starts = Int32Array.from(contexts, ({ state }, at) =>
       counts[at] ? states.indexOf(state) * stacks : -1,
     );
@@ -123,7 +123,7 @@ export class Choice {
       range || this.cover
         ? addInside(data, range, this.cover, starts, sums)
         : addAll(data, starts, sums);
-    const byContext = ns.map((time, at) => (isInLane(contexts[at]) ? time : 0));
+    const byContext = ns.map((time, at) => (isInStrand(contexts[at]) ? time : 0));
     const samples = pieces.reduce(
       (sum, count, at) => sum + (counts[at] && !contexts[at].lost ? count : 0),
       0,

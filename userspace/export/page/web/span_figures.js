@@ -1,6 +1,6 @@
 // The figures of `isoprof report --by span` and `--slowest`, for the spans that a choice lets through.
 import { firstAtLeast, firstWhere, groupIndices, selectRank } from './arrays.js';
-import { laneOfSpan } from './cover.js';
+import { strandOfSpan } from './cover.js';
 import { longestTicks } from './selection.js';
 
 /**
@@ -27,14 +27,14 @@ export function spanDurations(choice) {
   return durations;
 }
 
-/** One lane's CPU time up to any moment. */
+/** One strand's CPU time up to any moment. */
 class CpuClock {
   /** The first tick that the latest question could concern. */
   #cursor = 0;
 
   /**
    * @param {import('./data.js').Data} data
-   * @param {Uint32Array} samples those that ran in the lane
+   * @param {Uint32Array} samples those that ran in the strand
    * @param {number} longestTick
    */
   constructor({ samples: { time, ns } }, samples, longestTick) {
@@ -79,31 +79,31 @@ class CpuClock {
 }
 
 /**
- * Returns a function that gives a lane's clock.
+ * Returns a function that gives a strand's clock.
  * @param {Choice} choice
  */
 function cpuClocks({ data, passes }) {
-  const lanes = data.owners.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
+  const strands = data.owners.reduce((most, { strand }) => Math.max(most, strand + 1), 0);
   const longestTick = 2 * data.runs[0].period;
   const ticks = longestTicks(data);
-  /** @param {'lane' | 'thread_lane'} key */
+  /** @param {'strand' | 'thread_strand'} key */
   const samplesBy = (key) => {
-    const laneOf = Int32Array.from(data.contexts, (context, at) =>
+    const strandOf = Int32Array.from(data.contexts, (context, at) =>
       passes[at] && ticks[at] === longestTick ? context[key] : -1,
     );
-    return groupIndices(data.samples.context, laneOf, lanes);
+    return groupIndices(data.samples.context, strandOf, strands);
   };
-  const threadLanes = new Set(data.owners.map(({ thread_lane }) => thread_lane));
-  /** @type {Partial<Record<'lane' | 'thread_lane', Uint32Array[]>>} */
+  const threadStrands = new Set(data.owners.map(({ thread_strand }) => thread_strand));
+  /** @type {Partial<Record<'strand' | 'thread_strand', Uint32Array[]>>} */
   const samples = {};
   /** @type {CpuClock[]} */
-  const clocks = new Array(lanes);
-  return (/** @type {number} */ lane) => {
-    if (clocks[lane]) return clocks[lane];
-    const key = threadLanes.has(lane) ? 'thread_lane' : 'lane';
+  const clocks = new Array(strands);
+  return (/** @type {number} */ strand) => {
+    if (clocks[strand]) return clocks[strand];
+    const key = threadStrands.has(strand) ? 'thread_strand' : 'strand';
     samples[key] ??= samplesBy(key);
-    clocks[lane] = new CpuClock(data, samples[key][lane], longestTick);
-    return clocks[lane];
+    clocks[strand] = new CpuClock(data, samples[key][strand], longestTick);
+    return clocks[strand];
   };
 }
 
@@ -118,21 +118,21 @@ function cpuTimes(choice, durations) {
   const clockOf = cpuClocks(choice);
   const from = choice.range?.from ?? 0;
   const times = new Float64Array(2 * data.span_names.length);
-  /** @type {Map<number, {end: number}>[]} by lane and group, how far the spans have reached */
+  /** @type {Map<number, {end: number}>[]} by strand and group, how far the spans have reached */
   const reached = [];
   for (let span = 0; span < durations.length; ++span) {
     if (durations[span] <= 0) continue;
-    const lane = laneOfSpan(data, span);
+    const strand = strandOfSpan(data, span);
     const start = Math.max(begin[span], from);
     const end = start + durations[span];
-    reached[lane] ??= new Map();
-    let earlier = reached[lane].get(group[span]);
+    reached[strand] ??= new Map();
+    let earlier = reached[strand].get(group[span]);
     if (!earlier) {
       earlier = { end: start };
-      reached[lane].set(group[span], earlier);
+      reached[strand].set(group[span], earlier);
     }
     if (end <= earlier.end) continue;
-    const clock = clockOf(lane);
+    const clock = clockOf(strand);
     clock.advance(start);
     times[group[span]] += clock.before(end) - clock.before(Math.max(start, earlier.end));
     earlier.end = end;

@@ -22,8 +22,8 @@ export function nameOfGroup({ span_names }, group) {
 }
 
 /** @param {import('./data.js').Owner} owner */
-export function nameOfOwner({ isolate, thread, lane, thread_lane }) {
-  return lane === thread_lane ? thread : isolate;
+export function nameOfOwner({ isolate, thread, strand, thread_strand }) {
+  return strand === thread_strand ? thread : isolate;
 }
 
 /**

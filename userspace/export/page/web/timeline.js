@@ -163,12 +163,14 @@ export class Timeline {
   }
 
   /** @param {import('./selection.js').Pick} pick */
-  #bandOf({ span, stall, lane }) {
+  #bandOf({ span, stall, strand }) {
     const { owners, spans, stalls } = this.#calls.data;
     const at =
       span !== undefined ? spans.owner[span] : stall !== undefined ? stalls[stall].owner : -1;
     return this.#bands.find(({ track }) =>
-      at >= 0 ? track.owners.has(owners[at]) : [...track.owners].some((each) => each.lane === lane),
+      at >= 0
+        ? track.owners.has(owners[at])
+        : [...track.owners].some((each) => each.strand === strand),
     );
   }
 

@@ -70,11 +70,11 @@ function addSpans(spans, trackOf, tracks) {
  * @param {import('./data.js').Owner} owner
  * @param {Grouping} grouping
  */
-function identify({ isolate, thread, process, lane, thread_lane }, grouping) {
+function identify({ isolate, thread, process, strand, thread_strand }, grouping) {
   if (grouping === 'process') return { key: process, name: process, filter: { process } };
-  if (grouping === 'thread') return { key: thread_lane, name: thread, filter: { thread } };
-  if (lane === thread_lane) return { key: lane, name: thread, filter: { thread, isolate } };
-  return { key: lane, name: isolate, filter: { isolate, process } };
+  if (grouping === 'thread') return { key: thread_strand, name: thread, filter: { thread } };
+  if (strand === thread_strand) return { key: strand, name: thread, filter: { thread, isolate } };
+  return { key: strand, name: isolate, filter: { isolate, process } };
 }
 
 /**

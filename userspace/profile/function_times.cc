@@ -11,7 +11,7 @@ std::map<FunctionId, Cost> FunctionTimes(const ProfileTables& tables, const Stac
     costs[LeafFunction(tables, stack)].self_ns += time_ns;
     std::vector<FunctionId> functions = FunctionsOf(tables, stack);
     std::ranges::sort(functions);
-    functions.erase(std::ranges::unique(functions).begin(), functions.end());
+    functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
     for (const FunctionId function : functions) costs[function].total_ns += time_ns;
   }
   return costs;

@@ -183,8 +183,8 @@ Result<std::string> RowsText(const Profile& profile, const ReportRequest& reques
   if (all.empty()) return "";
   // A runtime's own threads wait all the time, and would always come first.
   if (profile.reshaped() && profile.reshaped()->leads_with_waiter) {
-    std::ranges::stable_partition(
-        all, [](const SummaryRow& row) { return row.code.function != kNativeFrame; });
+    std::stable_partition(all.begin(), all.end(),
+                          [](const SummaryRow& row) { return row.code.function != kNativeFrame; });
   }
   const size_t limit = request.limit.value_or(kDefaultRows);
   SummaryRows rows;

@@ -188,7 +188,7 @@ void PageData::AddLines(const std::vector<uint32_t>& functions, const ProfileTab
   }
   for (std::vector<uint32_t>& lines : lines_) {
     std::ranges::sort(lines);
-    lines.erase(std::ranges::unique(lines).begin(), lines.end());
+    lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
   }
 }
 

@@ -22,8 +22,8 @@ class CpuClock {
 
   void EndMoments() {
     std::ranges::sort(moments_, {}, &Moment::time_ns);
-    const auto twins = std::ranges::unique(moments_, {}, &Moment::time_ns);
-    moments_.erase(twins.begin(), twins.end());
+    const auto are_twins = [](const Moment& a, const Moment& b) { return a.time_ns == b.time_ns; };
+    moments_.erase(std::unique(moments_.begin(), moments_.end(), are_twins), moments_.end());
   }
 
   void AddSample(const Sample& sample, bool is_tick) {

@@ -77,6 +77,10 @@ inEachBrowser('the timeline', async ({ page, check, reads, agreesWithReport }) =
   await check('has the figures of a real program', pageOf(lua), async () => {
     await agreesWithReport(lua, '--frames', 'script');
     await spansAgree(lua);
+    const [{ name, tid }] = report(lua, '--by', 'thread').rows;
+    await page.selectOption('#thread', `${name} (${tid})`);
+    await spansAgree(lua, '--thread', String(tid));
+    await page.click('#clear');
     await page.selectOption('#span', 'query');
     await agreesWithReport(lua, '--frames', 'script', '--span', 'query');
     await page.click('#clear');

@@ -165,9 +165,15 @@ Status SelectSpans(const Filter& filter, const ProfileTables& tables, const Span
   }
   SpanCover& cover = selection.spans.emplace(std::make_shared<const Strands>(tables));
   for (const Span& span : list.spans) {
-    if (!chosen[span.name]) continue;
-    cover.Add(span);
-    if (span.is_async) selection.async_ids.insert(span.async_id);
+    if (chosen[span.name]) cover.Add(span);
+  }
+  for (const Span& span : list.spans) {
+    const Event work{.time_ns = span.begin_ns,
+                     .duration_ns = span.duration_ns(),
+                     .thread = span.thread,
+                     .isolate = span.isolate};
+    if (span.is_async && cover.Holds(work))
+      selection.async_edges.insert({{span.async_id, span.begin_ns}, {span.async_id, span.end_ns}});
   }
   return {};
 }

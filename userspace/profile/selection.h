@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
-#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -33,7 +34,8 @@ struct Selection {
   IdSet stacks;
   std::vector<bool> hidden;  // by function; empty if none is
   std::optional<SpanCover> spans;
-  std::unordered_set<uint64_t> async_ids;  // of the async ones among those spans
+  // The id and the time of each begin and end of the async work that lies inside those.
+  std::set<std::pair<uint64_t, int64_t>> async_edges;
   std::vector<std::string> span_names;
   std::vector<std::string> notes;
   // The end is excluded, so that adjoining ranges share nothing.

@@ -29,8 +29,14 @@ StackId StackView::Of(const Sample& sample) {
   const bool stands_for_runtime = shape_.frames.script && !shape_.frames.native;
   if (stands_for_runtime && sample.vm_tag != 0) {
     const std::string_view tag = tables_.strings[sample.vm_tag];
-    if (tag == kGcTag) return Extend(stack, Marker(kGcFrame));
-    if (tag == kCompileTag) return Extend(stack, Marker(kCompileFrame));
+    const std::string_view marker = tag == kGcTag        ? kGcFrame
+                                    : tag == kCompileTag ? kCompileFrame
+                                                         : "";
+    // A recording that was exported with such a view has these leaves already.
+    if (!marker.empty())
+      return NameOfFunction(tables_, LeafFunction(tables_, stack)).function == marker
+                 ? stack
+                 : Extend(stack, Marker(marker));
   }
   if (stack == 0 || IsMarker(stack)) {
     if (stack == sample.stack) return stack;
@@ -86,7 +92,6 @@ StackId StackView::Extend(StackId caller, LocationId location) {
 LocationId StackView::Marker(std::string_view name) {
   LocationId& location = markers_[name];
   if (location != 0) return location;
-  // A recording that was exported with such a view has the marker already.
   const auto text =
       static_cast<StringId>(std::ranges::find(tables_.strings, name) - tables_.strings.begin());
   if (text == tables_.strings.size()) tables_.strings.emplace_back(name);
@@ -105,10 +110,10 @@ bool StackView::IsMarker(StackId stack) const {
   return tables_.functions[LeafFunction(tables_, stack)].kind == FrameKind::kMarker;
 }
 
-std::optional<StackShape> OwnCodeShape(const Profile& profile) {
+std::optional<StackShape> OwnCodeShape(const Profile& profile, bool scripts_may_lead) {
   if (profile.filter().frames) return std::nullopt;
   const bool is_wall = profile.info().mode == Mode::kWall;
-  if (profile.totals().script_ns > profile.totals().native_ns)
+  if (scripts_may_lead && profile.totals().script_ns > profile.totals().native_ns)
     return StackShape{kScriptFrames, is_wall};
   if (is_wall) return StackShape{{.kernel = false}, true};
   return std::nullopt;

@@ -47,6 +47,6 @@ class StackView {
 
 // The shape that shows a program's own code first, if that is not the whole of each stack: script
 // frames where they hold most of the time, and in wall mode the function that waited.
-std::optional<StackShape> OwnCodeShape(const Profile& profile);
+std::optional<StackShape> OwnCodeShape(const Profile& profile, bool scripts_may_lead = true);
 
 }  // namespace isoprof

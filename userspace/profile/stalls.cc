@@ -17,7 +17,8 @@ namespace {
 constexpr double kWidestGapInPeriods = 2.5;
 // The second is assumed if the gap lies inside a rare function, and is no longer than this.
 constexpr int64_t kLongestPreemptionNs = 50 * kMillisecond;
-// A function is rare if its thread entered it this seldom, and left its callbacks this often.
+// A function is rare if its thread entered it this seldom. That is sure to mean something only if
+// the thread was seen to leave its callbacks this often.
 constexpr uint32_t kMostRareVisits = 3;
 constexpr size_t kLeastBreaks = 20;
 // Were runs broken by chance, one would exceed ln(runs) + 7 times their mean once in 1,100 times.
@@ -77,7 +78,9 @@ struct StepRun {
   std::span<const Step> steps;
   ThreadId thread = 0;
   bool is_crowded = false;  // another run of its callback is right beside it
+  bool has_gaps = false;
   bool may_be_several = false;
+  bool is_usual = false;
 
   int64_t length_ns() const { return steps.back().end_ns - steps.front().begin_ns; }
   FunctionId callback() const { return steps.front().callback; }
@@ -95,6 +98,7 @@ class RunCutter {
   RunCutter(const Profile& profile, std::span<const Step> steps)
       : tables_(profile.tables()),
         steps_(steps),
+        whole_ns_(profile.info().end_ns - profile.info().start_ns),
         widest_gap_ns_(static_cast<int64_t>((kWidestGapInPeriods - 1) *
                                             static_cast<double>(PeriodOf(profile.info())))) {
     CountVisits();
@@ -105,8 +109,14 @@ class RunCutter {
     for (size_t first = 0, last = 1; first < steps_.size(); first = last++) {
       const FunctionId callback = steps_[first].callback;
       if (callback == kNoCallback || callback == kAnyCallback) continue;
-      while (last < steps_.size() && Continues(steps_[first], last) && IsUnbroken(last)) ++last;
-      runs.push_back({steps_.subspan(first, last - first), thread});
+      bool has_gaps = false;
+      for (; last < steps_.size() && Continues(steps_[first], last); ++last) {
+        if (GapBefore(last) <= widest_gap_ns_) continue;
+        if (!IsPreemption(last)) break;
+        has_gaps = true;
+      }
+      runs.push_back(
+          {.steps = steps_.subspan(first, last - first), .thread = thread, .has_gaps = has_gaps});
     }
     MarkDoubts(runs);
     return runs;
@@ -124,10 +134,10 @@ class RunCutter {
            (step.callback == first.callback || step.callback == kAnyCallback);
   }
 
-  bool IsUnbroken(size_t at) const {
-    const int64_t gap_ns = steps_[at].begin_ns - steps_[at - 1].end_ns;
-    if (gap_ns <= widest_gap_ns_) return true;
-    if (gap_ns > kLongestPreemptionNs) return false;
+  int64_t GapBefore(size_t at) const { return steps_[at].begin_ns - steps_[at - 1].end_ns; }
+
+  bool IsPreemption(size_t at) const {
+    if (GapBefore(at) > kLongestPreemptionNs) return false;
     const std::vector<FunctionId> before = FunctionsOf(tables_, steps_[at - 1].stack);
     const std::vector<FunctionId> after = FunctionsOf(tables_, steps_[at].stack);
     return std::any_of(before.begin(), std::ranges::mismatch(before, after).in1,
@@ -154,7 +164,7 @@ class RunCutter {
   }
 
   bool IsRare(FunctionId function) const {
-    return stretches_ >= kLeastBreaks && IsScript(tables_.functions[function].kind) &&
+    return IsScript(tables_.functions[function].kind) &&
            visits_.at(function).count <= kMostRareVisits;
   }
 
@@ -167,7 +177,7 @@ class RunCutter {
   void MarkDoubts(std::vector<StepRun>& runs) const {
     std::map<FunctionId, std::vector<StepRun*>> by_callback;
     for (StepRun& run : runs) by_callback[run.callback()].push_back(&run);
-    const int64_t whole_ns = steps_.back().end_ns - steps_.front().begin_ns;
+    const bool has_many_breaks = stretches_ >= kLeastBreaks;
     for (const auto& [callback, peers] : by_callback) {
       int64_t sum_ns = 0;
       for (size_t at = 0; at < peers.size(); ++at) {
@@ -179,20 +189,23 @@ class RunCutter {
       }
       const auto count = static_cast<double>(peers.size());
       // A thread that is nearly always in the callback may have had no moment between two calls.
-      const bool is_saturated = sum_ns > whole_ns - whole_ns / 4;
+      const bool is_saturated = sum_ns > whole_ns_ - whole_ns_ / 4;
       for (StepRun* run : peers) {
         const double others_ns = static_cast<double>(sum_ns - run->length_ns()) / count;
         const bool stands_out = peers.size() >= kLeastRunsForMean &&
                                 static_cast<double>(run->length_ns()) >
                                     (std::log(count) + kOutstandingMeans) * others_ns;
-        run->may_be_several = (run->is_crowded || is_saturated) && run->steps.size() > 1 &&
-                              !stands_out && !IsMostlyRare(*run);
+        const bool is_doubtful = (run->is_crowded || is_saturated) && run->steps.size() > 1 &&
+                                 !stands_out && !(has_many_breaks && IsMostlyRare(*run));
+        run->may_be_several = is_doubtful || (run->has_gaps && !has_many_breaks);
+        run->is_usual = is_doubtful && peers.size() >= kLeastRunsForMean;
       }
     }
   }
 
   const ProfileTables& tables_;
   const std::span<const Step> steps_;
+  const int64_t whole_ns_;
   const int64_t widest_gap_ns_;
   std::map<FunctionId, Visits> visits_;
   size_t stretches_ = 0;
@@ -206,7 +219,8 @@ Stall StallOf(const Profile& profile, const StepRun& run) {
               .begin_ns = run.steps.front().begin_ns,
               .end_ns = run.steps.back().end_ns,
               .samples = run.steps.size(),
-              .may_be_several = run.may_be_several};
+              .may_be_several = run.may_be_several,
+              .is_usual = run.is_usual};
   // Stacks that differ only in their lines are one.
   std::map<std::vector<FunctionId>, int64_t> paths;
   for (const auto& [stack, time_ns] : TimesOfSteps(run.steps))

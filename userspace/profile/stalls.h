@@ -23,8 +23,8 @@ struct Stall {
   int64_t end_ns = 0;
   int64_t cpu_ns = 0;
   uint64_t samples = 0;
-  // Calls came back to back here, and nothing tells this run from several of them in a row.
-  bool may_be_several = false;
+  bool may_be_several = false;  // nothing tells it from several calls in a row
+  bool is_usual = false;        // and its callback has many runs, from which it does not stand out
   std::vector<CodeName> heaviest;  // the stack that has most time, the root first
   int64_t heaviest_ns = 0;
 };

@@ -150,9 +150,9 @@ class Walker final : public RecordSink {
   // A counter holds its value between spans too. Async events pass in pairs or not at all.
   bool IsInSpans(const Event& event) const {
     if (!selection_.spans || event.kind == EventKind::kCounter) return true;
-    if (event.kind == EventKind::kSpan || event.kind == EventKind::kInstant)
-      return selection_.spans->Holds(event);
-    return selection_.async_ids.contains(event.async_id);
+    if (event.kind == EventKind::kAsyncBegin || event.kind == EventKind::kAsyncEnd)
+      return selection_.async_edges.contains({event.async_id, event.time_ns});
+    return selection_.spans->Holds(event);
   }
 
   std::string_view Clean(std::string_view text) {

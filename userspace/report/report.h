@@ -30,9 +30,10 @@ struct ReportRequest {
   SourceLine source_line;  // may be empty
 
   bool HasTree() const { return tree || callers; }
-  // Whether the report names any function.
-  bool ShowsFunctions() const {
-    return by == GroupBy::kFunction || by == GroupBy::kLine || HasTree() || slowest || stalls;
+  // Whether the report depends on the frames of its samples.
+  bool ShowsCode() const {
+    return by == GroupBy::kFunction || by == GroupBy::kLine || by == GroupBy::kModule ||
+           HasTree() || slowest || stalls;
   }
 };
 

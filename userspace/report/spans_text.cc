@@ -222,7 +222,7 @@ Result<std::string> StallsText(const Profile& profile, std::optional<size_t> lim
     out += EntryFact(HeaviestStackText(stall), width);
   }
   out += Remark(kStallCaveat, width);
-  if (std::ranges::all_of(stalls, &Stall::may_be_several)) {
+  if (std::ranges::all_of(stalls, &Stall::is_usual)) {
     out += Wrap("",
                 "Calls came back to back, and none of these runs stands out from the others. That "
                 "is how a saturated service looks, and it shows no slow call.",

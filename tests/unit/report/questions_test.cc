@@ -31,6 +31,13 @@ TEST_F(Questions, ScriptFramesTakeTheTimeOfWhatTheyCall) {
               testing::AllOf(HasSubstr("builtin 8/8"), Not(HasSubstr("outer"))));
 }
 
+TEST_F(Questions, AViewOfAViewIsTheSame) {
+  Add("main hot@a.js mark").vm_tag = builder_.String("GC");
+  Profile profile = Load({.frames = kScriptFrames});
+  ASSERT_TRUE(profile.Reshape({kScriptFrames}).ok());
+  EXPECT_EQ(SummarizeCalls(profile, Recursion::kExact)->size(), 2U);
+}
+
 TEST_F(Questions, ARunThatIsMostlyNativeOpensWithAllFrames) {
   Add("main eval script@a.js", 4);
   Add("main work", 6);

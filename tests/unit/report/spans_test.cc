@@ -89,6 +89,18 @@ TEST_F(Spans, AsyncWorkIsPairedBeforeItIsFiltered) {
   EXPECT_THAT(json, HasSubstr(R"("async": true, "unfinished": true)"));
 }
 
+TEST_F(Spans, AnExportHasTheAsyncWorkInsideASpanAndNoOther) {
+  builder_.AddSpan("frame", 0, 10 * kMs);
+  for (const int64_t begin_ms : {2, 8, 20}) {
+    builder_.AddEvent(EventKind::kAsyncBegin, "timer", begin_ms * kMs);
+    builder_.AddEvent(EventKind::kAsyncEnd, "timer", (begin_ms + 4) * kMs);
+  }
+  std::vector<int64_t> times_ms;
+  const auto note = [&](const Event& event) { times_ms.push_back(event.time_ns / kMs); };
+  ASSERT_TRUE(Load({.spans = {"frame"}}).Walk({.event = note}).ok());
+  EXPECT_THAT(times_ms, ElementsAre(0, 2, 6));
+}
+
 TEST_F(Spans, TheSlowestNameWhatAUsualOneDoesNotRun) {
   for (int frame = 0; frame < 100; ++frame) {
     AddFrame({{"main step draw", frame == 70 ? 25 : 5},
@@ -188,6 +200,19 @@ TEST_F(Stalls, OneSlowCallIsWholeThroughAPreemptionAndACutStack) {
     now_ns_ += 5 * kMs;
   }
   EXPECT_EQ(Longest(), "handle 80 rebuild");
+}
+
+TEST_F(Stalls, TheOneCallOfAQuietServiceIsNoSaturation) {
+  builder_.info.end_ns = 3 * kSecond;
+  AddTicks(kSlow, 500);
+  EXPECT_EQ(Longest(), "handle 500 rebuild");
+  for (int turn = 0; turn < 50; ++turn) {
+    now_ns_ += 4 * kMs;
+    AddTicks(kSlow, 6);
+  }
+  EXPECT_EQ(Longest(), "handle 1000 rebuild?");
+  EXPECT_THAT(*TextReport(Load({.to_ns = kSecond}), {.stalls = true}, 0),
+              testing::Not(HasSubstr("no slow call")));
 }
 
 TEST_F(Stalls, ATimersCallsAreNotJoined) {

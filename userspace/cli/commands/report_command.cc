@@ -15,8 +15,9 @@ Result<std::string> MakeReport(const ReportArguments& arguments) {
   ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.inputs, arguments.filter));
   Profile& profile = loaded->profile();
   if (arguments.json) return JsonReport(profile, arguments);
-  if (const auto shape = OwnCodeShape(profile); shape && arguments.ShowsFunctions())
-    ISOPROF_TRY(profile.Reshape(*shape));
+  // Whoever asks for modules wants to see the native ones.
+  const auto shape = OwnCodeShape(profile, arguments.by != GroupBy::kModule);
+  if (shape && arguments.ShowsCode()) ISOPROF_TRY(profile.Reshape(*shape));
   ReportRequest request = arguments;
   request.source_line = SourceLinesAt(profile.info());
   return TextReport(profile, request, TerminalColumns(stdout));

@@ -45,24 +45,24 @@ Status PageTimeline::WriteSpans(ColumnWriter& columns) {
 }
 
 Status PageTimeline::WriteCounters(ColumnWriter& columns) {
-  using Point = std::pair<int64_t, double>;
-  std::map<CounterKey, std::pair<uint32_t, std::vector<Point>>> counters;  // with their owners
+  struct Point {
+    int64_t time_ns = 0;
+    uint32_t owner = 0;
+    uint64_t bits = 0;
+  };
+  std::map<CounterKey, std::vector<Point>> counters;
   ISOPROF_TRY(profile_->Walk({.event = [&](const Event& event) {
     if (event.kind != EventKind::kCounter || !std::isfinite(event.value)) return;
-    auto& [owner, points] = counters[CounterKeyOf(profile_->tables(), event)];
-    if (points.empty()) owner = owners_.Add(event.thread, event.isolate);
-    points.emplace_back(event.time_ns - profile_->origin_ns(), event.value);
+    counters[CounterKeyOf(profile_->tables(), event)].push_back(
+        {event.time_ns - profile_->origin_ns(), owners_.Add(event.thread, event.isolate),
+         std::bit_cast<uint64_t>(event.value)});
   }}));
   JsonWriter json(counters_);
-  for (auto& [key, counter] : counters) {
-    auto& [owner, points] = counter;
-    json.BeginObject().Member("name", PageText(std::get<std::string>(key)));
-    json.Member("owner", owner).EndObject();
-    std::ranges::stable_sort(points, {}, &Point::first);
-    for (const auto& [time_ns, value] : points) {
-      const auto bits = std::bit_cast<uint64_t>(value);
-      columns.Add({static_cast<uint64_t>(time_ns), bits & UINT32_MAX, bits >> 32});
-    }
+  for (auto& [key, points] : counters) {
+    json.BeginObject().Member("name", PageText(std::get<std::string>(key))).EndObject();
+    std::ranges::stable_sort(points, {}, &Point::time_ns);
+    for (const auto& [time_ns, owner, bits] : points)
+      columns.Add({static_cast<uint64_t>(time_ns), owner, bits & UINT32_MAX, bits >> 32});
     columns.EndRun();
   }
   return {};

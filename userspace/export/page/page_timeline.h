@@ -3,7 +3,8 @@
 //
 // The numbers are columns. A span is a row, in the order in which spans begin: twice its name plus
 // 1 if it is async, its owner, 1 if it is unfinished, the change in its begin, and its duration.
-// Then comes a run of rows for each counter: the time, and the low and the high half of a double.
+// Then comes a run of rows for each counter: the time, the owner, and the low and the high half of
+// a double.
 //
 // The arguments are a line for each span, with the members of a JSON object.
 #pragma once

@@ -309,6 +309,12 @@ Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
   options.load = HighestLoad(before, after);
   ProfileDiff diff = CompareWithPace(before, after, options);
   diff.spans = CompareSpans(before, after, options);
+  if (!std::ranges::all_of(before, &MeasuredRun::has_all_spans) ||
+      !std::ranges::all_of(after, &MeasuredRun::has_all_spans)) {
+    diff.warnings.emplace_back(
+        "There are too many spans, or names of them, to compare them all; choose some with --from "
+        "and --to.");
+  }
   for (SpanChange& change : diff.spans) {
     if (diff.is_slow_core) change.judgement.verdict = Verdict::kNoise;
   }

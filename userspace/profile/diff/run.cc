@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "profile/diff/pace.h"
+#include "profile/spans/span_list.h"
 
 namespace isoprof {
 namespace {
@@ -79,7 +80,9 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
 
   for (FunctionId id = 0; id < profile.tables().functions.size(); ++id)
     run.functions.push_back(Describe(profile.tables(), id));
-  if (totals.events != 0) {
+  if (totals.events > kMaxListedSpans) {
+    run.has_all_spans = false;
+  } else if (totals.events != 0 && (by == GroupBy::kSpan || by == GroupBy::kIsolate)) {
     ISOPROF_ASSIGN(run.spans, SummarizeSpans(profile));
     run.has_all_spans = run.spans.size() <= kMostComparedSpans;
     run.spans.resize(std::min(run.spans.size(), kMostComparedSpans));

@@ -43,7 +43,7 @@ struct MeasuredRun {
   int usual_pace = 0;                     // see pace.h; 0 if unknown
   CallTree steady_tree;
   std::map<std::string, int64_t> steady_groups;
-  std::vector<SpanRow> spans;  // those with the largest totals
+  std::vector<SpanRow> spans;  // those with the largest totals; only by span or isolate
   bool has_all_spans = true;
 };
 

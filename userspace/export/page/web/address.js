@@ -3,7 +3,7 @@
 
 /**
  * @typedef {import('./data.js').Dimension | 'span' | 'range' | 'pick' | 'window' | 'tracks' | 'open' |
- *   'frames' | 'up' | 'merged' | 'zoom' | 'widths' | 'search' | 'table' | 'of'} Key
+ *   'frames' | 'up' | 'merged' | 'zoom' | 'widths' | 'search' | 'table' | 'of' | 'hidden'} Key
  * @typedef {Partial<Record<Key, string>>} State
  */
 

@@ -37,7 +37,7 @@ import { unpack } from './unpack.js';
  * @typedef {'isolate' | 'thread' | 'process' | 'vm_tag' | 'user_tag' | 'state'} Dimension
  * @typedef {Owner & Record<Dimension, string> & {run: number, lost: boolean, owner: number, helper: boolean}} Context whose a sample is
  *
- * @typedef {{name: string, owner: number, time: Float64Array, value: Float64Array}} Counter
+ * @typedef {{name: string, owner: Uint32Array, time: Float64Array, value: Float64Array}} Counter
  * @typedef {Range & {name: string, place: string, owner: number, may_be_several: boolean}} Stall
  *
  * @typedef {'slower' | 'faster' | 'noise'} Verdict

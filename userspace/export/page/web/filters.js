@@ -47,6 +47,7 @@ export class Filters {
         address.set({
           [key]: select.selectedIndex > 0 ? select.value : undefined,
           pick: undefined,
+          of: undefined,
         }),
       );
       find('#filters').append(make('label', {}, title, select));

@@ -48,8 +48,7 @@ function bindControls(view) {
     '#reset': reshape({ merged: undefined }),
     '#clear': () => address.set(Object.fromEntries(filters.map((key) => [key, undefined]))),
     '#unpick': () => address.set({ pick: undefined }),
-    '#show-table': () =>
-      address.set({ table: address.state.table === 'none' ? undefined : 'none' }),
+    '#show-table': () => address.set({ hidden: address.state.hidden ? undefined : 'table' }),
     '#zoom-in': () => timeline?.zoom(2),
     '#zoom-out': () => timeline?.zoom(-2),
     '#fit': () => timeline?.fit(),
@@ -68,7 +67,7 @@ function bindControls(view) {
     );
 
   const goToTable = () => {
-    if (address.state.table === 'none') address.set({ table: undefined });
+    address.set({ hidden: undefined });
     find('#functions').focus();
   };
   search.addEventListener('input', () =>

@@ -113,6 +113,8 @@ export function slowestSheet(choice, goTo, of) {
  */
 export function stallsSheet(choice, goTo) {
   const { stalls, owners, stall_caveat } = choice.data;
+  const { state, vm_tag, user_tag, span } = choice.state;
+  const isUnheeded = (state ?? vm_tag ?? user_tag ?? span) !== undefined;
   const { from, to } = choice.range ?? { from: -Infinity, to: Infinity };
   /** @param {import('./data.js').Stall} stall */
   const passes = (stall) =>
@@ -134,7 +136,7 @@ export function stallsSheet(choice, goTo) {
       return { name, place: parts.filter(Boolean).join(' · ') };
     },
     open: (at) => goTo({ pick: at === null ? undefined : `stall-${at}` }),
-    remark: stall_caveat,
+    remark: `${stall_caveat}${isUnheeded ? ' States, tags and spans do not filter this list.' : ''}`,
   };
 }
 
@@ -142,13 +144,17 @@ export function stallsSheet(choice, goTo) {
  * As in a report, a range has the value that held at its start.
  * @param {import('./data.js').Counter} counter
  * @param {import('./data.js').Range | null} range
+ * @param {(owner: number) => boolean} admits
  */
-export function counterFigures({ time, value }, range) {
+export function counterFigures({ time, owner, value }, range, admits = () => true) {
   const { from, to } = range ?? { from: -Infinity, to: Infinity };
-  const next = firstWhere(0, time.length, (at) => time[at] >= from);
-  const first = time[next] === from ? next : Math.max(0, next - 1);
+  let held = firstWhere(0, time.length, (at) => time[at] > from) - 1;
+  while (held >= 0 && !admits(owner[held])) --held;
+  const first =
+    time[held] === from ? firstWhere(0, held, (at) => time[at] >= from) : Math.max(0, held);
   const figures = { count: 0, least: Infinity, mean: 0, most: -Infinity };
   for (let at = first; at < time.length && time[at] < to; ++at) {
+    if (!admits(owner[at]) || (time[at] < from && at !== held)) continue;
     ++figures.count;
     figures.least = Math.min(figures.least, value[at]);
     figures.most = Math.max(figures.most, value[at]);
@@ -163,7 +169,8 @@ export function counterFigures({ time, value }, range) {
  */
 export function countersSheet(choice) {
   const { counters, owners } = choice.data;
-  const figures = counters.map((counter) => counterFigures(counter, choice.range));
+  const admitted = owners.map((owner) => choice.admits(owner));
+  const figures = counters.map((each) => counterFigures(each, choice.range, (at) => admitted[at]));
   /** @type {(title: string, key: 'count' | 'least' | 'mean' | 'most') => import('./table.js').Column} */
   const column = (title, key) => ({
     ...plainColumn(title, (at) => figures[at][key], formatNumber, key === 'count'),
@@ -177,10 +184,8 @@ export function countersSheet(choice) {
       column('Mean', 'mean'),
       column('Most', 'most'),
     ],
-    rows: [...counters.keys()].filter(
-      (at) => figures[at].count > 0 && choice.admits(owners[counters[at].owner]),
-    ),
-    label: (at) => ({ name: counters[at].name, place: nameOfOwner(owners[counters[at].owner]) }),
+    rows: [...counters.keys()].filter((at) => figures[at].count > 0),
+    label: (at) => ({ name: counters[at].name, place: nameOfOwner(owners[counters[at].owner[0]]) }),
     open() {},
   };
 }

@@ -114,7 +114,7 @@ export function makeTracks(data, grouping, times) {
     track.contexts.push(at);
     if (state === 'running' && !lost) track.running += times[at];
   });
-  for (const counter of data.counters) ofOwner[counter.owner].counters.push(counter);
+  for (const counter of data.counters) ofOwner[counter.owner[0]].counters.push(counter);
 
   const tracks = [...byKey.values()];
   addSpans(

@@ -56,20 +56,21 @@ function totalsByContext(context, weights) {
 
 /** @param {Columns} input */
 function readCounter(input) {
-  const count = input.count(3);
+  const count = input.count(4);
+  const owner = new Uint32Array(count);
   const [time, low, high] = [
     new Float64Array(count),
     new Uint32Array(count),
     new Uint32Array(count),
   ];
-  input.fill(time, low, high);
+  input.fill(time, owner, low, high);
   const double = new DataView(new ArrayBuffer(8));
   const value = time.map((_, at) => {
     double.setUint32(0, high[at]);
     double.setUint32(4, low[at]);
     return double.getFloat64(0);
   });
-  return { time, value };
+  return { time, owner, value };
 }
 
 /** @param {Columns} input */

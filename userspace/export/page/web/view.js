@@ -119,7 +119,10 @@ export class View {
     }
     if (changed('search') || isReshaped) this.#graph.search(this.#matches);
     if (isWeighed || changed('search')) this.#showMatched();
-    this.#showSheet(!old || isFiltered || changed('table', 'of'), isWeighed || changed('search'));
+    this.#showSheet(
+      !old || isFiltered || changed('table', 'of', 'hidden'),
+      isWeighed || changed('search'),
+    );
 
     const [choice, times] = [this.#choice, this.#tallies[0].byContext];
     this.timeline?.show({ choice, times, leaves: this.#leaves, matches: this.#matches });
@@ -207,7 +210,7 @@ export class View {
    */
   #showSheet(areAllStale, areFunctionsStale) {
     const choice = this.#choice;
-    const { table = '', of } = this.address.state;
+    const { table = '', of, hidden } = this.address.state;
     /** @type {import('./span_sheets.js').GoTo} */
     const goTo = (change) => this.timeline?.goTo(change);
     const sheets = new Map([
@@ -217,11 +220,11 @@ export class View {
       ['counters', () => countersSheet(choice)],
     ]);
     const sheet = sheets.get(table);
-    for (const id of ['#table', '#beside-table']) find(id).hidden = table === 'none';
-    find('#show-table').ariaPressed = String(table !== 'none');
+    for (const id of ['#table', '#beside-table']) find(id).hidden = Boolean(hidden);
+    find('#show-table').ariaPressed = String(!hidden);
     for (const tab of find('#sheets').querySelectorAll('button'))
       tab.ariaPressed = String(tab.value === (sheet ? table : ''));
-    if (table === 'none') return;
+    if (hidden) return;
     if (areAllStale || (!sheet && areFunctionsStale))
       this.#table.show(sheet ? sheet() : this.#functionsSheet());
     if (table === 'slowest') this.#table.choose(choice.pick?.span ?? null);

@@ -25,6 +25,7 @@ static __always_inline void describe(struct isoprof_bpf_record* record, const st
   struct isoprof_capture* capture = &record->capture;
   __builtin_memcpy(record->weights_ns, plan->weights_ns, sizeof record->weights_ns);
   read_registers(capture, (void*)bpf_task_pt_regs(task));
+  record->sleeps = task->nvcsw;
   capture->time_ns = recording_clock();
   capture->pid = plan->pid;
   capture->tid = recorder.pid_level == 0 ? task->pid : id_of(task);

@@ -24,7 +24,8 @@ struct isoprof_bpf_record {
   struct isoprof_capture capture;
   struct isoprof_findings_place findings;
   uint64_t weights_ns[ISOPROF_STATES];
-  uint64_t pace_ns;  // of its CPU
+  uint32_t pace_ns;  // of its CPU
+  uint32_t sleeps;   // how often the thread has blocked
 };
 
 struct isoprof_cpu {

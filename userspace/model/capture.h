@@ -26,6 +26,7 @@ struct Capture {
   std::span<const uint64_t> kernel_frames;
   std::span<const isoprof_interpreter_frame> interpreter_frames;
   uint8_t pace = 0;                    // as in a Sample
+  uint8_t sleeps = 0;                  // likewise
   std::span<const uint64_t> findings;  // a recipe's id, and the words that it kept; may be empty
 };
 

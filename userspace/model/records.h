@@ -126,6 +126,9 @@ struct Sample {
   // How long the CPU then took for a fixed piece of arithmetic: the logarithm of the nanoseconds,
   // in kPaceStepsOfDoubling. 0 if unknown.
   uint8_t pace = 0;
+  // How often its thread had blocked, modulo 255 and plus 1; 0 if unknown. If two samples have the
+  // same, then any time between them without samples was a wait for the CPU.
+  uint8_t sleeps = 0;
 };
 
 constexpr int kPaceStepsOfDoubling = 8;

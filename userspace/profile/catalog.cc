@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/bounds.h"
+#include "profile/libraries.h"
 #include "profile/table_builder.h"
 
 namespace isoprof {
@@ -234,6 +235,14 @@ class CatalogReader final : public RecordSink {
     return builder_.AddStack(seat.caller, seat.inlined);
   }
 
+  void AddScript(const CodeName& code, StackFacts& facts) {
+    facts.has_script = true;
+    if (std::exchange(facts.is_in_loop, IsEventLoop(code)) && IsSelector(code)) {
+      facts.vm_tag = builder_.AddString(kEventLoopTag);
+      catalog_.vm_tags.insert(facts.vm_tag);
+    }
+  }
+
   Status FinishStacks(const IdMap<LocationFacts>& locations) {
     const ProfileTables& tables = catalog_.tables;
     for (const Stack& stack : stacks_) {
@@ -250,7 +259,8 @@ class CatalogReader final : public RecordSink {
       const bool is_nested_loop = facts.vm_tag != 0 && tables.strings[leaf.vm_tag] == kEventLoopTag;
       if (leaf.vm_tag != 0 && !is_nested_loop) facts.vm_tag = leaf.vm_tag;
       facts.named = location.has_symbol && !marker;
-      facts.has_script |= location.has_symbol && IsScript(function.kind);
+      if (location.has_symbol && IsScript(function.kind))
+        AddScript(NameOfFunction(tables, location.frames.back().function), facts);
       facts.id = AddFrame(stack, facts.id, leaf);
       catalog_.stacks.Set(stack.id, facts);
     }

@@ -42,6 +42,7 @@ struct StackFacts {
   bool truncated = false;
   bool named = false;
   bool has_script = false;  // with a name
+  bool is_in_loop = false;  // its last script function is an event loop
 };
 
 struct Catalog {

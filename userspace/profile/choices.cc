@@ -42,9 +42,13 @@ Result<bool> NameChoices::Mark(const std::string& value, std::vector<bool>& chos
   const Result<Pattern> pattern = ParsePattern(exact);
   if (!pattern.ok()) return Error{fmt::format("{}: {}", flag, pattern.error().message)};
   if (*pattern) return mark_where([&](const NameChoice& each) { return (*pattern)(each.name); });
-  return are_functions && !loose.empty() && mark_where([&](const NameChoice& choice) {
-           return AsciiLower(choice.name).find(loose) != std::string::npos;
-         });
+  const auto mark_parts = [&](std::string_view NameChoice::*text) {
+    return mark_where([&](const NameChoice& choice) {
+      return AsciiLower(choice.*text).find(loose) != std::string::npos;
+    });
+  };
+  return are_functions && !loose.empty() &&
+         (mark_parts(&NameChoice::name) || mark_parts(&NameChoice::file));
 }
 
 Result<std::vector<bool>> NameChoices::Choose(const std::vector<std::string>& values) const {
@@ -61,7 +65,8 @@ Result<std::vector<bool>> NameChoices::Choose(const std::vector<std::string>& va
 std::string NameChoices::WhatThereIs() const {
   if (all.empty()) return "there are none in this recording";
   if (are_functions) {
-    return "give a part of a function's name, or a pattern such as '/malloc|free/'. The rows [GC] "
+    return "give a part of a function's name or file, or a pattern such as '/malloc|free/'. The "
+           "rows [GC] "
            "and [Compile] are chosen with --vm-tag";
   }
   std::set<std::string> labels;

@@ -61,7 +61,7 @@ std::string_view ModuleName(std::string_view path) {
 }
 
 std::string_view SourceName(std::string_view file) {
-  return file.starts_with("node:") ? file : BaseName(file);
+  return file.starts_with("node:") || file.starts_with('<') ? file : BaseName(file);
 }
 
 std::vector<std::string> LabelNamesakes(std::span<const CodeName> functions) {

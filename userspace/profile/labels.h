@@ -32,7 +32,8 @@ constexpr bool IsScript(FrameKind kind) {
 // Without its folders and version, as in libc.so.
 std::string_view ModuleName(std::string_view path);
 
-// Without its folders. One of Node's own modules keeps them, as its name alone would not show that.
+// Without its folders. A script that is built into its runtime keeps them, as in
+// node:internal/timers.
 std::string_view SourceName(std::string_view file);
 
 // The label of each function: its name with the shortest suffix that no namesake shares, as in

@@ -26,7 +26,10 @@ bool IsInPackage(const CodeName& code) {
 
 bool IsStandardLibrary(const CodeName& code) {
   if (IsScript(code.kind)) {
-    return HasAnyStart(code.function, {"java.", "javax.", "jdk.", "sun."}) ||
+    return HasAnyStart(code.function, {"java.", "javax.", "jdk.", "sun.", "com.sun."}) ||
+           HasAnyPart(code.function, {"$$Lambda"}) ||
+           (code.file.empty() &&
+            HasAnyStart(code.function, {"call_stub", "Interpreter", "StubRoutines"})) ||
            HasAnyStart(code.file,
                        {"node:", "dart:", "org-dartlang-sdk:", "<frozen ", "<internal:", "[C]"}) ||
            (HasAnyPart(code.file, {"/lib/python", "/lib/ruby/"}) && !IsInPackage(code));
@@ -39,6 +42,12 @@ bool IsStandardLibrary(const CodeName& code) {
          HasAnyStart(code.function,
                      {"std::", "__", "runtime.", "syscall.", "internal/", "os.", "sync.", "time."});
 }
+
+bool IsEventLoop(const CodeName& code) {
+  return code.file.ends_with("asyncio/base_events.py") || code.file.ends_with("/socketserver.py");
+}
+
+bool IsSelector(const CodeName& code) { return code.file.ends_with("/selectors.py"); }
 
 bool IsLibrary(const CodeName& code) { return IsStandardLibrary(code) || IsInPackage(code); }
 

@@ -11,4 +11,8 @@ bool IsStandardLibrary(const CodeName& code);
 // Whether it is that, or a script of a package that the program has installed.
 bool IsLibrary(const CodeName& code);
 
+// Python's event loops are scripts, which the program's own code calls. They wait in a selector.
+bool IsEventLoop(const CodeName& code);
+bool IsSelector(const CodeName& code);
+
 }  // namespace isoprof

@@ -42,7 +42,7 @@ NameChoices FunctionChoices(const ProfileTables& tables, std::string_view flag) 
   NameChoices choices{flag, tables.functions.size(), {}, true};
   for (FunctionId id = 1; id < tables.functions.size(); ++id) {
     const CodeName code = NameOfFunction(tables, id);
-    choices.all.push_back({id, code.function, std::string(code.label)});
+    choices.all.push_back({id, code.function, std::string(code.label), code.file});
   }
   return choices;
 }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/units.h"
+#include "profile/callbacks.h"
 #include "profile/function_times.h"
 #include "profile/libraries.h"
 
@@ -15,8 +16,14 @@ namespace {
 
 // A wider gap between two samples is time off the CPU: a wait for the next event, or for the CPU.
 constexpr double kWidestGapInPeriods = 2.5;
-// The second is assumed if the gap lies inside a rare function, and is no longer than this.
+// BPF tells which. Without that, or where the thread has slept, a short gap is still taken for a
+// preemption if a collection or a rare function lies around it, and the run has had its share of
+// CPU.
 constexpr int64_t kLongestPreemptionNs = 50 * kMillisecond;
+constexpr int64_t kMostRivalsForCpu = 3;
+// A library that is blocked for longer, with no function of the program's under way, waits for
+// work.
+constexpr int64_t kLongestWaitOfLibraryNs = 20 * kMillisecond;
 // A function is rare if its thread entered it this seldom. That is sure to mean something only if
 // the thread was seen to leave its callbacks this often.
 constexpr uint32_t kMostRareVisits = 3;
@@ -25,45 +32,6 @@ constexpr size_t kLeastBreaks = 20;
 constexpr double kOutstandingMeans = 7;
 constexpr size_t kLeastRunsForMean = 8;
 
-constexpr FunctionId kNoCallback = 0;
-constexpr FunctionId kAnyCallback = ~FunctionId{0};  // the stack lacks its root
-
-// Python's event loops are scripts, which the program's own code calls.
-bool IsEventLoop(const CodeName& code) {
-  return code.file.ends_with("asyncio/base_events.py") || code.file.ends_with("/socketserver.py");
-}
-
-// By stack: the outermost function of the program's own scripts below any loop that is a script, or
-// failing that the outermost script function.
-std::vector<FunctionId> CallbacksOf(const ProfileTables& tables) {
-  enum class Found : uint8_t { kNothing, kLibrary, kLoop, kOwn, kNoRoot };
-  std::vector<Found> of_function;
-  for (FunctionId id = 0; id < tables.functions.size(); ++id) {
-    const CodeName code = NameOfFunction(tables, id);
-    of_function.push_back(code.function == kTruncatedFrame                       ? Found::kNoRoot
-                          : !IsScript(code.kind) || code.function == "[unknown]" ? Found::kNothing
-                          : IsEventLoop(code)                                    ? Found::kLoop
-                          : IsLibrary(code)                                      ? Found::kLibrary
-                                                                                 : Found::kOwn);
-  }
-  std::vector<Found> found(tables.stacks.size());
-  std::vector<FunctionId> callbacks(tables.stacks.size());
-  for (const Stack& stack : tables.stacks) {
-    Found& so_far = found[stack.id] = found[stack.caller];
-    FunctionId& callback = callbacks[stack.id] = callbacks[stack.caller];
-    const std::vector<ProfileFrame>& frames = tables.locations[stack.location].frames;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      const Found next = of_function[frame->function];
-      if (next <= so_far && next != Found::kLoop) continue;
-      so_far = next;
-      callback = next == Found::kLoop     ? kNoCallback
-                 : next == Found::kNoRoot ? kAnyCallback
-                                          : frame->function;
-    }
-  }
-  return callbacks;
-}
-
 // A sample, as the time that it covers.
 struct Step {
   int64_t begin_ns = 0;
@@ -71,7 +39,11 @@ struct Step {
   StackId stack = 0;
   FunctionId callback = kNoCallback;
   IsolateId isolate = 0;
-  bool is_running = false;
+  ThreadState state = ThreadState::kRunning;
+  uint8_t sleeps = 0;
+  bool is_collecting = false;
+
+  int64_t length_ns() const { return end_ns - begin_ns; }
 };
 
 struct StepRun {
@@ -80,15 +52,31 @@ struct StepRun {
   bool is_crowded = false;  // another run of its callback is right beside it
   bool has_gaps = false;
   bool may_be_several = false;
-  bool is_usual = false;
+  bool is_saturation = false;
 
   int64_t length_ns() const { return steps.back().end_ns - steps.front().begin_ns; }
   FunctionId callback() const { return steps.front().callback; }
+  int64_t TimeIn(ThreadState state) const {
+    int64_t time_ns = 0;
+    for (const Step& step : steps) time_ns += step.state == state ? step.length_ns() : 0;
+    return time_ns;
+  }
 };
+
+// A thread that was blocked and then waited for a CPU has both samples at the moment when it ran.
+void PutInOrder(std::vector<Step>& steps) {
+  std::ranges::stable_sort(steps, {}, &Step::end_ns);
+  for (size_t at = steps.size(); at-- > 1;) {
+    Step& earlier = steps[at - 1];
+    if (earlier.state == ThreadState::kRunning || earlier.end_ns <= steps[at].begin_ns) continue;
+    earlier.begin_ns -= earlier.end_ns - steps[at].begin_ns;
+    earlier.end_ns = steps[at].begin_ns;
+  }
+}
 
 StackTimes TimesOfSteps(std::span<const Step> steps) {
   StackTimes times;
-  for (const Step& step : steps) times[step.stack] += step.end_ns - step.begin_ns;
+  for (const Step& step : steps) times[step.stack] += step.length_ns();
   return times;
 }
 
@@ -109,14 +97,19 @@ class RunCutter {
     for (size_t first = 0, last = 1; first < steps_.size(); first = last++) {
       const FunctionId callback = steps_[first].callback;
       if (callback == kNoCallback || callback == kAnyCallback) continue;
-      bool has_gaps = false;
-      for (; last < steps_.size() && Continues(steps_[first], last); ++last) {
-        if (GapBefore(last) <= widest_gap_ns_) continue;
-        if (!IsPreemption(last)) break;
-        has_gaps = true;
+      StepRun run{.thread = thread};
+      for (int64_t sampled_ns = steps_[first].length_ns();
+           last < steps_.size() && Continues(steps_[first], last);
+           sampled_ns += steps_[last++].length_ns()) {
+        const bool has_not_slept =
+            steps_[last].sleeps != 0 && steps_[last].sleeps == steps_[last - 1].sleeps;
+        if (has_not_slept || GapBefore(last) <= widest_gap_ns_) continue;
+        const int64_t unsampled_ns = steps_[last - 1].end_ns - steps_[first].begin_ns - sampled_ns;
+        if (unsampled_ns / kMostRivalsForCpu > sampled_ns || !MayBePreemption(last)) break;
+        run.has_gaps = true;
       }
-      runs.push_back(
-          {.steps = steps_.subspan(first, last - first), .thread = thread, .has_gaps = has_gaps});
+      run.steps = steps_.subspan(first, last - first);
+      if (!IsLifeOfSleeper(run)) runs.push_back(run);
     }
     MarkDoubts(runs);
     return runs;
@@ -136,8 +129,17 @@ class RunCutter {
 
   int64_t GapBefore(size_t at) const { return steps_[at].begin_ns - steps_[at - 1].end_ns; }
 
-  bool IsPreemption(size_t at) const {
+  // A thread's own main function, which mostly waits, is no callback.
+  bool IsLifeOfSleeper(const StepRun& run) const {
+    const int64_t life_ns = steps_.back().end_ns - steps_.front().begin_ns;
+    return run.length_ns() > life_ns - life_ns / 10 &&
+           run.TimeIn(ThreadState::kBlocked) > run.length_ns() / 2;
+  }
+
+  bool MayBePreemption(size_t at) const {
     if (GapBefore(at) > kLongestPreemptionNs) return false;
+    if (steps_[at - 1].is_collecting || steps_[at].is_collecting) return true;
+    if (steps_[at].sleeps != 0 && stretches_ < kLeastBreaks) return false;
     const std::vector<FunctionId> before = FunctionsOf(tables_, steps_[at - 1].stack);
     const std::vector<FunctionId> after = FunctionsOf(tables_, steps_[at].stack);
     return std::any_of(before.begin(), std::ranges::mismatch(before, after).in1,
@@ -188,18 +190,22 @@ class RunCutter {
         }
       }
       const auto count = static_cast<double>(peers.size());
+      const bool has_many_runs = peers.size() >= kLeastRunsForMean;
       // A thread that is nearly always in the callback may have had no moment between two calls.
-      const bool is_saturated = sum_ns > whole_ns_ - whole_ns_ / 4;
+      const bool is_busy = sum_ns > whole_ns_ - whole_ns_ / 4;
+      bool has_odd_run = false;
       for (StepRun* run : peers) {
         const double others_ns = static_cast<double>(sum_ns - run->length_ns()) / count;
-        const bool stands_out = peers.size() >= kLeastRunsForMean &&
-                                static_cast<double>(run->length_ns()) >
-                                    (std::log(count) + kOutstandingMeans) * others_ns;
-        const bool is_doubtful = (run->is_crowded || is_saturated) && run->steps.size() > 1 &&
-                                 !stands_out && !(has_many_breaks && IsMostlyRare(*run));
-        run->may_be_several = is_doubtful || (run->has_gaps && !has_many_breaks);
-        run->is_usual = is_doubtful && peers.size() >= kLeastRunsForMean;
+        const bool is_long = has_many_runs && static_cast<double>(run->length_ns()) >
+                                                  (std::log(count) + kOutstandingMeans) * others_ns;
+        const bool is_odd = is_long || (has_many_breaks && IsMostlyRare(*run));
+        has_odd_run |= is_odd && static_cast<double>(run->length_ns()) > others_ns;
+        run->may_be_several = ((run->is_crowded || is_busy) && run->steps.size() > 1 && !is_odd) ||
+                              (run->has_gaps && !has_many_breaks);
       }
+      for (StepRun* run : peers)
+        run->is_saturation =
+            run->may_be_several && has_many_runs && !has_odd_run && sum_ns > whole_ns_ / 2;
     }
   }
 
@@ -218,9 +224,10 @@ Stall StallOf(const Profile& profile, const StepRun& run) {
               .isolate = run.steps.front().isolate,
               .begin_ns = run.steps.front().begin_ns,
               .end_ns = run.steps.back().end_ns,
+              .cpu_ns = run.TimeIn(ThreadState::kRunning),
               .samples = run.steps.size(),
               .may_be_several = run.may_be_several,
-              .is_usual = run.is_usual};
+              .is_saturation = run.is_saturation};
   // Stacks that differ only in their lines are one.
   std::map<std::vector<FunctionId>, int64_t> paths;
   for (const auto& [stack, time_ns] : TimesOfSteps(run.steps))
@@ -230,28 +237,31 @@ Stall StallOf(const Profile& profile, const StepRun& run) {
   for (const FunctionId function : heaviest->first)
     stall.heaviest.push_back(NameOfFunction(tables, function));
   stall.heaviest_ns = heaviest->second;
-  for (const Step& step : run.steps)
-    stall.cpu_ns += step.is_running ? step.end_ns - step.begin_ns : 0;
   return stall;
 }
 
 }  // namespace
 
 Result<std::vector<Stall>> FindStalls(const Profile& profile, size_t count) {
-  const std::vector<FunctionId> callbacks = CallbacksOf(profile.tables());
+  const ProfileTables& tables = profile.tables();
+  const std::vector<FunctionId> callbacks = CallbacksOf(tables);
   std::map<ThreadId, std::vector<Step>> threads;
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
     // A tick stands for the time around it, and any other sample for the time before it.
     const int64_t end_ns =
         sample.time_ns + (IsTick(profile.info(), sample) ? (sample.weight_ns + 1) / 2 : 0);
-    const bool is_idle = ActivityOf(profile.tables(), sample) == Activity::kIdle;
-    threads[sample.thread].push_back({end_ns - sample.weight_ns, end_ns, sample.stack,
-                                      is_idle ? kNoCallback : callbacks[sample.stack],
-                                      sample.isolate, sample.state == ThreadState::kRunning});
+    const FunctionId callback = callbacks[sample.stack];
+    const bool awaits_work =
+        sample.state == ThreadState::kBlocked && sample.weight_ns > kLongestWaitOfLibraryNs &&
+        (callback == kAnyCallback || IsLibrary(NameOfFunction(tables, callback)));
+    const bool is_idle = awaits_work || ActivityOf(tables, sample) == Activity::kIdle;
+    threads[sample.thread].push_back(
+        {end_ns - sample.weight_ns, end_ns, sample.stack, is_idle ? kNoCallback : callback,
+         sample.isolate, sample.state, sample.sleeps, tables.strings[sample.vm_tag] == kGcTag});
   }}));
   std::vector<StepRun> runs;
   for (auto& [thread, steps] : threads) {
-    std::ranges::stable_sort(steps, {}, &Step::end_ns);
+    PutInOrder(steps);
     std::ranges::copy(RunCutter(profile, steps).Cut(thread), std::back_inserter(runs));
   }
   std::ranges::stable_sort(runs, std::greater(), &StepRun::length_ns);

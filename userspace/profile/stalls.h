@@ -24,7 +24,8 @@ struct Stall {
   int64_t cpu_ns = 0;
   uint64_t samples = 0;
   bool may_be_several = false;  // nothing tells it from several calls in a row
-  bool is_usual = false;        // and its callback has many runs, from which it does not stand out
+  // Nor does any run of its callback stand out, though that has many, and most of the time.
+  bool is_saturation = false;
   std::vector<CodeName> heaviest;  // the stack that has most time, the root first
   int64_t heaviest_ns = 0;
 };

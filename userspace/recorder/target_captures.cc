@@ -124,7 +124,8 @@ void Target::Send(const Capture& capture, Unwound unwound) {
                 .thread = threads_.IdOf(header.tid, TextOf(header.thread_name), context_.now_ns),
                 .cpu = header.cpu,
                 .state = static_cast<ThreadState>(header.state),
-                .pace = capture.pace};
+                .pace = capture.pace,
+                .sleeps = capture.sleeps};
   if (header.local_tid != 0 && header.local_tid != header.tid)
     threads_.LearnLocalTid(header.tid, header.local_tid);
   const StackBuilder::Built built =

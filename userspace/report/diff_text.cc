@@ -127,7 +127,7 @@ std::string SpanChangesTable(const std::vector<SpanChange>& changes, std::option
     const bool is_on_both_sides = before.count > 0 && after.count > 0;
     cells.push_back({std::string(is_on_both_sides ? VerdictName(judgement.verdict) : ""),
                      duration(before.mean_ns), duration(after.mean_ns), RelativeChange(means),
-                     MarginText(means), duration(before.p99_ns), duration(after.p99_ns),
+                     MarginText(means), duration(before.p99_ns) + " to " + duration(after.p99_ns),
                      fmt::format("{} to {}", FormatCount(std::llround(before.count)),
                                  FormatCount(std::llround(after.count))),
                      name + (is_async ? " (async)" : "")});
@@ -139,9 +139,8 @@ std::string SpanChangesTable(const std::vector<SpanChange>& changes, std::option
                       {"after"},
                       {"change"},
                       {"noise"},
-                      {"p99 before"},
-                      {"after"},
-                      {"count"},
+                      {"p99", ColumnKind::kNumber, true},
+                      {"count", ColumnKind::kNumber, true},
                       {"span", ColumnKind::kText}},
                      std::move(cells), width) +
          LimitText(shown, changes.size(), width);

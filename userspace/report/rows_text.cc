@@ -93,7 +93,15 @@ std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, int
     cells.push_back({FormatDuration(cost.self_ns), Share(cost.self_ns, whole_ns),
                      FormatDuration(cost.total_ns), Share(cost.total_ns, whole_ns), name, place});
   }
-  // The states stand after the time that they split.
+  // The states stand after the time that they split, and on a narrow terminal take the other's
+  // place.
+  const auto has_states = [](const SummaryRow& row) {
+    return std::ranges::any_of(row.states, &Cost::total_ns);
+  };
+  if (std::ranges::any_of(rows, has_states)) {
+    columns[1].is_extra = columns[3].is_extra = true;
+    columns[request.sort == SortBy::kTotal ? 0 : 2].is_extra = true;
+  }
   if (request.sort == SortBy::kTotal) {
     AddStates(rows, &Cost::total_ns, 4, columns, cells);
   } else {
@@ -181,10 +189,12 @@ bool IsPinned(const SummaryRow& row) {
 Result<std::string> RowsText(const Profile& profile, const ReportRequest& request, size_t width) {
   ISOPROF_ASSIGN(SummaryRows all, Summarize(profile, request.by, request.sort));
   if (all.empty()) return "";
-  // A runtime's own threads wait all the time, and would always come first.
+  // A runtime's own threads and an idle event loop wait all the time, and would always come first.
   if (profile.reshaped() && profile.reshaped()->leads_with_waiter) {
-    std::stable_partition(all.begin(), all.end(),
-                          [](const SummaryRow& row) { return row.code.function != kNativeFrame; });
+    std::stable_partition(all.begin(), all.end(), [](const SummaryRow& row) {
+      const int64_t idle_ns = row.states[static_cast<size_t>(Activity::kIdle)].self_ns;
+      return row.code.function != kNativeFrame && idle_ns <= row.cost.self_ns / 2;
+    });
   }
   const size_t limit = request.limit.value_or(kDefaultRows);
   SummaryRows rows;

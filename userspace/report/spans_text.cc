@@ -61,6 +61,10 @@ std::string EntryFact(std::string_view text, size_t width) {
   return text.empty() ? "" : Wrap(std::string(kFactIndent, ' '), text, width);
 }
 
+std::string CpuText(int64_t cpu_ns) {
+  return cpu_ns == 0 ? "It has no CPU time." : "It has " + FormatDuration(cpu_ns) + " of CPU time.";
+}
+
 std::string CounterNumber(double value) {
   return std::abs(value) >= 1e5 && std::abs(value) < 1e18
              ? (value < 0 ? "-" : "") + FormatCount(std::llround(std::abs(value)))
@@ -144,9 +148,7 @@ std::string SlowSpanText(const Profile& profile, const SlowSpan& slow, size_t wi
                                 : fmt::format("The median of {} is {}{}.", FormatCount(slow.peers),
                                               FormatDuration(slow.p50_ns),
                                               slow.is_usual ? ", so this is a usual one" : "");
-  out += EntryFact(fmt::format("{} It has {} CPU time.", peers,
-                               slow.cpu_ns ? FormatDuration(slow.cpu_ns) + " of" : "no"),
-                   width);
+  out += EntryFact(peers + " " + CpuText(slow.cpu_ns), width);
   for (const UnusualCall& call : slow.unusual) {
     out += EntryFact(
         fmt::format("{} in {}, usually {}", FormatDuration(call.total_ns), CallText(call.code),
@@ -220,9 +222,12 @@ Result<std::string> StallsText(const Profile& profile, std::optional<size_t> lim
                                   stall.may_be_several ? "; may be several calls" : ""),
                       width);
     out += EntryFact(HeaviestStackText(stall), width);
+    if (const int64_t length_ns = stall.end_ns - stall.begin_ns;
+        stall.cpu_ns < length_ns - length_ns / 5)
+      out += EntryFact(CpuText(stall.cpu_ns), width);
   }
   out += Remark(kStallCaveat, width);
-  if (std::ranges::all_of(stalls, &Stall::is_usual)) {
+  if (stalls.front().is_saturation) {
     out += Wrap("",
                 "Calls came back to back, and none of these runs stands out from the others. That "
                 "is how a saturated service looks, and it shows no slow call.",

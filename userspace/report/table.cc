@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 
@@ -57,8 +58,10 @@ std::string WithoutTemplateArguments(std::string_view name) {
   std::string out;
   size_t depth = 0;
   for (const char c : name) {
+    // Python has names such as <module> and f.<locals>.g.
+    const bool may_open = depth > 0 || (!out.empty() && out.back() != '.' && out.back() != ' ');
     if (depth == 0) out += c;
-    if (c == '<') ++depth;
+    if (c == '<' && may_open) ++depth;
     if (c == '>' && depth > 0 && --depth == 0) out += c;
   }
   return depth == 0 ? out : std::string(name);
@@ -76,6 +79,19 @@ std::string LastParts(std::string_view text, std::string_view separator, size_t 
     start = earlier;
   }
   return ending(start);
+}
+
+void DropExtras(const std::vector<Column>& columns, std::vector<size_t>& widths, size_t width) {
+  constexpr size_t kRoomOfName = 18;
+  size_t wanted = 0;
+  for (size_t at = 0; at < columns.size(); ++at) {
+    if (widths[at] == 0) continue;
+    wanted += kGap + (columns[at].kind == ColumnKind::kNumber ? widths[at]
+                                                              : std::min(widths[at], kRoomOfName));
+  }
+  for (size_t at = columns.size(); at-- > 0 && wanted > width + kGap;) {
+    if (columns[at].is_extra && widths[at] > 0) wanted -= kGap + std::exchange(widths[at], 0);
+  }
 }
 
 // Takes from the widest text, where functions and paths count for half.
@@ -163,7 +179,10 @@ std::string LayOutTable(const std::vector<Column>& columns, std::vector<Cells> r
     if (width == 0) widths[at] = std::min(widths[at], kWidestPadding);
   }
   rows.insert(rows.begin(), std::move(titles));
-  if (width > 0) Narrow(columns, widths, width);
+  if (width > 0) {
+    DropExtras(columns, widths, width);
+    Narrow(columns, widths, width);
+  }
 
   std::string out;
   for (const Cells& row : rows) {

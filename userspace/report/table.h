@@ -26,6 +26,7 @@ std::string Cut(std::string text, size_t width, ColumnKind kind);
 struct Column {
   std::string title;
   ColumnKind kind = ColumnKind::kNumber;
+  bool is_extra = false;  // left out, the last first, while the names have too little room
 };
 
 // Cells may hold any bytes, and a row may end early. A column of empty cells is left out.

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/libraries.h"
 #include "report/table.h"
 
 namespace isoprof {
@@ -45,6 +46,14 @@ Tree CallsOfAtLeast(const Tree& tree, int64_t least_ns) {
     keep.push_back(marker || row.cost.total_ns >= least_ns);
   }
   return Keep(tree, keep);
+}
+
+// The first of a program's own scripts under a library is what a reader looks for.
+bool EntersOwnScripts(const Tree& tree, size_t index) {
+  const auto is_own = [&](size_t at) {
+    return IsScript(tree[at].code.kind) && !IsLibrary(tree[at].code);
+  };
+  return is_own(index) && tree[index].parent != kNoParent && !is_own(tree[index].parent);
 }
 
 std::string Label(const TreeRow& row) {
@@ -147,7 +156,8 @@ std::string TreeText(const Tree& tree, bool inverted, int64_t whole_ns, std::opt
   // For each row, how many plain links of a chain start there.
   std::vector<size_t> links(shown.size() + 1);
   for (size_t index = limit ? 0 : shown.size(); index-- > 0;) {
-    if (branches.HasOneChild(index) && shown[index].cost.self_ns < least_ns) {
+    if (branches.HasOneChild(index) && shown[index].cost.self_ns < least_ns &&
+        !EntersOwnScripts(shown, index)) {
       links[index] = links[index + 1] + 1;
     }
   }

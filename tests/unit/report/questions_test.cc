@@ -1,5 +1,6 @@
 // Which frames and samples a report shows, and how it groups them.
 #include "profile/callers.h"
+#include "report/table.h"
 #include "tests/unit/report/questions_fixture.h"
 
 namespace isoprof {
@@ -78,6 +79,21 @@ TEST_F(Questions, FocusKeepsSamplesAndHideKeepsTime) {
   EXPECT_THAT(ErrorOf({.focus = {"/^all/"}}), HasSubstr("--focus '/^all/' matches nothing"));
   EXPECT_EQ(Rows(Load({.hidden = {"/malloc|free|::|^draw/"}})),
             "operator| 4/4, parse_all 2/2, parse 1/1, main 0/7");
+}
+
+TEST_F(Questions, APathNamesFunctionsIfNoNameDoes) {
+  Add("route@/app/node_modules/express/a.js login@/app/a.js hash@/app/node_modules/bcrypt.js");
+  EXPECT_EQ(Rows(Load({.focus = {"bcrypt.js"}, .hidden = {"node_modules"}})), "login 1/1");
+}
+
+TEST_F(Questions, ANarrowTerminalKeepsNamesBeforeTotals) {
+  builder_.info.mode = Mode::kWall;
+  for (const ThreadState state :
+       {ThreadState::kRunning, ThreadState::kBlocked, ThreadState::kWaitingForCpu})
+    Add("<module>@handlers.py fetch_user_profile@handlers.py", 2, state);
+  const std::string text = *TextReport(Opened(), {}, 72);
+  EXPECT_THAT(text, HasSubstr("2.00 ms  fetch_user_profile  handlers.py:1\n"));
+  EXPECT_EQ(Cut("<module> (handlers.py)", 12, ColumnKind::kFunction), "<module> (h…");
 }
 
 TEST_F(Questions, HidingSplitsInlinedCallsAndMayLeaveNothing) {

@@ -215,6 +215,27 @@ TEST_F(Stalls, TheOneCallOfAQuietServiceIsNoSaturation) {
               testing::Not(HasSubstr("no slow call")));
 }
 
+TEST_F(Stalls, SleepsTellAPreemptionFromAReturnToTheLoop) {
+  for (uint8_t request = 1; request < 200; ++request) {
+    for (int turn = 0; turn < (request == 120 ? 10 : 1); ++turn) {
+      for (int tick = 0; tick < 3; ++tick) Add(kUsual).sleeps = request;
+      now_ns_ += 5 * kMs;
+    }
+  }
+  EXPECT_EQ(Longest(), "handle 75 render");
+}
+
+TEST_F(Stalls, ALibrarysHandlerIsACallbackAndASleepingThreadIsNone) {
+  builder_.info.mode = Mode::kWall;
+  const std::string handler =
+      "serve@/lib/python3/socketserver.py handle@/lib/python3/http/server.py";
+  Add(handler + " readline@/lib/python3/socket.py", 500, ThreadState::kBlocked);
+  AddTicks(handler + " list_directory@/lib/python3/http/server.py", 40);
+  Add("worker@app.py get@/lib/python3/queue.py", 540, ThreadState::kBlocked).thread =
+      builder_.AddThread("pool", 2);
+  EXPECT_EQ(Longest(), "handle 40 list_directory");
+}
+
 TEST_F(Stalls, ATimersCallsAreNotJoined) {
   for (int call = 0; call < 100; ++call) {
     AddTicks(kUsual, 10);
@@ -243,9 +264,13 @@ TEST_F(Stalls, AWaitInsideACallbackCountsAndIdleTimeDoesNot) {
   const std::string loop = "main@app.py run@/usr/lib/python3.12/asyncio/base_events.py ";
   Add(loop + "select@/usr/lib/python3.12/selectors.py", 900, ThreadState::kBlocked);
   Add(loop + "view@app.py", 3);
-  Add(loop + "view@app.py query@app.py", 70, ThreadState::kBlocked);
+  Add(loop + "view@app.py query@app.py", 60, ThreadState::kBlocked).time_ns += 10 * kMs;
+  Add(loop + "view@app.py query@app.py", 10, ThreadState::kWaitingForCpu);
   Add(loop + "view@app.py", 500, ThreadState::kBlocked).vm_tag = builder_.String("Event loop");
   EXPECT_EQ(Longest(), "view 73 query");
+  EXPECT_EQ(Rows(Load(), GroupBy::kState),
+            "idle 1400/1400, blocked 60/60, waiting 10/10, running 3/3");
+  EXPECT_THAT(*TextReport(Opened(), {}, 0), testing::ContainsRegex("in\n[^\n]* query "));
 }
 
 }  // namespace

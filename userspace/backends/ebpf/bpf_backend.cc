@@ -157,6 +157,7 @@ class BpfBackend final : public Backend {
         capture->header.state = state;
         capture->header.weight_ns = record.weights_ns[state];
         capture->pace = state == ISOPROF_RUNNING ? PaceOf(record.pace_ns) : 0;
+        capture->sleeps = static_cast<uint8_t>(1 + record.sleeps % 255);
         if (capture->header.weight_ns == 0) continue;
         sink.OnCapture(*capture);
         if (state != ISOPROF_RUNNING) continue;

@@ -27,7 +27,7 @@ class SampleBuffer {
   uint64_t evicted() const { return evicted_; }
 
  private:
-  // A Sample without its pace, with which it would take a fifth more room.
+  // A Sample without its pace and its sleeps, with which it would take a fifth more room.
   struct Kept {
     int64_t time_ns, weight_ns;
     uint32_t stack, thread, isolate, vm_tag, user_tag;

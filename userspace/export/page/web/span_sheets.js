@@ -129,8 +129,8 @@ export function stallsSheet(choice, goTo) {
     label(at) {
       const { name, place, owner, may_be_several } = stalls[at];
       const parts = [
-        may_be_several ? 'may be several calls' : '',
         place,
+        may_be_several ? 'may be several calls' : '',
         nameOfOwner(owners[owner]),
       ];
       return { name, place: parts.filter(Boolean).join(' · ') };

@@ -138,8 +138,9 @@ export class Table {
       places.sort((a, b) => (keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : rows[a] - rows[b]));
     }
     sheet.rows = places.map((at) => rows[at]);
-    const last = sheet.isLast && this.#sortedBy === 0 ? sheet.rows.findIndex(sheet.isLast) : -1;
-    if (last >= 0) sheet.rows.push(...sheet.rows.splice(last, 1));
+    const { isLast } = sheet;
+    if (isLast && this.#sortedBy === 0)
+      sheet.rows = [...sheet.rows.filter((row) => !isLast(row)), ...sheet.rows.filter(isLast)];
     if (this.#reversed) sheet.rows.reverse();
 
     const order = Boolean(column) === this.#reversed ? 'ascending' : 'descending';

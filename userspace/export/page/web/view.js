@@ -186,7 +186,14 @@ export class View {
   /** @returns {import('./table.js').Sheet} */
   #functionsSheet() {
     const { functions } = this.#calls.data;
-    const waits = this.showsOwnCode && statesOf(this.#calls.data).length > 1;
+    const states = statesOf(this.#calls.data);
+    const waits = this.showsOwnCode && states.length > 1;
+    const [{ functions: costs, states: times }] = this.#weights;
+    // A runtime's own threads and an idle event loop wait all the time, and would always come first.
+    /** @param {number} code */
+    const isMostlyIdle = (code) =>
+      functions[code].name === '[native]' ||
+      times[states.indexOf('idle')]?.[code] > costs.self[code] / 2;
     return {
       titles: ['Function', functions.some(({ file, module }) => file || module) ? 'In' : ''],
       columns: this.#mode.columns,
@@ -198,8 +205,7 @@ export class View {
       }),
       mark: this.#mode.coloursKinds ? (code) => swatch(functions[code].kind) : undefined,
       open: (code) => this.#graph.merge(code),
-      // A runtime's own threads wait all the time, and would always come first.
-      isLast: (code) => waits && functions[code].name === '[native]',
+      isLast: waits ? isMostlyIdle : undefined,
     };
   }
 

@@ -25,10 +25,10 @@ TEST_F(Runtime, NodeServiceShowsItsOneSlowRequestAmongTwoHundred) {
     EXPECT_EQ(longest["name"], "handle") << kStatistical;
     EXPECT_THAT(longest["stack"].dump(), testing::HasSubstr("rebuildIndex")) << kStatistical;
     EXPECT_FALSE(longest["may_be_several"]) << kStatistical;
-    EXPECT_NEAR(Shown("its length over the true one",
-                      longest["total_s"].get<double>() / Printed(run.outcome.out, "slow")),
-                1, 0.25)
-        << kStatistical;
+    // The requests before and after it may be joined to it.
+    const double ratio = longest["total_s"].get<double>() / Printed(run.outcome.out, "slow");
+    EXPECT_GT(Shown("its length over the true one", ratio), 0.95) << kStatistical;
+    EXPECT_LT(ratio, 1.5) << kStatistical;
     EXPECT_THAT(ServiceReport(run, {"--state", "running"}),
                 testing::ContainsRegex("function +in\n[^\n]* spin +node_service.js"));
     EXPECT_THAT(ServiceReport(run, {"--by", "line"}),

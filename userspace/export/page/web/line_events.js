@@ -37,7 +37,7 @@ export function spanLine(row, height, label) {
         const right = Math.max(left + 1, Math.round((end[span] - from) * scale));
         const name = data.span_names[group[span] >> 1];
         const passes = choice.admits(data.owners[owner[span]]) && (named ?? name) === name;
-        const fill = passes ? colourOfSpan(name) : colour('faded', 5);
+        const fill = passes ? colourOfSpan(group[span]) : colour('faded', 5);
         if (right - left > 3) {
           paintBox(pen, left, Math.min(right, width + 1) - 1, top, height, fill, name);
         } else if (left <= block.right && fill === block.fill) {

@@ -69,15 +69,20 @@ export function colourOfCode(code) {
   return madeColours.get(code) ?? keepColour(code, colour(code.kind, shade()));
 }
 
-/** @param {string} name */
-export function colourOfSpan(name) {
-  const key = `span ${name}`;
-  return madeColours.get(key) ?? keepColour(key, colour('span', 0, (hashOf(name) * 137) % 360));
+/**
+ * Each name turns the hue by the golden angle, so that those near each other differ most.
+ * @param {number} group
+ */
+export function colourOfSpan(group) {
+  const key = `span ${group >> 1}`;
+  return (
+    madeColours.get(key) ?? keepColour(key, colour('span', 0, (200 + (group >> 1) * 137.5) % 360))
+  );
 }
 
-/** @param {string} name */
-export function spanSwatch(name) {
-  return make('i', { class: 'swatch', style: `background: ${colourOfSpan(name)}` });
+/** @param {number} group */
+export function spanSwatch(group) {
+  return make('i', { class: 'swatch', style: `background: ${colourOfSpan(group)}` });
 }
 
 /**

@@ -66,7 +66,7 @@ export function spansSheet(choice, goTo) {
       name: nameOfGroup(data, group),
       place: '',
     }),
-    mark: (group) => spanSwatch(data.span_names[group >> 1]),
+    mark: spanSwatch,
     open(group) {
       if (group === null) return;
       const isOfGroup = (/** @type {number} */ span) => data.spans.group[span] === group;
@@ -100,7 +100,7 @@ export function slowestSheet(choice, goTo, of) {
       name: nameOfGroup(data, group[span]),
       place: nameOfOwner(data.owners[owner[span]]),
     }),
-    mark: (span) => spanSwatch(data.span_names[group[span] >> 1]),
+    mark: (span) => spanSwatch(group[span]),
     open: (span) => goTo({ pick: span === null ? undefined : `span-${span}` }),
     remark: only >= 0 ? `The slowest of ${nameOfGroup(data, only)}.` : '',
   };

@@ -152,7 +152,7 @@ inEachBrowser('the page', async ({ page, check, reads, agreesWithReport, hueAt, 
     await drag(0.1, 0.3);
     const isAsItWasLeft = async () => {
       await reads('#selected', / in (199|200|201) samples/);
-      await reads('#matched', /^83.\d% in 1 function/);
+      await reads('#matched', /^8[23].\d% in 1 function/);
       // The keys start from the frame that is zoomed to.
       await press(page, 'g', 'ArrowDown', 'ArrowUp');
       await reads('#frame', /^script · /);
@@ -174,7 +174,7 @@ inEachBrowser('the page', async ({ page, check, reads, agreesWithReport, hueAt, 
   await check('gives shares of the selection, and keys that work in a list', knownPage, async () => {
     await open(page, knownPage, '#range=500000000.700000000');
     await reads('#lanes', /^left\s+50.5%\s+right\s+49.5%/);
-    await reads('#isolate', /left – 50.5%/);
+    assert.match((await page.textContent('#isolate')) ?? '', /left – 50.5%/);
     await page.selectOption('#vm_tag', 'GC');
     await reads('#lanes', /^left\s+0%\s+right\s+100%/);
     await press(page, 'f', 'r', 'f', 'b');

@@ -91,7 +91,9 @@ inEachBrowser('the timeline', async ({ page, check, reads, agreesWithReport }) =
       stalls.map((row) => String([worded(row.total_s), formatMoment(Math.round(row.begin_s * 1e9), 1e5)])),
     );
     await page.click('#rows [role="row"]');
-    await reads('#selected', new RegExp(` in ${stalls[0].samples} samples`));
+    // A tick beside the stall may lie within half a period of it.
+    const counts = [0, 1, 2].map((more) => (stalls[0].samples + more).toLocaleString('en-US'));
+    await reads('#selected', new RegExp(` in (${counts.join('|')}) samples`));
   });
 
   await check('leads with the function that waited, and splits its time', gamePage, async () => {

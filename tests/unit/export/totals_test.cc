@@ -163,25 +163,42 @@ Times TimesOfPerfetto(const ProfileBuilder& source, ExportOptions options) {
   return times;
 }
 
+// A run of the page's columns that is one block.
+std::vector<std::vector<uint64_t>> TakeRows(std::string_view& bytes, size_t columns) {
+  const auto take = [&]() -> uint64_t {
+    return static_cast<uint8_t>(std::exchange(bytes, bytes.substr(1)).front());
+  };
+  size_t count = 0;
+  for (int byte = 0; byte < 4; ++byte) count |= take() << 8 * byte;
+  std::vector rows(count, std::vector<uint64_t>(columns));
+  for (size_t column = 0; count != 0 && column < columns; ++column) {
+    for (uint64_t byte = 0, width = take(); byte < width; ++byte) {
+      for (auto& row : rows) row[column] |= take() << 8 * byte;
+    }
+  }
+  return rows;
+}
+
 Times TimesOfPage(const RecordSource& source) {
   const Result<Profile> profile = Profile::Load(source);
   PageData data(*profile);
   MemoryBytes packed, text;
   EXPECT_TRUE(data.WriteNumbers(packed).ok() && data.WriteTables(text).ok());
   const json tables = json::parse(text.bytes());
-  std::vector<uint64_t> numbers;
-  const char* end = packed.bytes().data() + packed.bytes().size();
-  for (const char* next = packed.bytes().data(); next != end;)
-    numbers.push_back(protozero::decode_varint(&next, end));
-  const size_t nodes_at = 4 * tables["records"].get<size_t>();
+  std::string_view bytes = packed.bytes();
+  const auto samples = TakeRows(bytes, 4);
+  const auto stacks = TakeRows(bytes, 2);
+  const auto nodes = TakeRows(bytes, 2);
   std::vector<Path> paths(1);
-  for (size_t at = nodes_at; at < numbers.size(); at += 2) {
-    paths.push_back(paths.at(paths.size() - numbers[at]));
-    paths.back().push_back(tables["functions"].at(numbers.at(at + 1))["name"]);
+  for (const auto& node : std::span(nodes).subspan(1)) {
+    Path path = paths.back();
+    path.resize(path.size() - node[0]);
+    path.push_back(tables["functions"].at(node[1])["name"]);
+    paths.push_back(path);
   }
   Times times;
-  for (size_t at = 0; at < nodes_at; at += 4)
-    AddTime(times, paths.at(numbers[at + 1]), static_cast<int64_t>(numbers[at + 3] / 1000));
+  for (const auto& sample : samples)
+    AddTime(times, paths.at(stacks.at(sample[1])[0]), static_cast<int64_t>(sample[3] / 1000));
   return times;
 }
 

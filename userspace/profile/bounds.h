@@ -22,6 +22,12 @@ inline int64_t BoundEnd(int64_t time_ns, int64_t duration_ns) {
   return BoundTime(BoundTime(time_ns) + std::clamp<int64_t>(duration_ns, 0, kMaxProfileValue));
 }
 
+// A limit of 0 keeps all.
+template <typename Rows>
+void KeepFirst(Rows& rows, size_t limit) {
+  if (limit != 0 && limit < rows.size()) rows.resize(limit);
+}
+
 // Passes amounts on, cut so that none is negative and their sum stays within the bound.
 class Allowance {
  public:

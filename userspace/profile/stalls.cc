@@ -4,9 +4,10 @@
 #include <cmath>
 #include <map>
 #include <span>
-#include <tuple>
+#include <utility>
 
 #include "base/units.h"
+#include "profile/bounds.h"
 #include "profile/callbacks.h"
 #include "profile/function_times.h"
 #include "profile/libraries.h"
@@ -171,8 +172,9 @@ class RunCutter {
   }
 
   bool IsMostlyRare(const StepRun& run) const {
+    if (run.steps.size() <= 2) return false;
     return std::ranges::any_of(FunctionTimes(tables_, TimesOfSteps(run.steps)), [&](const auto& f) {
-      return IsRare(f.first) && 2 * f.second.total_ns >= run.length_ns() && run.steps.size() > 2;
+      return IsRare(f.first) && 2 * f.second.total_ns >= run.length_ns();
     });
   }
 
@@ -265,7 +267,7 @@ Result<std::vector<Stall>> FindStalls(const Profile& profile, size_t count) {
     std::ranges::copy(RunCutter(profile, steps).Cut(thread), std::back_inserter(runs));
   }
   std::ranges::stable_sort(runs, std::greater(), &StepRun::length_ns);
-  if (count != 0 && count < runs.size()) runs.resize(count);
+  KeepFirst(runs, count);
   std::vector<Stall> stalls;
   for (const StepRun& run : runs) stalls.push_back(StallOf(profile, run));
   return stalls;

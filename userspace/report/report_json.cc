@@ -1,3 +1,4 @@
+#include "profile/bounds.h"
 #include "profile/summary.h"
 #include "report/json_keys.h"
 #include "report/report.h"
@@ -108,7 +109,7 @@ Status AddRows(JsonWriter& json, const Profile& profile, const ReportRequest& re
   if (request.stalls) return AddStallRows(json, profile, limit);
   if (request.by == GroupBy::kSpan) return AddSpanRows(json, profile, limit);
   ISOPROF_ASSIGN(auto rows, Summarize(profile, request.by, request.sort));
-  if (limit != 0 && limit < rows.size()) rows.resize(limit);
+  KeepFirst(rows, limit);
   json.Key("rows").BeginList(JsonWriter::Layout::kLineEach);
   for (const SummaryRow& row : rows) WriteRow(json, row, request.by, profile.info().mode);
   json.EndList();

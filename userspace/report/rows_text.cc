@@ -57,8 +57,7 @@ std::string AddSource(const SummaryRows& rows, const SourceLine& source_line, si
     end += line.size();
   }
   if (refusals.empty()) return "";
-  return "\n" +
-         Wrap("", fmt::format("Some source is not shown: {}.", fmt::join(refusals, "; ")), width);
+  return Remark(fmt::format("Some source is not shown: {}.", fmt::join(refusals, "; ")), width);
 }
 
 // Functions, lines and modules.
@@ -214,20 +213,19 @@ Result<std::string> RowsText(const Profile& profile, const ReportRequest& reques
   }
   if (std::any_of(rows.begin(), rows.end(),
                   [](const SummaryRow& row) { return row.idle || row.isolate.idle_ns > 0; })) {
-    out += "\n" + Wrap("",
-                       "Idle: an isolate was live and unpaused, and no thread ran it, which no % "
-                       "counts; or its thread waited in an event loop.",
-                       width);
+    out += Remark(
+        "Idle: an isolate was live and unpaused, and no thread ran it, which no % "
+        "counts; or its thread waited in an event loop.",
+        width);
   }
   return out + LimitText(rows.size(), all.size(), width);
 }
 
 std::string LimitText(size_t shown, size_t all, size_t width) {
   if (shown == all) return "";
-  return "\n" + Wrap("",
-                     fmt::format("{} of {} rows; --limit 0 shows all.", FormatCount(shown),
-                                 FormatCount(all)),
-                     width);
+  return Remark(
+      fmt::format("{} of {} rows; --limit 0 shows all.", FormatCount(shown), FormatCount(all)),
+      width);
 }
 
 }  // namespace isoprof

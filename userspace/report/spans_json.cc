@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "profile/bounds.h"
 #include "profile/packed_event.h"
 #include "profile/spans/slowest.h"
 #include "profile/spans/span_summary.h"
@@ -37,7 +38,7 @@ void BeginCall(JsonWriter& json, const CodeName& code) {
 
 Status AddSpanRows(JsonWriter& json, const Profile& profile, size_t limit) {
   ISOPROF_ASSIGN(auto spans, SummarizeSpans(profile));
-  if (limit != 0 && limit < spans.size()) spans.resize(limit);
+  KeepFirst(spans, limit);
   json.Key("rows").BeginList(JsonWriter::Layout::kLineEach);
   for (const SpanRow& row : spans) {
     json.BeginObject().Member("name", row.name).Member("count", row.count);

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/bounds.h"
 #include "profile/event_rules.h"
 #include "profile/packed_event.h"
 #include "profile/spans/slowest.h"
@@ -24,8 +25,6 @@ namespace {
 
 constexpr size_t kDefaultStalls = 10;
 constexpr size_t kFactIndent = 13;
-
-std::string Remark(std::string_view text, size_t width) { return "\n" + Wrap("", text, width); }
 
 std::string NoSpans(const Profile& profile, size_t width) {
   if (profile.filter().Narrows()) return Remark("No span passes the filters.", width);
@@ -53,9 +52,7 @@ std::string CallText(const CodeName& code) {
 
 // The first line of an entry in a list, and the lines under it.
 std::string EntryTitle(int64_t duration_ns, std::string_view text, size_t width) {
-  const std::string duration = FormatDuration(duration_ns);
-  const std::string padding(9 - std::min<size_t>(DisplayWidth(duration), 9), ' ');
-  return "\n" + Wrap(padding + duration + "  ", text, width);
+  return "\n" + Wrap(fmt::format("{:>9}  ", FormatDuration(duration_ns)), text, width);
 }
 std::string EntryFact(std::string_view text, size_t width) {
   return text.empty() ? "" : Wrap(std::string(kFactIndent, ' '), text, width);
@@ -74,7 +71,7 @@ std::string CounterNumber(double value) {
 std::string CountersTable(const Profile& profile, std::vector<CounterRow> rows, size_t limit,
                           size_t width) {
   const size_t all = rows.size();
-  if (limit != 0 && limit < all) rows.resize(limit);
+  KeepFirst(rows, limit);
   const bool has_one_process =
       std::ranges::all_of(rows, [&](const CounterRow& row) { return row.pid == rows[0].pid; });
   std::vector<Cells> cells;
@@ -98,7 +95,7 @@ std::string CountersTable(const Profile& profile, std::vector<CounterRow> rows, 
 
 std::string SpansTable(std::vector<SpanRow> rows, size_t limit, size_t width) {
   const size_t all = rows.size();
-  if (limit != 0 && limit < all) rows.resize(limit);
+  KeepFirst(rows, limit);
   std::vector<Cells> cells;
   for (const SpanRow& row : rows) {
     cells.push_back({FormatCount(row.count), FormatDuration(row.total_ns),

@@ -164,6 +164,8 @@ std::string Wrap(std::string_view label, std::string_view text, size_t width) {
   return out + "\n";
 }
 
+std::string Remark(std::string_view text, size_t width) { return "\n" + Wrap("", text, width); }
+
 std::string LayOutTable(const std::vector<Column>& columns, std::vector<Cells> rows, size_t width) {
   std::vector<size_t> widths(columns.size());
   for (Cells& row : rows) {

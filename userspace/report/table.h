@@ -16,6 +16,9 @@ size_t DisplayWidth(std::string_view text);
 // Breaks at spaces. Lines after the first are indented to follow `label`.
 std::string Wrap(std::string_view label, std::string_view text, size_t width);
 
+// The same after a blank line, as under a table.
+std::string Remark(std::string_view text, size_t width);
+
 // When room is short, text loses its end, a path its first folders, and a function its template
 // arguments and then its outer scopes. Numbers are never cut.
 enum class ColumnKind : uint8_t { kNumber, kText, kPath, kFunction };

@@ -36,10 +36,9 @@ export class Filters {
 
   /**
    * @param {import('./data.js').Data} data
-   * @param {Float64Array} times by context, of the whole page
    * @param {import('./address.js').Address} address
    */
-  constructor({ contexts, span_names }, times, address) {
+  constructor({ contexts, span_names, wholes }, address) {
     /** @type {(key: Listed, title: string, values: string[]) => void} */
     const add = (key, title, values) => {
       const select = make('select', { id: key });
@@ -54,7 +53,7 @@ export class Filters {
       this.#lists.set(key, { title, select, values });
     };
     for (const [dimension, title] of DIMENSIONS) {
-      const sums = [...timesByValue(contexts, times, dimension, () => true).sums];
+      const sums = [...timesByValue(contexts, wholes.ns, dimension, () => true).sums];
       const values = sums.sort((a, b) => b[1] - a[1]).map(([value]) => value);
       add(dimension, title, values);
     }

@@ -14,7 +14,7 @@ import {
 import { Bars } from './line_activity.js';
 import { Ruler } from './ruler.js';
 import { pickIn } from './selection.js';
-import { BOX_FONT_SIZE } from './timeline_box.js';
+import { BOX_FONT_SIZE, paintSelection } from './timeline_box.js';
 import { layOutTracks } from './timeline_lines.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { showLabels } from './track_labels.js';
@@ -51,7 +51,6 @@ export class Timeline {
   #showing;
   #bars;
   #calls;
-  #wholeTimes;
   #address;
   #ruler;
   repaint = oncePerFrame(() => this.#paint());
@@ -65,7 +64,6 @@ export class Timeline {
     this.#calls = calls;
     this.#address = address;
     this.#showing = whole;
-    this.#wholeTimes = whole.times;
     this.#bars = new Bars(calls.data, whole.leaves);
     this.#ruler = new Ruler(calls.data.runs[0], address);
     const canvas = this.#canvas;
@@ -99,7 +97,7 @@ export class Timeline {
     const grouping =
       state.tracks === 'thread' || state.tracks === 'process' ? state.tracks : 'isolate';
     const isRegrouped = grouping !== this.#made.grouping;
-    if (isRegrouped) this.#tracks = makeTracks(this.#calls.data, grouping, this.#wholeTimes);
+    if (isRegrouped) this.#tracks = makeTracks(this.#calls.data, grouping);
     const open = this.#openTracks();
     if (isRegrouped || String([...open]) !== this.#made.open || old.leaves !== showing.leaves) {
       this.#bands = layOutTracks(this.#calls, showing.leaves, this.#tracks, open);
@@ -292,27 +290,4 @@ export class Timeline {
       },
     });
   }
-}
-
-/**
- * Veils what lies outside the selection.
- * @param {CanvasRenderingContext2D} pen
- * @param {import('./timeline_lines.js').Scene} scene
- * @param {[number, number] | null} box the top and height of a span that is picked
- */
-function paintSelection(pen, { choice, from, scale, width, height }, box) {
-  const selected = choice.pick ?? choice.range;
-  if (!selected) return;
-  const [left, right] = [selected.from, selected.to].map((time) =>
-    clamp(Math.round((time - from) * scale), -2, width + 2),
-  );
-  pen.fillStyle = themed('veil');
-  pen.fillRect(0, 0, left, height);
-  pen.fillRect(right, 0, width - right, height);
-  pen.fillStyle = themed('accent');
-  for (const x of [left - 1, right]) pen.fillRect(x, 0, 1, height);
-  if (!box) return;
-  pen.strokeStyle = themed('text');
-  pen.lineWidth = 1.5;
-  pen.strokeRect(left, box[0], Math.max(1, right - left - 1), box[1] - 1);
 }

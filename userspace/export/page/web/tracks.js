@@ -81,9 +81,8 @@ function identify({ isolate, thread, process, strand, thread_strand }, grouping)
  * Those with most CPU time first.
  * @param {Data} data
  * @param {Grouping} grouping
- * @param {Float64Array} times by context
  */
-export function makeTracks(data, grouping, times) {
+export function makeTracks(data, grouping) {
   const { owners, contexts } = data;
   const ofLosses = contexts.find(({ lost }) => lost)?.owner;
   const processes = new Set(
@@ -112,7 +111,7 @@ export function makeTracks(data, grouping, times) {
   contexts.forEach(({ lost, owner, state }, at) => {
     const track = lost ? trackOf(-1, '[lost]', '', {}) : ofOwner[owner];
     track.contexts.push(at);
-    if (state === 'running' && !lost) track.running += times[at];
+    if (state === 'running' && !lost) track.running += data.wholes.ns[at];
   });
   for (const counter of data.counters) ofOwner[counter.owner[0]].counters.push(counter);
 

@@ -55,7 +55,7 @@ export class View {
     this.#mode = verdicts
       ? diffMode(verdicts, calls, this.#weights)
       : singleMode(data, () => this.#weights[0]);
-    this.#filters = new Filters(data, times, this.address);
+    this.#filters = new Filters(data, this.address);
     this.#graph = new Graph(calls, this.#mode, this.address);
     // The verdicts hold for all of two recordings, and for no part of them.
     const showing = { choice, times, leaves: this.#leaves, matches: null };

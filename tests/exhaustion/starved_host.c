@@ -1,6 +1,7 @@
 // Loads libisoprof with dlopen, as a program in C, and records itself while something runs out.
 // Then it lifts the limit, and fails unless the library works as before. It prints each failure.
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -49,7 +50,9 @@ static void ApplyRealLimit(void) {
   FILE* sizes = fopen("/proc/self/statm", "r");
   if (!sizes || fscanf(sizes, "%ld", &pages) != 1) exit(2);
   fclose(sizes);
-  Limit(RLIMIT_AS, pages * getpagesize() + (g_amount << 10));
+  // The recorder's threads may unmap something later, which must give no room if none is to be
+  // spare.
+  Limit(RLIMIT_AS, g_amount == 0 ? 0 : pages * getpagesize() + (g_amount << 10));
   // What the allocator has in stock could be enough for the rest of the run.
   for (void** block; g_amount == 0 && (block = malloc(16 << 10)); g_stock = block) *block = g_stock;
 }
@@ -117,6 +120,8 @@ int main(int argc, char** argv) {
   CALLS(LOOK_UP)
   g_how = argv[3];
   g_amount = atol(argv[4]);
+  // Each further arena reserves 64 MB for its threads, which no later limit takes back.
+  if (strcmp(g_how, "spare-kb") == 0 && g_amount == 0) mallopt(M_ARENA_MAX, 1);
   pthread_t late;
   pthread_barrier_init(&g_turn, NULL, 2);
   pthread_create(&late, NULL, LateThread, NULL);

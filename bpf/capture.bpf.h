@@ -39,15 +39,22 @@ static __always_inline void describe(struct isoprof_bpf_record* record, const st
   capture->interpreter_count = plan->frame_bytes / FRAME_BYTES;
   isoprof_label_capture(capture, &plan->slot.state, &plan->slot.isolate);
   __builtin_memcpy(capture->thread_name, plan->slot.state.name, sizeof capture->thread_name);
+  const uint64_t cgroup = cgroup_of(task);
+  record->cgroup = id_of_cgroup(cgroup);
+  note_cgroup_path(cgroup, record->cgroup);
+  record->title[0] = 0;
 }
 
 __noinline int fill_header(struct isoprof_bpf_record* record, const struct plan* plan) {
   if (!record || !plan) return 0;
-  describe(record, plan, bpf_get_current_task_btf());
+  struct task_struct* task = bpf_get_current_task_btf();
+  describe(record, plan, task);
   const struct isoprof_cpu* cpu = this_cpu();
   record->pace_ns = cpu ? cpu->pace_ns : 0;
   struct isoprof_capture* capture = &record->capture;
   bpf_probe_read_user(capture->code, sizeof capture->code, (void*)capture->pc);
+  if (!(plan->flags & ISOPROF_CAPTURE_NO_USER_STACK))
+    bpf_probe_read_user_str(record->title, ISOPROF_TITLE_BYTES + 1, (void*)task->mm->arg_start);
   return 0;
 }
 
@@ -127,10 +134,7 @@ static __always_inline int write_capture(void* context, struct plan* plan, uint3
   copy_findings(record, run, sizeof *record + room + KERNEL_BYTES + FINDINGS_AMONG_FRAMES,
                 FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES, 1);
 
-  // The recorder polls. It is woken only when the ring fills faster than that.
-  const uint64_t past_mark = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) - settings.ring_size / 8;
-  bpf_ringbuf_submit(
-      record, past_mark < total + BPF_RINGBUF_HDR_SZ ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+  bpf_ringbuf_submit(record, wakeup_flag(bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA), total));
   return 1;
 }
 

@@ -12,10 +12,11 @@ enum {
   ISOPROF_MAX_INTERPRETER_FRAMES = 4096,
   ISOPROF_MAX_FINDINGS = 8192,  // words that a recipe keeps
   ISOPROF_THREAD_NAME_BYTES = 64,
+  ISOPROF_TITLE_BYTES = 64,
 };
 
 enum {
-  ISOPROF_CAPTURE_NO_USER_STACK = 1 << 0,  // inside exec or exit, or a kernel worker
+  ISOPROF_CAPTURE_NO_USER_STACK = 1 << 0,  // inside exec or exit, or a thread of the kernel
   ISOPROF_CAPTURE_TOP_KNOWN = 1 << 1,      // the copy was aimed at the top of the thread's stack
   ISOPROF_CAPTURE_CAPPED = 1 << 2,         // the stack is larger than a capture may be
   ISOPROF_CAPTURE_SHORTENED = 1 << 3,      // less was copied because the ring was filling

@@ -13,8 +13,8 @@
 
 #define E2BIG 7
 #define PF_EXITING 0x4
-// PF_IO_WORKER and PF_USER_WORKER: threads of a process that run only in the kernel.
-#define PF_WORKERS (0x10 | 0x4000)
+// PF_IO_WORKER, PF_USER_WORKER and PF_KTHREAD: threads that run only in the kernel.
+#define PF_WORKERS (0x10 | 0x4000 | 0x200000)
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -28,6 +28,27 @@ struct signal_struct {
 
 struct mm_struct {
   unsigned long start_stack;
+  unsigned long arg_start;
+  unsigned long env_end;
+};
+
+struct kernfs_node {
+  const char* name;
+  uint64_t id;
+};
+
+struct cgroup_subsys_state {
+  struct cgroup* cgroup;
+  struct cgroup_subsys_state* parent;
+};
+
+struct cgroup {
+  struct cgroup_subsys_state self;
+  struct kernfs_node* kn;
+};
+
+struct css_set {
+  struct cgroup* dfl_cgrp;
 };
 
 struct pid_namespace;
@@ -71,8 +92,11 @@ struct task_struct {
   unsigned long nvcsw;
   unsigned long nivcsw;
   struct sched_entity se;
+  char comm[16];
+  struct css_set* cgroups;
   struct mm_struct* mm;
   struct task_struct* group_leader;
+  struct task_struct* real_parent;
   struct pid* thread_pid;
   struct signal_struct* signal;
   struct thread_struct thread;

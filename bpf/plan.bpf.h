@@ -4,6 +4,7 @@
 #include "bpf/capture.h"
 #include "bpf/kernel.bpf.h"
 #include "bpf/registers.bpf.h"
+#include "bpf/rings.bpf.h"
 #include "bpf/sampler.h"
 #include "bpf/slot.bpf.h"
 #include "bpf/stack.bpf.h"
@@ -31,25 +32,6 @@ uint64_t period_ns;
 // The end of the recording, once it is known. Waits count up to it, however late they are found.
 uint64_t stopped_ns;
 
-struct ring {
-  __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, 1 << 16);
-};
-
-struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-  __uint(max_entries, 1);
-  __type(key, uint32_t);
-  __array(values, struct ring);
-} rings SEC(".maps");
-
-struct {
-  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
-  __type(key, uint32_t);
-  __type(value, struct isoprof_cpu);
-} cpus SEC(".maps");
-
 // What is to be copied. The work is split among global functions, which the verifier checks once
 // each, because it follows write_capture once for every size of record.
 struct plan {
@@ -68,17 +50,6 @@ struct plan {
 static __always_inline uint64_t recording_clock(void) {
   const uint64_t now_ns = bpf_ktime_get_ns();
   return settings.wall && now_ns > stopped_ns ? stopped_ns : now_ns;
-}
-
-static __always_inline struct isoprof_cpu* this_cpu(void) {
-  const uint32_t zero = 0;
-  return bpf_map_lookup_elem(&cpus, &zero);
-}
-
-static __always_inline void* ring_of_this_cpu(void) {
-  const struct isoprof_cpu* cpu = this_cpu();
-  const uint32_t index = cpu ? cpu->ring : 0;
-  return bpf_map_lookup_elem(&rings, &index);
 }
 
 static __always_inline uint64_t room_for_frames(uint64_t bytes) {

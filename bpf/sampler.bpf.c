@@ -13,7 +13,7 @@ SEC("perf_event")
 int on_tick(void* context) {
   struct task_struct* task = bpf_get_current_task_btf();
   const uint32_t pid = current_pid(task);
-  const struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
+  const struct isoprof_target* target = find_target(task, &pid);
   // Each path returns zero, so that perf writes no sample of its own.
   if (target ? target->awaits_exec : !is_exiting_target(task, pid)) return 0;
   struct plan plan = {.pid = pid};

@@ -3,6 +3,7 @@
 
 #include "bpf/capture.h"
 #include "bpf/integers.h"
+#include "bpf/scope.h"
 
 enum {
   ISOPROF_MAX_TARGETS = 32768,
@@ -12,6 +13,8 @@ enum {
   // No record in a ring is larger: the largest stack, and what goes with it.
   ISOPROF_MAX_RECORD_BYTES = (1 << 20) + (132 << 10),
   ISOPROF_SWEEP_RING_BYTES = 4 << 20,
+  ISOPROF_MAX_CGROUP_DESCENT = 64,
+  ISOPROF_CGROUP_LEVELS = 13,
 };
 
 // The values of isoprof::ThreadState.
@@ -24,8 +27,28 @@ struct isoprof_bpf_record {
   struct isoprof_capture capture;
   struct isoprof_findings_place findings;
   uint64_t weights_ns[ISOPROF_STATES];
-  uint32_t pace_ns;  // of its CPU
-  uint32_t sleeps;   // how often the thread has blocked
+  uint32_t pace_ns;                     // of its CPU
+  uint32_t sleeps;                      // how often the thread has blocked
+  uint64_t cgroup;                      // its id
+  char title[ISOPROF_TITLE_BYTES + 8];  // ends with a NUL
+};
+
+// Comes before the exec with which a process enters the scope or leaves it. A nudge only wakes the
+// recorder.
+enum { ISOPROF_NOTICE_NUDGE, ISOPROF_NOTICE_ENTERS, ISOPROF_NOTICE_LEAVES };
+
+// The other kind of record in a ring, which is told by its size. Both start with their time.
+struct isoprof_notice {
+  uint64_t time_ns;
+  uint32_t pid;
+  uint32_t parent_pid;  // of one that enters
+  uint64_t kind;
+};
+
+// The names of a group and its ancestors, upwards. The root's is empty.
+struct isoprof_cgroup_path {
+  char names[ISOPROF_CGROUP_LEVELS][128];
+  uint64_t is_complete;
 };
 
 struct isoprof_cpu {
@@ -55,6 +78,9 @@ struct isoprof_settings {
   uint32_t follow_children;
   uint32_t wall;
   uint32_t sweeps;  // which takes Linux 5.18
+  uint32_t scope;
+  uint64_t cgroup;  // the id of the scope's
+  struct isoprof_globs names;
 };
 
 // Written by the program `introduce`, which the recorder runs once in its own context.
@@ -62,11 +88,12 @@ struct isoprof_recorder {
   uint64_t pid_namespace;
   uint64_t time_ns;
   uint32_t pid_level;
+  uint32_t pid;
 };
 
 struct isoprof_losses {
   uint64_t samples;
   uint64_t weight_ns;
-  uint64_t targets;  // children that found the map of targets full
+  uint64_t targets;  // processes that found the map of targets full
   uint64_t waits;    // of threads that found their map full
 };

@@ -52,6 +52,17 @@ static __always_inline uint64_t copy_stack_of(struct task_struct* task, struct p
   return 0;
 }
 
+// No helper reads a string of another task. The environment follows the arguments, and may be the
+// last that can be read.
+static __always_inline void copy_title_of(struct task_struct* task,
+                                          struct isoprof_bpf_record* record) {
+  const uint64_t start = task->mm->arg_start;
+  uint64_t size = task->mm->env_end - start;
+  OPAQUE(size);
+  if (size > ISOPROF_TITLE_BYTES) size = ISOPROF_TITLE_BYTES;
+  read_user(task, record->title, size, start);
+}
+
 struct swept_turn {
   struct task_struct* task;
   const struct isoprof_recipe* recipe;
@@ -130,6 +141,7 @@ int sweep(struct bpf_iter__task* context) {
     describe(&record->header, plan, task);
     struct isoprof_capture* capture = &record->header.capture;
     read_user(task, capture->code, sizeof capture->code, capture->pc);
+    if (!(task->flags & PF_WORKERS)) copy_title_of(task, &record->header);
     const long kernel_bytes =
         bpf_get_task_stack(task, record->kernel_frames, ISOPROF_MAX_KERNEL_FRAMES * 8, 0);
     capture->time_ns = until_ns;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "bpf/advert.h"
+#include "bpf/cgroups.bpf.h"
 #include "bpf/kernel.bpf.h"
 #include "bpf/recipe.h"
+#include "bpf/rings.bpf.h"
 #include "bpf/sampler.h"
 
-const volatile struct isoprof_settings settings;
 struct isoprof_recorder recorder;
 struct isoprof_losses losses;
 
@@ -73,6 +74,40 @@ static __always_inline uint32_t current_pid(struct task_struct* task) {
   return id_of(BPF_CORE_READ(task, group_leader));
 }
 
+__noinline int matches_names(const struct isoprof_process_name* name) {
+  return name && isoprof_globs_match(&settings.names, name);
+}
+
+static __always_inline int is_outside_cgroup(struct task_struct* task) {
+  return settings.scope == ISOPROF_SCOPE_CGROUP &&
+         !is_within_cgroup(cgroup_of(task), settings.cgroup);
+}
+
+// `name` is an address in the kernel. Returns whether the process is a target now.
+__noinline int adopt(uint32_t pid, uint64_t name) {
+  if (pid == 0 || pid == recorder.pid) return 0;
+  if (settings.scope == ISOPROF_SCOPE_NAMES) {
+    struct isoprof_process_name copy = {};
+    bpf_probe_read_kernel_str(&copy, sizeof copy, (void*)name);
+    if (!matches_names(&copy)) return 0;
+  }
+  const struct isoprof_target target = {};
+  if ((int)bpf_map_update_elem(&targets, &pid, &target, BPF_NOEXIST) != -E2BIG) return 1;
+  atomic_add(&losses.targets, 1);
+  return 0;
+}
+
+// A process of the scope becomes a target when it is first met. One that has matched by name stays
+// a target until its next exec, as servers rename themselves.
+static __always_inline const struct isoprof_target* find_target(struct task_struct* task,
+                                                                const uint32_t* pid) {
+  if (is_outside_cgroup(task)) return 0;
+  const struct isoprof_target* target = bpf_map_lookup_elem(&targets, pid);
+  if (target || settings.scope == ISOPROF_SCOPE_LISTED || task->flags & PF_EXITING) return target;
+  struct task_struct* leader = BPF_CORE_READ(task, group_leader);
+  return adopt(*pid, (uint64_t)&leader->comm) ? bpf_map_lookup_elem(&targets, pid) : 0;
+}
+
 static __always_inline int is_exiting_target(struct task_struct* task, uint32_t pid) {
   if (!(task->flags & PF_EXITING)) return 0;
   const uint64_t* start_time = bpf_map_lookup_elem(&exiting, &pid);
@@ -86,6 +121,7 @@ int introduce(void* context) {
   const struct upid* number = number_at(pid, level);
   recorder.pid_level = level;
   recorder.pid_namespace = (uint64_t)BPF_CORE_READ(number, ns);
+  recorder.pid = current_pid((void*)bpf_get_current_task());
   recorder.time_ns = bpf_ktime_get_ns();
   return 0;
 }
@@ -120,13 +156,28 @@ int on_exec(struct bpf_raw_tracepoint_args* context) {
   if (!target) return 0;
   *target = (struct isoprof_target){};
   drop_recipe(pid);
+  if (is_dozing) send_notice(ISOPROF_NOTICE_NUDGE, pid, 0);
   return 0;
+}
+
+// An exec renames its process just before perf reports it. So the recorder hears of a new target in
+// time for all its mappings, however briefly it lives.
+static __always_inline void review_at_exec(struct task_struct* task, uint32_t pid, uint64_t name) {
+  if (!is_outside_cgroup(task) && adopt(pid, name)) {
+    send_notice(ISOPROF_NOTICE_ENTERS, pid, id_of(BPF_CORE_READ(task, real_parent, group_leader)));
+  } else if (bpf_map_delete_elem(&targets, &pid) == 0) {
+    drop_recipe(pid);
+    send_notice(ISOPROF_NOTICE_LEAVES, pid, 0);
+  }
 }
 
 SEC("raw_tp/task_rename")
 int on_rename(struct bpf_raw_tracepoint_args* context) {
   if (context->args[0] != bpf_get_current_task()) return 0;
-  const uint32_t pid = current_pid((void*)context->args[0]);
+  struct task_struct* task = bpf_get_current_task_btf();
+  const uint32_t pid = current_pid(task);
+  if (settings.scope != ISOPROF_SCOPE_LISTED && BPF_CORE_READ_BITFIELD(task, in_execve))
+    return review_at_exec(task, pid, context->args[1]), 0;
   struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
   if (!target) return 0;
   char name[ISOPROF_ADVERT_BYTES] = {};
@@ -144,4 +195,7 @@ static __always_inline void leave_targets(struct task_struct* task) {
   bpf_map_update_elem(&exiting, &pid, &start_time, BPF_ANY);
   bpf_map_delete_elem(&targets, &pid);
   drop_recipe(pid);
+  // The recording may end with it.
+  if (is_dozing && settings.scope == ISOPROF_SCOPE_LISTED)
+    send_notice(ISOPROF_NOTICE_NUDGE, pid, 0);
 }

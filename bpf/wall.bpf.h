@@ -41,7 +41,7 @@ static __always_inline struct waits* waits_of(struct task_struct* task) {
 static __always_inline const struct isoprof_target* target_of(struct task_struct* task,
                                                               uint32_t* pid) {
   *pid = recorder.pid_level == 0 ? task->tgid : id_of(task->group_leader);
-  const struct isoprof_target* target = bpf_map_lookup_elem(&targets, pid);
+  const struct isoprof_target* target = find_target(task, pid);
   return target && !target->awaits_exec && !(task->flags & PF_EXITING) ? target : 0;
 }
 

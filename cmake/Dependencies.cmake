@@ -38,6 +38,14 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   find_package(LibLZMA REQUIRED)
 endif()
 
+# Without it, `isoprof top` prints plain text on a terminal too.
+set(ISOPROF_CURSES OFF)
+find_package(PkgConfig QUIET)
+if(UNIX AND PKG_CONFIG_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  pkg_check_modules(ncursesw IMPORTED_TARGET ncursesw)
+  set(ISOPROF_CURSES ${ncursesw_FOUND})
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/ChooseBpf.cmake)
 if(ISOPROF_BPF)
   list(APPEND ISOPROF_PKG_CONFIG_REQUIRES libbpf)

@@ -39,6 +39,9 @@ struct LaunchOptions {
   std::vector<std::string> arguments;              // the first is the program's name
   std::map<std::string, std::string> environment;  // on top of this process's own
   std::optional<User> user;                        // with that user's groups, home and name
+  // These two mean nothing on Windows.
+  bool has_own_session = false;  // so that it cannot use the terminal, nor hear its keys
+  bool is_silenced = false;      // its three streams are /dev/null
 };
 
 struct ChildExit {

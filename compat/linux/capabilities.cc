@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <initializer_list>
 
+#include "base/attempt.h"
 #include "base/text.h"
 #include "compat/posix/groups.h"
 #include "compat/user.h"
@@ -42,10 +43,22 @@ bool HasCapability(unsigned capability) {
   return (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
 }
 
+Status WithoutCapability(unsigned capability, const std::function<Status()>& work) {
+  CapabilitySets own{};
+  if (!HasCapability(capability) || !CallWithSets(SYS_capget, own)) return work();
+  CapabilitySets fewer = own;
+  fewer[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
+  if (!CallWithSets(SYS_capset, fewer)) return SystemError("cannot set a capability aside", errno);
+  Status status = Attempt(work);
+  CallWithSets(SYS_capset, own);
+  return status;
+}
+
 void ShedCapabilities() {
+  prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
   // A container's root may lack these. Without the first it can look only at a process that has no
   // capability beyond its own, and without the second it needs CAP_SYS_ADMIN.
-  if (geteuid() != 0 || !HasCapability(CAP_SYS_PTRACE) || !HasCapability(CAP_BPF)) return;
+  if (!HasCapability(CAP_SYS_PTRACE) || !HasCapability(CAP_BPF)) return;
   KeepOnly({CAP_BPF, CAP_CHECKPOINT_RESTORE, CAP_SYS_PTRACE, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH,
             CAP_FOWNER, CAP_SETUID, CAP_SETGID, CAP_KILL});
 }

@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
@@ -10,12 +11,16 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
+#include <mutex>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/clock.h"
+#include "compat/linux/capabilities.h"
 #include "compat/linux/map_files.h"
 #include "compat/linux/proc.h"
+#include "compat/linux/process_memory.h"
 #include "compat/posix/owners.h"
 #include "compat/process.h"
 #include "compat/user.h"
@@ -90,23 +95,12 @@ class LinuxFileView final : public FileView {
 
   const std::string& identity() const { return identity_; }
 
-  Result<File> Open(const std::string& path) const override {
-    Result<File> file = Error{};
-    ISOPROF_TRY(WithFileRightsOf(user_, [&] {
-      file = Reopen(OpenInView(path, O_PATH), path);
-      return Status();
-    }));
-    return file;
-  }
+  Result<File> Open(const std::string& path) const override { return OpenAsUser(path, O_PATH); }
 
   bool has_logs() const override { return true; }
 
   Result<File> OpenLog(const std::string& path, int64_t since_unix_ns) const override {
-    Result<File> file = Error{};
-    ISOPROF_TRY(WithFileRightsOf(user_, [&] {
-      file = Reopen(OpenInView(path, O_PATH | O_NOFOLLOW), path);
-      return Status();
-    }));
+    Result<File> file = OpenAsUser(path, O_PATH | O_NOFOLLOW);
     struct stat status {};
     if (!file.ok() || fstat(static_cast<int>(file->handle()), &status) != 0) return file;
     if (status.st_uid != 0 && status.st_uid != (user_ ? user_->id : geteuid()))
@@ -127,7 +121,7 @@ class LinuxFileView final : public FileView {
 
   bool Has(const std::string& path) const override {
     bool found = false;
-    (void)WithFileRightsOf(user_, [&] {
+    (void)AsUser([&] {
       found = OpenInView(path, O_PATH | O_NOFOLLOW).valid();
       return Status();
     });
@@ -137,7 +131,7 @@ class LinuxFileView final : public FileView {
   std::vector<std::string> List(const std::string& folder) const override {
     constexpr size_t kMaxEntries = 1'000'000;
     std::vector<std::string> names;
-    (void)WithFileRightsOf(user_, [&] {
+    (void)AsUser([&] {
       UniqueFd fd = OpenInView(folder, O_RDONLY | O_DIRECTORY);
       const std::unique_ptr<DIR, int (*)(DIR*)> entries(fdopendir(fd.get()), closedir);
       if (!entries) return Status();
@@ -152,7 +146,7 @@ class LinuxFileView final : public FileView {
   void Remove(const std::string& path) const override {
     if (!OpenLog(path, 0).ok()) return;
     const size_t name_at = path.rfind('/') + 1;
-    (void)WithFileRightsOf(user_, [&] {
+    (void)AsUser([&] {
       unlinkat(OpenInView(path.substr(0, name_at), O_PATH | O_DIRECTORY).get(),
                path.c_str() + name_at, 0);
       return Status();
@@ -162,20 +156,15 @@ class LinuxFileView final : public FileView {
   std::string WorkingFolderOf(uint32_t pid) const override { return ProcLink(pid, "cwd"); }
 
   Result<std::shared_ptr<const ByteSource>> OpenMemory(uint32_t pid) const override {
-    ISOPROF_ASSIGN(File file, File::Open(ProcPath(pid, "mem")));
-    return std::make_shared<const File>(std::move(file));
+    return OpenProcessMemory(pid);
   }
 
   int64_t StartTimeOf(uint32_t pid) const override {
-    // Counted from the end of the name.
-    constexpr size_t kStartField = 19;
-    const auto stat = ReadWholeFile(ProcPath(pid, "stat"));
-    const auto fields = stat.ok() ? Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ")
-                                  : std::vector<std::string_view>();
+    const std::vector<std::string> fields = StatFields(pid);
     timespec up{};
-    if (fields.size() <= kStartField || clock_gettime(CLOCK_BOOTTIME, &up) != 0)
+    if (fields.size() <= kStatStartTime || clock_gettime(CLOCK_BOOTTIME, &up) != 0)
       return UnixNow() - 2 * kSecond;
-    const int64_t ticks = std::strtoll(fields[kStartField].data(), nullptr, 10);
+    const int64_t ticks = std::strtoll(fields[kStatStartTime].data(), nullptr, 10);
     return UnixNow() -
            (up.tv_sec * kSecond + up.tv_nsec - ticks * (kSecond / sysconf(_SC_CLK_TCK)));
   }
@@ -211,6 +200,26 @@ class LinuxFileView final : public FileView {
   }
 
  private:
+  // A recorder that is not root cannot act as another user. It does without its right to read all.
+  Status AsUser(const std::function<Status()>& work) const {
+    return user_ && geteuid() != 0 ? WithoutCapability(CAP_DAC_READ_SEARCH, work)
+                                   : WithFileRightsOf(user_, work);
+  }
+
+  Result<File> OpenAsUser(const std::string& path, int flags) const {
+    Result<File> file = Error{};
+    ISOPROF_TRY(AsUser([&] {
+      file = Reopen(OpenInView(path, flags), path);
+      return Status();
+    }));
+    if (file.ok() || !user_ || geteuid() == 0) return file;
+    // It uses that right for the user's own files.
+    const UniqueFd pinned = OpenInView(path, flags);
+    struct stat status {};
+    if (fstat(pinned.get(), &status) != 0 || status.st_uid != user_->id) return file;
+    return Reopen(pinned, path);
+  }
+
   // Links, and "..", resolve as they would for the process.
   UniqueFd OpenInView(const std::string& path, int flags) const {
     open_how how{.flags = static_cast<uint64_t>(flags | O_CLOEXEC),
@@ -228,7 +237,7 @@ class LinuxFileView final : public FileView {
 };
 
 std::optional<User> LesserUserOf(uint32_t pid) {
-  if (geteuid() != 0) return std::nullopt;
+  if (geteuid() != 0 && !HasCapability(CAP_DAC_READ_SEARCH)) return std::nullopt;
   const auto status = ReadWholeFile(ProcPath(pid, "status"));
   const std::string_view text = status.ok() ? std::string_view(*status) : "";
   const std::vector<uint32_t> users = StatusNumbers(text, "Uid");
@@ -239,15 +248,37 @@ std::optional<User> LesserUserOf(uint32_t pid) {
   return User{users.back(), groups.back(), StatusNumbers(text, "Groups")};
 }
 
-// Two mount namespaces may have the same folder as their root, and differ below it.
+// Two mount namespaces may have the same folder as their root, and differ below it. A namespace's
+// number is soon used again, and a mount's is not while a view holds it.
 std::string ViewIdentity(const std::string& proc_folder) {
-  struct stat root {};
+  struct statx root {};
   struct stat mounts {};
-  if (stat((proc_folder + "root").c_str(), &root) != 0 ||
+  if (statx(AT_FDCWD, (proc_folder + "root").c_str(), 0, STATX_INO | STATX_MNT_ID, &root) != 0 ||
       stat((proc_folder + "ns/mnt").c_str(), &mounts) != 0) {
     return {};
   }
-  return Identity(root) + ":" + Identity(mounts);
+  return std::to_string(root.stx_mnt_id) + ":" + std::to_string(root.stx_ino) + ":" +
+         Identity(mounts);
+}
+
+// All the processes of a container and a user share one view, and so one descriptor.
+std::shared_ptr<const FileView> Shared(std::shared_ptr<const LinuxFileView> view) {
+  struct Views {
+    std::mutex mutex;
+    std::map<std::string, std::weak_ptr<const FileView>> by_identity;
+    size_t sweep_at = 0;
+  };
+  // Never freed, since an errand that is stuck outlives main().
+  static Views& views = *new Views;
+  const std::lock_guard lock(views.mutex);
+  if (views.by_identity.size() > views.sweep_at) {
+    std::erase_if(views.by_identity, [](const auto& entry) { return entry.second.expired(); });
+    views.sweep_at = 2 * views.by_identity.size() + 16;
+  }
+  std::weak_ptr<const FileView>& known = views.by_identity[view->identity()];
+  if (auto same = known.lock()) return same;
+  known = view;
+  return view;
 }
 
 }  // namespace
@@ -255,7 +286,11 @@ std::string ViewIdentity(const std::string& proc_folder) {
 std::shared_ptr<const FileView> FileView::Of(uint32_t pid, std::shared_ptr<const FileView> likely) {
   std::optional<User> user = LesserUserOf(pid);
   const std::string place = ViewIdentity(ProcPath(pid, ""));
-  const std::string identity = place + " " + std::to_string(user ? user->id : 0);
+  std::string identity = place;
+  if (user) {
+    identity += " " + std::to_string(user->id) + " " + std::to_string(user->group);
+    for (const uint32_t group : user->groups) identity += "," + std::to_string(group);
+  }
   if (likely &&
       (place.empty() || identity == static_cast<const LinuxFileView&>(*likely).identity())) {
     return likely;
@@ -263,8 +298,11 @@ std::shared_ptr<const FileView> FileView::Of(uint32_t pid, std::shared_ptr<const
   UniqueFd root;
   if (!place.empty() && place != ViewIdentity("/proc/self/")) {
     root = UniqueFd(open(ProcPath(pid, "root").c_str(), O_PATH | O_CLOEXEC));
+    // It has just gone, and others must not get the recorder's own view under its identity.
+    if (!root.valid() && likely) return likely;
+    if (!root.valid()) identity = "gone " + identity;
   }
-  return std::make_shared<LinuxFileView>(std::move(root), identity, std::move(user));
+  return Shared(std::make_shared<LinuxFileView>(std::move(root), identity, std::move(user)));
 }
 
 }  // namespace isoprof

@@ -11,6 +11,7 @@
 #include <new>
 
 #include "base/text.h"
+#include "compat/file.h"
 
 namespace isoprof {
 namespace {
@@ -47,6 +48,14 @@ std::vector<uint32_t> StatusNumbers(std::string_view status, std::string_view ke
   const std::string_view rest = status.substr(at + key.size() + 2);
   for (const auto word : Split(rest.substr(0, rest.find('\n')), " \t")) AppendNumber(word, numbers);
   return numbers;
+}
+
+std::vector<std::string> StatFields(uint32_t pid) {
+  const Result<std::string> stat = ReadWholeFile(ProcPath(pid, "stat"));
+  if (!stat.ok()) return {};
+  // The name may itself hold spaces and parentheses.
+  const auto fields = Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ");
+  return {fields.begin(), fields.end()};
 }
 
 std::string MappedPath(std::string_view name) {

@@ -25,6 +25,15 @@ Result<std::vector<uint32_t>> NumberedEntries(const std::string& folder);
 // The numbers on the line "KEY:" of a status file's text.
 std::vector<uint32_t> StatusNumbers(std::string_view status, std::string_view key);
 
+// The fields of /proc/PID/stat that follow the name; none if the process has gone.
+std::vector<std::string> StatFields(uint32_t pid);
+constexpr size_t kStatState = 0;
+constexpr size_t kStatUserTimeOfChildren = 13;
+constexpr size_t kStatSystemTimeOfChildren = 14;
+constexpr size_t kStatStartTime = 19;
+constexpr size_t kStatStartOfCode = 23;
+constexpr size_t kStatStartOfStack = 25;
+
 // Mapping::path for the name that the kernel gives a mapping.
 std::string MappedPath(std::string_view name);
 

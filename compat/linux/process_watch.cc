@@ -66,18 +66,13 @@ std::optional<CpuUse> ReadCpuUse(uint32_t pid) {
   timespec own{};
   if (clock_getcpuclockid(static_cast<pid_t>(pid), &clock) != 0) return std::nullopt;
   if (clock_gettime(clock, &own) != 0) return std::nullopt;
-  const Result<std::string> stat = ReadWholeFile(ProcPath(pid, "stat"));
-  if (!stat.ok()) return std::nullopt;
-  // Counted from the end of the name, which may itself hold spaces and parentheses.
-  constexpr size_t kChildrenUser = 13;
-  constexpr size_t kChildrenSystem = 14;
-  constexpr size_t kStartTime = 19;
-  const auto fields = Split(std::string_view(*stat).substr(stat->rfind(')') + 1), " ");
-  if (fields.size() <= kStartTime) return std::nullopt;
-  const int64_t ticks =
-      LeadingNumber(fields[kChildrenUser]) + LeadingNumber(fields[kChildrenSystem]);
+  const std::vector<std::string> fields = StatFields(pid);
+  if (fields.size() <= kStatStartTime) return std::nullopt;
+  const int64_t ticks = LeadingNumber(fields[kStatUserTimeOfChildren]) +
+                        LeadingNumber(fields[kStatSystemTimeOfChildren]);
   return CpuUse{own.tv_sec * kSecond + own.tv_nsec, ticks * (kSecond / sysconf(_SC_CLK_TCK)),
-                LeadingNumber(fields[kStartTime]), fields[0] == "Z" || fields[0] == "X"};
+                LeadingNumber(fields[kStatStartTime]),
+                fields[kStatState] == "Z" || fields[kStatState] == "X"};
 }
 
 int64_t CpuTimeOfTrees(std::vector<uint32_t> pids) {

@@ -83,6 +83,8 @@ class HeldProgram {
   }
 
   [[noreturn]] void Run(int socket) const {
+    if (options_.has_own_session) setsid();
+    if (options_.is_silenced) Silence();
     RestoreInheritance();
     const int refusal = !options_.user || TakeIdsOf(*options_.user) ? 0 : errno;
     Send(socket, refusal);
@@ -99,6 +101,11 @@ class HeldProgram {
   }
 
  private:
+  static void Silence() {
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) dup2(null, fd);
+  }
+
   void RestoreInheritance() const {
     for (int number = 1; number < NSIG; ++number) {
       signal(number, sigismember(&inheritance_.ignored, number) == 1 ? SIG_IGN : SIG_DFL);

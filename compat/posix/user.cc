@@ -36,6 +36,12 @@ bool TakeIdsOf(const User& user) {
          setuid(user.id) == 0;
 }
 
+std::optional<User> NobodyIfRoot() {
+  constexpr uint32_t kNobody = 65534;
+  if (geteuid() != 0) return std::nullopt;
+  return User{kNobody, kNobody, {}, "nobody", "/"};
+}
+
 Result<std::optional<User>> SudoCaller() {
   if (geteuid() != 0) return std::optional<User>();
   ISOPROF_ASSIGN(const std::optional<uint32_t> id, IdFromEnvironment("SUDO_UID"));

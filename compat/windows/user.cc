@@ -5,6 +5,8 @@ namespace isoprof {
 
 Result<std::optional<User>> SudoCaller() { return std::optional<User>(); }
 
+std::optional<User> NobodyIfRoot() { return std::nullopt; }
+
 Status WithFileRightsOf(const std::optional<User>&, const std::function<Status()>& work) {
   return work();
 }

@@ -20,3 +20,8 @@ if(LibLZMA_FOUND)
 endif()
 
 add_subdirectory(peers)
+
+if(ISOPROF_BPF)
+  add_executable(many_cores_benchmark EXCLUDE_FROM_ALL many_cores.cc)
+  target_link_libraries(many_cores_benchmark PRIVATE isoprof_recorder isoprof_profile isoprof_recording)
+endif()

@@ -48,9 +48,9 @@ void ExpectCopy(const Profile& profile, const MemoryBytes& file) {
 }
 
 void ExpectWholeSummaries(const Profile& profile) {
-  for (const GroupBy by :
-       {GroupBy::kFunction, GroupBy::kLine, GroupBy::kIsolate, GroupBy::kThread, GroupBy::kVmTag,
-        GroupBy::kUserTag, GroupBy::kModule, GroupBy::kProcess, GroupBy::kState}) {
+  for (const GroupBy by : {GroupBy::kFunction, GroupBy::kLine, GroupBy::kIsolate, GroupBy::kThread,
+                           GroupBy::kVmTag, GroupBy::kUserTag, GroupBy::kModule, GroupBy::kProcess,
+                           GroupBy::kState, GroupBy::kCgroup, GroupBy::kTitle}) {
     const auto rows = Summarize(profile, by);
     int64_t sum_ns = 0;
     for (const SummaryRow& row : *rows) sum_ns += row.idle ? 0 : row.cost.self_ns;

@@ -30,11 +30,14 @@ class NoSampling final : public Backend {
 std::unique_ptr<Backend> MakeBackendWithoutSampling() { return std::make_unique<NoSampling>(); }
 
 Result<ChosenBackend> ChooseBackend(const BackendOptions& options) {
+  const bool is_wide = options.scope.is_wide();
+  if (is_wide && options.backend == BackendChoice::kFallback)
+    return Error{"--all, --name and --cgroup take the bpf backend. Leave --backend out"};
   ChosenBackend chosen;
   if (options.backend != BackendChoice::kFallback) {
     auto bpf = CreateBpfBackend(options);
     if (bpf.ok()) return ChosenBackend{std::move(*bpf)};
-    if (options.backend == BackendChoice::kBpf) return bpf.error();
+    if (options.backend == BackendChoice::kBpf || is_wide) return bpf.error();
     chosen.why_not_bpf = bpf.error().message;
   }
   ISOPROF_ASSIGN(chosen.backend, CreateFallbackBackend(options));

@@ -65,6 +65,15 @@ std::string Clean(std::string_view bytes, bool spell_controls) {
 std::string ValidUtf8(std::string_view bytes) { return Clean(bytes, false); }
 std::string Printable(std::string_view bytes) { return Clean(bytes, true); }
 
+std::string_view WithoutCutCharacter(std::string_view bytes) {
+  for (size_t size = 1; size <= 3 && size <= bytes.size(); ++size) {
+    const std::string_view last = bytes.substr(bytes.size() - size);
+    if (static_cast<uint8_t>(last[0]) >= 0xc0 && Decode(last).length == 0)
+      return bytes.substr(0, bytes.size() - size);
+  }
+  return bytes;
+}
+
 std::string Utf8Of(std::u16string_view units) {
   std::string text;
   for (size_t at = 0; at < units.size(); ++at) {

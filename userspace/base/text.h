@@ -14,6 +14,9 @@ std::string ValidUtf8(std::string_view bytes);
 // text are spelled out, as \n, \x1b or \u202e.
 std::string Printable(std::string_view bytes);
 
+// For text that was cut at a number of bytes, which may be in the middle of a character.
+std::string_view WithoutCutCharacter(std::string_view bytes);
+
 // Half of a surrogate pair becomes U+FFFD.
 std::string Utf8Of(std::u16string_view units);
 // For a VM's string, which is in UTF-16 if it is wide, and else in Latin-1.

@@ -1,7 +1,18 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc */*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-isoprof_part(cli SOURCES ${sources}
-  USES isoprof_destinations isoprof_export isoprof_report isoprof_recording isoprof_compat fmt::fmt)
+if(ISOPROF_CURSES)
+  file(GLOB screen CONFIGURE_DEPENDS top/curses/*.cc)
+else()
+  set(screen top/no_curses/screen.cc)
+endif()
+isoprof_part(cli SOURCES ${sources} ${screen}
+  USES isoprof_destinations isoprof_export isoprof_report isoprof_recording isoprof_compat fmt::fmt
+  ${CMAKE_DL_LIBS})
+if(ISOPROF_CURSES)
+  target_link_libraries(isoprof_cli PRIVATE PkgConfig::ncursesw)
+  # Its hundreds of macros must not reach the other files of a unity build.
+  set_source_files_properties(top/curses/screen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 # CLI11 takes long to optimize, and runs once.
 set_source_files_properties(arguments/arguments.cc PROPERTIES

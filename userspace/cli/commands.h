@@ -20,10 +20,17 @@ constexpr int kExitRecordFailure = 125;
 
 constexpr const char* kDefaultRecording = "profile.isoprof";
 
+// Where to look for the names that a recording lacks.
+struct DebugSources {
+  std::vector<std::string> folders;
+  bool debuginfod = false;
+};
+
 struct ReportArguments : ReportRequest {
   std::vector<std::string> inputs = {kDefaultRecording};
   bool json = false;
   Filter filter;
+  DebugSources debug;
 };
 int RunReport(const ReportArguments& arguments);
 
@@ -32,6 +39,7 @@ struct ExportArguments {
   std::vector<std::string> outputs;
   ExportOptions options;
   Filter filter;
+  DebugSources debug;
 };
 int RunExport(const ExportArguments& arguments);
 

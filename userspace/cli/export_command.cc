@@ -52,7 +52,8 @@ Status WriteOutputs(const ExportArguments& arguments, Outputs& outputs,
                     std::optional<StopRequest>& stop) {
   // Only a trial: a signal ends the load at once, and must find no file to leave behind.
   ISOPROF_TRY(outputs.Check());
-  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.inputs, arguments.filter));
+  ISOPROF_ASSIGN(const auto loaded,
+                 LoadedProfile::Load(arguments.inputs, arguments.filter, arguments.debug));
   const Profile& profile = loaded->profile();
   for (const std::string& note : FirstNotes(profile.notes())) Say("note: " + Printable(note));
   if (profile.totals().samples == 0 && profile.totals().events == 0) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/messages.h"
+#include "cli/names/later_names.h"
 #include "export/export.h"
 #include "profile/joiner.h"
 #include "store/file/reader.h"
@@ -35,6 +36,29 @@ std::vector<std::string> Distinct(const std::vector<std::string>& paths) {
 
 Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& path,
                                                            const Filter& filter) {
+  ISOPROF_ASSIGN(auto loaded, OpenPath(path));
+  ISOPROF_TRY(loaded->Read(filter));
+  return loaded;
+}
+
+Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::vector<std::string>& paths,
+                                                           const Filter& filter,
+                                                           const DebugSources& debug) {
+  ISOPROF_ASSIGN(const DebugStores stores, OpenDebugStores(debug));
+  const std::vector<std::string> distinct = Distinct(paths);
+  ISOPROF_ASSIGN(auto loaded, distinct.size() == 1 ? OpenPath(distinct.front()) : Join(distinct));
+  // The filter may ask for a name that is yet to be found.
+  if (!stores.empty()) {
+    ISOPROF_TRY(loaded->Read({}));
+    ISOPROF_ASSIGN(LaterNames names, FindLaterNames(loaded->profile().tables(), stores));
+    loaded->profile_.reset();
+    ISOPROF_ASSIGN(loaded->source_, WithLaterNames(std::move(loaded->source_), std::move(names)));
+  }
+  ISOPROF_TRY(loaded->Read(filter));
+  return loaded;
+}
+
+Result<std::unique_ptr<LoadedProfile>> LoadedProfile::OpenPath(const std::string& path) {
   Result<File> file = File::Open(path);
   if (!file.ok()) {
     const std::string partial = path + ".partial";
@@ -42,20 +66,15 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::string& pa
     return Error{fmt::format("{}; an unfinished recording is in {}, which can be read as it is",
                              file.error().message, Printable(partial))};
   }
-  ISOPROF_ASSIGN(auto loaded, Open(std::move(*file), path));
-  ISOPROF_TRY(loaded->Read(filter));
-  return loaded;
+  return Open(std::move(*file), path);
 }
 
-Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::vector<std::string>& paths,
-                                                           const Filter& filter) {
-  const std::vector<std::string> distinct = Distinct(paths);
-  if (distinct.size() == 1) return Load(distinct.front(), filter);
+Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Join(const std::vector<std::string>& paths) {
   ISOPROF_ASSIGN(File joined, File::CreateTemporary());
   const auto writer = RecordingWriter::Create(joined);
   Joiner joiner(*writer);
   const auto quiet_until = std::chrono::steady_clock::now() + kProgressInterval;
-  for (const std::string& path : distinct) {
+  for (const std::string& path : paths) {
     if (std::chrono::steady_clock::now() > quiet_until)
       ShowLiveLine(fmt::format("isoprof: joining {}", Printable(path)));
     ISOPROF_ASSIGN(const auto part, Load(path, {}));
@@ -64,9 +83,8 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Load(const std::vector<std
   }
   joiner.Finish();
   ISOPROF_TRY(writer->Finish());
-  ISOPROF_ASSIGN(auto loaded, Open(std::move(joined), FormatCount(distinct.size()) + " files"));
+  ISOPROF_ASSIGN(auto loaded, Open(std::move(joined), FormatCount(paths.size()) + " files"));
   ISOPROF_TRY(joiner.CheckApart(*loaded->source_));
-  ISOPROF_TRY(loaded->Read(filter));
   return loaded;
 }
 

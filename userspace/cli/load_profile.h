@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/commands.h"
 #include "compat/file.h"
 #include "profile/profile.h"
 
@@ -19,7 +20,8 @@ class LoadedProfile : private ByteSource {
   static Result<std::unique_ptr<LoadedProfile>> Load(const std::string& path, const Filter& filter);
   // Several are joined in a temporary file first. One that is named twice counts once.
   static Result<std::unique_ptr<LoadedProfile>> Load(const std::vector<std::string>& paths,
-                                                     const Filter& filter);
+                                                     const Filter& filter,
+                                                     const DebugSources& debug);
 
   explicit LoadedProfile(File file) : file_(std::move(file)) {}
   LoadedProfile(const LoadedProfile&) = delete;
@@ -33,6 +35,8 @@ class LoadedProfile : private ByteSource {
 
  private:
   static Result<std::unique_ptr<LoadedProfile>> Open(File file, const std::string& name);
+  static Result<std::unique_ptr<LoadedProfile>> OpenPath(const std::string& path);
+  static Result<std::unique_ptr<LoadedProfile>> Join(const std::vector<std::string>& paths);
   Status Read(const Filter& filter);
   Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const override;
   void ShowProgress(double done) const;

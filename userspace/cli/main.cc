@@ -14,6 +14,7 @@ namespace {
 
 struct Runner {
   int operator()(const RecordArguments& arguments) const { return RunRecord(arguments); }
+  int operator()(const TopArguments& arguments) const { return RunTop(arguments); }
   int operator()(const ReportArguments& arguments) const { return RunReport(arguments); }
   int operator()(const ExportArguments& arguments) const { return RunExport(arguments); }
   int operator()(const DiffArguments& arguments) const { return RunDiff(arguments); }

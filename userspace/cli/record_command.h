@@ -11,7 +11,7 @@
 
 namespace isoprof {
 
-// RunRecord() itself refuses both or neither of `command` and `pids`, and checks the outputs.
+// RunRecord() itself refuses all but one kind of targets, and checks the outputs.
 struct RecordArguments {
   BackendOptions sampling;
   std::vector<std::string> command;
@@ -20,6 +20,8 @@ struct RecordArguments {
   std::optional<int64_t> duration_ns;
   std::optional<int64_t> keep_last_ns;
   std::optional<int64_t> rotate_ns;
+  std::optional<size_t> keep_files;
+  std::string on_file;
   std::string streams;
   std::vector<std::string> traces;  // to merge
   bool children = false;            // those that `pids` have already started

@@ -1,12 +1,14 @@
 #include "cli/record_targets.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <deque>
 #include <set>
 #include <utility>
 
 #include "base/units.h"
+#include "compat/pace.h"
 #include "compat/process_watch.h"
 
 namespace isoprof {
@@ -84,7 +86,9 @@ class RunningProcesses final : public Targets {
     return {};
   }
 
-  void AddChildrenTo(Recorder& recorder) override {
+  std::string OnStarted(Recorder& recorder) override { return AddChildrenTo(recorder), ""; }
+
+  void AddChildrenTo(Recorder& recorder) {
     for (const std::string& note : notes_) recorder.Note(note);
     std::deque<uint32_t> unseen;
     for (const auto& watch : watches_) AddChildrenOf(*watch, unseen);
@@ -157,7 +161,58 @@ class RunningProcesses final : public Targets {
   std::optional<uint32_t> just_ended_;
 };
 
+class ProcessesOfScope final : public Targets {
+ public:
+  explicit ProcessesOfScope(Scope scope) : scope_(std::move(scope)) {}
+
+  std::string Describe() const override {
+    if (scope_.all) return "all processes";
+    if (!scope_.cgroup.empty()) return "cgroup " + scope_.cgroup;
+    return fmt::format("processes named {}", fmt::join(scope_.names, " or "));
+  }
+
+  Status AddTo(Recorder&) override { return {}; }
+
+  std::string OnStarted(Recorder& recorder) override {
+    recorder_ = &recorder;
+    if (scope_.all || !recorder.scope()->List().empty()) return {};
+    return "no such process runs yet; waiting for one";
+  }
+
+  std::optional<CommandFailure> Release() override {
+    first_ns_ = recorder_->scope()->CpuTime();
+    return std::nullopt;
+  }
+
+  bool HaveEnded() override {
+    if (!recorder_ || !looks_.IsDue() || !recorder_->scope()->HasEnded()) return has_ended_;
+    recorder_->Note("the recording ends here, since its cgroup was removed, as by a restart");
+    return has_ended_ = true;
+  }
+
+  void Forward(const StopRequest&) override {}
+
+  // The recorder is about to go.
+  int64_t CpuTime() override {
+    const std::optional<int64_t> last_ns = std::exchange(recorder_, nullptr)->scope()->CpuTime();
+    return first_ns_ && last_ns ? *last_ns - *first_ns_ : 0;
+  }
+
+  std::optional<int> ExitCode() override { return 0; }
+
+ private:
+  const Scope scope_;
+  Recorder* recorder_ = nullptr;
+  Pace looks_{250 * kMillisecond};
+  std::optional<int64_t> first_ns_;
+  bool has_ended_ = false;
+};
+
 }  // namespace
+
+std::unique_ptr<Targets> Targets::ForScope(const Scope& scope) {
+  return std::make_unique<ProcessesOfScope>(scope);
+}
 
 std::unique_ptr<Targets> Targets::ForCommand(LaunchOptions options,
                                              std::shared_ptr<const Inheritance> inheritance,

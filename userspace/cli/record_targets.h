@@ -1,4 +1,4 @@
-// What `record` records: a command that it launches, or processes that already run.
+// What `record` records: a command that it launches, processes that already run, or a scope.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,7 @@ class Targets {
   // One that has ended is only a note, while others remain.
   static Result<std::unique_ptr<Targets>> ForProcesses(const std::vector<uint32_t>& pids,
                                                        bool with_children);
+  static std::unique_ptr<Targets> ForScope(const Scope& scope);
   virtual ~Targets() = default;
 
   // For people.
@@ -30,8 +31,9 @@ class Targets {
 
   // A command is launched, and held until Release().
   virtual Status AddTo(Recorder& recorder) = 0;
-  // For a recorder that has started, and so follows any later child by itself.
-  virtual void AddChildrenTo(Recorder&) {}
+  // For a recorder that has started, and so follows any later child by itself. Returns what the
+  // user should hear now, which is mostly nothing.
+  virtual std::string OnStarted(Recorder&) { return {}; }
   // Sampling has started.
   virtual std::optional<CommandFailure> Release() = 0;
 

@@ -110,7 +110,8 @@ Result<std::vector<std::string>> Export(const Profile& profile, Format format, B
     case Format::kPerfetto:
       return WritePerfettoTrace(profile, options.per_thread, out);
     case Format::kPprof:
-      ISOPROF_TRY(WithGzip(out, [&](ByteSink& sink) { return WritePprof(profile, sink); }));
+      ISOPROF_TRY(WithGzip(
+          out, [&](ByteSink& sink) { return WritePprof(profile, sink, options.fleet_labels); }));
       break;
     case Format::kFolded:
       ISOPROF_TRY(WriteFolded(profile, out));

@@ -23,7 +23,8 @@ std::string DescribeFormats();
 std::string HowToOpen(Format format, std::string_view path);
 
 struct ExportOptions {
-  bool per_thread = false;  // a track for each thread, not for each isolate
+  bool per_thread = false;    // a track for each thread, not for each isolate
+  bool fleet_labels = false;  // see pprof/fleet_labels.h
 };
 
 // Streams: memory grows with the profile's tables, not with its samples or events. Returns

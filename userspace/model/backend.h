@@ -36,6 +36,8 @@ class CaptureSink {
   // A new thread, if the pids are equal.
   virtual void OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) = 0;
   virtual void OnExec(uint32_t pid, std::string_view name) = 0;
+  // Its exec is about to make it a target of a wide scope. Any other is known by its first capture.
+  virtual void OnEntering(uint32_t /*pid*/, uint32_t /*parent_pid*/) {}
   virtual void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) = 0;
   virtual void OnThreadExit(uint32_t pid, uint32_t tid) = 0;
   // The process has ended, or one that is no target has taken over its pid.
@@ -62,6 +64,9 @@ class Backend {
   // If not, children and execs are known only by the regions that they hand over, and code may be
   // mapped without a word.
   virtual bool sees_every_change() const { return true; }
+
+  // Null unless the scope is wide.
+  virtual const ScopeWatch* scope() const { return nullptr; }
 
   // CPU time that the system counts as the targets', but that was the backend's own.
   virtual int64_t own_time_in_targets_ns() const { return 0; }
@@ -90,8 +95,14 @@ class Backend {
   // The function around an address of a capture's kernel frames; empty if it has no name.
   virtual std::string KernelFunctionAt(uint64_t /*address*/) { return {}; }
 
+  // The path of a capture's cgroup; empty if it is not known.
+  virtual std::string CgroupPathOf(uint64_t /*id*/) { return {}; }
+
   // Returns when a ring needs draining, or after the timeout.
   virtual void Wait(int64_t timeout_ns) = 0;
+  // The same, but it also returns soon after a capture, an exec or an exit of any target. Returns
+  // false at once if it cannot do that, or if something has happened already.
+  virtual bool Doze(int64_t /*timeout_ns*/) { return false; }
   // Sends all that happened before `until_ns`, which is in the past.
   virtual void Drain(int64_t until_ns, CaptureSink& sink) = 0;
 };

@@ -5,13 +5,15 @@
 #include <cstdint>
 
 #include "model/records.h"
+#include "model/scope.h"
 
 namespace isoprof {
 
 enum class BackendChoice : uint8_t { kAuto, kBpf, kFallback };
 
 // kAtExec is for a launched command, which waits between fork and exec until sampling has begun.
-enum class TargetStart : uint8_t { kNow, kAtExec };
+// kInScope is for a process of a wide scope, which the backend samples in any case.
+enum class TargetStart : uint8_t { kNow, kAtExec, kInScope };
 
 constexpr uint32_t kMaxRateHz = 100'000;
 constexpr uint32_t kMaxDepthLimit = 65'536;
@@ -26,6 +28,7 @@ struct BackendOptions {
   bool follow_children = true;
   uint32_t max_depth = 4096;
   size_t buffer_size = 0;  // of each ring, rounded up to a power of two; 0 for the default
+  Scope scope;
 };
 
 }  // namespace isoprof

@@ -25,9 +25,11 @@ struct Capture {
   std::span<const char> stack;
   std::span<const uint64_t> kernel_frames;
   std::span<const isoprof_interpreter_frame> interpreter_frames;
-  uint8_t pace = 0;                    // as in a Sample
-  uint8_t sleeps = 0;                  // likewise
-  std::span<const uint64_t> findings;  // a recipe's id, and the words that it kept; may be empty
+  uint8_t pace = 0;                      // as in a Sample
+  uint8_t sleeps = 0;                    // likewise
+  std::span<const uint64_t> findings;    // a recipe's id, and the words that it kept; may be empty
+  uint64_t cgroup = 0;                   // an id for Backend::CgroupPathOf(); 0 if unknown
+  char title[ISOPROF_TITLE_BYTES] = {};  // argv[0], up to a NUL
 };
 
 }  // namespace isoprof

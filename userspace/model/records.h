@@ -129,8 +129,12 @@ struct Sample {
   // How often its thread had blocked, modulo 255 and plus 1; 0 if unknown. If two samples have the
   // same, then any time between them without samples was a wait for the CPU.
   uint8_t sleeps = 0;
+  StringId cgroup = 0;  // the path of its thread's
+  StringId title = 0;   // what its process had in argv[0]
 };
 
+constexpr StringId Sample::*kTextsOfSample[] = {&Sample::vm_tag, &Sample::user_tag, &Sample::cgroup,
+                                                &Sample::title};
 constexpr int kPaceStepsOfDoubling = 8;
 
 // Samples that were taken and could not be kept.

@@ -112,6 +112,11 @@ class CatalogReader final : public RecordSink {
     Count(sample.time_ns, 0);
     if (const StringId tag = Text(sample.vm_tag)) catalog_.vm_tags.insert(tag);
     if (const StringId tag = Text(sample.user_tag)) catalog_.user_tags.insert(tag);
+    if (const StringId path = Text(sample.cgroup)) catalog_.cgroups.insert(path);
+    if (const StringId title = Text(sample.title)) {
+      uint64_t& count = titles_[{sample.thread, title}];
+      if (count != 0 || Admit(96)) ++count;
+    }
   }
   void OnLoss(const Loss& loss) override { Count(loss.time_ns, 0); }
   void OnEvent(const Event& event) override {
@@ -137,6 +142,7 @@ class CatalogReader final : public RecordSink {
     for (const Thread& thread : threads_.entries()) {
       catalog_.threads.Set(thread.id, builder_.AddThread(thread));
     }
+    FinishTitles();
     for (const Isolate& isolate : isolates_.entries()) {
       catalog_.isolates.Set(isolate.id, builder_.AddIsolate(isolate));
     }
@@ -191,6 +197,20 @@ class CatalogReader final : public RecordSink {
     }
     info.end_ns = std::max({BoundTime(info.end_ns), last_ns_, info.start_ns});
     info.cpu_time_ns = Allowance().Take(info.cpu_time_ns);
+  }
+
+  void FinishTitles() {
+    using Process = std::pair<uint32_t, StringId>;
+    std::map<Process, std::map<StringId, uint64_t>> counts;
+    for (const auto& [key, count] : titles_) {
+      const Thread& thread = catalog_.tables.threads[catalog_.threads.Get(key.first)];
+      counts[{thread.pid, thread.process_name}][key.second] += count;
+    }
+    for (const auto& [process, titles] : counts) {
+      const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
+      catalog_.tables.titles[process] =
+          std::max_element(titles.begin(), titles.end(), is_rarer)->first;
+    }
   }
 
   IdMap<LocationFacts> FinishLocations() {
@@ -293,6 +313,7 @@ class CatalogReader final : public RecordSink {
   Definitions<Isolate> isolates_;
   std::vector<Stack> stacks_;
   std::vector<IsolateRun> runs_;
+  std::map<std::pair<ThreadId, StringId>, uint64_t> titles_;  // how many samples have each
   std::set<std::string> notes_;
   IdMap<ScriptSeat> seats_;  // by the source's stacks
   bool has_scripts_ = false;

@@ -52,6 +52,7 @@ struct Catalog {
   std::vector<std::string> notes;
   std::set<StringId> vm_tags;
   std::set<StringId> user_tags;
+  std::set<StringId> cgroups;
   uint64_t timed_records = 0;  // samples, events and losses
   IsolateRuns runs;
   IsolateRuns tag_runs;

@@ -50,8 +50,8 @@ FrameCounts FrameCensus::Totals() const {
       sums[{"unknown code", "what was mapped there was lost, or could not be read"}] += frames;
     } else {
       sums[{place.module,
-            "it has no symbols for them, or could not be read; install its debug symbols, or do "
-            "not strip it"}] += frames;
+            "it has no symbols for them, or could not be read; install its debug symbols, or name "
+            "it later with `isoprof export --debug-dir DIR` or --debuginfod"}] += frames;
     }
   }
   for (const auto& [key, frames] : sums) counts.unnamed.push_back({key.first, key.second, frames});

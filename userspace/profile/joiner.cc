@@ -114,8 +114,7 @@ class Joiner::Sink final : public RecordSink {
   void OnSample(const Sample& own) override {
     Sample sample = Moved(own);
     sample.stack = ids_.stacks.Get(own.stack);
-    sample.vm_tag = Text(own.vm_tag);
-    sample.user_tag = Text(own.user_tag);
+    for (const auto text : kTextsOfSample) sample.*text = Text(own.*text);
     ++ends_[MarkOf(sample)];
     if (ends_.size() > 2) ends_.erase(std::next(ends_.begin()));
     out_.OnSample(sample);

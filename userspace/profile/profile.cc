@@ -4,6 +4,7 @@
 #include <list>
 #include <utility>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "profile/catalog.h"
 #include "profile/replayer.h"
@@ -90,6 +91,21 @@ std::function<void(double)> Half(const std::function<void(double)>& progress, do
 
 FunctionId LeafFunction(const ProfileTables& tables, StackId stack) {
   return stack == 0 ? 0 : tables.locations[tables.stacks[stack].location].frames.front().function;
+}
+
+std::string_view TitleOf(const ProfileTables& tables, const Thread& thread) {
+  const auto title = tables.titles.find({thread.pid, thread.process_name});
+  return title == tables.titles.end() ? std::string_view() : tables.strings[title->second];
+}
+
+std::string_view ShownProcessName(const ProfileTables& tables, const Thread& thread) {
+  const std::string_view name = tables.strings[thread.process_name];
+  const std::string_view title = TitleOf(tables, thread);
+  // Otherwise it is the program's path or its whole name, or the path of a script's interpreter.
+  const bool is_own = title.find(' ') != title.npos
+                          ? BaseName(title) != name
+                          : !title.empty() && BaseName(title) == title && !title.starts_with(name);
+  return is_own ? title : name;
 }
 
 Activity ActivityOf(const ProfileTables& tables, const Sample& sample) {

@@ -26,12 +26,15 @@ namespace isoprof {
 // What reports call the lack of these. A filter takes them as names.
 constexpr std::string_view kNoIsolate = "[no isolate]";
 constexpr std::string_view kNoTag = "[no tag]";
+constexpr std::string_view kUnknownOwner = "[unknown]";  // a cgroup or a title
 
 // Which frames a stack is shown with.
 struct StackShape {
   FrameKinds frames;
   // A blocked sample ends at the function that waited, without the standard library below it.
   bool leads_with_waiter = false;
+  // A stack that has no script frame stays whole.
+  bool spares_native_stacks = false;
 };
 
 struct ProfileOptions {
@@ -77,12 +80,18 @@ struct ProfileTables {
   std::vector<Stack> stacks;
   std::vector<Thread> threads;
   std::vector<Isolate> isolates;
+  // By pid and name, the title that most of a process's samples have.
+  std::map<std::pair<uint32_t, StringId>, StringId> titles;
 };
 
 // Function 0 is called [no stack]. The texts are views into the tables.
 CodeName NameOfFunction(const ProfileTables& tables, FunctionId id);
 // That of stack 0 is function 0.
 FunctionId LeafFunction(const ProfileTables& tables, StackId stack);
+// That of its process; empty if no sample has one.
+std::string_view TitleOf(const ProfileTables& tables, const Thread& thread);
+// For people: the title where the process has given itself one, and else its name.
+std::string_view ShownProcessName(const ProfileTables& tables, const Thread& thread);
 Activity ActivityOf(const ProfileTables& tables, const Sample& sample);
 
 int64_t PeriodOf(const RunInfo& info);

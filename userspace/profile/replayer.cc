@@ -15,8 +15,7 @@ void Replayer::Send(const Sample& sample) {
   NeedStack(sample.stack);
   NeedThread(sample.thread);
   NeedIsolate(sample.isolate);
-  NeedString(sample.vm_tag);
-  NeedString(sample.user_tag);
+  for (const auto text : kTextsOfSample) NeedString(sample.*text);
   sink_.OnSample(sample);
 }
 

@@ -31,6 +31,28 @@ NameChoices ThreadChoices(const ProfileTables& tables, std::string_view flag,
   return choices;
 }
 
+NameChoices ProcessChoices(const ProfileTables& tables) {
+  NameChoices choices = ThreadChoices(tables, "--process", &Thread::process_name, &Thread::pid);
+  for (const Thread& thread : tables.threads) {
+    if (const std::string_view title = TitleOf(tables, thread); !title.empty())
+      choices.all.push_back({thread.id, title, std::to_string(thread.pid)});
+  }
+  return choices;
+}
+
+// A group is chosen by the path, or by the last name, of itself or of any group above it.
+NameChoices CgroupChoices(const ProfileTables& tables, const std::set<StringId>& cgroups) {
+  NameChoices choices{"--cgroup", tables.strings.size()};
+  for (const StringId id : cgroups) {
+    std::string_view path = tables.strings[id];
+    do {
+      choices.all.push_back({id, path, std::string(BaseName(path))});
+      path = path.substr(0, path.rfind('/'));
+    } while (path.find('/') != path.npos);
+  }
+  return choices;
+}
+
 NameChoices TagChoices(const ProfileTables& tables, std::string_view flag,
                        const std::set<StringId>& tags) {
   NameChoices choices{flag, tables.strings.size()};
@@ -64,8 +86,8 @@ std::vector<Dimension> Dimensions(const Filter& filter, const Catalog& catalog) 
   add({filter.isolates, &Selection::isolates, IsolateChoices(tables), kNoIsolate});
   add({filter.threads, &Selection::threads,
        ThreadChoices(tables, "--thread", &Thread::name, &Thread::tid)});
-  add({filter.processes, &Selection::threads,
-       ThreadChoices(tables, "--process", &Thread::process_name, &Thread::pid)});
+  add({filter.processes, &Selection::threads, ProcessChoices(tables)});
+  add({filter.cgroups, &Selection::cgroups, CgroupChoices(tables, catalog.cgroups), kUnknownOwner});
   add({filter.vm_tags, &Selection::vm_tags, TagChoices(tables, "--vm-tag", catalog.vm_tags),
        kNoTag});
   add({filter.user_tags, &Selection::user_tags, TagChoices(tables, "--user-tag", catalog.user_tags),
@@ -119,7 +141,8 @@ Status SelectStates(const Filter& filter, const RunInfo& info, Selection& select
 // The time without a mutator has an isolate and a process, and no thread, tag or stack.
 void SelectIdleTime(const Filter& filter, const ProfileTables& tables, Selection& selection) {
   const bool may_pass = filter.threads.empty() && filter.vm_tags.empty() &&
-                        filter.user_tags.empty() && filter.spans.empty() && filter.focus.empty() &&
+                        filter.user_tags.empty() && filter.cgroups.empty() &&
+                        filter.spans.empty() && filter.focus.empty() &&
                         selection.states.Has(static_cast<uint32_t>(Activity::kIdle));
   std::set<uint32_t> pids;
   for (const Thread& thread : tables.threads) {

@@ -30,6 +30,7 @@ struct Selection {
   IdSet idle_isolates;  // those whose time without a mutator passes
   IdSet vm_tags;
   IdSet user_tags;
+  IdSet cgroups;
   IdSet states;
   IdSet stacks;
   std::vector<bool> hidden;  // by function; empty if none is

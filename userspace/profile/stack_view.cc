@@ -26,6 +26,7 @@ StackView::StackView(ProfileTables& tables, StackShape shape, std::vector<bool> 
 
 StackId StackView::Of(const Sample& sample) {
   StackId stack = shaped_[sample.stack];
+  if (shape_.spares_native_stacks && (stack == 0 || IsMarker(stack))) return sample.stack;
   const bool stands_for_runtime = shape_.frames.script && !shape_.frames.native;
   if (stands_for_runtime && sample.vm_tag != 0) {
     const std::string_view tag = tables_.strings[sample.vm_tag];

@@ -131,7 +131,9 @@ Result<Rows> ByThread(const Profile& profile) {
     return SummaryRow{.name = NameOr(profile, thread.name, "[unnamed]"),
                       .pid = thread.pid,
                       .tid = thread.tid,
-                      .process = profile.String(thread.process_name)};
+                      .process = profile.String(thread.process_name),
+                      .title = TitleOf(profile.tables(), thread),
+                      .shown_process = ShownProcessName(profile.tables(), thread)};
   });
 }
 
@@ -142,8 +144,11 @@ Result<Rows> ByProcess(const Profile& profile) {
     return std::pair(thread.pid, thread.process_name);
   };
   return BySample(profile, process_of, [&](const Sample& sample) {
-    const auto [pid, name] = process_of(sample);
-    return SummaryRow{.name = NameOr(profile, name, "[unnamed]"), .pid = pid};
+    const Thread& thread = profile.tables().threads[sample.thread];
+    return SummaryRow{.name = NameOr(profile, thread.process_name, "[unnamed]"),
+                      .pid = thread.pid,
+                      .title = TitleOf(profile.tables(), thread),
+                      .shown_process = ShownProcessName(profile.tables(), thread)};
   });
 }
 
@@ -156,10 +161,10 @@ Result<Rows> ByState(const Profile& profile) {
   });
 }
 
-Result<Rows> ByTag(const Profile& profile, StringId Sample::*tag) {
+Result<Rows> ByTag(const Profile& profile, StringId Sample::*tag, std::string_view none = kNoTag) {
   const auto tag_of = [tag](const Sample& sample) { return sample.*tag; };
   return BySample(profile, tag_of, [&](const Sample& sample) {
-    return SummaryRow{.name = NameOr(profile, sample.*tag, kNoTag)};
+    return SummaryRow{.name = NameOr(profile, sample.*tag, none)};
   });
 }
 
@@ -235,6 +240,10 @@ Result<Rows> Group(const Profile& profile, GroupBy by) {
       return ByModule(profile);
     case GroupBy::kProcess:
       return ByProcess(profile);
+    case GroupBy::kCgroup:
+      return ByTag(profile, &Sample::cgroup, kUnknownOwner);
+    case GroupBy::kTitle:
+      return ByTag(profile, &Sample::title, kUnknownOwner);
     case GroupBy::kState:
       return ByState(profile);
     case GroupBy::kFunction:

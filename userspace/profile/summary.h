@@ -25,12 +25,14 @@ enum class GroupBy : uint8_t {
   kProcess,
   kState,
   kSpan,  // has rows of another kind: see spans/span_summary.h
+  kCgroup,
+  kTitle,
 };
 
 // In the order of GroupBy, as --by takes them.
 inline constexpr std::string_view kGroupByNames[] = {"function", "line",     "isolate", "thread",
                                                      "vm-tag",   "user-tag", "module",  "process",
-                                                     "state",    "span"};
+                                                     "state",    "span",     "cgroup",  "title"};
 inline std::string_view GroupByName(GroupBy by) { return kGroupByNames[static_cast<size_t>(by)]; }
 
 enum class SortBy : uint8_t { kSelf, kTotal };
@@ -62,6 +64,8 @@ struct SummaryRow {
   uint32_t pid = 0;  // isolates, threads and processes
   uint32_t tid = 0;
   std::string_view process;
+  std::string_view title;          // of that process
+  std::string_view shown_process;  // one of the two
   IsolateTimes isolate;
   bool idle = false;  // the row Idle among the VM tags: no samples, and no part of WholeTime()
 };

@@ -31,15 +31,14 @@ class Walker final : public RecordSink {
       return;
     const StackFacts stack = catalog_.stacks.Get(sample.stack);
     sample.stack = stack.id;
-    sample.user_tag = catalog_.strings.Get(sample.user_tag);
-    sample.vm_tag = catalog_.strings.Get(sample.vm_tag);
+    for (const auto text : kTextsOfSample) sample.*text = catalog_.strings.Get(sample.*text);
     if (sample.vm_tag == 0) sample.vm_tag = stack.vm_tag;
     if (sample.vm_tag == 0) {
       const IsolateRun* run = catalog_.tag_runs.Find(sample.thread, sample.time_ns);
       if (run) sample.vm_tag = run->vm_tag;
     }
     if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag) ||
-        !selection_.stacks.Has(sample.stack) ||
+        !selection_.cgroups.Has(sample.cgroup) || !selection_.stacks.Has(sample.stack) ||
         !selection_.states.Has(static_cast<uint32_t>(ActivityOf(catalog_.tables, sample)))) {
       return;
     }

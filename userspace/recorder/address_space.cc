@@ -48,7 +48,7 @@ void AddressSpace::Map(std::shared_ptr<const MappedCode> code) {
   const auto [first, last] = RangesIn(mapping.start, mapping.end);
   // A JIT that flips the rights of its pages replaces anonymous memory with the same, and often.
   if (std::any_of(first, last,
-                  [&](const auto& old) { return code->opening || old.second.code->opening; }))
+                  [&](const auto& old) { return code->is_file() || old.second.code->is_file(); }))
     DropSites();
   ranges_.erase(first, last);
   ranges_.emplace(mapping.start, Range{mapping.end, code});
@@ -65,6 +65,14 @@ void AddressSpace::KeepAgreeing(std::span<const Mapping> mappings, uint64_t star
       if (Agree(range.code->mapping, after))
         ranges_[std::max(from, after.start)] = {std::min(range.end, after.end), range.code};
     }
+  }
+}
+
+void AddressSpace::Replace(const std::shared_ptr<const MappedCode>& unopened,
+                           const std::shared_ptr<const MappedCode>& code) {
+  for (auto range = ranges_.lower_bound(code->mapping.start);
+       range != ranges_.end() && range->first < code->mapping.end; ++range) {
+    if (range->second.code == unopened) range->second.code = code;
   }
 }
 
@@ -90,7 +98,7 @@ bool AddressSpace::WouldFillGap(const Mapping& mapping) const {
   bool has_gap = false;
   uint64_t covered = mapping.start;
   for (; old != ranges_.end() && old->first < mapping.end; ++old) {
-    if (old->second.code->opening || !mapping.path.empty()) return false;
+    if (old->second.code->is_file() || !mapping.path.empty()) return false;
     has_gap = has_gap || old->first > covered;
     covered = old->second.end;
   }
@@ -149,7 +157,7 @@ CodeSite AddressSpace::Resolve(uint64_t address) {
   constexpr CodeSite kNotLoaded{.step = CodeSite::Step::kNotLoaded};
   const Range* range = RangeAt(address);
   if (!range) return generated_.FunctionAt(address) ? kAnonymous : CodeSite();
-  if (!range->code->opening) return kAnonymous;
+  if (!range->code->is_file()) return kAnonymous;
   LoadedModule* module = range->code->module();
   if (!module) return kNotLoaded;
   // A runtime may map its code from a file in a format of its own, or twice, as .NET does.

@@ -14,8 +14,10 @@
 
 namespace isoprof {
 
-// A mapping, and the errand that opens its file. That is null for anonymous memory.
+// A mapping, and the errand that opens its file. That is null for anonymous memory, and for a file
+// that is yet to be needed.
 struct MappedCode {
+  bool is_file() const { return !mapping.path.empty(); }
   // Null until the errand is over.
   LoadedModule* module() const {
     return opening && opening->result() ? opening->result()->get() : nullptr;
@@ -57,6 +59,9 @@ class AddressSpace final : public CodeMap {
   void Map(std::shared_ptr<const MappedCode> code);
   // Leaves, within the range, only what one of `mappings` agrees with.
   void KeepAgreeing(std::span<const Mapping> mappings, uint64_t start, uint64_t end);
+  // For a file that is now being opened.
+  void Replace(const std::shared_ptr<const MappedCode>& unopened,
+               const std::shared_ptr<const MappedCode>& code);
   void InheritFrom(const AddressSpace& parent);
   // Whether it covers unknown addresses, and replaces nothing but anonymous memory with the same.
   bool WouldFillGap(const Mapping& mapping) const;

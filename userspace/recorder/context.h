@@ -6,6 +6,7 @@
 
 #include "base/errands.h"
 #include "base/units.h"
+#include "compat/pace.h"
 #include "model/backend.h"
 #include "recorder/modules.h"
 #include "recorder/recorder.h"
@@ -29,6 +30,10 @@ struct RecorderContext {
     if (tables.size() > kMaxTableEntries) tables.Forget();
   }
 
+  StringId CgroupOf(uint64_t id);
+  // Call it now and then.
+  void CloseIdleModules();
+
   const RecorderOptions options;
   Backend& backend;
   const std::shared_ptr<const System> system;
@@ -45,6 +50,11 @@ struct RecorderContext {
   bool is_launched = false;  // all targets descend from a command that the runtimes have prepared
   size_t held_bytes = 0;     // in all the backlogs
   uint64_t sites_epoch = 0;  // see AddressSpace
+
+ private:
+  PerGeneration<FlatMap<StringId>> cgroups_;
+  Pace closing_{5 * kSecond, 5 * kSecond};
+  const std::shared_ptr<Lane> closing_lane_ = errands.NewLane();
 };
 
 }  // namespace isoprof

@@ -7,7 +7,7 @@ namespace isoprof {
 Status Drive(Recorder& recorder, Destination& destination, Driver& driver) noexcept {
   return Attempt([&]() -> Status {
     while (driver.GoesOn(recorder)) {
-      recorder.Poll();
+      recorder.Poll(driver.deadline_ns());
       ISOPROF_TRY(destination.Tend(recorder));
     }
     ISOPROF_ASSIGN(const int64_t cpu_time_ns, driver.BeforeFinish(recorder));

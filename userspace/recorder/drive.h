@@ -26,6 +26,8 @@ class Driver {
 
   // Asked before each round. It may also use the recorder.
   virtual bool GoesOn(Recorder& recorder) = 0;
+  // When it is to be asked next, at the latest.
+  virtual int64_t deadline_ns() const { return INT64_MAX; }
   // Called once, just before sampling stops. Returns the CPU time for Recorder::Finish().
   virtual Result<int64_t> BeforeFinish(Recorder& recorder) = 0;
   // The recorder has sent all that it had.

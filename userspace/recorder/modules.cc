@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/clock.h"
+#include "runtimes/code_logs/code_log.h"
+#include "runtimes/mix_words.h"
 
 namespace isoprof {
 namespace {
@@ -43,10 +45,54 @@ Status CheckHoldsWhatWasMapped(const MappedFile& file, const MappingOfProcess& m
                " changed at about the time of its brief use, so it may hold other code by now"};
 }
 
+uint64_t HashOfFile(const Mapping& mapping) {
+  return MixWords(
+      {std::hash<std::string>()(mapping.path), mapping.inode, mapping.inode_generation});
+}
+
 }  // namespace
 
 std::shared_ptr<LoadedModule> Modules::Open(const MappingOfProcess& mapped,
                                             const std::shared_ptr<const FileView>& files) {
+  constexpr size_t kMostPlain = 20'000;
+  std::shared_ptr<LoadedModule> module = OpenIn(mapped, files);
+  if (module->runtime() || IsJitdumpPath(mapped.mapping.path)) return module;
+  const uint64_t hash = HashOfFile(mapped.mapping);
+  std::unique_lock lock(mutex_);
+  if (!module->has_trouble()) {
+    if (plain_.size() >= kMostPlain) plain_.clear();
+    plain_[hash] = files;
+    return module;
+  }
+  // The view of a process that has gone is only a guess, and a bad one if it had just entered a
+  // container. The generation tells its file from any other.
+  const auto known = plain_.find(hash);
+  const auto other = known == plain_.end() ? nullptr : known->second.lock();
+  lock.unlock();
+  return other && other != files && mapped.mapping.inode_generation != 0 ? OpenIn(mapped, other)
+                                                                         : module;
+}
+
+bool Modules::IsPlain(const Mapping& mapping) {
+  const uint64_t hash = HashOfFile(mapping);
+  const std::lock_guard lock(mutex_);
+  return plain_.contains(hash);
+}
+
+void Modules::CloseIdle() {
+  constexpr int64_t kIdle = 20 * kSecond;
+  const int64_t idle_since_ns = MonotonicNow() - kIdle;
+  std::vector<std::shared_ptr<LoadedModule>> closing;
+  const std::lock_guard lock(mutex_);
+  for (std::shared_ptr<LoadedModule>& module : open_) {
+    if (module.use_count() == 1 && module->last_use_ns() < idle_since_ns)
+      closing.push_back(std::move(module));
+  }
+  std::erase(open_, nullptr);
+}
+
+std::shared_ptr<LoadedModule> Modules::OpenIn(const MappingOfProcess& mapped,
+                                              const std::shared_ptr<const FileView>& files) {
   const std::string& path = mapped.mapping.path;
   if (path == kVdsoPath) {
     const Reader read = [files] {

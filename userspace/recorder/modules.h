@@ -29,10 +29,17 @@ class Modules : public std::enable_shared_from_this<Modules> {
   // For a mapping that has a path. A file that cannot be read gives a module with trouble.
   std::shared_ptr<LoadedModule> Open(const MappingOfProcess& mapped,
                                      const std::shared_ptr<const FileView>& files);
+  // Whether a file that looked like this has been opened, and was no runtime's.
+  bool IsPlain(const Mapping& mapping);
+  // Closes those that no process has mapped for a while: an open file keeps its file system from
+  // being unmounted.
+  void CloseIdle();
 
  private:
   using Reader = std::function<Result<OpenedBinary>()>;
 
+  std::shared_ptr<LoadedModule> OpenIn(const MappingOfProcess& mapped,
+                                       const std::shared_ptr<const FileView>& files);
   Result<OpenedBinary> Parse(MappedFile mapped, const std::string& path,
                              const std::shared_ptr<const FileView>& files) const;
   // `read` is called if the module is new, and `read_again` whenever it has been closed.
@@ -46,6 +53,8 @@ class Modules : public std::enable_shared_from_this<Modules> {
 
   std::mutex mutex_;  // never held during a read
   std::unordered_map<std::string, std::weak_ptr<LoadedModule>> by_identity_;
+  // By a hash of the mapping's file, the view in which that was last opened.
+  std::unordered_map<uint64_t, std::weak_ptr<const FileView>> plain_;
   size_t sweep_at_ = 0;
   std::vector<std::shared_ptr<LoadedModule>> open_;
 };

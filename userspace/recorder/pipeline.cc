@@ -58,6 +58,8 @@ void Pipeline::Round(std::vector<HandoverServer::Offer> offers, bool reads_all) 
   has_listed_sampled_ = false;
   const bool was_in_gap = context_.drained_ns < lost_until_ns_;
   const int64_t lost_before_ns = lost_until_ns_;
+  is_quiet_ = true;
+  MeetSome();
   for (Target* target : awake_) target->BeginRound();
   context_.backend.Drain(context_.now_ns, *this);
   // A process whose fork was lost may be a VM that has events, and no capture.
@@ -77,20 +79,35 @@ void Pipeline::Round(std::vector<HandoverServer::Offer> offers, bool reads_all) 
     is_waiting = ResumeAll();
     if (held_bytes == context_.held_bytes && context_.errands.WaitUntilIdle(0) && step > 2) break;
   }
-  has_work_ = !EndRounds(reads_all) || is_waiting;
+  has_work_ = !EndRounds(reads_all) || is_waiting || !unmet_.empty();
   context_.symbolizer.Deliver(context_.now_ns);
   context_.LimitTables();
   if (context_.errands.TakeFailures() != 0)
     OnNote("some names are missing, since there was no memory or thread left to read them");
-  if (!reads_all && context_.now_ns < next_sweep_ns_) return;
+  if (reads_all || context_.now_ns >= next_sweep_ns_) Sweep();
+}
+
+void Pipeline::MeetSome() {
+  constexpr ptrdiff_t kMostAtOnce = 16;
+  if (unmet_.empty()) return;
+  auto busy = std::ranges::count_if(awake_, &Target::is_waiting);
+  for (; !unmet_.empty() && busy < kMostAtOnce; unmet_.pop_back(), ++busy) {
+    const uint32_t pid = unmet_.back();
+    if (Follows(pid) || context_.backend.scope()->HasLeft(pid)) continue;
+    if (context_.backend.AddTarget(pid, TargetStart::kInScope).ok()) Get(pid);
+  }
+}
+
+void Pipeline::Sweep() {
   next_sweep_ns_ = context_.now_ns + kSweepInterval;
   std::vector<uint32_t> gone;
-  for (auto& [pid, target] : targets_) {
-    if (target->is_waiting()) continue;
+  for (Target* target : awake_) {
+    if (target->is_waiting() || target->is_replaced()) continue;
     target->threads().DropExitedBefore(context_.now_ns - kSweepInterval);
-    if (target->has_gone()) gone.push_back(pid);
+    if (target->has_gone()) gone.push_back(target->pid());
   }
   for (const uint32_t pid : gone) OnProcessGone(pid);
+  context_.CloseIdleModules();
   context_.tables.SendTallies();
 }
 
@@ -133,7 +150,11 @@ void Pipeline::MakeRoom() {
 // Returns false if a reader has work left.
 bool Pipeline::EndRounds(bool reads_all) {
   bool is_done = true;
-  for (Target* target : awake_) is_done &= target->EndRound(reads_all);
+  for (Target* target : awake_) {
+    is_done &= target->EndRound(reads_all);
+    // Nothing tells when a VM writes to its region.
+    is_quiet_ = is_quiet_ && !target->readers().region() && !target->is_in_doubt();
+  }
   std::erase_if(awake_, [](Target* target) { return !(target->is_awake = target->NeedsRounds()); });
   for (std::unique_ptr<Target>& target : leaving_) {
     if (!target->has_ended()) continue;
@@ -167,6 +188,9 @@ void Pipeline::SendOpenSpans(RecordSink& to, std::optional<int64_t> end_ns) {
 std::function<bool()> Pipeline::Checkpoint() {
   const int64_t now_ns = context_.now_ns;
   int64_t settled_ns = now_ns;
+  for (const auto& [pid, target] : targets_) {
+    if (target->TakesPartInCheckpoint()) Wake(*target);
+  }
   for (Target* target : awake_) {
     for (const auto& reader : target->readers().all()) {
       settled_ns =
@@ -190,6 +214,7 @@ void Pipeline::FinishEnded() {
 
 Status Pipeline::Finish(const std::vector<File>& traces) {
   const int64_t end_ns = context_.now_ns;
+  unmet_.clear();
   Settle(kLongestSettling);
   for (Target* target : awake_) target->Resume(true);
   for (bool is_first = true; !targets_.empty() || !leaving_.empty(); is_first = false) {

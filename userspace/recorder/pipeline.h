@@ -27,6 +27,9 @@ class Pipeline final : public CaptureSink {
   void AdaptLaunch(Launch& launch);
   // Reads the process as it is now, and tells the backend. `region` is that of this very process.
   Status Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedMemory> region = nullptr);
+  // For the processes that a wide scope has at the start. They are read a few at a time, and one
+  // that is sampled meanwhile comes first.
+  void Meet(std::vector<uint32_t> pids) { unmet_ = std::move(pids); }
   // When the backend was told of its first target; 0 until then.
   int64_t sampling_since_ns() const { return sampling_since_ns_; }
 
@@ -36,6 +39,8 @@ class Pipeline final : public CaptureSink {
   void Round(std::vector<HandoverServer::Offer> offers = {}, bool reads_all = false);
   // Whether the next round should come soon, since something is waiting or was left over.
   bool has_work() const { return has_work_; }
+  // Whether the last round had no event, and no target needs one before its next event.
+  bool is_quiet() const { return is_quiet_; }
   // Runs rounds until all that had happened by now is sent, or for so long at most.
   void Settle(int64_t limit_ns);
 
@@ -47,10 +52,11 @@ class Pipeline final : public CaptureSink {
 
   void OnCapture(const Capture& capture) override;
   void OnLoss(uint64_t samples, int64_t weight_ns) override;
-  bool Follows(uint32_t pid) override { return targets_.contains(pid); }
+  bool Follows(uint32_t pid) override { return targets_.contains(pid) || entering_.contains(pid); }
   void OnMapping(uint32_t pid, const Mapping& mapping) override;
   void OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) override;
   void OnExec(uint32_t pid, std::string_view name) override;
+  void OnEntering(uint32_t pid, uint32_t parent_pid) override;
   void OnThreadName(uint32_t pid, uint32_t tid, std::string_view name) override;
   void OnThreadExit(uint32_t pid, uint32_t tid) override;
   void OnProcessGone(uint32_t pid) override;
@@ -68,6 +74,7 @@ class Pipeline final : public CaptureSink {
   // Takes the place of the pid's earlier image.
   Target& Add(std::unique_ptr<Target> target);
   Target& AddUnknown(uint32_t pid, std::shared_ptr<void> keep);
+  void MeetSome();
   void ResyncAfterLoss(Target& target, int64_t until_ns);
   const std::optional<std::set<uint32_t>>& Sampled();
   void Admit(HandoverServer::Offer offer);
@@ -77,6 +84,7 @@ class Pipeline final : public CaptureSink {
   void MakeRoom();
   bool EndRounds(bool reads_all);
   void FinishEnded();
+  void Sweep();
 
   RecorderContext context_;
   const int64_t start_ns_ = context_.now_ns;
@@ -85,12 +93,15 @@ class Pipeline final : public CaptureSink {
   std::vector<std::unique_ptr<Target>> ended_;    // kept for facts that come at the end
   // Those of the first two that need rounds. Thousands of quiet processes cost a round nothing.
   std::vector<Target*> awake_;
+  std::vector<uint32_t> unmet_;
+  std::unordered_map<uint32_t, uint32_t> entering_;  // each with its parent, until its exec
   int64_t sampling_since_ns_ = 0;
   int64_t lost_until_ns_ = 0;
   bool has_listed_sampled_ = false;  // in this round
   std::optional<std::set<uint32_t>> sampled_;
   int64_t next_sweep_ns_ = 0;
   bool has_work_ = false;
+  bool is_quiet_ = false;
 };
 
 }  // namespace isoprof

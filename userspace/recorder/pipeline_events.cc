@@ -8,6 +8,7 @@ namespace isoprof {
 Target& Pipeline::Wake(Target& target) {
   if (!target.is_awake) awake_.push_back(&target);
   target.is_awake = true;
+  is_quiet_ = false;
   return target;
 }
 
@@ -23,12 +24,15 @@ Target& Pipeline::Get(uint32_t pid) {
 }
 
 Target& Pipeline::AddUnknown(uint32_t pid, std::shared_ptr<void> keep) {
-  // A backend that tells of every fork has lost this one, and so the process's past is unknown.
+  // A backend that tells of every fork has lost this one, or else the process has entered a wide
+  // scope. Either way its past is unknown.
   const bool was_lost = context_.backend.sees_every_change();
   std::string name = was_lost ? "" : context_.system->ThreadName(pid, pid);
   Target& target = Add(std::make_unique<Target>(
       context_, pid, name.empty() ? std::string(kUnknownName) : std::move(name), nullptr));
-  if (was_lost) {
+  if (context_.backend.scope() && context_.drained_ns >= lost_until_ns_) {
+    target.ResyncAsNew();
+  } else if (was_lost) {
     ResyncAfterLoss(target, std::max(lost_until_ns_, context_.now_ns));
   } else {
     target.Resync(0, std::move(keep));
@@ -71,14 +75,22 @@ void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, ui
   if (is_in_doubt) ResyncAfterLoss(child, std::max(lost_until_ns_, context_.now_ns));
 }
 
+void Pipeline::OnEntering(uint32_t pid, uint32_t parent_pid) {
+  if (!targets_.contains(pid)) entering_[pid] = parent_pid;
+  is_quiet_ = false;
+}
+
 void Pipeline::OnExec(uint32_t pid, std::string_view name) {
   const auto before = targets_.find(pid);
+  const auto entering = entering_.find(pid);
   Target& target = Add(std::make_unique<Target>(
-      context_, pid, std::string(name), before == targets_.end() ? nullptr : before->second.get()));
+      context_, pid, std::string(name), before == targets_.end() ? nullptr : before->second.get(),
+      entering == entering_.end() ? 0 : entering->second));
   if (context_.drained_ns < lost_until_ns_) ResyncAfterLoss(target, lost_until_ns_);
 }
 
 void Pipeline::OnProcessGone(uint32_t pid) {
+  entering_.erase(pid);
   const auto gone = targets_.find(pid);
   if (gone == targets_.end()) return;
   Wake(*gone->second).OnReplaced();

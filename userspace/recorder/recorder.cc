@@ -17,6 +17,7 @@ namespace {
 
 // A short-lived process's files must be opened soon after it maps them.
 constexpr int64_t kRoundInterval = 10 * kMillisecond;
+constexpr int64_t kLongestDoze = 100 * kMillisecond;
 // So that a recording left by a crash knows how long it ran.
 constexpr int64_t kInfoInterval = 500 * kMillisecond;
 constexpr int64_t kLongestSync = 10 * kSecond;
@@ -70,6 +71,7 @@ class RecorderImpl final : public Recorder {
     pipeline_.context().symbolizer.Start();
     ISOPROF_TRY(backend_->Start());
     started_ = true;
+    if (scope()) pipeline_.Meet(scope()->List());
     size_t left = waiting_.size();
     for (const auto& [pid, start] : std::exchange(waiting_, {})) {
       const Status attached = Attach(pid, start);
@@ -86,13 +88,10 @@ class RecorderImpl final : public Recorder {
     return {};
   }
 
-  void Poll() override {
+  void Poll(int64_t until_ns) override {
     // The caller has its final rights by now, and errands need those.
     if (!std::exchange(has_polled_, true)) pipeline_.context().errands.RenewThreads();
-    // The first rounds are short, so that a brief recording is also quick to stop.
-    backend_->Wait(pipeline_.has_work()
-                       ? kMillisecond
-                       : std::clamp(MonotonicNow() - info_.start_ns, kMillisecond, kRoundInterval));
+    WaitForEvents(until_ns);
     const int64_t now_ns = Round(false);
     if (now_ns - info_.end_ns >= kInfoInterval) SendInfo(now_ns);
   }
@@ -133,6 +132,7 @@ class RecorderImpl final : public Recorder {
   }
 
   std::string_view backend_name() const override { return backend_->name(); }
+  const ScopeWatch* scope() const override { return backend_->scope(); }
   const std::string& why_not_bpf() const override { return why_not_bpf_; }
   RecorderProgress progress() const override { return pipeline_.progress(); }
   const RunInfo& info() const override { return info_; }
@@ -140,6 +140,16 @@ class RecorderImpl final : public Recorder {
  private:
   Status Attach(uint32_t pid, TargetStart start) {
     return pipeline_.Attach(pid, start, std::move(own_region_));
+  }
+
+  void WaitForEvents(int64_t until_ns) {
+    if (pipeline_.has_work()) return backend_->Wait(kMillisecond);
+    // The first rounds are short, so that a brief recording is also quick to stop.
+    const int64_t now_ns = MonotonicNow();
+    const int64_t most_ns =
+        std::max(std::min(now_ns - info_.start_ns, until_ns - now_ns), kMillisecond);
+    if (pipeline_.is_quiet() && backend_->Doze(std::min(most_ns, kLongestDoze))) return;
+    backend_->Wait(std::min(most_ns, kRoundInterval));
   }
 
   uint32_t LoadBeside(int64_t targets_ns) const {

@@ -68,8 +68,9 @@ class Recorder {
   // After Finish(): why one of those could not be read.
   virtual Status merged() const = 0;
   virtual Status Start() = 0;
-  // Waits a few milliseconds at most, and handles what has come.
-  virtual void Poll() = 0;
+  // Waits a few milliseconds, and handles what has come. While the targets are idle it waits for a
+  // tenth of a second, but not past `until_ns`.
+  virtual void Poll(int64_t until_ns) = 0;
   // Stops sampling, and sends all that remains: samples, names, tallies and the RunInfo.
   // `cpu_time_ns` is what the system says that the targets used, or 0.
   virtual void Finish(int64_t cpu_time_ns) = 0;
@@ -94,6 +95,8 @@ class Recorder {
 
   // Empty if there is none.
   virtual std::string_view backend_name() const = 0;
+  // Null unless the scope is wide. Its processes are followed from Start() on.
+  virtual const ScopeWatch* scope() const { return nullptr; }
   // With its cure. Empty unless the choice was left open, and fell on the fallback.
   virtual const std::string& why_not_bpf() const = 0;
   virtual RecorderProgress progress() const = 0;

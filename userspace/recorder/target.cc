@@ -16,13 +16,15 @@ MappedCode PartOf(MappedCode code, const Mapping& range) {
 
 }  // namespace
 
-Target::Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before)
+Target::Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before,
+               uint32_t parent_pid)
     : context_(context),
       pid_(pid),
       threads_(context.tables, *context.system, pid, std::move(name)),
       files_(
           context.errands,
-          [system = context.system, pid](TargetFiles::View likely) {
+          [system = context.system, pid, parent_pid](TargetFiles::View likely) {
+            if (!likely && parent_pid != 0) likely = system->FilesOf(parent_pid, nullptr);
             return system->FilesOf(pid, std::move(likely));
           },
           before ? before->files_.last_view() : nullptr),
@@ -85,8 +87,16 @@ std::shared_ptr<const MappedCode> Target::OpenOnceInARound(Mapping mapping) {
   return last = Open(std::move(mapping), time_ns);
 }
 
-// The file is opened at once, whatever waits before it, since a brief process soon takes it along.
+// Of a whole machine's processes, most are never sampled. So there, a file that has been seen to
+// bring no reader is left until a stack leads into it.
 std::shared_ptr<const MappedCode> Target::Open(Mapping mapping, int64_t earliest_ns) {
+  if (context_.backend.scope() && context_.modules->IsPlain(mapping))
+    return std::make_shared<MappedCode>(MappedCode{std::move(mapping)});
+  return OpenNow(std::move(mapping), earliest_ns);
+}
+
+// The file is opened whatever waits before it, since a brief process soon takes it along.
+std::shared_ptr<const MappedCode> Target::OpenNow(Mapping mapping, int64_t earliest_ns) {
   auto code = std::make_shared<MappedCode>(MappedCode{std::move(mapping)});
   if (code->mapping.path.empty()) return code;
   code->opening = files_.PostWithFreshView(
@@ -115,7 +125,7 @@ std::optional<bool> Target::IsMovedText(const Mapping& mapping) {
   // A program maps the memory, fills it, and then changes its rights. A JIT does so without end.
   constexpr int kMostChecks = 4;
   if (!mapping.path.empty() || is_replaced_) return false;
-  if (auto old = code_.CodeAt(mapping.start); old && old->opening && !displaced_.check)
+  if (auto old = code_.CodeAt(mapping.start); old && old->is_file() && !displaced_.check)
     displaced_ = {std::move(old)};
   if (!displaced_.code || displaced_.checks == kMostChecks) return false;
   const Mapping& text = displaced_.code->mapping;
@@ -131,8 +141,8 @@ std::optional<bool> Target::IsMovedText(const Mapping& mapping) {
 
 void Target::Map(const std::shared_ptr<const MappedCode>& code) {
   code_.Map(code);
-  if (!code->opening) return;
-  unoffered_.push_back(code);
+  if (!code->is_file()) return;
+  if (code->opening) unoffered_.push_back(code);
   if (landmarks_.empty() || (landmarks_.size() == 1 && code->mapping.path == kVdsoPath))
     landmarks_.push_back(code->mapping);
 }
@@ -143,6 +153,7 @@ bool Target::OfferOpenedModules() {
     constexpr size_t kMostRuntimeFiles = 16;
     const std::shared_ptr<const MappedCode>& code = unoffered_.front();
     readers_.Offer(*code, inherited_count_ != 0);
+    active_ns_ = context_.now_ns;
     inherited_count_ -= inherited_count_ != 0;
     if (code->module() && code->module()->runtime() && runtime_files_.size() < kMostRuntimeFiles)
       runtime_files_.push_back(code);
@@ -235,10 +246,20 @@ bool Target::is_waiting() const {
 }
 
 bool Target::NeedsRounds() const {
+  // A reader takes in the errands that a capture has led to.
+  constexpr int64_t kTimeToRest = kSecond;
   const bool has_unfinished_work = !backlog_.empty() || !unoffered_.empty() || is_in_doubt() ||
                                    wants_region_ || finding_region_ || offered_region_;
+  const bool has_busy_readers =
+      readers_.region() || (!readers_.all().empty() && context_.now_ns - active_ns_ < kTimeToRest);
   return !has_ended_ &&
-         (has_unfinished_work || has_gone() || !readers_.all().empty() || !region_trouble_.empty());
+         (has_unfinished_work || has_gone() || threads_.has_exited_ones() || has_busy_readers);
+}
+
+bool Target::TakesPartInCheckpoint() {
+  const bool was_sampled = std::exchange(was_sampled_, false);
+  if (was_sampled) active_ns_ = context_.now_ns;
+  return was_sampled || !region_trouble_.empty();
 }
 
 void Target::BeginRound() {
@@ -258,6 +279,7 @@ bool Target::EndRound(bool reads_all) {
   bool is_done = true;
   for (const auto& reader : readers_.all())
     is_done &= ends ? reader->End(end_ns_, round) : reader->EndRound(round);
+  if (!is_done || files_.works_aside()) active_ns_ = context_.now_ns;
   has_ended_ = ends && is_done && is_replaced_;
   return is_done;
 }

@@ -25,8 +25,11 @@ inline std::string DescribeRegionTrouble(uint32_t pid, const std::string& why) {
 
 class Target {
  public:
-  // `before` is the process that it was forked from, or its own last image; it may be null.
-  Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before);
+  // `before` is the process that it was forked from, or its own last image; it may be null. A
+  // process that ends before its files are opened is taken to see those of `before`, or else of
+  // `parent_pid`.
+  Target(RecorderContext& context, uint32_t pid, std::string name, const Target* before,
+         uint32_t parent_pid = 0);
   Target(const Target&) = delete;
 
   // A child, as of the last event that this has been given.
@@ -57,6 +60,8 @@ class Target {
   // The one way to do so, at attach and after lost changes alike. With `lost_until_ns`, changes
   // from now until then may be missing. `keep` is released once the process has been read.
   void Resync(int64_t lost_until_ns = 0, std::shared_ptr<void> keep = nullptr);
+  // The same for a process of which nothing was followed until now, though captures may wait.
+  void ResyncAsNew() { Resync(1); }
   // The same for a process that is known to have gone, whose pid may be a stranger's by now.
   void ResyncAsGone(int64_t lost_until_ns);
   // Whether what it knows may be stale, for changes that were lost.
@@ -84,9 +89,12 @@ class Target {
 
   // If not, the calls of a round would do nothing until its next event.
   bool NeedsRounds() const;
+  // Whether its readers may have something for the piece that ends. They get rounds for that.
+  bool TakesPartInCheckpoint();
   void BeginRound();
   // Returns false if its readers have work left.
   bool EndRound(bool reads_all);
+  bool is_replaced() const { return is_replaced_; }
   // Nothing more is to come from its process.
   bool has_gone() const { return is_replaced_ || threads_.empty(); }
   // And all that came has been sent, but for what readers send in their Finish().
@@ -133,6 +141,7 @@ class Target {
   }
 
   std::shared_ptr<const MappedCode> Open(Mapping mapping, int64_t earliest_ns);
+  std::shared_ptr<const MappedCode> OpenNow(Mapping mapping, int64_t earliest_ns);
   std::shared_ptr<const MappedCode> OpenOnceInARound(Mapping mapping);
   // Nothing while the answer is awaited.
   std::optional<bool> IsMovedText(const Mapping& mapping);
@@ -146,6 +155,7 @@ class Target {
   bool FetchRule(uint64_t address, bool& waits);
   bool LookForUnknownCode(int64_t time_ns, bool& waits);
   void Send(const Capture& capture, Unwound unwound);
+  StringId TitleOf(const Capture& capture);
 
   std::shared_ptr<Pending<ProcessState>> Inspect(bool with_threads, std::shared_ptr<void> keep);
   void PushGap(std::shared_ptr<Pending<ProcessState>> state, int64_t lost_until_ns);
@@ -182,6 +192,11 @@ class Target {
   std::shared_ptr<Pending<ProcessState>> looking_;
   int64_t looked_ns_ = 0;
   int64_t next_look_ns_ = 0;
+
+  int64_t active_ns_ = context_.now_ns;  // when its readers last had something to do
+  bool was_sampled_ = false;             // since the last checkpoint
+  std::string title_;
+  CachedId title_id_;
 
   bool wants_region_ = false;
   std::shared_ptr<Pending<Result<std::unique_ptr<SharedMemory>>>> finding_region_;

@@ -72,7 +72,13 @@ bool Target::FetchRule(uint64_t address, bool& waits) {
     if (facts) done.code->module()->Learn(done.offset, std::move(*facts));
     return facts != nullptr;
   }
-  const std::shared_ptr<const MappedCode> code = code_.CodeAt(address);
+  std::shared_ptr<const MappedCode> code = code_.CodeAt(address);
+  if (!code->opening) {
+    const auto unopened = std::exchange(code, OpenNow(code->mapping, code->mapping.time_ns));
+    code_.Replace(unopened, code);
+    unoffered_.push_back(code);
+    return true;
+  }
   if (!fetching_ && code->module()) {
     const uint64_t offset = code->OffsetOf(address);
     const auto read = [module = code->module()->shared_from_this(),
@@ -107,6 +113,19 @@ bool Target::LookForUnknownCode(int64_t time_ns, bool& waits) {
   return false;
 }
 
+// A capture has none if its process is exiting.
+StringId Target::TitleOf(const Capture& capture) {
+  const std::string_view title = TextOf(capture.title);
+  if (!title.empty() && title != title_) {
+    title_ = title;
+    title_id_ = {};
+  }
+  Tables& tables = context_.tables;
+  if (!tables.IsCurrent(title_id_))
+    title_id_ = tables.Cache(tables.String(Trim(WithoutCutCharacter(title_))));
+  return title_id_.id;
+}
+
 void Target::Send(const Capture& capture, Unwound unwound) {
   const isoprof_capture& header = capture.header;
   Tables& tables = context_.tables;
@@ -125,7 +144,11 @@ void Target::Send(const Capture& capture, Unwound unwound) {
                 .cpu = header.cpu,
                 .state = static_cast<ThreadState>(header.state),
                 .pace = capture.pace,
-                .sleeps = capture.sleeps};
+                .sleeps = capture.sleeps,
+                .cgroup = context_.CgroupOf(capture.cgroup),
+                .title = TitleOf(capture)};
+  active_ns_ = context_.now_ns;
+  was_sampled_ = true;
   if (header.local_tid != 0 && header.local_tid != header.tid)
     threads_.LearnLocalTid(header.tid, header.local_tid);
   const StackBuilder::Built built =

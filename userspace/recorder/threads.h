@@ -25,6 +25,7 @@ class Threads {
   // What a thread or a process that it starts is called. A name from a VM is not passed on.
   std::string SystemNameOf(uint32_t tid) const;
   bool have_all_exited() const { return running_ == 0; }
+  bool has_exited_ones() const { return running_ != threads_.size(); }
   bool Has(uint32_t tid) const { return threads_.contains(tid); }
   bool empty() const { return threads_.empty(); }
 

@@ -32,6 +32,7 @@ void WriteRow(JsonWriter& json, const SummaryRow& row, GroupBy by, Mode mode) {
   AddIfKnown(json, "pid", row.pid);
   AddIfKnown(json, "tid", row.tid);
   AddIfKnown(json, "process", row.process);
+  AddIfKnown(json, "title", row.title);
   if (row.idle) json.Member("idle", true);
   if (by == GroupBy::kIsolate) {
     const IsolateTimes& times = row.isolate;

@@ -112,21 +112,24 @@ std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, int
   return table + remark;
 }
 
-// Threads, processes, tags and states.
+// Threads, processes, cgroups, titles, tags and states.
 std::string PlainTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, size_t width) {
   std::vector<Column> columns = {{"time"},
                                  {"%"},
                                  {"samples"},
-                                 {std::string(GroupByName(by)), ColumnKind::kText},
+                                 {std::string(GroupByName(by)),
+                                  by == GroupBy::kCgroup ? ColumnKind::kPath : ColumnKind::kText},
                                  {"tid"},
                                  {"pid"},
                                  {"process", ColumnKind::kText}};
   std::vector<Cells> cells;
   for (const SummaryRow& row : rows) {
-    cells.push_back({FormatDuration(row.cost.self_ns),
-                     row.idle ? "-" : Share(row.cost.self_ns, whole_ns),
-                     row.idle ? "-" : FormatCount(row.cost.samples), row.name, IdOrBlank(row.tid),
-                     IdOrBlank(row.pid), std::string(row.process)});
+    const std::string process(row.shown_process);
+    const bool is_process = by == GroupBy::kProcess && !process.empty();
+    cells.push_back(
+        {FormatDuration(row.cost.self_ns), row.idle ? "-" : Share(row.cost.self_ns, whole_ns),
+         row.idle ? "-" : FormatCount(row.cost.samples), is_process ? process : row.name,
+         IdOrBlank(row.tid), IdOrBlank(row.pid), is_process ? "" : process});
   }
   if (by != GroupBy::kState) AddStates(rows, &Cost::self_ns, 2, columns, cells);
   return LayOutTable(columns, std::move(cells), width);

@@ -6,7 +6,8 @@
 
 namespace isoprof {
 
-inline Frame DefineFrame(const NamedFrame& frame, Tables& tables) {
+template <typename Strings>
+Frame DefineFrame(const NamedFrame& frame, Strings& tables) {
   return {tables.String(frame.function),
           tables.String(frame.file),
           frame.line,

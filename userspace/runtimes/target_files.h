@@ -44,8 +44,14 @@ class TargetFiles {
   template <typename Work>
   auto PostAside(Work work) {
     if (!side_lane_) side_lane_ = errands_.NewLane();
-    return errands_.Post(side_lane_,
-                         [view = last_view(), work = std::move(work)] { return work(view); });
+    auto errand = errands_.Post(
+        side_lane_, [view = last_view(), work = std::move(work)] { return work(view); });
+    last_aside_ = errand;
+    return errand;
+  }
+  bool works_aside() const {
+    const std::shared_ptr<const Errand> errand = last_aside_.lock();
+    return errand && !errand->is_over();
   }
 
   // Null before the first errand.
@@ -80,6 +86,7 @@ class TargetFiles {
   Errands& errands_;
   const std::shared_ptr<Lane> lane_ = errands_.NewLane();
   std::shared_ptr<Lane> side_lane_;
+  std::weak_ptr<const Errand> last_aside_;
   const std::shared_ptr<Shared> shared_;
 };
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import growth
 import interpreters
+import machine
 import recorder
 import stress
 import target
@@ -20,7 +21,8 @@ GROUPS = {group.__name__.replace("_", "-"): group for group in (
     vm_readers.node_pauses, vm_readers.node_attach, vm_readers.java_pauses, vm_readers.java_attach,
     vm_readers.dart_pauses, vm_readers.dart_attach, interpreters.python_pauses,
     interpreters.ruby_pauses, interpreters.lua_pauses, interpreters.go_pauses, recorder.chromium,
-    recorder.start_up, recorder.attach, stress.stress, growth.growth)}
+    recorder.start_up, recorder.attach, stress.stress, growth.growth, machine.machine,
+    machine.crowd, machine.always_on, machine.many_cores)}
 
 
 def main() -> None:

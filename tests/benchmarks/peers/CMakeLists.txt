@@ -7,7 +7,7 @@ if(NOT ISOPROF_BPF OR NOT unwind_FOUND OR NOT lttng_FOUND OR NOT ISOPROF_TRACY)
 endif()
 
 add_custom_target(peer_benchmarks)
-add_dependencies(peer_benchmarks isoprof api_benchmark ping_pong_program)
+add_dependencies(peer_benchmarks isoprof api_benchmark many_cores_benchmark ping_pong_program)
 function(peer_benchmark name)
   add_executable(${name}_benchmark EXCLUDE_FROM_ALL ${name}.cc)
   target_link_libraries(${name}_benchmark PRIVATE isoprof_settings ${ARGN})

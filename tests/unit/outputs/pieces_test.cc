@@ -36,7 +36,7 @@ class ScriptedRun : public InFolder, public Recorder, public Driver, public RunL
   std::vector<std::string> problems;
 
  private:
-  void Poll() override {
+  void Poll(int64_t) override {
     files->sink().OnSample({.time_ns = info_.end_ns, .weight_ns = 1});
     info_.end_ns += kSecond;
     files->sink().OnInfo(info_);

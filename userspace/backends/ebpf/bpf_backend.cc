@@ -12,10 +12,13 @@
 #include <random>
 #include <thread>
 
+#include "backends/ebpf/cgroups.h"
 #include "backends/ebpf/cpu_timer.h"
 #include "backends/ebpf/cpus.h"
+#include "backends/ebpf/linux_scope.h"
 #include "backends/ebpf/obstacles.h"
 #include "backends/ebpf/programs.h"
+#include "backends/ebpf/ring_records.h"
 #include "backends/ebpf/side_band.h"
 #include "backends/ebpf/sweeper.h"
 #include "base/units.h"
@@ -26,33 +29,38 @@
 namespace isoprof {
 namespace {
 
-// Holds 25 ms of the deepest stacks at 1 kHz, and seconds of ordinary ones.
-constexpr size_t kDefaultRingSize = size_t{32} << 20;
-
 constexpr int64_t kLongestCatchUp = 500 * kMillisecond;
 constexpr int64_t kCountInterval = 250 * kMillisecond;
+constexpr int64_t kLongestDelay = 10 * kMillisecond;
 constexpr int64_t kLookInterval = 5 * kSecond;
 
-static_assert(ISOPROF_RUNNING == static_cast<int>(ThreadState::kRunning) &&
-              ISOPROF_BLOCKED == static_cast<int>(ThreadState::kBlocked) &&
-              ISOPROF_WAITING_FOR_CPU == static_cast<int>(ThreadState::kWaitingForCpu));
-
-uint8_t PaceOf(uint64_t time_ns) {
-  const double doublings = std::log2(std::clamp<double>(static_cast<double>(time_ns), 1, kSecond));
-  return static_cast<uint8_t>(std::lround(kPaceStepsOfDoubling * doublings));
+// 32 MiB hold 25 ms of the deepest stacks at 1 kHz, and seconds of ordinary ones. A wide scope is
+// sampled for long and at a low rate, so its ring is only as large as a second of those takes.
+size_t RingSizeFor(const BackendOptions& options, size_t cpus) {
+  constexpr size_t kUsual = size_t{32} << 20, kLeast = size_t{4} << 20, kRecord = 36 << 10;
+  size_t size = options.buffer_size != 0 ? options.buffer_size : kUsual;
+  if (options.buffer_size == 0 && options.scope.is_wide() && options.mode == Mode::kCpu)
+    size = std::clamp(static_cast<size_t>(options.rate_hz) * cpus * kRecord, kLeast, kUsual);
+  return std::bit_ceil(std::max<size_t>(size, sysconf(_SC_PAGESIZE)));
 }
 
 class BpfBackend final : public Backend {
  public:
-  BpfBackend(Programs programs, bool wall)
-      : programs_(std::move(programs)), wall_(wall), lacks_sweep_(wall && !programs_.can_sweep()) {
+  BpfBackend(Programs programs, std::unique_ptr<LinuxScope> scope, bool wall)
+      : programs_(std::move(programs)),
+        scope_(std::move(scope)),
+        wall_(wall),
+        lacks_sweep_(wall && !programs_.can_sweep()) {
     if (programs_.can_sweep()) sweeper_.emplace(programs_);
   }
 
   Status OpenTimers(const std::vector<uint32_t>& cpus, double rate_hz) {
     ISOPROF_TRY(SetRate(rate_hz));
-    ISOPROF_ASSIGN(timers_,
-                   CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
+    if (scope_ && scope_->cgroup_fd() >= 0) unconfined_ = !OpenTimersOfCgroup(cpus).ok();
+    if (timers_.empty()) {
+      ISOPROF_ASSIGN(timers_,
+                     CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
+    }
     epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
     for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
     for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd(), !wall_));
@@ -62,7 +70,10 @@ class BpfBackend final : public Backend {
   std::string_view name() const override { return "bpf"; }
   uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(rate_hz_)); }
 
+  const ScopeWatch* scope() const override { return scope_.get(); }
+
   Status AddTarget(uint32_t pid, TargetStart start) override {
+    if (start == TargetStart::kInScope) return programs_.AddTarget(pid);
     ISOPROF_TRY(
         programs_.SetTarget(pid, {.region = last_region_.first == pid ? last_region_.second : 0,
                                   .awaits_exec = start == TargetStart::kAtExec}));
@@ -95,10 +106,16 @@ class BpfBackend final : public Backend {
     return programs_.KernelFunctionAt(address);
   }
 
+  std::string CgroupPathOf(uint64_t id) override {
+    const std::optional<isoprof_cgroup_path> path = programs_.CgroupPathOf(id);
+    return path ? PathOfCgroup(*path) : std::string();
+  }
+
   Status WakeOn(intptr_t handle) override { return Watch(static_cast<int>(handle)); }
 
   Status Start() override {
     for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.Enable());
+    if (sweeper_ && scope_) sweeper_->FindSleepers();
     return {};
   }
 
@@ -123,7 +140,16 @@ class BpfBackend final : public Backend {
     const int count = epoll_wait(epoll_.get(), events, std::size(events),
                                  static_cast<int>(timeout_ns / kMillisecond));
     const auto is_from_tick = [](const epoll_event& event) { return event.data.u32 != 0; };
-    if (count > 0 && std::all_of(events, events + count, is_from_tick)) FallOutOfStep(timeout_ns);
+    if (count > 0 && std::all_of(events, events + count, is_from_tick))
+      FallOutOfStep(std::min(timeout_ns, kLongestDelay));
+  }
+
+  bool Doze(int64_t timeout_ns) override {
+    programs_.SetDozing(true);
+    const bool is_quiet = RingWithOldest(UINT64_MAX) == nullptr;
+    if (is_quiet) Wait(timeout_ns);
+    programs_.SetDozing(false);
+    return is_quiet;
   }
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
@@ -134,6 +160,16 @@ class BpfBackend final : public Backend {
   }
 
  private:
+  Status OpenTimersOfCgroup(const std::vector<uint32_t>& cpus) {
+    ISOPROF_ASSIGN(std::vector<CpuTimer> timers, CpuTimer::OpenAll(cpus, 0, -1));
+    for (CpuTimer& timer : timers) {
+      ISOPROF_TRY(
+          timer.Confine(scope_->cgroup_fd(), PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
+    }
+    timers_ = std::move(timers);
+    return {};
+  }
+
   // Work that starts at a tick may end before the next one, and a target on the same CPU would then
   // get that time too. A CPU makes at most one more capture meanwhile. Wall mode cannot afford the
   // delay, since thousands of threads may wake at once.
@@ -149,22 +185,9 @@ class BpfBackend final : public Backend {
   }
 
   void SendOldest(CaptureRing& ring, CaptureSink& sink) {
-    const auto& record = *reinterpret_cast<const isoprof_bpf_record*>(ring.Peek().data());
-    side_band_.Send(record.capture.time_ns, sink);
-    if (std::optional<Capture> capture = Capture::Parse(ring.Peek())) {
-      capture->header.time_ns -= programs_.clock_offset_ns();
-      for (uint8_t state = ISOPROF_RUNNING; state < ISOPROF_STATES; ++state) {
-        capture->header.state = state;
-        capture->header.weight_ns = record.weights_ns[state];
-        capture->pace = state == ISOPROF_RUNNING ? PaceOf(record.pace_ns) : 0;
-        capture->sleeps = static_cast<uint8_t>(1 + record.sleeps % 255);
-        if (capture->header.weight_ns == 0) continue;
-        sink.OnCapture(*capture);
-        if (state != ISOPROF_RUNNING) continue;
-        capture->kernel_frames = {};
-        capture->header.kernel_count = 0;
-      }
-    }
+    const std::span<const char> record = ring.Peek();
+    side_band_.Send(TimeOfRecord(record), sink);
+    SendRecord(record, programs_.clock_offset_ns(), sink);
     ring.Pop();
   }
 
@@ -205,7 +228,7 @@ class BpfBackend final : public Backend {
     for (CaptureRing& ring : programs_.rings()) {
       const std::span<const char> record = ring.Peek();
       if (record.empty()) continue;
-      const uint64_t time = reinterpret_cast<const isoprof_capture*>(record.data())->time_ns;
+      const uint64_t time = TimeOfRecord(record);
       if (time <= until) {
         until = time;
         oldest = &ring;
@@ -237,6 +260,10 @@ class BpfBackend final : public Backend {
     if (std::exchange(lacks_sweep_, false))
       sink.OnLastingNote(
           "waits that began before the recording or outlast it are missing; they take Linux 5.18");
+    if (std::exchange(unconfined_, false))
+      sink.OnLastingNote(
+          "other groups are interrupted too, though not sampled, since cgroup v2 lacks the "
+          "perf_event controller here");
     reported_ = now;
     if (MonotonicNow() >= next_count_ns_) {
       next_count_ns_ = MonotonicNow() + kCountInterval;
@@ -257,6 +284,8 @@ class BpfBackend final : public Backend {
   }
 
   Programs programs_;
+  const std::unique_ptr<LinuxScope> scope_;
+  bool unconfined_ = false;
   std::optional<Sweeper> sweeper_;
   const bool wall_;
   bool lacks_sweep_;
@@ -284,13 +313,13 @@ Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options)
       return Error{finding.what + "; " + finding.cure};
   }
   const bool wall = options.mode == Mode::kWall;
-  const size_t asked = options.buffer_size != 0 ? options.buffer_size : kDefaultRingSize;
-  const size_t ring_size = std::bit_ceil(std::max<size_t>(asked, sysconf(_SC_PAGESIZE)));
   ISOPROF_ASSIGN(const std::vector<uint32_t> cpus, OnlineCpus());
-  ISOPROF_ASSIGN(Programs programs, Programs::Load({ring_size, options.registered_only,
-                                                    options.follow_children, wall, wall},
-                                                   cpus));
-  auto backend = std::make_unique<BpfBackend>(std::move(programs), wall);
+  ISOPROF_ASSIGN(std::unique_ptr<LinuxScope> scope, LinuxScope::Open(options.scope));
+  isoprof_settings settings{RingSizeFor(options, cpus.size()), options.registered_only,
+                            options.follow_children, wall, wall};
+  if (scope) scope->AddTo(settings);
+  ISOPROF_ASSIGN(Programs programs, Programs::Load(settings, cpus));
+  auto backend = std::make_unique<BpfBackend>(std::move(programs), std::move(scope), wall);
   ISOPROF_TRY(backend->OpenTimers(cpus, options.rate_hz));
   return backend;
 }

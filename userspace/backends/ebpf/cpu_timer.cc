@@ -36,7 +36,6 @@ perf_event_attr TimerAttributes(int64_t period_ns) {
   attributes.disabled = 1;
   // Ticks on an idle CPU, whose scheduler tick is off, would count towards throttling.
   attributes.exclude_idle = 1;
-  attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
   // Every side-band record then ends with its time.
   attributes.sample_type = PERF_SAMPLE_TIME;
   attributes.sample_id_all = 1;
@@ -57,6 +56,7 @@ Error TimerError(const char* action, uint32_t cpu) {
 Result<std::vector<CpuTimer>> CpuTimer::OpenAll(const std::vector<uint32_t>& cpus,
                                                 int64_t period_ns, int program_fd) {
   perf_event_attr attributes = TimerAttributes(period_ns);
+  attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
   std::vector<CpuTimer> timers;
   for (const uint32_t cpu : cpus) {
     const auto fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -64,7 +64,8 @@ Result<std::vector<CpuTimer>> CpuTimer::OpenAll(const std::vector<uint32_t>& cpu
     if (fd < 0) return TimerError("open a perf timer on", cpu);
     CpuTimer& timer = timers.emplace_back();
     timer.fd_ = UniqueFd(static_cast<int>(fd));
-    if (ioctl(timer.fd(), PERF_EVENT_IOC_SET_BPF, program_fd) != 0) {
+    timer.cpu_ = cpu;
+    if (period_ns != 0 && ioctl(timer.fd(), PERF_EVENT_IOC_SET_BPF, program_fd) != 0) {
       return TimerError("attach the BPF program to", cpu);
     }
   }
@@ -94,19 +95,36 @@ Status CpuTimer::MapBuffers(std::vector<CpuTimer>& timers) {
   return {};
 }
 
+Status CpuTimer::Confine(int cgroup_fd, int64_t period_ns, int program_fd) {
+  perf_event_attr attributes = TimerAttributes(period_ns);
+  confined_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attributes, cgroup_fd, cpu_,
+                                                -1, PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP)));
+  if (!confined_.valid()) return TimerError("open a perf timer for the group on", cpu_);
+  // The kernel says so in a record when it throttles the timer.
+  if (ioctl(confined_.get(), PERF_EVENT_IOC_SET_OUTPUT, fd()) == 0 &&
+      ioctl(confined_.get(), PERF_EVENT_IOC_SET_BPF, program_fd) == 0)
+    return {};
+  return TimerError("attach the BPF program to", cpu_);
+}
+
 Status CpuTimer::Enable() {
-  if (ioctl(fd(), PERF_EVENT_IOC_ENABLE, 0) == 0) return {};
+  if (ioctl(fd(), PERF_EVENT_IOC_ENABLE, 0) == 0 &&
+      (!confined_.valid() || ioctl(confined_.get(), PERF_EVENT_IOC_ENABLE, 0) == 0))
+    return {};
   const int code = errno;
   return SystemError("cannot start a perf timer", code);
 }
 
 Status CpuTimer::SetPeriod(int64_t period_ns) {
-  if (ioctl(fd(), PERF_EVENT_IOC_PERIOD, &period_ns) == 0) return {};
+  if (ioctl(ticking_fd(), PERF_EVENT_IOC_PERIOD, &period_ns) == 0) return {};
   const int code = errno;
   return SystemError("cannot change the period of a perf timer", code);
 }
 
-void CpuTimer::Disable() { ioctl(fd(), PERF_EVENT_IOC_DISABLE, 0); }
+void CpuTimer::Disable() {
+  if (confined_.valid()) ioctl(confined_.get(), PERF_EVENT_IOC_DISABLE, 0);
+  ioctl(fd(), PERF_EVENT_IOC_DISABLE, 0);
+}
 
 bool CpuTimer::HasStopped() const {
   const auto count = [&] {

@@ -1,5 +1,6 @@
 // One CPU's perf event. Its timer runs the BPF program, and its buffer carries the side-band
-// records of every process on that CPU.
+// records of every process on that CPU. A timer that ticks for one cgroup is a second event, since
+// the first must also tell of a process that leaves the group.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +14,13 @@ namespace isoprof {
 
 class CpuTimer {
  public:
-  // One for each of these CPUs that is still online, not yet ticking.
+  // One for each of these CPUs that is still online, not yet ticking. With a period of 0 it
+  // never ticks, and takes no program.
   static Result<std::vector<CpuTimer>> OpenAll(const std::vector<uint32_t>& cpus, int64_t period_ns,
                                                int program_fd);
+
+  // Gives such a one ticks, for the threads in that group and under it.
+  Status Confine(int cgroup_fd, int64_t period_ns, int program_fd);
 
   int fd() const { return fd_.get(); }
 
@@ -28,8 +33,11 @@ class CpuTimer {
 
  private:
   static Status MapBuffers(std::vector<CpuTimer>& timers);
+  int ticking_fd() const { return confined_.valid() ? confined_.get() : fd(); }
 
+  uint32_t cpu_ = 0;
   UniqueFd fd_;
+  UniqueFd confined_;
   UniqueMap buffer_;
   SideBandBuffer reader_;
 };

@@ -1,10 +1,13 @@
 #include "backends/ebpf/kernel_version.h"
 
+#include <sys/utsname.h>
+
 #include <cstdio>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
+#include "compat/file.h"
 
 namespace isoprof {
 
@@ -19,6 +22,13 @@ KernelVersion UpstreamVersion(std::string_view release, std::string_view version
   KernelVersion numbers{};
   std::sscanf(std::string(release).c_str(), "%d.%d.%d", numbers.data(), &numbers[1], &numbers[2]);
   return numbers;
+}
+
+KernelVersion RunningKernel() {
+  utsname system{};
+  uname(&system);
+  const Result<std::string> signature = ReadWholeFile("/proc/version_signature");
+  return UpstreamVersion(system.release, system.version, signature.ok() ? *signature : "");
 }
 
 bool CanFreezeOnCopy(KernelVersion version) {

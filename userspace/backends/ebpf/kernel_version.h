@@ -12,6 +12,8 @@ using KernelVersion = std::array<int, 3>;
 KernelVersion UpstreamVersion(std::string_view release, std::string_view version,
                               std::string_view signature);
 
+KernelVersion RunningKernel();
+
 // With CONFIG_HARDENED_USERCOPY, these take a lock to copy user memory. A tick that does so while
 // its CPU holds that lock never returns.
 bool CanFreezeOnCopy(KernelVersion version);

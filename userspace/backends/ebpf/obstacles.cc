@@ -84,9 +84,7 @@ Finding CheckPrivilege() {
 Finding CheckKernel() {
   utsname system{};
   uname(&system);
-  const auto signature = ReadWholeFile("/proc/version_signature");
-  const KernelVersion version =
-      UpstreamVersion(system.release, system.version, signature.ok() ? *signature : "");
+  const KernelVersion version = RunningKernel();
   const std::string what = "Linux " + Printable(system.release);
   if (CanFreezeOnCopy(version) && TrustedEnvironment("ISOPROF_KERNEL_IS_PATCHED") != "1") {
     return {Level::kObstacle, what + " can freeze when BPF copies a stack",

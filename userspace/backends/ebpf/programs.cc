@@ -10,6 +10,7 @@
 #include <numeric>
 #include <string>
 
+#include "backends/ebpf/kernel_version.h"
 #include "base/attempt.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -72,6 +73,16 @@ std::vector<isoprof_cpu> RoomForEachCpu() {
   return std::vector<isoprof_cpu>(std::max(libbpf_num_possible_cpus(), 1));
 }
 
+// A whole machine may run thousands of VMs. Room for all their recipes would be 117 MB, so that map
+// grows as it must, on the kernels that allow it.
+void WidenMaps(const sampler_bpf& skeleton) {
+  constexpr uint32_t kCgroups = 1024;
+  bpf_map__set_max_entries(skeleton.maps.cgroup_paths, kCgroups);
+  if (RunningKernel() < KernelVersion{6, 1, 0}) return;
+  bpf_map__set_max_entries(skeleton.maps.recipes, ISOPROF_MAX_TARGETS);
+  bpf_map__set_map_flags(skeleton.maps.recipes, BPF_F_NO_PREALLOC);
+}
+
 }  // namespace
 
 Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uint32_t>& cpus) {
@@ -113,6 +124,7 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   bpf_map__set_max_entries(skeleton_->maps.runs,
                            (std::ranges::max(cpus) + 1) * (settings.wall ? 2 : 1));
   if (!settings.wall) bpf_map__set_max_entries(skeleton_->maps.threads, 1);
+  if (settings.scope != ISOPROF_SCOPE_LISTED) WidenMaps(*skeleton_);
   bpf_map__set_autocreate(skeleton_->maps.swept, settings.sweeps);
   bpf_map__set_autocreate(skeleton_->maps.sweep_ring, settings.sweeps);
   bpf_program__set_autoload(progs.sweep, settings.sweeps);
@@ -195,11 +207,22 @@ int Programs::tick_program_fd() const { return bpf_program__fd(skeleton_->progs.
 
 void Programs::SetPeriod(int64_t period_ns) { skeleton_->bss->period_ns = period_ns; }
 
+void Programs::SetDozing(bool is_dozing) {
+  __atomic_store_n(&skeleton_->bss->is_dozing, is_dozing, __ATOMIC_SEQ_CST);
+}
+
 Status Programs::SetTarget(uint32_t pid, const isoprof_target& target) {
-  if (bpf_map_update_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target, BPF_ANY) == 0)
-    return {};
-  const int code = errno;
-  return SystemError("cannot add process " + std::to_string(pid) + " to the map of targets", code);
+  return WriteTarget(pid, target, BPF_ANY);
+}
+
+Status Programs::AddTarget(uint32_t pid) { return WriteTarget(pid, {}, BPF_NOEXIST); }
+
+Status Programs::WriteTarget(uint32_t pid, const isoprof_target& target, uint64_t flags) {
+  const int result =
+      bpf_map_update_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target, flags);
+  if (result == 0 || result == -EEXIST) return {};
+  return SystemError("cannot add process " + std::to_string(pid) + " to the map of targets",
+                     -result);
 }
 
 Status Programs::SetRegion(uint32_t pid, uint64_t address) {
@@ -218,14 +241,16 @@ Status Programs::SetRecipe(uint32_t pid, const isoprof_recipe& recipe) {
   if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
   DropRecipesOfTheGone();
   if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
-  return Error{"more than " + FormatCount(ISOPROF_MAX_RECIPES) + " VMs run at once"};
+  return Error{"more than " + FormatCount(MostRecipes()) + " VMs run at once"};
 }
+
+uint32_t Programs::MostRecipes() const { return bpf_map__max_entries(skeleton_->maps.recipes); }
 
 // A recipe stays in the map if it was set just after its process had ended.
 void Programs::DropRecipesOfTheGone() {
   const int map = bpf_map__fd(skeleton_->maps.recipes);
   std::vector<uint32_t> pids;
-  for (uint32_t pid = 0; pids.size() < ISOPROF_MAX_RECIPES &&
+  for (uint32_t pid = 0; pids.size() < MostRecipes() &&
                          bpf_map_get_next_key(map, pids.empty() ? nullptr : &pid, &pid) == 0;)
     pids.push_back(pid);
   isoprof_target target{};
@@ -265,6 +290,12 @@ std::string Programs::KernelFunctionAt(uint64_t address) const {
     return {};
   const std::string_view name = skeleton_->bss->kernel_name;
   return std::string(name.starts_with("0x") ? "" : name.substr(0, name.find(' ')));
+}
+
+std::optional<isoprof_cgroup_path> Programs::CgroupPathOf(uint64_t id) const {
+  isoprof_cgroup_path path{};
+  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.cgroup_paths), &id, &path);
+  return path.is_complete ? std::optional(path) : std::nullopt;
 }
 
 uint64_t Programs::Taken() const {

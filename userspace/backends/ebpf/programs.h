@@ -31,6 +31,9 @@ class Programs {
   // Waits count no further than the kernel's `time_ns`.
   void SetEnd(uint64_t time_ns);
 
+  // While it is set, the next record wakes the recorder.
+  void SetDozing(bool is_dozing);
+
   bool can_sweep() const;
   CaptureRing& sweep_ring() { return sweep_ring_; }
   // Each read of this descriptor is one step of a sweep.
@@ -38,6 +41,8 @@ class Programs {
   void SetSweep(const isoprof_sweep& step);
 
   Status SetTarget(uint32_t pid, const isoprof_target& target);
+  // It leaves one that is there as it is.
+  Status AddTarget(uint32_t pid);
   Status SetRegion(uint32_t pid, uint64_t address);
   Status SetRecipe(uint32_t pid, const isoprof_recipe& recipe);
   // Nothing if the map cannot be read.
@@ -45,6 +50,7 @@ class Programs {
   isoprof_losses Losses() const;
   uint64_t Taken() const;
   std::string KernelFunctionAt(uint64_t address) const;
+  std::optional<isoprof_cgroup_path> CgroupPathOf(uint64_t id) const;
 
  private:
   Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
@@ -52,7 +58,9 @@ class Programs {
   Status InstallRings(const std::vector<uint32_t>& cpus);
   Status AttachOnResume();
   Status Introduce();
+  Status WriteTarget(uint32_t pid, const isoprof_target& target, uint64_t flags);
   void DropRecipesOfTheGone();
+  uint32_t MostRecipes() const;
 
   std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> skeleton_{nullptr, nullptr};
   std::vector<CaptureRing> rings_;

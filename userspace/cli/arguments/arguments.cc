@@ -12,9 +12,10 @@
 #include "cli/arguments/diff_options.h"
 #include "cli/arguments/help_texts.h"
 #include "cli/arguments/option.h"
+#include "cli/arguments/record_options.h"
 #include "cli/arguments/values.h"
 #include "cli/manuals/command_line.h"
-#include "recorder/recorder.h"
+#include "cli/record_run.h"
 
 namespace isoprof {
 namespace {
@@ -73,7 +74,9 @@ void AddFilters(CLI::App& app, Filter& filter) {
       "Filters (repeat one to match any of its names; a name may be a /regex/)");
   AddOption(app, "--isolate", "NAME", "Only this isolate", Onto(filter.isolates));
   AddOption(app, "--thread", "NAME|TID", "Only this thread", Onto(filter.threads));
-  AddOption(app, "--process", "NAME|PID", "Only this process", Onto(filter.processes));
+  AddOption(app, "--process", "NAME|PID", "Only this process, also by its title",
+            Onto(filter.processes));
+  AddOption(app, "--cgroup", "PATH", "Only this cgroup, and those under it", Onto(filter.cgroups));
   AddOption(app, "--span", "NAME", "Only what lies inside these spans", Onto(filter.spans));
   AddOption(app, "--state", "STATE", "In wall mode, only running, blocked, waiting or idle time",
             [&filter](const std::string& text) { return AddStates(text, filter.states); });
@@ -102,47 +105,29 @@ void AddOutputs(CLI::App& app, std::vector<std::string>& outputs, ExportOptions&
             Onto(outputs));
   app.add_flag("--per-thread", options.per_thread,
                "In a trace, a track for each thread, not each isolate");
+  app.add_flag("--fleet-labels", options.fleet_labels,
+               "In a pprof file, only the labels that a store such as Pyroscope can bear");
 }
 
-void AddRecordOptions(CLI::App& app, RecordArguments& record) {
-  BackendOptions& sampling = record.sampling;
-  AddOption(app, "-p,--pid", "PID[,PID]", "Record running processes, not a command",
-            [&record](const std::string& text) { return AddPids(text, record.pids); });
+void AddOptions(CLI::App& app, const std::vector<ValueOption>& options) {
+  for (const ValueOption& option : options)
+    AddOption(app, option.names, option.value, option.help, option.set);
+}
+
+void AddDebugOptions(CLI::App& app, DebugSources& debug) {
+  AddOption(app, "--debug-dir", "DIR",
+            "Name what lacks a name from the debug files in this folder; repeatable",
+            Onto(debug.folders));
+  app.add_flag("--debuginfod", debug.debuginfod, "The same from the servers in DEBUGINFOD_URLS");
+}
+
+void AddTargetOptions(CLI::App& app, RecordArguments& record) {
+  app.add_flag("-a,--all", record.sampling.scope.all, "Record every process, and those to come");
+  AddOptions(app, TargetValueOptions(record));
   app.add_flag("--children", record.children,
                "With -p, also the processes that they have already started");
-  AddOption(app, "-F,--rate", "HZ", "Samples a second (default 1000)",
-            Into(sampling.rate_hz, RateValue));
-  AddOption(app, "-d,--duration", "TIME",
-            "Stop recording after this long, as in 10s, 500ms or 2m; the target runs on",
-            Into(record.duration_ns, DurationValue));
-  AddOutputs(app, record.outputs, record.export_options);
-  AddOption(app, "--keep-last", "TIME",
-            "Keep only this much, in memory, and write it to numbered files on SIGUSR1, when a VM "
-            "asks, and at the end",
-            Into(record.keep_last_ns, PeriodValue));
-  AddOption(app, "--rotate", "TIME", "Write numbered files, one for each period of this length",
-            Into(record.rotate_ns, PeriodValue));
-  AddOption(app, "--backend", "NAME", "auto (default), bpf or fallback",
-            Into(sampling.backend, BackendValue));
-  AddOption(app, "--mode", "MODE", "cpu (default), or wall to count time spent waiting too",
-            Into(sampling.mode, ModeValue));
-  AddOption(app, "--max-depth", "N", "The most frames kept of a stack (default 4096)",
-            Into(sampling.max_depth, DepthValue));
-  AddOption(app, "--buffer-size", "SIZE", "Of each ring, as in 16M; raise it if samples are lost",
-            Into(sampling.buffer_size, BufferSizeValue));
-  AddOption(app, "--streams", "LIST",
-            "A VM's timeline streams: all (default), none, gc,jit or all,-gc",
-            [&record](const std::string& text) -> Status {
-              record.streams += (record.streams.empty() ? "" : ",") + text;
-              if (record.streams.size() > kMaxStreamListBytes)
-                return Error{"the list is longer than " + FormatSize(kMaxStreamListBytes)};
-              return {};
-            });
-  app.add_flag("--registered-only", sampling.registered_only,
+  app.add_flag("--registered-only", record.sampling.registered_only,
                "Sample only the threads that a VM has registered");
-  AddOption(app, "--merge-trace", "FILE",
-            "At the end, take in this Chrome trace, whose times are CLOCK_MONOTONIC; repeatable",
-            Onto(record.traces));
   CLI::Option* all_flags = app.add_flag(
       "--runtime-flags", record.runtime_flags,
       "Make any Node, Dart or Java that the command starts log its code, through variables");
@@ -151,14 +136,31 @@ void AddRecordOptions(CLI::App& app, RecordArguments& record) {
       ->excludes(all_flags);
   app.add_flag("--stay-root", record.stay_root,
                "Under sudo, run the command as root, not as the user who called");
+}
+
+void AddRecordOptions(CLI::App& app, RecordArguments& record) {
+  AddTargetOptions(app, record);
+  AddOutputs(app, record.outputs, record.export_options);
+  AddOptions(app, RecordValueOptions(record));
+  AddOption(app, "--merge-trace", "FILE",
+            "At the end, take in this Chrome trace, whose times are CLOCK_MONOTONIC; repeatable",
+            Onto(record.traces));
   app.add_flag("-q,--quiet", record.quiet, "No live line and no summary");
+}
+
+void AddTopOptions(CLI::App& app, TopArguments& top) {
+  AddTargetOptions(app, top.record);
+  AddOptions(app, TopValueOptions(top));
+  AddOption(app, "-o,--output", "FILE",
+            "What the key s saves, with a number added (default top.isoprof); repeatable",
+            Onto(top.record.outputs));
 }
 
 void AddReportOptions(CLI::App& app, ReportArguments& report) {
   AddInputs(app, report.inputs);
   AddOption(app, "--by", "WHAT",
-            "function (default), line, module, isolate, thread, process, state, vm-tag, user-tag "
-            "or span",
+            "function (default), line, module, isolate, thread, process, title, cgroup, state, "
+            "vm-tag, user-tag or span",
             Into(report.by, GroupByValue));
   AddOption(app, "--sort", "WHICH", "By which time: self (default), or total to count callees too",
             Into(report.sort, SortByValue));
@@ -174,12 +176,8 @@ void AddReportOptions(CLI::App& app, ReportArguments& report) {
             "take 1% or more, and all in JSON)",
             Into(report.limit, LimitValue));
   app.add_flag("--json", report.json, "Print one JSON object");
+  AddDebugOptions(app, report.debug);
   AddFilters(app, report.filter);
-}
-
-void AddOptions(CLI::App& app, const std::vector<ValueOption>& options) {
-  for (const ValueOption& option : options)
-    AddOption(app, option.names, option.value, option.help, option.set);
 }
 
 void AddComparingOptions(CLI::App& app, ComparingArguments& comparing) {
@@ -285,12 +283,14 @@ Invocation ParseArguments(std::vector<std::string> words) {
   RecordArguments record;
   CLI::App& record_app =
       AddCommand(app, line,
-                 {"record", "Sample a command, or running processes",
-                  "isoprof record [OPTIONS] [--] COMMAND...\n       isoprof record [OPTIONS] -p "
-                  "PID[,PID...]\n\n"
-                  "Follows threads and children, and writes profile.isoprof unless -o is given.",
-                  kRecordExamples});
+                 {"record", "Sample a command, running processes, a service or the machine",
+                  kRecordUsage, kRecordExamples});
   AddRecordOptions(record_app, record);
+
+  TopArguments top;
+  CLI::App& top_app =
+      AddCommand(app, line, {"top", "Show live where the time goes", kTopUsage, kTopExamples});
+  AddTopOptions(top_app, top);
 
   ReportArguments report;
   AddReportOptions(AddCommand(app, line,
@@ -310,6 +310,7 @@ Invocation ParseArguments(std::vector<std::string> words) {
   AddInputs(export_app, exported.inputs);
   AddOutputs(export_app, exported.outputs, exported.options);
   export_app.get_option("--output")->required();
+  AddDebugOptions(export_app, exported.debug);
   AddFilters(export_app, exported.filter);
 
   DiffArguments diff;
@@ -347,12 +348,13 @@ Invocation ParseArguments(std::vector<std::string> words) {
     const auto is_it = [&](CLI::App* other) { return other->get_name() == command; };
     if (app.get_subcommands(is_it).empty()) {
       return Misuse{{(words.empty() ? "no command" : "no command '" + Printable(words[0]) + "'") +
-                     ": give record, report, export, diff, compare, doctor or generate (see "
+                     ": give record, top, report, export, diff, compare, doctor or generate (see "
                      "'isoprof --help')"}};
     }
     words[0] = command;
   }
   if (command == "record") record.command = TakeCommand(record_app, words);
+  if (command == "top") top.record.command = TakeCommand(top_app, words);
   // What follows a first word that is an option belongs to no command.
   if (command.empty()) words.resize(1);
 
@@ -368,7 +370,12 @@ Invocation ParseArguments(std::vector<std::string> words) {
                    (command.empty() ? "--help')" : " --help')")},
                   command == "record" ? kExitRecordFailure : kExitMisuse};
   }
-  if (command == "record") return record;
+  if (command == "record") return SettleRate(record.sampling), record;
+  if (command == "top") {
+    SettleRate(top.record.sampling);
+    const Status targets = CheckTargets(top.record, command);
+    return targets.ok() ? Invocation(top) : Misuse{targets.error()};
+  }
   if (command == "report") {
     const bool has_other_rows =
         report.by != GroupBy::kFunction && (report.stalls || report.by != GroupBy::kSpan);

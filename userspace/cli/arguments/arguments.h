@@ -11,6 +11,7 @@
 #include "cli/commands/diff_command.h"
 #include "cli/commands/doctor_command.h"
 #include "cli/record_command.h"
+#include "cli/top/top_command.h"
 
 namespace isoprof {
 
@@ -24,8 +25,8 @@ struct Misuse {
   int exit_code = kExitMisuse;
 };
 
-using Invocation = std::variant<RecordArguments, ReportArguments, ExportArguments, DiffArguments,
-                                CompareArguments, DoctorArguments, Answer, Misuse>;
+using Invocation = std::variant<RecordArguments, TopArguments, ReportArguments, ExportArguments,
+                                DiffArguments, CompareArguments, DoctorArguments, Answer, Misuse>;
 
 // `words` are those after the program's name.
 Invocation ParseArguments(std::vector<std::string> words);

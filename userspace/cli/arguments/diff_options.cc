@@ -60,7 +60,8 @@ Status CheckSides(const DiffArguments& diff) {
 std::vector<ValueOption> DiffValueOptions(ComparingArguments& diff) {
   return {
       {"--by", "WHAT",
-       "function, module, isolate, thread, process, state, vm-tag, user-tag or span (default: "
+       "function, module, isolate, thread, process, title, cgroup, state, vm-tag, user-tag or span "
+       "(default: "
        "functions, and isolates and spans if there are any)",
        Into(diff.by, DiffGroupByValue)},
       {"-n,--limit", "N",

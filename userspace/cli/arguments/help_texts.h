@@ -6,16 +6,36 @@ namespace isoprof {
 constexpr const char* kMainExamples = R"(Examples:
   sudo isoprof record -- python3 app.py   record a program into profile.isoprof
   isoprof report                          see where its time went
+  sudo isoprof top --all                  see what the machine is doing now
   isoprof export -o trace.json            make a trace for Chrome's DevTools
   isoprof record --help                   the options of one command)";
+
+constexpr const char* kRecordUsage = R"(isoprof record [OPTIONS] [--] COMMAND...
+       isoprof record [OPTIONS] -p PID[,PID...]
+       isoprof record [OPTIONS] --cgroup PATH | --name GLOB | --all
+
+Follows threads and children, and writes profile.isoprof unless -o is given.)";
 
 constexpr const char* kRecordExamples = R"(Examples:
   sudo isoprof record -- sqlite3 big.db 'select count(*) from t'
   sudo isoprof record -o trace.json -o run.isoprof -- make -j8
   sudo isoprof record -p 812,907 -d 10s -F 4000
+  sudo isoprof record --cgroup postgresql@15-main -d 30s
+  sudo isoprof record --all -F 19 --rotate 1m --keep-files 60
 
 The exit code is the command's; 125 if isoprof failed or was misused; 126 or 127
 if the command could not run.)";
+
+constexpr const char* kTopUsage = R"(isoprof top [OPTIONS] [--] COMMAND...
+       isoprof top [OPTIONS] -p PID[,PID...] | --cgroup PATH | --name GLOB | --all
+
+On a terminal, ? lists the keys, and a command gets no input or output. To a
+pipe it prints plain text each second.)";
+
+constexpr const char* kTopExamples = R"(Examples:
+  sudo isoprof top --all
+  sudo isoprof top --name 'gunicorn*' --by process
+  sudo isoprof top -p 812 -d 10s > top.txt)";
 
 constexpr const char* kReportExamples = R"(Examples:
   isoprof report
@@ -29,7 +49,8 @@ constexpr const char* kReportExamples = R"(Examples:
 constexpr const char* kExportExamples = R"(Examples:
   isoprof export run.isoprof -o trace.json
   isoprof export run.isoprof -o alpha.folded --isolate alpha
-  isoprof export run.isoprof -o start.isoprof -o start.json.gz --to 2s)";
+  isoprof export run.isoprof -o start.isoprof -o start.json.gz --to 2s
+  isoprof export stripped.isoprof -o named.isoprof --debug-dir build/)";
 
 constexpr const char* kDiffUsage = R"(isoprof diff BEFORE AFTER [OPTIONS]
        isoprof diff --before FILE... --after FILE... [OPTIONS]

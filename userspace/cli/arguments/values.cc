@@ -107,6 +107,14 @@ Result<size_t> BufferSizeValue(std::string_view text) {
   return static_cast<size_t>(size);
 }
 
+Result<size_t> KeptFilesValue(std::string_view text) {
+  constexpr uint32_t kMost = 1'000'000;
+  ISOPROF_ASSIGN(
+      const size_t count,
+      Number(text, 1, kMost, fmt::format("is not a number of files from 1 to {}", kMost)));
+  return count;
+}
+
 Result<size_t> LimitValue(std::string_view text) {
   ISOPROF_ASSIGN(const size_t limit,
                  Number(text, 0, kLargestNumber, "is not a number of rows; 0 means all"));

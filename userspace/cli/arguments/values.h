@@ -19,6 +19,7 @@ Result<int64_t> PeriodValue(std::string_view text);
 Result<uint32_t> DepthValue(std::string_view text);
 Result<size_t> BufferSizeValue(std::string_view text);
 Result<size_t> LimitValue(std::string_view text);
+Result<size_t> KeptFilesValue(std::string_view text);
 Result<size_t> RunsValue(std::string_view text);
 Result<size_t> WarmupValue(std::string_view text);
 Result<BackendChoice> BackendValue(std::string_view text);

@@ -12,7 +12,8 @@ namespace isoprof {
 namespace {
 
 Result<std::string> MakeReport(const ReportArguments& arguments) {
-  ISOPROF_ASSIGN(const auto loaded, LoadedProfile::Load(arguments.inputs, arguments.filter));
+  ISOPROF_ASSIGN(const auto loaded,
+                 LoadedProfile::Load(arguments.inputs, arguments.filter, arguments.debug));
   Profile& profile = loaded->profile();
   if (arguments.json) return JsonReport(profile, arguments);
   // Whoever asks for modules wants to see the native ones.

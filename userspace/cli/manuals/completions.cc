@@ -14,7 +14,7 @@ struct Candidates {
 };
 
 Candidates ValuesOf(const OptionHelp& option) {
-  if (option.value.starts_with("FILE")) return {Candidates::kFiles};
+  if (option.value.starts_with("FILE") || option.value == "DIR") return {Candidates::kFiles};
   if (option.value.starts_with("PID")) return {Candidates::kProcesses};
   Candidates values;
   for (const std::string_view choice : ChoicesOf(option.names.back())) {
@@ -26,7 +26,7 @@ Candidates ValuesOf(const OptionHelp& option) {
 }
 
 Candidates OperandsOf(const CommandHelp& command) {
-  if (command.name == "record") return {Candidates::kCommand};
+  if (command.name == "record" || command.name == "top") return {Candidates::kCommand};
   if (command.name == "generate") return {Candidates::kWords, std::string(kGeneratedFiles)};
   return {command.name == "doctor" ? Candidates::kWords : Candidates::kFiles};
 }
@@ -184,17 +184,17 @@ std::string FishOptions(const CommandHelp& command, const std::string& start) {
 std::string FishCompletion(const CommandLine& line) {
   const std::string first = "complete -c isoprof -n 'test (count (commandline -opc)) = 1'";
   std::string out = "# fish completion for isoprof\n\n" + FishOptions(line.program, first);
+  std::string with_values;
   for (const CommandHelp& command : line.commands) {
     const std::string start =
         fmt::format("complete -c isoprof -n 'contains -- {} (commandline -opc)[2]'", command.name);
     const Candidates operands = OperandsOf(command);
     out += fmt::format("\n{} -f -a {} -d '{}'\n{} {}\n{}", first, command.name, Brief(command.job),
                        start, FishValues(operands), FishOptions(command, start));
-    if (operands.kind != Candidates::kCommand) continue;
-    out += "function __isoprof_recorded\n    __fish_complete_subcommand --fcs-skip=2 " +
-           OptionNames(command, true, " ") + "\nend\n";
+    if (operands.kind == Candidates::kCommand) with_values += " " + OptionNames(command, true, " ");
   }
-  return out;
+  return out + "\nfunction __isoprof_recorded\n    __fish_complete_subcommand --fcs-skip=2" +
+         with_values + "\nend\n";
 }
 
 }  // namespace

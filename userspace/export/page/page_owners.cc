@@ -12,8 +12,8 @@ uint32_t PageOwners::Add(ThreadId thread_id, IsolateId isolate) {
   if (!is_new) return number->second;
   const ProfileTables& tables = profile_.tables();
   const Thread& thread = tables.threads[thread_id];
-  const auto numbered = [&](StringId name, uint32_t id) {
-    return fmt::format("{} ({})", PageText(tables.strings[name], "[unnamed]"), id);
+  const auto numbered = [&](std::string_view name, uint32_t id) {
+    return fmt::format("{} ({})", PageText(name, "[unnamed]"), id);
   };
   const auto [thread_strand, isolate_strand] =
       strands_.Both(Span{.thread = thread_id, .isolate = isolate});
@@ -21,8 +21,8 @@ uint32_t PageOwners::Add(ThreadId thread_id, IsolateId isolate) {
   json.BeginObject();
   json.Member("isolate", PageText(tables.strings[tables.isolates[isolate].name],
                                   isolate ? "[unnamed]" : kNoIsolate));
-  json.Member("thread", numbered(thread.name, thread.tid));
-  json.Member("process", numbered(thread.process_name, thread.pid));
+  json.Member("thread", numbered(tables.strings[thread.name], thread.tid));
+  json.Member("process", numbered(ShownProcessName(tables, thread), thread.pid));
   json.Member("thread_strand", thread_strand)
       .Member("strand", isolate ? isolate_strand : thread_strand);
   json.EndObject();

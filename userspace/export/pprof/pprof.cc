@@ -4,14 +4,15 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <optional>
 #include <protozero/pbf_builder.hpp>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "export/pprof/fleet_labels.h"
 #include "export/pprof/pprof_fields.h"
 #include "export/shared/buffered_output.h"
 #include "export/shared/frame_tree.h"
@@ -29,11 +30,21 @@ constexpr size_t kMaxPprofSums = size_t{1} << 18;
 // Ids are the profile's own. Only what a sample uses is written, so a filter leaves no name behind.
 class PprofWriter {
  public:
-  PprofWriter(const Profile& profile, ByteSink& sink) : profile_(profile), out_(sink) { Index(""); }
+  PprofWriter(const Profile& profile, ByteSink& sink, bool fleet_labels)
+      : profile_(profile), out_(sink) {
+    Index("");
+    if (fleet_labels) fleet_.emplace(tables_);
+  }
 
   void Add(const Sample& sample) {
-    Values& sum = sums_[{sample.stack, sample.thread, sample.isolate, sample.vm_tag,
-                         sample.user_tag, sample.role, sample.state}];
+    process_times_ns_[tables_.threads[sample.thread].process_name] += sample.weight_ns;
+    const Key key =
+        fleet_
+            ? Key{.stack = sample.stack, .fleet = fleet_->NumberOf(sample), .state = sample.state}
+            : Key{sample.stack,    sample.thread, sample.isolate, sample.vm_tag,
+                  sample.user_tag, sample.cgroup, sample.title,   0,
+                  sample.role,     sample.state};
+    Values& sum = sums_[key];
     ++sum[0];
     sum[1] += sample.weight_ns;
     if (sums_.size() == kMaxPprofSums) WriteSums();
@@ -53,7 +64,17 @@ class PprofWriter {
   }
 
  private:
-  using Key = std::tuple<StackId, ThreadId, IsolateId, StringId, StringId, Role, ThreadState>;
+  struct Key {
+    StackId stack = 0;
+    ThreadId thread = 0;
+    IsolateId isolate = 0;
+    StringId vm_tag = 0, user_tag = 0, cgroup = 0, title = 0;
+    uint32_t fleet = 0;
+    Role role = Role::kNone;
+    ThreadState state = ThreadState::kRunning;
+
+    auto operator<=>(const Key&) const = default;
+  };
   using Values = std::array<int64_t, 2>;  // samples, nanoseconds
 
   pbf_builder<pprof::Profile> Top() { return pbf_builder<pprof::Profile>(out_.Next()); }
@@ -69,10 +90,9 @@ class PprofWriter {
     for (const auto& [key, values] : sums_) {
       auto top = Top();
       pbf_builder<pprof::Sample> sample(top, pprof::Profile::kSample);
-      AddStack(sample, std::get<0>(key));
+      AddStack(sample, key.stack);
       sample.add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
       AddLabels(sample, key);
-      process_times_ns_[tables_.threads[std::get<1>(key)].process_name] += values[1];
     }
     sums_.clear();
   }
@@ -99,16 +119,19 @@ class PprofWriter {
     const auto add_text = [&](std::string_view name, std::string_view text) {
       add(name, pprof::Label::kStr, Index(text));
     };
-    const auto& [stack, thread_id, isolate, vm_tag, user_tag, role, state] = key;
-    const Thread& thread = tables_.threads[thread_id];
+    const Thread& thread = tables_.threads[key.thread];
 
-    if (isolate != 0) add_text("isolate", tracks_.IsolateName(isolate));
-    add_text("role", kRoles[static_cast<size_t>(role)]);
+    for (size_t at = 0; fleet_ && at < std::size(FleetLabels::kKeys); ++at)
+      add_text(FleetLabels::kKeys[at], fleet_->ValuesOf(key.fleet)[at]);
+    if (key.isolate != 0) add_text("isolate", tracks_.IsolateName(key.isolate));
+    add_text("role", kRoles[static_cast<size_t>(key.role)]);
     add_text("process", profile_.String(thread.process_name));
+    add_text("title", profile_.String(key.title));
+    add_text("cgroup", profile_.String(key.cgroup));
     add_text("thread", profile_.String(thread.name));
-    add_text("vm_tag", profile_.String(vm_tag));
-    add_text("user_tag", profile_.String(user_tag));
-    add_text("state", kStates[static_cast<size_t>(state)]);
+    add_text("vm_tag", profile_.String(key.vm_tag));
+    add_text("user_tag", profile_.String(key.user_tag));
+    add_text("state", kStates[static_cast<size_t>(key.state)]);
     add("pid", pprof::Label::kNum, thread.pid);
     add("tid", pprof::Label::kNum, thread.tid);
   }
@@ -210,8 +233,15 @@ class PprofWriter {
     if (info.rate_hz != 0) top.add_int64(pprof::Profile::kPeriod, kSecond / info.rate_hz);
     top.add_int64(pprof::Profile::kTimeNanos, info.start_unix_ns);
     top.add_int64(pprof::Profile::kDurationNanos, info.end_ns - info.start_ns);
-    if (!info.command.empty())
+    // A script can check for this, and finds the times in it. A command line may hold secrets.
+    if (fleet_) {
+      const int64_t end_ns = info.start_unix_ns + info.end_ns - info.start_ns;
+      top.add_int64(pprof::Profile::kComment,
+                    Index("fleet labels, from=" + std::to_string(info.start_unix_ns / kSecond) +
+                          "&until=" + std::to_string((end_ns + kSecond - 1) / kSecond) + ";"));
+    } else if (!info.command.empty()) {
       top.add_int64(pprof::Profile::kComment, Index("command: " + info.command));
+    }
     for (const std::string& note : profile_.notes())
       top.add_int64(pprof::Profile::kComment, Index("note: " + note));
   }
@@ -223,6 +253,7 @@ class PprofWriter {
   const LocationId unknown_location_ = static_cast<LocationId>(tables_.locations.size());
   const LocationId lost_location_ = unknown_location_ + 1;
   BufferedOutput out_;
+  std::optional<FleetLabels> fleet_;
   std::map<Key, Values> sums_;
   std::vector<bool> used_locations_ = std::vector<bool>(tables_.locations.size() + 2);
   std::vector<bool> used_functions_ = std::vector<bool>(tables_.functions.size() + 2);
@@ -234,8 +265,8 @@ class PprofWriter {
 
 }  // namespace
 
-Status WritePprof(const Profile& profile, ByteSink& sink) {
-  PprofWriter writer(profile, sink);
+Status WritePprof(const Profile& profile, ByteSink& sink, bool fleet_labels) {
+  PprofWriter writer(profile, sink, fleet_labels);
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) { writer.Add(sample); }}));
   return writer.Finish();
 }

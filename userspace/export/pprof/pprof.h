@@ -7,6 +7,6 @@
 
 namespace isoprof {
 
-Status WritePprof(const Profile& profile, ByteSink& sink);
+Status WritePprof(const Profile& profile, ByteSink& sink, bool fleet_labels);
 
 }  // namespace isoprof

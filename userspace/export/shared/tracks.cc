@@ -49,7 +49,7 @@ Track& Tracks::Find(Kind kind, uint32_t pid, uint32_t tid, IsolateId isolate) {
 uint32_t Tracks::Assign(Kind kind, ThreadId thread_id, IsolateId isolate) {
   const Thread& thread = profile_.tables().threads[thread_id];
   const uint32_t pid = thread_id != 0 ? thread.pid : profile_.tables().isolates[isolate].pid;
-  if (thread.process_name != 0) process_names_[pid] = profile_.String(thread.process_name);
+  if (thread.process_name != 0) process_names_[pid] = ShownProcessName(profile_.tables(), thread);
 
   std::string thread_name = profile_.String(thread.name);
   if (thread_name.empty()) thread_name = "thread " + std::to_string(thread.tid);

@@ -18,6 +18,8 @@ std::string_view GroupName(const Profile& profile, const Sample& sample, GroupBy
   const Thread& thread = tables.threads[sample.thread];
   if (by == GroupBy::kVmTag) return name_or(sample.vm_tag, kNoTag);
   if (by == GroupBy::kUserTag) return name_or(sample.user_tag, kNoTag);
+  if (by == GroupBy::kCgroup) return name_or(sample.cgroup, kUnknownOwner);
+  if (by == GroupBy::kTitle) return name_or(sample.title, kUnknownOwner);
   if (by == GroupBy::kThread) return name_or(thread.name, "[unnamed]");
   if (by == GroupBy::kProcess) return name_or(thread.process_name, "[unnamed]");
   if (by == GroupBy::kState) return kActivityNames[static_cast<size_t>(ActivityOf(tables, sample))];

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kMaxSites = 200'000;
 constexpr int64_t kLookInterval = 50 * kMillisecond;
+constexpr int64_t kLongestLookInterval = 5 * kSecond;
 // After so long, a log that is written promptly has named a sample.
 constexpr int64_t kTimeToSettle = 550 * kMillisecond;
 // With only a late jitdump, nothing tells when an address gets new code. Then a site serves for so
@@ -50,7 +51,12 @@ const Errand* CodeLogs::ReadUntil(int64_t time_ns, bool is_last) {
                      has_gone = is_last && host_.has_exited()](const TargetFiles::View& view) {
     return files->Read(*view, looks, has_gone);
   };
-  if (looks) next_look_ns_ = MonotonicNow() + kLookInterval;
+  if (looks) {
+    // Most runtimes never write a map, and those that do begin at once.
+    const int64_t now_ns = MonotonicNow();
+    next_look_ns_ =
+        now_ns + std::clamp((now_ns - made_ns_) / 8, kLookInterval, kLongestLookInterval);
+  }
   reading_ = looks ? host_.files().PostWithFreshView(read) : host_.files().Post(read);
   return reading_.get();
 }
@@ -75,9 +81,12 @@ void CodeLogs::TakeIn(LogNews& news) {
 }
 
 const Errand* CodeLogs::Awaits(const Capture& capture, CodeMap&) {
-  // With no log, there is only the next look for one to wait for.
-  if (map_.path.empty() && !has_jitdump() && !reading_) return nullptr;
-  return ReadUntil(static_cast<int64_t>(capture.header.time_ns));
+  return HasAnythingToRead() ? ReadUntil(static_cast<int64_t>(capture.header.time_ns)) : nullptr;
+}
+
+// With no log, there is only the next look for one.
+bool CodeLogs::HasAnythingToRead() const {
+  return has_log() || reading_ || MonotonicNow() >= next_look_ns_;
 }
 
 void CodeLogs::AdvanceTo(int64_t time_ns) { current_.AdvanceTo(capture_ns_ = time_ns); }
@@ -102,7 +111,8 @@ const FrameRule* CodeLogs::RuleAt(uint64_t address) {
 }
 
 bool CodeLogs::EndRound(const ReaderRound& round) {
-  ReadUntil(round.now_ns - kLookInterval);
+  if (has_log() || reading_ || (!unsettled_.empty() && HasAnythingToRead()))
+    ReadUntil(round.now_ns - kLookInterval);
   const int64_t settled_ns = std::min(round.settled_ns, read_ns_);
   current_.AdvanceTo(settled_ns);
   Settle(settled_ns, false);

@@ -13,6 +13,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "compat/clock.h"
 #include "runtimes/code_logs/log_files.h"
 #include "runtimes/code_logs/python_trampolines.h"
 #include "runtimes/jit_code.h"
@@ -59,6 +60,8 @@ class CodeLogs final : public VmReader {
   void NoteRefusal();
   void NoteFlaws();
   bool has_jitdump() const { return !jitdump_.path.empty(); }
+  bool has_log() const { return has_jitdump() || !map_.path.empty(); }
+  bool HasAnythingToRead() const;
   bool MayBeStale() const { return has_jitdump() && jitdump_lags_ && !has_map_entries_; }
 
   VmHost& host_;
@@ -73,6 +76,7 @@ class CodeLogs final : public VmReader {
   int64_t logged_ns_ = 0;  // when the open logs were last read to their ends
   int64_t read_ns_ = 0;    // the same, for all the logs that are known
   bool lacks_jitdump_ = false;
+  const int64_t made_ns_ = MonotonicNow();
   int64_t next_look_ns_ = 0;
   int64_t ending_ns_ = 0;
   int64_t given_up_ns_ = 0;

@@ -44,7 +44,7 @@ constexpr uint32_t kArgumentDouble = 3;
 constexpr uint32_t kArgumentText = 4;
 
 // The columns of samples are numbered as a sample's fields. The first two hold differences.
-constexpr uint32_t kSampleColumns = 12;
+constexpr uint32_t kSampleColumns = 14;
 
 constexpr Mode Last(Mode) { return Mode::kWall; }
 constexpr FrameKind Last(FrameKind) { return FrameKind::kMarker; }
@@ -82,7 +82,7 @@ void ForEachField(Message& m, Visit visit) {
     Number(visit, m.id, m.pid, m.name, m.handle);
   } else if constexpr (std::is_same_v<Type, Sample>) {
     Number(visit, m.time_ns, m.weight_ns, m.stack, m.thread, m.isolate, m.vm_tag, m.user_tag, m.cpu,
-           m.role, m.state, m.pace, m.sleeps);
+           m.role, m.state, m.pace, m.sleeps, m.cgroup, m.title);
   } else if constexpr (std::is_same_v<Type, Loss>) {
     Number(visit, m.time_ns, m.samples, m.weight_ns);
   } else if constexpr (std::is_same_v<Type, IdleTime>) {

@@ -74,6 +74,7 @@ Status LiveRecording::Commit(const std::function<void(double)>& progress) {
   };
   ISOPROF_TRY(outputs_.Write(fill, named_.get()));
   is_committed_ = true;
+  if (outputs_.options().on_committed) outputs_.options().on_committed(outputs_.list());
   return {};
 }
 

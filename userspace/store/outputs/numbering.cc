@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <set>
 
 #include "base/text.h"
 
@@ -22,11 +23,11 @@ std::string Numbered(const std::string& path, uint64_t number) {
 }
 
 // Of the files NAME.NUMBER.EXTENSION, and of those that are still being written.
-uint64_t HighestNumber(const std::string& path) {
+std::set<uint64_t> NumbersOf(const std::string& path) {
   const std::string_view name = BaseName(path);
   const std::string_view extension = std::string_view(path).substr(ExtensionOf(path));
   const std::string_view start = name.substr(0, name.size() - extension.size() + 1);
-  uint64_t highest = 0;
+  std::set<uint64_t> numbers;
   std::error_code failure;
   std::filesystem::directory_iterator entry("." / PathOfUtf8(path).parent_path(), failure);
   for (; !failure && entry != std::filesystem::directory_iterator(); entry.increment(failure)) {
@@ -35,21 +36,28 @@ uint64_t HighestNumber(const std::string& path) {
     if (!other.starts_with(start)) continue;
     uint32_t number = 0;
     const char* rest = std::from_chars(&other[start.size()], &other.back() + 1, number).ptr;
-    if (std::string_view(rest).starts_with(extension))
-      highest = std::max<uint64_t>(highest, number);
+    if (std::string_view(rest).starts_with(extension)) numbers.insert(number);
   }
-  return highest;
+  return numbers;
 }
 
 }  // namespace
+
+std::vector<std::string> NumberedFilesOf(const std::string& path) {
+  std::vector<std::string> files;
+  for (const uint64_t number : NumbersOf(path)) files.push_back(Numbered(path, number));
+  return files;
+}
 
 Result<Numbering> Numbering::Start(const std::vector<std::string>& paths, OutputOptions options) {
   options.replaces = false;
   ISOPROF_ASSIGN(Outputs plain, Outputs::Plan(paths, std::move(options)));
   Numbering numbering(std::move(plain));
   ISOPROF_TRY(numbering.plain_.AsOwner([&] {
-    for (const std::string& path : paths)
-      numbering.last_ = std::max(numbering.last_, HighestNumber(path));
+    for (const std::string& path : paths) {
+      for (const uint64_t number : NumbersOf(path))
+        numbering.last_ = std::max(numbering.last_, number);
+    }
     return Status();
   }));
   // A trial, which leaves no file and takes no number.

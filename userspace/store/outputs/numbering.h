@@ -11,6 +11,9 @@
 
 namespace isoprof {
 
+// The pieces of an output that exist or are being written, the oldest first.
+std::vector<std::string> NumberedFilesOf(const std::string& path);
+
 class Numbering {
  public:
   // Goes on from the highest number in the outputs' folders. Refuses outputs that could not be

@@ -26,6 +26,8 @@ struct OutputOptions {
   std::optional<User> owner;  // files are created, renamed and removed with this user's rights
   ExportOptions export_options;
   bool replaces = true;  // if false, a name that is taken is an error
+  // Called once a recording's files have their names, on the thread that has written them.
+  std::function<void(const std::vector<Output>&)> on_committed;
 };
 
 // Whether two paths are spellings of one name.

@@ -1,0 +1,51 @@
+#include "backends/ebpf/ring_records.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "base/units.h"
+#include "bpf/sampler.h"
+
+namespace isoprof {
+namespace {
+
+static_assert(ISOPROF_RUNNING == static_cast<int>(ThreadState::kRunning) &&
+              ISOPROF_BLOCKED == static_cast<int>(ThreadState::kBlocked) &&
+              ISOPROF_WAITING_FOR_CPU == static_cast<int>(ThreadState::kWaitingForCpu));
+
+uint8_t PaceOf(uint64_t time_ns) {
+  const double doublings = std::log2(std::clamp<double>(static_cast<double>(time_ns), 1, kSecond));
+  return static_cast<uint8_t>(std::lround(kPaceStepsOfDoubling * doublings));
+}
+
+void SendNotice(const isoprof_notice& notice, CaptureSink& sink) {
+  if (notice.kind == ISOPROF_NOTICE_ENTERS) sink.OnEntering(notice.pid, notice.parent_pid);
+  if (notice.kind == ISOPROF_NOTICE_LEAVES) sink.OnProcessGone(notice.pid);
+}
+
+}  // namespace
+
+void SendRecord(std::span<const char> bytes, int64_t clock_offset_ns, CaptureSink& sink) {
+  if (bytes.size() == sizeof(isoprof_notice))
+    return SendNotice(*reinterpret_cast<const isoprof_notice*>(bytes.data()), sink);
+  std::optional<Capture> capture = Capture::Parse(bytes);
+  if (!capture) return;
+  const auto& record = *reinterpret_cast<const isoprof_bpf_record*>(bytes.data());
+  capture->header.time_ns -= clock_offset_ns;
+  capture->sleeps = static_cast<uint8_t>(1 + record.sleeps % 255);
+  capture->cgroup = record.cgroup;
+  std::memcpy(capture->title, record.title, strnlen(record.title, sizeof capture->title));
+  for (uint8_t state = ISOPROF_RUNNING; state < ISOPROF_STATES; ++state) {
+    capture->header.state = state;
+    capture->header.weight_ns = record.weights_ns[state];
+    if (capture->header.weight_ns == 0) continue;
+    capture->pace = state == ISOPROF_RUNNING ? PaceOf(record.pace_ns) : 0;
+    sink.OnCapture(*capture);
+    if (state != ISOPROF_RUNNING) continue;
+    capture->kernel_frames = {};
+    capture->header.kernel_count = 0;
+  }
+}
+
+}  // namespace isoprof

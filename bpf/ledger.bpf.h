@@ -50,13 +50,19 @@ __noinline int enter_capture(uint64_t stack_bytes) {
   return 0;
 }
 
+static __always_inline void drop_ledger(void) {
+  const uint64_t key = bpf_get_current_task();
+  bpf_map_delete_elem(&ledgers, &key);
+}
+
 static __always_inline void close_ledger(void) {
   const struct isoprof_ledger* ledger = ledger_of_current();
   if (!ledger) return;
-  const struct isoprof_tick end = tick_of(bpf_get_current_task_btf());
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct isoprof_tick end = tick_of(task);
   const uint64_t unpaid = isoprof_ticks_unpaid(ledger, &end);
-  if (unpaid != 0 && ledger->was_sampled && end.time_ns < stopped_ns)
+  // No tick was due to a thread that has left the scope.
+  if (unpaid != 0 && ledger->was_sampled && end.time_ns < stopped_ns && !is_outside_cgroup(task))
     count_samples(unpaid, unpaid * end.period_ns, 0);
-  const uint64_t key = bpf_get_current_task();
-  bpf_map_delete_elem(&ledgers, &key);
+  drop_ledger();
 }

@@ -161,30 +161,28 @@ int on_exec(struct bpf_raw_tracepoint_args* context) {
 }
 
 // An exec renames its process just before perf reports it. So the recorder hears of a new target in
-// time for all its mappings, however briefly it lives.
-static __always_inline void review_at_exec(struct task_struct* task, uint32_t pid, uint64_t name) {
+// time for all its mappings, however briefly it lives. Returns whether the process is a target now.
+static __always_inline int review_at_exec(struct task_struct* task, uint64_t name) {
+  const uint32_t pid = current_pid(task);
   if (!is_outside_cgroup(task) && adopt(pid, name)) {
     send_notice(ISOPROF_NOTICE_ENTERS, pid, id_of(BPF_CORE_READ(task, real_parent, group_leader)));
-  } else if (bpf_map_delete_elem(&targets, &pid) == 0) {
+    return 1;
+  }
+  if (bpf_map_delete_elem(&targets, &pid) == 0) {
     drop_recipe(pid);
     send_notice(ISOPROF_NOTICE_LEAVES, pid, 0);
   }
+  return 0;
 }
 
-SEC("raw_tp/task_rename")
-int on_rename(struct bpf_raw_tracepoint_args* context) {
-  if (context->args[0] != bpf_get_current_task()) return 0;
-  struct task_struct* task = bpf_get_current_task_btf();
+static __always_inline void take_advert(struct task_struct* task, uint64_t new_name) {
   const uint32_t pid = current_pid(task);
-  if (settings.scope != ISOPROF_SCOPE_LISTED && BPF_CORE_READ_BITFIELD(task, in_execve))
-    return review_at_exec(task, pid, context->args[1]), 0;
   struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
-  if (!target) return 0;
+  if (!target) return;
   char name[ISOPROF_ADVERT_BYTES] = {};
-  bpf_probe_read_kernel_str(name, sizeof name, (void*)context->args[1]);
+  bpf_probe_read_kernel_str(name, sizeof name, (void*)new_name);
   const uint64_t region = isoprof_read_advert(name);
   if (region != 0) target->region = region;
-  return 0;
 }
 
 static __always_inline void leave_targets(struct task_struct* task) {

@@ -94,6 +94,8 @@ class Binary : public RuleSource {
 
   // For a return address, pass the address before it.
   virtual AddressName Name(uint64_t address) = 0;
+  // Frees what Name() has read, which it then reads again. It counts as a call of Name().
+  virtual void DropNames() {}
 };
 
 // Opens a file that a binary refers to, such as its debug file, by absolute path. It is called on

@@ -1,12 +1,11 @@
 // A module's function symbols, sorted by address, whatever format they were read from.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "base/flat_map.h"
 
 namespace isoprof {
 
@@ -31,6 +30,27 @@ struct FunctionRange {
 // `preceding` is the last function that starts at or before `address`.
 std::string NameWithoutSymbol(std::string_view module, uint64_t address, FunctionRange preceding);
 
+// The one of the sorted `symbols` that covers `address`, or null.
+template <typename Entry>
+const Entry* FindSymbolIn(const std::vector<Entry>& symbols, uint64_t address) {
+  auto symbol = std::partition_point(symbols.begin(), symbols.end(),
+                                     [&](const Entry& entry) { return entry.start <= address; });
+  if (symbol == symbols.begin()) return nullptr;
+  --symbol;
+  return address < symbol->end ? &*symbol : nullptr;
+}
+
+// The same, but a symbol without a size ends with its own function, or where the next one starts.
+template <typename Entry>
+const Entry* FindSymbolIn(const std::vector<Entry>& symbols, uint64_t address,
+                          FunctionRange preceding) {
+  const Entry* symbol = FindSymbolIn(symbols, address);
+  if (symbol == nullptr || symbol->sized) return symbol;
+  const bool has_ended = preceding.start > symbol->start ||
+                         (preceding.end > symbol->start && address >= preceding.end);
+  return has_ended ? nullptr : symbol;
+}
+
 class SymbolTable {
  public:
   SymbolTable() = default;
@@ -38,17 +58,14 @@ class SymbolTable {
   // dropped.
   explicit SymbolTable(std::vector<Symbol> symbols);
 
-  // The symbol that covers `address`, or null.
-  const Symbol* Find(uint64_t address) const;
-  // The same, but a symbol without a size ends with its own function, or where the next one starts.
-  const Symbol* Find(uint64_t address, FunctionRange preceding) const;
-
-  // The source file of a static function, if another function has its name.
-  std::string_view UnitOfNamesake(const Symbol& symbol);
+  const std::vector<Symbol>& all() const { return symbols_; }
+  const Symbol* Find(uint64_t address) const { return FindSymbolIn(symbols_, address); }
+  const Symbol* Find(uint64_t address, FunctionRange preceding) const {
+    return FindSymbolIn(symbols_, address, preceding);
+  }
 
  private:
   std::vector<Symbol> symbols_;
-  FlatMap<uint32_t> name_counts_;  // by hash; counted on first use
 };
 
 }  // namespace isoprof

@@ -120,6 +120,8 @@ class ElfBinary final : public Binary {
     return names_->Name(address);
   }
 
+  void DropNames() override { names_.reset(); }
+
  private:
   std::string build_id_;
   ElfRules rules_;

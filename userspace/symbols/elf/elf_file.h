@@ -33,6 +33,7 @@ class ElfFile {
   ElfFile& operator=(const ElfFile&) = delete;
   ~ElfFile();
 
+  const BinaryBytes& bytes() const { return bytes_; }
   Elf* elf() const { return elf_; }
   const GElf_Ehdr& header() const { return header_; }
   const std::vector<GElf_Phdr>& segments() const { return segments_; }

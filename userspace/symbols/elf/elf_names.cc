@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "symbols/elf/elf_symbols.h"
 
 namespace isoprof {
 
@@ -25,14 +24,13 @@ ElfNames::ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const
     : module_(BaseName(path)), file_(std::move(file)), split_dwarf_(path, opener) {
   if (file_->FindSection(".debug_info") == nullptr) debug_ = FindDebugFile(*file_, path, opener);
 
-  std::vector<Symbol> symbols;
-  if (debug_.file) AppendSymbols(*debug_.file, symbols);
-  if (symbols.empty()) {
-    AppendSymbols(*file_, symbols);
-    mini_debug_ = OpenMiniDebugInfo(*file_);
-    if (mini_debug_) AppendSymbols(*mini_debug_, symbols);
+  if (debug_.file) symbols_ = FunctionSymbols({debug_.file.get()});
+  if (symbols_.empty()) {
+    std::vector<const ElfFile*> files = {file_.get()};
+    const std::unique_ptr<ElfFile> mini_debug = OpenMiniDebugInfo(*file_);
+    if (mini_debug) files.push_back(mini_debug.get());
+    symbols_ = FunctionSymbols(files);
   }
-  symbols_ = SymbolTable(std::move(symbols));
   LoadDwarf(debug_.file ? *debug_.file : *file_, debug_.file ? debug_.path : path, opener);
 }
 
@@ -61,7 +59,7 @@ std::string ElfNames::StubName(const Section& plt, uint64_t address) {
   const std::optional<uint64_t> slot = PltSlot(*file_, plt, address);
   if (!slot) return {};
   if (!slot_targets_) slot_targets_.emplace(*file_);
-  const std::string_view target = slot_targets_->Find(*slot, symbols_);
+  const std::string target = slot_targets_->Find(*slot, symbols_);
   return target.empty() ? "" : ReadableName(target) + "@plt";
 }
 
@@ -72,12 +70,13 @@ void ElfNames::NameBySymbol(uint64_t address, NamedFrame& frame) {
     frame.function = stub.empty() ? std::string(plt->name) : stub;
     return;
   }
-  const Symbol* symbol = symbols_.Find(address);
+  const FunctionSymbols::Entry* symbol = symbols_.Find(address);
   if (symbol != nullptr && !symbol->sized)
     symbol = symbols_.Find(address, PrecedingFunction(address));
   if (symbol == nullptr) return;
-  frame.function = ReadableName(symbol->name);
-  frame.signature = SignatureOf(symbol->name);
+  const std::string name = symbols_.NameOf(*symbol);
+  frame.function = ReadableName(name);
+  frame.signature = SignatureOf(name);
   if (!frame.function_file.empty()) return;
   // Without a declaration, the function is where its code starts.
   if (!frame.file.empty()) {

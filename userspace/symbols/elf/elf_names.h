@@ -13,9 +13,9 @@
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/function_ranges.h"
+#include "symbols/elf/function_symbols.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/split_dwarf.h"
-#include "symbols/symbol_table.h"
 
 namespace isoprof {
 
@@ -40,8 +40,7 @@ class ElfNames {
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> shared_debug_;
   DebugFile debug_;
-  std::unique_ptr<ElfFile> mini_debug_;
-  SymbolTable symbols_;
+  FunctionSymbols symbols_;
   std::optional<DwarfFile> shared_dwarf_;
   std::optional<DwarfFile> dwarf_;
   SplitDwarf split_dwarf_;

@@ -38,15 +38,11 @@ bool ElfRules::FindAtHand(uint64_t address, std::optional<FrameRule>& rule) {
 }
 
 InferredRules ElfRules::Infer(uint64_t address) {
-  if (!symbols_) {
-    std::vector<Symbol> symbols;
-    AppendSymbols(*file_, symbols);
-    symbols_.emplace(std::move(symbols));
-  }
+  if (!symbols_) symbols_ = FunctionSymbols({file_.get()});
   InferredRules rules;
   // A symbol without a size may be any label, and a cold piece is entered with a frame in place.
-  const Symbol* symbol = symbols_->Find(address);
-  if (symbol && symbol->sized && symbol->name.find(".cold") == std::string_view::npos)
+  const FunctionSymbols::Entry* symbol = symbols_->Find(address);
+  if (symbol && symbol->sized && symbols_->NameOf(*symbol).find(".cold") == std::string::npos)
     rules.function_start = symbol->start;
   if (file_->arch() != Arch::kX86_64) return rules;
   const InstructionSource read = [this](uint64_t at, uint64_t size) {

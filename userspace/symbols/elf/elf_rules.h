@@ -8,7 +8,7 @@
 
 #include "symbols/binary.h"
 #include "symbols/elf/elf_file.h"
-#include "symbols/symbol_table.h"
+#include "symbols/elf/function_symbols.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
@@ -33,7 +33,7 @@ class ElfRules {
   std::optional<std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)>> eh_frame_;
   std::optional<Dwarf_CFI*> debug_frame_;  // owned by file_
   std::optional<uint64_t> entry_size_;
-  std::optional<SymbolTable> symbols_;
+  std::optional<FunctionSymbols> symbols_;
 };
 
 }  // namespace isoprof

@@ -1,6 +1,7 @@
 #include "symbols/elf/elf_symbols.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "symbols/elf/elfutils_call.h"
 
@@ -24,9 +25,11 @@ std::string_view PublicName(std::string_view name) {
   return name.substr(0, name.find('@'));
 }
 
-void AppendTable(const ElfFile& file, Elf_Data* table, Elf_Data* strings,
-                 std::vector<Symbol>& symbols) {
-  if (table == nullptr || strings == nullptr || strings->d_buf == nullptr) return;
+std::string_view AppendTable(const ElfFile& file, Elf_Data* table, Elf_Data* strings,
+                             std::vector<Symbol>& symbols) {
+  if (table == nullptr || strings == nullptr || strings->d_buf == nullptr ||
+      strings->d_size > kMaxSectionSize)
+    return {};
   const std::string_view names(static_cast<const char*>(strings->d_buf), strings->d_size);
   symbols.reserve(symbols.size() + table->d_size / sizeof(Elf64_Sym));
   GElf_Sym entry;
@@ -54,17 +57,21 @@ void AppendTable(const ElfFile& file, Elf_Data* table, Elf_Data* strings,
     symbols.push_back({entry.st_value, end, name, binding, entry.st_size != 0,
                        binding == Symbol::Binding::kLocal ? unit : nullptr});
   }
+  return names;
+}
+
+std::optional<uint64_t> OffsetOfAddress(const ElfFile& file, uint64_t address) {
+  for (const GElf_Phdr& segment : file.segments()) {
+    const uint64_t offset = address - segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && offset < segment.p_filesz) return segment.p_offset + offset;
+  }
+  return std::nullopt;
 }
 
 Elf_Data* Chunk(const ElfFile& file, uint64_t address, uint64_t size, Elf_Type type) {
-  for (const GElf_Phdr& segment : file.segments()) {
-    const uint64_t offset = address - segment.p_vaddr;
-    if (segment.p_type == PT_LOAD && offset < segment.p_filesz && size <= kMaxSectionSize) {
-      return CallElfutils(elf_getdata_rawchunk, file.elf(),
-                          static_cast<int64_t>(segment.p_offset + offset), size, type);
-    }
-  }
-  return nullptr;
+  const std::optional<uint64_t> offset = OffsetOfAddress(file, address);
+  if (!offset || size > kMaxSectionSize) return nullptr;
+  return CallElfutils(elf_getdata_rawchunk, file.elf(), static_cast<int64_t>(*offset), size, type);
 }
 
 // Only the hash tables tell how many dynamic symbols there are.
@@ -93,19 +100,23 @@ uint64_t DynamicSymbolCount(const ElfFile& file) {
 
 }  // namespace
 
-void AppendSymbols(const ElfFile& file, std::vector<Symbol>& symbols) {
+SymbolStrings AppendSymbols(const ElfFile& file, std::vector<Symbol>& symbols) {
   const Section* table = file.FindSection(".symtab");
   if (table == nullptr) table = file.FindSection(".dynsym");
   if (table != nullptr) {
-    AppendTable(file, CallElfutils(elf_getdata, table->handle, nullptr),
-                CallElfutils(elf_getdata, elf_getscn(file.elf(), table->header.sh_link), nullptr),
-                symbols);
-  } else if (const uint64_t count = file.sections().empty() ? DynamicSymbolCount(file) : 0) {
-    AppendTable(file,
-                Chunk(file, file.DynamicValue(DT_SYMTAB), count * sizeof(Elf64_Sym), ELF_T_SYM),
-                Chunk(file, file.DynamicValue(DT_STRTAB), file.DynamicValue(DT_STRSZ), ELF_T_BYTE),
-                symbols);
+    if (table->header.sh_link >= file.sections().size()) return {};
+    const Section& strings = file.sections()[table->header.sh_link];
+    return {AppendTable(file, CallElfutils(elf_getdata, table->handle, nullptr),
+                        CallElfutils(elf_getdata, strings.handle, nullptr), symbols),
+            strings.header.sh_offset};
   }
+  const uint64_t count = file.sections().empty() ? DynamicSymbolCount(file) : 0;
+  if (count == 0) return {};
+  const uint64_t strings = file.DynamicValue(DT_STRTAB);
+  return {AppendTable(
+              file, Chunk(file, file.DynamicValue(DT_SYMTAB), count * sizeof(Elf64_Sym), ELF_T_SYM),
+              Chunk(file, strings, file.DynamicValue(DT_STRSZ), ELF_T_BYTE), symbols),
+          OffsetOfAddress(file, strings).value_or(0)};
 }
 
 }  // namespace isoprof

@@ -8,7 +8,13 @@
 
 namespace isoprof {
 
+// The table that the names of a file's symbols are views into.
+struct SymbolStrings {
+  std::string_view text;
+  uint64_t offset = 0;  // in the file
+};
+
 // From .symtab, else from the dynamic symbols. The names point into `file`.
-void AppendSymbols(const ElfFile& file, std::vector<Symbol>& symbols);
+SymbolStrings AppendSymbols(const ElfFile& file, std::vector<Symbol>& symbols);
 
 }  // namespace isoprof

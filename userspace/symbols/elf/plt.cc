@@ -152,13 +152,13 @@ SlotTargets::SlotTargets(const ElfFile& file) : file_(file) {
   }
 }
 
-std::string_view SlotTargets::Find(uint64_t slot, const SymbolTable& symbols) const {
+std::string SlotTargets::Find(uint64_t slot, const FunctionSymbols& symbols) const {
   const auto found = targets_.find(slot);
   if (found == targets_.end()) return {};
   const Target& target = found->second;
   if (target.symbol == 0) {  // An indirect function of this module: the addend is its resolver.
-    const Symbol* resolver = symbols.Find(target.addend);
-    return resolver != nullptr ? resolver->name : "";
+    const FunctionSymbols::Entry* resolver = symbols.Find(target.addend);
+    return resolver != nullptr ? symbols.NameOf(*resolver) : "";
   }
   if (target.table >= file_.sections().size()) return {};
   const GElf_Shdr& table = file_.sections()[target.table].header;

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "symbols/elf/elf_file.h"
-#include "symbols/symbol_table.h"
+#include "symbols/elf/function_symbols.h"
 #include "unwind/rule.h"
 
 namespace isoprof {
@@ -28,7 +28,7 @@ class SlotTargets {
   explicit SlotTargets(const ElfFile& file);
 
   // The function's mangled name, or empty. `symbols` are those of the file.
-  std::string_view Find(uint64_t slot, const SymbolTable& symbols) const;
+  std::string Find(uint64_t slot, const FunctionSymbols& symbols) const;
 
  private:
   struct Target {

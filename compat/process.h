@@ -36,6 +36,8 @@ size_t DescriptorLimit();
 // Under a limit on address space, keeps the allocator from reserving more of it for each thread.
 // It is a setting of the whole process, and so not for the library.
 void FitAllocatorToLimits();
+// Another such setting, for a run of days: large blocks go back to the system when they are freed.
+void KeepHeapSmall();
 
 struct MappedFile {
   File file;

@@ -21,4 +21,11 @@ void FitAllocatorToLimits() {
 #endif
 }
 
+void KeepHeapSmall() {
+#ifdef __GLIBC__
+  // Left to itself, glibc raises this threshold to the size of each block that is freed.
+  mallopt(M_MMAP_THRESHOLD, 512 << 10);
+#endif
+}
+
 }  // namespace isoprof

@@ -166,6 +166,7 @@ std::string OwnProgramPath() {
 size_t DescriptorLimit() { return size_t{1} << 24; }
 
 void FitAllocatorToLimits() {}
+void KeepHeapSmall() {}
 
 std::shared_ptr<const FileView> FileView::Of(uint32_t, std::shared_ptr<const FileView> likely) {
   if (likely) return likely;

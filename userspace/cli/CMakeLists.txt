@@ -25,6 +25,9 @@ if(TARGET isoprof-preload)
   add_dependencies(isoprof isoprof-preload)
 endif()
 install(TARGETS isoprof)
+if(UNIX)
+  install(PROGRAMS ${PROJECT_SOURCE_DIR}/service/isoprof-pyroscope TYPE BIN)
+endif()
 
 # The command writes its own man page and completions, where this machine can run it.
 if(UNIX AND NOT CMAKE_CROSSCOMPILING AND NOT ISOPROF_SANITIZE)

@@ -14,6 +14,7 @@
 #include "cli/record_summary.h"
 #include "cli/record_targets.h"
 #include "compat/priority.h"
+#include "compat/process.h"
 #include "compat/stop_signals.h"
 #include "recorder/drive.h"
 
@@ -220,6 +221,7 @@ Status CheckTargets(const RecordArguments& arguments, const std::string& command
 Result<int> RunRecorder(const RecordArguments& arguments, RunPlan plan, RecordVoice& voice) {
   std::unique_ptr<Targets> targets;
   if (arguments.sampling.scope.is_wide()) {
+    KeepHeapSmall();
     targets = Targets::ForScope(arguments.sampling.scope);
   } else if (arguments.command.empty()) {
     ISOPROF_ASSIGN(targets, Targets::ForProcesses(arguments.pids, arguments.children));

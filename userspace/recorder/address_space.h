@@ -28,6 +28,7 @@ struct MappedCode {
 
   Mapping mapping;
   std::shared_ptr<Pending<std::shared_ptr<LoadedModule>>> opening;
+  bool was_put_off = false;  // it is opened for a stack
 };
 
 // Whether both have the same bytes wherever they overlap.

@@ -25,7 +25,9 @@ RecorderContext::RecorderContext(RecordSink& sink, const RecorderOptions& given,
       tables(sink),
       modules(std::make_shared<Modules>(system, MostOpenModules(given.sampling.scope))),
       errands({[] { NameCurrentThread("isoprof-files"); }, 20 * kMillisecond, 64}),
-      symbolizer(tables, [&source](uint64_t address) { return source.KernelFunctionAt(address); }),
+      symbolizer(
+          tables, [&source](uint64_t address) { return source.KernelFunctionAt(address); },
+          given.sampling.scope.is_wide() ? kSecond : 50 * kMillisecond),
       now_ns(MonotonicNow()),
       drained_ns(now_ns) {
   stacks.SetMaxDepth(options.sampling.max_depth);

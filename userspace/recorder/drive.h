@@ -17,6 +17,8 @@ class Destination {
   virtual RecordSink& sink() = 0;
   // Called after each of the recorder's rounds. An error ends the recording.
   virtual Status Tend(Recorder& recorder) = 0;
+  // When it is to be called next, at the latest.
+  virtual int64_t deadline_ns() const { return INT64_MAX; }
 };
 
 // Whoever wants the recording: the command or the library.

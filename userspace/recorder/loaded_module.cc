@@ -110,12 +110,24 @@ CodeFacts LoadedModule::ReadFacts(uint64_t offset) {
 }
 
 std::vector<AddressName> LoadedModule::ReadNames(const std::vector<uint64_t>& addresses) {
+  const std::lock_guard lock(names_mutex_);
+  named_ns_ = MonotonicNow();
   std::vector<AddressName> names;
   const auto read = [&](const OpenedBinary& opened) {
     for (const uint64_t address : addresses) names.push_back(opened.binary->Name(address));
   };
   if (!Read(read)) names.clear();
   return names;
+}
+
+void LoadedModule::DropNamesOlderThan(int64_t time_ns) {
+  const std::unique_lock names_lock(names_mutex_, std::try_to_lock);
+  if (!names_lock || named_ns_ >= time_ns) return;
+  named_ns_ = INT64_MAX;
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<OpenedBinary> opened = opened_;
+  lock.unlock();
+  if (opened) opened->binary->DropNames();
 }
 
 std::optional<CodeSite> LoadedModule::SiteAt(uint64_t offset) {

@@ -68,6 +68,9 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   CodeFacts ReadFacts(uint64_t offset);
   std::vector<AddressName> ReadNames(const std::vector<uint64_t>& addresses);
 
+  // Frees what it has read for names, unless one was asked for since that time.
+  void DropNamesOlderThan(int64_t time_ns);
+
   // The rest is the draining thread's, and never reads or waits.
   // Nothing if the answer takes ReadFacts(), whose result then goes to Learn().
   std::optional<CodeSite> SiteAt(uint64_t offset);
@@ -99,6 +102,8 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   Opener opener_;
   std::string trouble_;
   std::mutex rules_mutex_;  // held while anything but names is asked of the binary
+  std::mutex names_mutex_;  // and this while names are
+  int64_t named_ns_ = INT64_MAX;
 
   FlatMap<CodeSite> sites_;  // by offset
   std::vector<std::unique_ptr<CodePlace>> places_;

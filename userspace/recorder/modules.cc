@@ -73,22 +73,25 @@ std::shared_ptr<LoadedModule> Modules::Open(const MappingOfProcess& mapped,
                                                                          : module;
 }
 
-bool Modules::IsPlain(const Mapping& mapping) {
+bool Modules::IsPlain(const Mapping& mapping, const std::shared_ptr<const FileView>& in) {
   const uint64_t hash = HashOfFile(mapping);
   const std::lock_guard lock(mutex_);
-  return plain_.contains(hash);
+  const auto known = plain_.find(hash);
+  return known != plain_.end() &&
+         (!in || !(known->second.owner_before(in) || in.owner_before(known->second)));
 }
 
 void Modules::CloseIdle() {
-  constexpr int64_t kIdle = 20 * kSecond;
-  const int64_t idle_since_ns = MonotonicNow() - kIdle;
-  std::vector<std::shared_ptr<LoadedModule>> closing;
-  const std::lock_guard lock(mutex_);
-  for (std::shared_ptr<LoadedModule>& module : open_) {
-    if (module.use_count() == 1 && module->last_use_ns() < idle_since_ns)
-      closing.push_back(std::move(module));
-  }
-  std::erase(open_, nullptr);
+  constexpr int64_t kIdleFile = 20 * kSecond, kIdleNames = 180 * kSecond;
+  const int64_t now_ns = MonotonicNow();
+  std::unique_lock lock(mutex_);
+  const std::vector<std::shared_ptr<LoadedModule>> all = open_;
+  // The two lists hold each. Those that leave are closed once the lock is free.
+  std::erase_if(open_, [&](const std::shared_ptr<LoadedModule>& module) {
+    return module.use_count() == 2 && module->last_use_ns() < now_ns - kIdleFile;
+  });
+  lock.unlock();
+  for (const auto& module : all) module->DropNamesOlderThan(now_ns - kIdleNames);
 }
 
 std::shared_ptr<LoadedModule> Modules::OpenIn(const MappingOfProcess& mapped,

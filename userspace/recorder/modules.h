@@ -29,10 +29,11 @@ class Modules : public std::enable_shared_from_this<Modules> {
   // For a mapping that has a path. A file that cannot be read gives a module with trouble.
   std::shared_ptr<LoadedModule> Open(const MappingOfProcess& mapped,
                                      const std::shared_ptr<const FileView>& files);
-  // Whether a file that looked like this has been opened, and was no runtime's.
-  bool IsPlain(const Mapping& mapping);
+  // Whether a file that looked like this has been opened, and was no runtime's. With `in`, it must
+  // last have been opened in that view.
+  bool IsPlain(const Mapping& mapping, const std::shared_ptr<const FileView>& in = nullptr);
   // Closes those that no process has mapped for a while: an open file keeps its file system from
-  // being unmounted.
+  // being unmounted. It also frees the names of those that have long had no sample.
   void CloseIdle();
 
  private:

@@ -117,7 +117,9 @@ bool Pipeline::ResumeAll() {
   for (Target* target : awake_) {
     target->Resume(false);
     if (auto next = target->TakeSuccessor()) successors.push_back(std::move(next));
-    is_waiting = is_waiting || target->is_waiting();
+    if (!target->is_waiting()) continue;
+    is_quiet_ = false;
+    is_waiting = is_waiting || target->is_in_a_hurry();
   }
   for (auto& next : successors) Add(std::move(next)).Resume(false);
   return is_waiting || !successors.empty();
@@ -150,10 +152,13 @@ void Pipeline::MakeRoom() {
 // Returns false if a reader has work left.
 bool Pipeline::EndRounds(bool reads_all) {
   bool is_done = true;
+  has_regions_ = false;
   for (Target* target : awake_) {
     is_done &= target->EndRound(reads_all);
-    // Nothing tells when a VM writes to its region.
-    is_quiet_ = is_quiet_ && !target->readers().region() && !target->is_in_doubt();
+    has_regions_ = has_regions_ || target->readers().region();
+    // A recording may be waiting for this one's end, which comes some time after its threads'.
+    const bool is_ending = !context_.backend.scope() && target->threads().have_all_exited();
+    if (is_ending || target->is_in_doubt()) is_quiet_ = false;
   }
   std::erase_if(awake_, [](Target* target) { return !(target->is_awake = target->NeedsRounds()); });
   for (std::unique_ptr<Target>& target : leaving_) {

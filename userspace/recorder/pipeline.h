@@ -40,7 +40,9 @@ class Pipeline final : public CaptureSink {
   // Whether the next round should come soon, since something is waiting or was left over.
   bool has_work() const { return has_work_; }
   // Whether the last round had no event, and no target needs one before its next event.
-  bool is_quiet() const { return is_quiet_; }
+  bool is_quiet() const { return is_quiet_ && !has_regions_; }
+  // Nothing tells when a VM writes to its region.
+  bool has_regions() const { return has_regions_; }
   // Runs rounds until all that had happened by now is sent, or for so long at most.
   void Settle(int64_t limit_ns);
 
@@ -79,7 +81,7 @@ class Pipeline final : public CaptureSink {
   const std::optional<std::set<uint32_t>>& Sampled();
   void Admit(HandoverServer::Offer offer);
   Target& Wake(Target& target);
-  // Returns whether any still waits.
+  // Returns whether any still waits, and is in a hurry.
   bool ResumeAll();
   void MakeRoom();
   bool EndRounds(bool reads_all);
@@ -102,6 +104,7 @@ class Pipeline final : public CaptureSink {
   int64_t next_sweep_ns_ = 0;
   bool has_work_ = false;
   bool is_quiet_ = false;
+  bool has_regions_ = false;
 };
 
 }  // namespace isoprof

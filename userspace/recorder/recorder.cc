@@ -17,7 +17,7 @@ namespace {
 
 // A short-lived process's files must be opened soon after it maps them.
 constexpr int64_t kRoundInterval = 10 * kMillisecond;
-constexpr int64_t kLongestDoze = 100 * kMillisecond;
+constexpr int64_t kLongestDoze = 250 * kMillisecond;
 // So that a recording left by a crash knows how long it ran.
 constexpr int64_t kInfoInterval = 500 * kMillisecond;
 constexpr int64_t kLongestSync = 10 * kSecond;
@@ -149,7 +149,9 @@ class RecorderImpl final : public Recorder {
     const int64_t most_ns =
         std::max(std::min(now_ns - info_.start_ns, until_ns - now_ns), kMillisecond);
     if (pipeline_.is_quiet() && backend_->Doze(std::min(most_ns, kLongestDoze))) return;
-    backend_->Wait(std::min(most_ns, kRoundInterval));
+    // At a low rate, the rounds of a busy machine would cost more than its samples.
+    const bool is_thrifty = scope() && backend_->rate_hz() <= 50 && !pipeline_.has_regions();
+    backend_->Wait(std::min(most_ns, is_thrifty ? 2 * kRoundInterval : kRoundInterval));
   }
 
   uint32_t LoadBeside(int64_t targets_ns) const {

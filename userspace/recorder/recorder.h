@@ -69,7 +69,7 @@ class Recorder {
   virtual Status merged() const = 0;
   virtual Status Start() = 0;
   // Waits a few milliseconds, and handles what has come. While the targets are idle it waits for a
-  // tenth of a second, but not past `until_ns`.
+  // quarter of a second, but not past `until_ns`.
   virtual void Poll(int64_t until_ns) = 0;
   // Stops sampling, and sends all that remains: samples, names, tallies and the RunInfo.
   // `cpu_time_ns` is what the system says that the targets used, or 0.

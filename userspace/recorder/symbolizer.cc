@@ -21,9 +21,10 @@ void BecomeNamer() {
 
 }  // namespace
 
-Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer)
+Symbolizer::Symbolizer(Tables& tables, KernelNamer kernel_namer, int64_t interval_ns)
     : tables_(tables),
       kernel_namer_(std::move(kernel_namer)),
+      interval_ns_(interval_ns),
       errands_({BecomeNamer, 2 * kSecond, 8}) {}
 
 LocationId Symbolizer::Add(CodePlace& place) {
@@ -53,12 +54,14 @@ LocationId Symbolizer::KernelLocationOf(uint64_t address) {
 }
 
 void Symbolizer::Deliver(int64_t now_ns) {
-  // Waking a thread costs more than a few names do.
-  constexpr int64_t kBatchInterval = 50 * kMillisecond;
+  constexpr int64_t kDeliveryInterval = 50 * kMillisecond;
   constexpr size_t kNamesPerRound = 10'000;
-  if (now_ns - asked_ns_ < kBatchInterval) return;
-  asked_ns_ = now_ns;
-  Ask();
+  if (now_ns - delivered_ns_ < kDeliveryInterval) return;
+  delivered_ns_ = now_ns;
+  if (now_ns - asked_ns_ >= interval_ns_) {
+    asked_ns_ = now_ns;
+    Ask();
+  }
   DeliverReady(kNamesPerRound);
 }
 

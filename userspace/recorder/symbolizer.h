@@ -18,7 +18,8 @@ class Symbolizer {
  public:
   using KernelNamer = std::function<std::string(uint64_t address)>;
 
-  Symbolizer(Tables& tables, KernelNamer kernel_namer);
+  // Waking a thread costs more than a few names do, so it asks for new ones once an interval.
+  Symbolizer(Tables& tables, KernelNamer kernel_namer, int64_t interval_ns);
 
   // Names are read with the rights that the caller has now.
   void Start() { errands_.RenewThreads(); }
@@ -57,6 +58,7 @@ class Symbolizer {
 
   Tables& tables_;
   const KernelNamer kernel_namer_;
+  const int64_t interval_ns_;
   PerGeneration<FlatMap<LocationId>> kernel_locations_;
   std::vector<Batch> new_;
   std::unordered_map<const LoadedModule*, size_t> new_by_module_;
@@ -64,6 +66,7 @@ class Symbolizer {
   std::unordered_map<const LoadedModule*, BusyLane> lanes_;
   uint64_t last_serial_ = 0;
   int64_t asked_ns_ = 0;
+  int64_t delivered_ns_ = 0;
   Errands errands_;
 };
 

@@ -1,6 +1,7 @@
 // A target's life, and its events apart from captures.
 #include "recorder/target.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -96,12 +97,17 @@ std::shared_ptr<const MappedCode> Target::Open(Mapping mapping, int64_t earliest
 }
 
 // The file is opened whatever waits before it, since a brief process soon takes it along.
-std::shared_ptr<const MappedCode> Target::OpenNow(Mapping mapping, int64_t earliest_ns) {
+std::shared_ptr<MappedCode> Target::OpenNow(Mapping mapping, int64_t earliest_ns) {
   auto code = std::make_shared<MappedCode>(MappedCode{std::move(mapping)});
   if (code->mapping.path.empty()) return code;
-  code->opening = files_.PostWithFreshView(
-      [modules = context_.modules, mapped = MappingOfProcess{pid_, code->mapping, earliest_ns}](
-          const TargetFiles::View& view) { return modules->Open(mapped, view); });
+  const auto open = [modules = context_.modules,
+                     mapped = MappingOfProcess{pid_, code->mapping, earliest_ns}](
+                        const TargetFiles::View& view) { return modules->Open(mapped, view); };
+  // Finding the view costs more than opening the file.
+  const TargetFiles::View view = context_.backend.scope() ? files_.last_view() : nullptr;
+  code->opening = view && context_.modules->IsPlain(code->mapping, view)
+                      ? files_.Post(open)
+                      : files_.PostWithFreshView(open);
   return code;
 }
 
@@ -243,6 +249,11 @@ bool Target::is_waiting() const {
   const auto is_moving = [](const Errand* errand) { return errand->StuckFor() < kErrandPatience; };
   return !backlog_.empty() || (finding_region_ && is_moving(finding_region_.get())) ||
          (!unoffered_.empty() && is_moving(unoffered_.front()->opening.get()));
+}
+
+bool Target::is_in_a_hurry() const {
+  return !context_.backend.scope() || !readers_.all().empty() || is_in_doubt() || finding_region_ ||
+         std::ranges::any_of(unoffered_, [](const auto& code) { return !code->was_put_off; });
 }
 
 bool Target::NeedsRounds() const {

@@ -81,6 +81,8 @@ class Target {
   // nothing waits, and what is not known yet is counted as unknown.
   void Resume(bool force);
   bool is_waiting() const;
+  // If not, what it waits for brings no reader, and can be taken in a round later.
+  bool is_in_a_hurry() const;
   bool HoldsCaptureBefore(int64_t time_ns) const {
     return backlog_.OldestCaptureTime(INT64_MAX) <= time_ns;
   }
@@ -141,7 +143,7 @@ class Target {
   }
 
   std::shared_ptr<const MappedCode> Open(Mapping mapping, int64_t earliest_ns);
-  std::shared_ptr<const MappedCode> OpenNow(Mapping mapping, int64_t earliest_ns);
+  std::shared_ptr<MappedCode> OpenNow(Mapping mapping, int64_t earliest_ns);
   std::shared_ptr<const MappedCode> OpenOnceInARound(Mapping mapping);
   // Nothing while the answer is awaited.
   std::optional<bool> IsMovedText(const Mapping& mapping);

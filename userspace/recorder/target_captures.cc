@@ -72,11 +72,12 @@ bool Target::FetchRule(uint64_t address, bool& waits) {
     if (facts) done.code->module()->Learn(done.offset, std::move(*facts));
     return facts != nullptr;
   }
-  std::shared_ptr<const MappedCode> code = code_.CodeAt(address);
+  const std::shared_ptr<const MappedCode> code = code_.CodeAt(address);
   if (!code->opening) {
-    const auto unopened = std::exchange(code, OpenNow(code->mapping, code->mapping.time_ns));
-    code_.Replace(unopened, code);
-    unoffered_.push_back(code);
+    const std::shared_ptr<MappedCode> opened = OpenNow(code->mapping, code->mapping.time_ns);
+    opened->was_put_off = true;
+    code_.Replace(code, opened);
+    unoffered_.push_back(opened);
     return true;
   }
   if (!fetching_ && code->module()) {

@@ -21,6 +21,9 @@ The default of \fB\-\-streams\fR.
 .B ISOPROF_KERNEL_IS_PATCHED
 With 1, BPF is used on a kernel whose version says that it can freeze.
 .TP
+.B DEBUGINFOD_URLS
+The servers that \fB\-\-debuginfod\fR asks.
+.TP
 .B SUDO_UID
 The user as whom \fBrecord\fR runs its command and writes its files.
 .SH SEE ALSO

@@ -47,6 +47,10 @@ class LiveWindow final : public RunFiles {
     return {};
   }
 
+  int64_t deadline_ns() const override {
+    return copy_ || !showing_.has_started() ? MonotonicNow() + 50 * kMillisecond : due_ns_;
+  }
+
   bool AskForSnapshot(const std::string&) override { return true; }
 
   Status Finish(const std::string&) override {

@@ -50,6 +50,8 @@ class RotatingFiles final : public RunFiles {
     return {};
   }
 
+  int64_t deadline_ns() const override { return due_ns_ > MonotonicNow() ? due_ns_ : INT64_MAX; }
+
   bool AskForSnapshot(const std::string& why) override {
     why_ = why;
     return true;

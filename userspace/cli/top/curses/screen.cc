@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <clocale>
 #include <cstdio>
 
@@ -68,7 +69,13 @@ class OpenScreen {
   void Suspend() {
     endwin();
     guard_.Disarm();
+    // Another thread may take the signal, and this one would then run on for a moment.
+    static std::atomic<bool> is_continued;
+    is_continued = false;
+    signal(SIGCONT, [](int) { is_continued = true; });
     kill(0, SIGSTOP);
+    while (!is_continued) napms(1);
+    signal(SIGCONT, SIG_DFL);
     wrefresh(stdscr);
     Arm();
   }

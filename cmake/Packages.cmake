@@ -20,6 +20,7 @@ file(CONFIGURE OUTPUT ${CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA} CONTENT "activate-no
 if(NOT ISOPROF_CORE_ONLY)
   # pkg-config answers for isoprof only if it also finds what the static library needs.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw-dev, libelf-dev, libfmt-dev, liblzma-dev, zlib1g-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "curl, libdebuginfod1")
   if(ISOPROF_BPF)
     string(PREPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS "libbpf-dev, ")
   endif()

@@ -54,7 +54,7 @@ export function reportOf(recording, ...options) {
 /**
  * Writes a recording of made_up_recording.cc into `folder`, and returns its path.
  * @param {string} folder
- * @param {'timeline' | 'hostile' | 'wall'} kind
+ * @param {'timeline' | 'hostile' | 'wall' | 'fleet'} kind
  */
 export function madeUp(folder, kind) {
   const recording = join(folder, `${kind}.isoprof`);

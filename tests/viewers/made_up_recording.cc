@@ -83,6 +83,19 @@ void AddWaits(ProfileBuilder& builder) {
   queue.time_ns = sleep.time_ns + queue.weight_ns;
 }
 
+void AddFleet(ProfileBuilder& builder) {
+  const std::string container = "/kubepods.slice/cri-containerd-" + std::string(64, 'c') + ".scope";
+  for (uint32_t pid = 1; pid <= 300; ++pid) {
+    const std::string number = std::to_string(pid);
+    Sample& sample = builder.AddSample({"main", "Serve"});
+    sample.thread = builder.AddThread("request " + number, pid, pid, "process " + number);
+    sample.isolate = builder.AddIsolate(pid % 3 ? "worker " + number : "job 7f3a" + number, pid);
+    sample.user_tag = sample.title = builder.String("customer " + number);
+    sample.cgroup =
+        builder.String(pid % 2 ? "/system.slice/shop@" + number + ".service" : container);
+  }
+}
+
 Status PrintRecording(std::string_view kind) {
   ProfileBuilder builder;
   builder.info.start_ns = ProfileBuilder::kPeriodNs;
@@ -93,8 +106,10 @@ Status PrintRecording(std::string_view kind) {
     AddHostileNames(builder);
   } else if (kind == "wall") {
     AddWaits(builder);
+  } else if (kind == "fleet") {
+    AddFleet(builder);
   } else {
-    return Error{"usage: made_up_recording timeline|hostile|wall"};
+    return Error{"usage: made_up_recording timeline|hostile|wall|fleet"};
   }
   MemoryBytes out;
   const auto writer = RecordingWriter::Create(out);

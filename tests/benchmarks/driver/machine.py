@@ -75,7 +75,7 @@ def cost(pid: int, seconds: float) -> Figures:
 
 def idle(command: Command) -> Figures:
     with recording(command) as pid:
-        return cost(pid, 10)
+        return cost(pid, 30)
 
 
 def busy(bench: Bench, command: Command, inputs: list[int]) -> Figures:

@@ -1,4 +1,5 @@
 // Waits, and works for a few milliseconds for each line of its input.
+/** @type {(n: number) => number} */
 const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
 
 function handle() {

@@ -20,11 +20,12 @@ struct {
   __type(value, struct brief_record);
 } headers SEC(".maps");
 
+// It uses the room for the `kernel_frames`, which are copied later.
 static __always_inline void describe(struct isoprof_bpf_record* record, const struct plan* plan,
-                                     struct task_struct* task) {
+                                     struct task_struct* task, void* kernel_frames) {
   struct isoprof_capture* capture = &record->capture;
   __builtin_memcpy(record->weights_ns, plan->weights_ns, sizeof record->weights_ns);
-  read_registers(capture, (void*)bpf_task_pt_regs(task));
+  read_registers(capture, (void*)bpf_task_pt_regs(task), kernel_frames);
   record->sleeps = task->nvcsw;
   capture->time_ns = recording_clock();
   capture->pid = plan->pid;
@@ -45,10 +46,11 @@ static __always_inline void describe(struct isoprof_bpf_record* record, const st
   record->title[0] = 0;
 }
 
-__noinline int fill_header(struct isoprof_bpf_record* record, const struct plan* plan) {
-  if (!record || !plan) return 0;
+__noinline int fill_header(struct brief_record* draft, const struct plan* plan) {
+  if (!draft || !plan) return 0;
+  struct isoprof_bpf_record* record = &draft->header;
   struct task_struct* task = bpf_get_current_task_btf();
-  describe(record, plan, task);
+  describe(record, plan, task, draft->kernel_frames);
   const struct isoprof_cpu* cpu = this_cpu();
   record->pace_ns = cpu ? cpu->pace_ns : 0;
   struct isoprof_capture* capture = &record->capture;
@@ -98,7 +100,7 @@ static __always_inline int write_capture(void* context, struct plan* plan, uint3
   const struct isoprof_recipe_run* run = run_of(caller);
   if (!run) run = bpf_map_lookup_elem(&runs, &key);
   if (is_null(ring) || is_null(draft) || is_null(run)) return 0;
-  fill_header(&draft->header, plan);
+  fill_header(draft, plan);
   if (settings.wall && plan->is_brief) return write_brief(context, ring, draft, caller);
 
   const uint32_t needed = find_with_recipe(&draft->header, plan, caller);

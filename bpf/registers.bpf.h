@@ -17,10 +17,11 @@ static __always_inline uint64_t thread_pointer(struct task_struct* task) {
   return BPF_CORE_READ(task, thread.fsbase);
 }
 
-static __always_inline void read_registers(struct isoprof_capture* capture, const void* saved) {
-  struct user_registers copy;
-  const struct user_registers* from = &copy;
-  bpf_probe_read_kernel(&copy, sizeof copy, saved);
+// `room` is for a copy, which the BPF stack cannot spare.
+static __always_inline void read_registers(struct isoprof_capture* capture, const void* saved,
+                                           void* room) {
+  struct user_registers* from = room;
+  bpf_probe_read_kernel(from, sizeof *from, saved);
   capture->pc = from->pc;
   uint64_t* to = capture->registers;
   to[0] = from->ax, to[1] = from->dx, to[2] = from->cx, to[3] = from->bx;
@@ -45,7 +46,7 @@ static __always_inline uint64_t thread_pointer(struct task_struct* task) {
 }
 
 static __always_inline void read_registers(struct isoprof_capture* capture,
-                                           const struct user_registers* saved) {
+                                           const struct user_registers* saved, void* room) {
   uint64_t pstate;
   bpf_probe_read_kernel(capture->registers, sizeof capture->registers, saved);
   bpf_probe_read_kernel(&capture->pc, sizeof capture->pc, &saved->pc);

@@ -3,10 +3,8 @@
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
@@ -19,6 +17,7 @@
 #include "compat/clock.h"
 #include "compat/linux/capabilities.h"
 #include "compat/linux/map_files.h"
+#include "compat/linux/open_in_root.h"
 #include "compat/linux/proc.h"
 #include "compat/linux/process_memory.h"
 #include "compat/posix/owners.h"
@@ -222,12 +221,8 @@ class LinuxFileView final : public FileView {
 
   // Links, and "..", resolve as they would for the process.
   UniqueFd OpenInView(const std::string& path, int flags) const {
-    open_how how{.flags = static_cast<uint64_t>(flags | O_CLOEXEC),
-                 .mode = 0,
-                 .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    return UniqueFd(root_.valid() ? static_cast<int>(syscall(SYS_openat2, root_.get(), path.c_str(),
-                                                             &how, sizeof how))
-                                  : open(path.c_str(), flags | O_CLOEXEC));
+    return root_.valid() ? OpenInRoot(root_.get(), path, flags)
+                         : UniqueFd(open(path.c_str(), flags | O_CLOEXEC));
   }
 
   UniqueFd root_;  // not valid if it is the recorder's own

@@ -28,6 +28,9 @@ within system.slice/shop.service split_program 1.5 >out
 finish
 check "a unit is found by its name, with a process that comes later" split_is_right
 check "and its CPU time is known" said 'sampled of .* used'
+check "though it lacks the controller" said 'lacks the perf_event controller'
+# The kernel gives that to all groups once any controller is enabled, which systemd sees to.
+echo +pids >$groups/cgroup.subtree_control
 by process
 check "and no process of another group" not lists outsider
 

@@ -56,7 +56,7 @@ class BpfBackend final : public Backend {
 
   Status OpenTimers(const std::vector<uint32_t>& cpus, double rate_hz) {
     ISOPROF_TRY(SetRate(rate_hz));
-    if (scope_ && scope_->cgroup_fd() >= 0) unconfined_ = !OpenTimersOfCgroup(cpus).ok();
+    if (scope_ && scope_->cgroup_fd() >= 0) confined_ = OpenTimersOfCgroup(cpus);
     if (timers_.empty()) {
       ISOPROF_ASSIGN(timers_,
                      CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
@@ -260,10 +260,9 @@ class BpfBackend final : public Backend {
     if (std::exchange(lacks_sweep_, false))
       sink.OnLastingNote(
           "waits that began before the recording or outlast it are missing; they take Linux 5.18");
-    if (std::exchange(unconfined_, false))
-      sink.OnLastingNote(
-          "other groups are interrupted too, though not sampled, since cgroup v2 lacks the "
-          "perf_event controller here");
+    if (const Status confined = std::exchange(confined_, {}); !confined.ok())
+      sink.OnLastingNote("other groups are interrupted too, though not sampled: " +
+                         confined.error().message);
     reported_ = now;
     if (MonotonicNow() >= next_count_ns_) {
       next_count_ns_ = MonotonicNow() + kCountInterval;
@@ -285,7 +284,7 @@ class BpfBackend final : public Backend {
 
   Programs programs_;
   const std::unique_ptr<LinuxScope> scope_;
-  bool unconfined_ = false;
+  Status confined_;
   std::optional<Sweeper> sweeper_;
   const bool wall_;
   bool lacks_sweep_;

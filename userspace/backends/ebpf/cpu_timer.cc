@@ -99,6 +99,8 @@ Status CpuTimer::Confine(int cgroup_fd, int64_t period_ns, int program_fd) {
   perf_event_attr attributes = TimerAttributes(period_ns);
   confined_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attributes, cgroup_fd, cpu_,
                                                 -1, PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP)));
+  if (!confined_.valid() && errno == ENOENT)
+    return Error{"the group lacks the perf_event controller of cgroup v2"};
   if (!confined_.valid()) return TimerError("open a perf timer for the group on", cpu_);
   // The kernel says so in a record when it throttles the timer.
   if (ioctl(confined_.get(), PERF_EVENT_IOC_SET_OUTPUT, fd()) == 0 &&

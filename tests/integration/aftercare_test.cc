@@ -105,7 +105,9 @@ TEST_F(Aftercare, ACommandThatHangsHoldsUpNeitherSamplingNorTheBound) {
   WriteFile(dir_ / "gate", "");
   EXPECT_EQ(recorder.Wait().code, 128 + SIGTERM);
   ASSERT_EQ(Files("run.*").size(), 1U);
-  EXPECT_EQ(Logged().size(), 2U);
+  // The file that the command had in hand has stayed all that time.
+  ASSERT_EQ(Logged().size(), 3U);
+  EXPECT_EQ(Logged().front(), dir_ / "run.0001.isoprof");
   EXPECT_EQ(Logged().back(), dir_ / Files("run.*")[0]);
 }
 

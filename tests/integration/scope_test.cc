@@ -72,19 +72,22 @@ TEST_F(WideScope, AllHasOlderAndLaterProcessesAndNoneOfAnotherNamespace) {
 }
 
 TEST_F(WideScope, ProcessesOfFiveMillisecondsHaveTheirNames) {
-  // Each has gone before the recorder looks, and only root can read its file.
+  // Each has gone before the recorder looks, and only root can read its file. Its parent
+  // lasts, and so tells whose it was.
   std::filesystem::create_directory(dir_ / "private");
   std::filesystem::permissions(dir_ / "private", std::filesystem::perms::owner_all);
   CopyFile(Program("split"), dir_ / "private/brief");
   for (const std::string scope : {"--all", "--name brief"}) {
     const Outcome outcome = Run("record -F 2000 " + scope + R"(
-        for _ in {1..150}; do private/brief 0.003; done | awk '/^Hot/ { sum += $2 } END { print "hot", sum }'
+        for _ in {1..150}; do private/brief 0.003; done >times
+        awk '/^Hot/ { sum += $2 } END { print "hot", sum }' times
         finish)");
     const Folded stacks = StacksOf("brief");
     const double hot_s = Printed(outcome.out, "hot");
     EXPECT_NEAR(stacks.Where(IsWholeSplit).Seconds(), hot_s, 0.1 * hot_s)
         << kStatistical << scope << stacks.Heaviest();
-    EXPECT_EQ(stacks.With("brief+0x*").Seconds(), 0) << scope << stacks.Heaviest();
+    EXPECT_EQ(stacks.With("brief+0x*").Seconds(), 0)
+        << scope << stacks.With("brief+0x*").Heaviest() << outcome.err;
   }
 }
 

@@ -22,7 +22,7 @@ start() {
 finish() { kill $recorder && wait $recorder; }
 interrupts() { awk '/LOC:|arch_timer/ { for (i = 2; $i ~ /^[0-9]+$/; i++) sum += $i } END { print sum }' /proc/interrupts; }
 
-start --cgroup shop -F "$rate"
+start --cgroup shop -F "${rate:?}"
 within system.slice/other.service ./outsider 0.3 >/dev/null
 within system.slice/shop.service split_program 1.5 >out
 finish

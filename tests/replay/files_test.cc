@@ -1,6 +1,7 @@
 // Files that change, block or are too many cost names, and never give wrong ones.
 #include <sstream>
 
+#include "recorder/loaded_module.h"
 #include "tests/replay/shell.h"
 
 namespace isoprof {
@@ -112,6 +113,20 @@ TEST(ReplayedFiles, ThousandsKeepTheirNamesWithinTheBudgetAndLinearWork) {
   EXPECT_LE(replay.machine().most_open_binaries, 512 + 8);
   // For the mapping, for the rule and for the name.
   EXPECT_LE(replay.machine().openings, 3 * kLibraries + 8);
+}
+
+TEST(ClosedModule, IsOpenedThroughAProcessThatLastsWhenTheNewestHasGone) {
+  const auto open = [] {
+    return OpenedBinary{std::move(*OpenBinary(std::move(*File::Open("/proc/self/exe")), "self",
+                                              [](const std::string&) { return Error{}; }))};
+  };
+  LoadedModule module("self", open());
+  const LoadedModule::Opener gone{[](LoadedModule&) { return Error{"gone"}; },
+                                  [] { return false; }};
+  const LoadedModule::Opener lasting{[&](LoadedModule&) { return open(); }, [] { return true; }};
+  for (const auto& opener : {gone, gone, lasting, gone, gone, gone}) module.AddOpener(opener);
+  module.Close();
+  EXPECT_FALSE(module.ReadFacts(0).is_unread) << module.trouble();
 }
 
 }  // namespace

@@ -61,10 +61,17 @@ void LoadedModule::Fail(const std::string& why) {
   has_trouble_ = true;
 }
 
-void LoadedModule::SetOpener(Opener opener) {
+void LoadedModule::AddOpener(Opener opener) {
   last_use_ns_ = MonotonicNow();
-  const std::lock_guard lock(mutex_);
-  opener_.swap(opener);
+  std::unique_lock lock(mutex_);
+  std::vector<Opener> openers = openers_;
+  lock.unlock();
+  // With one, there is room for both anyway.
+  if (openers.size() == 2)
+    openers.erase(openers.begin() + (openers.front().is_still_mapped() ? 1 : 0));
+  openers.push_back(std::move(opener));
+  lock.lock();
+  openers_.swap(openers);
 }
 
 void LoadedModule::Close() {
@@ -77,9 +84,11 @@ Result<std::shared_ptr<OpenedBinary>> LoadedModule::Open() {
   last_use_ns_ = MonotonicNow();
   std::unique_lock lock(mutex_);
   if (opened_) return opened_;
-  const Opener opener = opener_;
+  const std::vector<Opener> openers = openers_;
   lock.unlock();
-  ISOPROF_ASSIGN(OpenedBinary opened, opener(*this));
+  Result<OpenedBinary> again = openers.back().open(*this);
+  if (!again.ok() && openers.size() == 2) again = openers.front().open(*this);
+  ISOPROF_ASSIGN(OpenedBinary opened, std::move(again));
   const auto shared = std::make_shared<OpenedBinary>(std::move(opened));
   lock.lock();
   if (!opened_) opened_ = shared;

@@ -47,7 +47,11 @@ struct OpenedBinary {
 
 class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
  public:
-  using Opener = std::function<Result<OpenedBinary>(LoadedModule&)>;
+  // A way to the file, through one process that has mapped it.
+  struct Opener {
+    std::function<Result<OpenedBinary>(LoadedModule&)> open;
+    std::function<bool()> is_still_mapped;
+  };
 
   LoadedModule(std::string path, Result<OpenedBinary> opened);
 
@@ -60,8 +64,8 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   bool has_trouble() const { return has_trouble_; }
   uint64_t size() const { return size_; }
   int64_t last_use_ns() const { return last_use_ns_; }
-  // Says how to open it again after Close().
-  void SetOpener(Opener opener);
+  // Says how to open it again after Close(). Only errands call it.
+  void AddOpener(Opener opener);
   void Close();
 
   // These two read the file, so only errands call them. A module that fails has trouble for good.
@@ -99,7 +103,9 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
 
   mutable std::mutex mutex_;  // for the next three, and never held during a read
   std::shared_ptr<OpenedBinary> opened_;
-  Opener opener_;
+  // A file that has been replaced is reached only through a live process, and on a whole machine
+  // the newest is mostly a brief one. So the oldest that lasts is kept too.
+  std::vector<Opener> openers_;
   std::string trouble_;
   std::mutex rules_mutex_;  // held while anything but names is asked of the binary
   std::mutex names_mutex_;  // and this while names are

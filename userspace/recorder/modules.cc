@@ -124,7 +124,8 @@ std::shared_ptr<LoadedModule> Modules::OpenIn(const MappingOfProcess& mapped,
     return Parse(std::move(again), mapped.mapping.path, files);
   };
   return Find(
-      identity, path, [&] { return Parse(std::move(*file), path, files); }, read_again);
+      identity, path, [&] { return Parse(std::move(*file), path, files); }, read_again,
+      [mapped, files] { return files->IsStillMapped(mapped.pid, mapped.mapping); });
 }
 
 Result<OpenedBinary> Modules::Parse(MappedFile mapped, const std::string& path,
@@ -148,8 +149,8 @@ Result<OpenedBinary> Modules::Parse(MappedFile mapped, const std::string& path,
 }
 
 std::shared_ptr<LoadedModule> Modules::Find(const std::string& identity, const std::string& path,
-                                            const Reader& read, Reader read_again) {
-  // The newest process that maps it is the likeliest way to a file that has been deleted.
+                                            const Reader& read, Reader read_again,
+                                            std::function<bool()> is_still_mapped) {
   const auto opener = [modules = weak_from_this(), read_again = std::move(read_again)](
                           LoadedModule& module) -> Result<OpenedBinary> {
     const std::shared_ptr<Modules> self = modules.lock();
@@ -164,7 +165,7 @@ std::shared_ptr<LoadedModule> Modules::Find(const std::string& identity, const s
   // One that has failed since it was opened gets another chance.
   const bool is_new = !module || (module->has_trouble() && module->size() != 0);
   if (is_new) module = std::make_shared<LoadedModule>(path, read());
-  module->SetOpener(opener);
+  module->AddOpener({opener, std::move(is_still_mapped)});
   if (!is_new) return module;
   if (!module->has_trouble()) CountAsOpen(module);
   lock.lock();

@@ -44,8 +44,9 @@ class Modules : public std::enable_shared_from_this<Modules> {
   Result<OpenedBinary> Parse(MappedFile mapped, const std::string& path,
                              const std::shared_ptr<const FileView>& files) const;
   // `read` is called if the module is new, and `read_again` whenever it has been closed.
-  std::shared_ptr<LoadedModule> Find(const std::string& identity, const std::string& path,
-                                     const Reader& read, Reader read_again);
+  std::shared_ptr<LoadedModule> Find(
+      const std::string& identity, const std::string& path, const Reader& read, Reader read_again,
+      std::function<bool()> is_still_mapped = [] { return true; });
   void CountAsOpen(std::shared_ptr<LoadedModule> module);
 
   const std::shared_ptr<const System> system_;

@@ -269,8 +269,9 @@ bool Target::NeedsRounds() const {
 
 bool Target::TakesPartInCheckpoint() {
   const bool was_sampled = std::exchange(was_sampled_, false);
-  if (was_sampled) active_ns_ = context_.now_ns;
-  return was_sampled || !region_trouble_.empty();
+  const bool takes_part = was_sampled || !context_.backend.scope();
+  if (takes_part) active_ns_ = context_.now_ns;
+  return takes_part || !region_trouble_.empty();
 }
 
 void Target::BeginRound() {

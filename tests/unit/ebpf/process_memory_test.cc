@@ -12,7 +12,7 @@ namespace isoprof {
 namespace {
 
 TEST(ProcessMemory, SharesFewDescriptorsAndNeverLeadsToAnotherImage) {
-  static const char kText[] = "in both";
+  static constexpr char kText[] = "in both";
   const auto reads = [](const ByteSource& memory) {
     char copy[sizeof kText] = {};
     return memory.ReadAt(reinterpret_cast<uintptr_t>(kText), copy).ok() &&

@@ -12,9 +12,9 @@ namespace isoprof {
 namespace {
 
 TEST(Globs, MatchAsTheCLibrarysDo) {
-  const char* const kPieces[] = {"a",    "B",    "-",    "*",           "?",
-                                 "[ab]", "[!a]", "[]a]", "[[:digit:]]", "\\*"};
-  const std::string_view kLetters = "abAB-]1*";
+  constexpr const char* kPieces[] = {"a",    "B",    "-",    "*",           "?",
+                                     "[ab]", "[!a]", "[]a]", "[[:digit:]]", "\\*"};
+  constexpr std::string_view kLetters = "abAB-]1*";
   std::minstd_rand random(1);
   int matches = 0;
   for (int round = 0; round < 1000; ++round) {

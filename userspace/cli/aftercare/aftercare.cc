@@ -53,12 +53,12 @@ void Aftercare::OnCommitted(const std::vector<Output>& outputs) {
   if (kept_) (void)WithFileRightsOf(owner_, [&] { return Attempt([&] { kept_->Add(paths); }); });
   if (command_) {
     const std::lock_guard lock(mutex_);
+    if (!thread_.joinable()) thread_ = std::thread([this] { RunCommands(); });
     waiting_.push_back(paths);
     if (waiting_.size() > (kept_ ? most_kept_ + kMostSpared : kMostWaiting)) {
       trouble_.push_back("--on-file cannot keep up, and skips " + Printable(waiting_[1].front()));
       waiting_.erase(waiting_.begin() + 1);
     }
-    if (!thread_.joinable()) thread_ = std::thread([this] { RunCommands(); });
     changed_.notify_all();
   }
   files_lock.unlock();
@@ -69,10 +69,12 @@ void Aftercare::Trim() {
   if (!kept_) return;
   const std::lock_guard files_lock(files_mutex_);
   std::unique_lock lock(mutex_);
-  const size_t count = std::max(most_kept_, waiting_.size());
+  std::set<std::string> spared;
+  for (const std::vector<std::string>& paths : waiting_) spared.insert(paths.begin(), paths.end());
   lock.unlock();
   std::vector<Error> failures;
-  (void)WithFileRightsOf(owner_, [&] { return Attempt([&] { failures = kept_->Trim(count); }); });
+  (void)WithFileRightsOf(
+      owner_, [&] { return Attempt([&] { failures = kept_->Trim(most_kept_, spared); }); });
   lock.lock();
   for (const Error& failure : failures) trouble_.push_back("--keep-files: " + failure.message);
 }

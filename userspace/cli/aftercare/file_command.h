@@ -1,4 +1,4 @@
-// The command of --on-file. It gets no input, no terminal and none of root's rights.
+// The command of --on-file. It gets no input, no controlling terminal and none of root's rights.
 #pragma once
 
 #include <atomic>

@@ -41,13 +41,17 @@ void KeptFiles::Add(const std::vector<std::string>& paths) {
   }
 }
 
-std::vector<Error> KeptFiles::Trim(size_t count) {
+std::vector<Error> KeptFiles::Trim(size_t count, const std::set<std::string>& spared) {
   std::vector<Error> failures;
   for (std::deque<Kept>& kept : files_) {
-    for (; kept.size() > count; kept.pop_front()) {
-      if (StampOf(kept.front().path) != kept.front().stamp) continue;
-      if (const Status removed = RemoveFile(kept.front().path); !removed.ok())
-        failures.push_back(removed.error());
+    for (auto file = kept.begin(); static_cast<size_t>(kept.end() - file) > count;) {
+      if (spared.contains(file->path)) {
+        ++file;
+        continue;
+      }
+      const Status removed = StampOf(file->path) == file->stamp ? RemoveFile(file->path) : Status();
+      if (!removed.ok()) failures.push_back(removed.error());
+      file = kept.erase(file);
     }
   }
   return failures;

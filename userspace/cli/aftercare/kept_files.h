@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,8 @@ class KeptFiles {
 
   // One for each output, in their order.
   void Add(const std::vector<std::string>& paths);
-  // Leaves the newest `count` of each output. Returns why some could not be removed.
-  std::vector<Error> Trim(size_t count);
+  // Leaves the newest `count` of each output, and `spared`. Returns why some could not be removed.
+  std::vector<Error> Trim(size_t count, const std::set<std::string>& spared);
 
  private:
   struct Kept {

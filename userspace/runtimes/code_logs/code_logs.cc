@@ -121,6 +121,8 @@ bool CodeLogs::EndRound(const ReaderRound& round) {
 
 int64_t CodeLogs::Checkpoint(int64_t now_ns, int64_t horizon_ns) {
   given_up_ns_ = horizon_ns;
+  // A user may have had a map written just for this piece.
+  if (!unsettled_.empty()) next_look_ns_ = 0;
   NoteRefusal();
   return now_ns + kTimeToSettle;
 }

@@ -83,14 +83,17 @@ static __always_inline int is_outside_cgroup(struct task_struct* task) {
          !is_within_cgroup(cgroup_of(task), settings.cgroup);
 }
 
-// `name` is an address in the kernel. Returns whether the process is a target now.
-__noinline int adopt(uint32_t pid, uint64_t name) {
+// `name` is an address in the kernel.
+__noinline int may_adopt(uint32_t pid, uint64_t name) {
   if (pid == 0 || pid == recorder.pid) return 0;
-  if (settings.scope == ISOPROF_SCOPE_NAMES) {
-    struct isoprof_process_name copy = {};
-    bpf_probe_read_kernel_str(&copy, sizeof copy, (void*)name);
-    if (!matches_names(&copy)) return 0;
-  }
+  if (settings.scope != ISOPROF_SCOPE_NAMES) return 1;
+  struct isoprof_process_name copy = {};
+  bpf_probe_read_kernel_str(&copy, sizeof copy, (void*)name);
+  return matches_names(&copy);
+}
+
+// Returns whether the process is a target now.
+__noinline int adopt(uint32_t pid) {
   const struct isoprof_target target = {};
   if ((int)bpf_map_update_elem(&targets, &pid, &target, BPF_NOEXIST) != -E2BIG) return 1;
   atomic_add(&losses.targets, 1);
@@ -105,7 +108,9 @@ static __always_inline const struct isoprof_target* find_target(struct task_stru
   const struct isoprof_target* target = bpf_map_lookup_elem(&targets, pid);
   if (target || settings.scope == ISOPROF_SCOPE_LISTED || task->flags & PF_EXITING) return target;
   struct task_struct* leader = BPF_CORE_READ(task, group_leader);
-  return adopt(*pid, (uint64_t)&leader->comm) ? bpf_map_lookup_elem(&targets, pid) : 0;
+  return may_adopt(*pid, (uint64_t)&leader->comm) && adopt(*pid)
+             ? bpf_map_lookup_elem(&targets, pid)
+             : 0;
 }
 
 static __always_inline int is_exiting_target(struct task_struct* task, uint32_t pid) {
@@ -164,9 +169,10 @@ int on_exec(struct bpf_raw_tracepoint_args* context) {
 // time for all its mappings, however briefly it lives. Returns whether the process is a target now.
 static __always_inline int review_at_exec(struct task_struct* task, uint64_t name) {
   const uint32_t pid = current_pid(task);
-  if (!is_outside_cgroup(task) && adopt(pid, name)) {
+  if (!is_outside_cgroup(task) && may_adopt(pid, name)) {
+    // The notice goes first, since a tick may come between the two.
     send_notice(ISOPROF_NOTICE_ENTERS, pid, id_of(BPF_CORE_READ(task, real_parent, group_leader)));
-    return 1;
+    return adopt(pid);
   }
   if (bpf_map_delete_elem(&targets, &pid) == 0) {
     drop_recipe(pid);

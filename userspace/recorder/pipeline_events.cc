@@ -29,7 +29,8 @@ Target& Pipeline::AddUnknown(uint32_t pid, std::shared_ptr<void> keep) {
   const bool was_lost = context_.backend.sees_every_change();
   std::string name = was_lost ? "" : context_.system->ThreadName(pid, pid);
   Target& target = Add(std::make_unique<Target>(
-      context_, pid, name.empty() ? std::string(kUnknownName) : std::move(name), nullptr));
+      context_, pid, name.empty() ? std::string(kUnknownName) : std::move(name), nullptr,
+      ParentOfEntering(pid)));
   if (context_.backend.scope() && context_.drained_ns >= lost_until_ns_) {
     target.ResyncAsNew();
   } else if (was_lost) {
@@ -80,12 +81,17 @@ void Pipeline::OnEntering(uint32_t pid, uint32_t parent_pid) {
   is_quiet_ = false;
 }
 
+// A tick may come between the notice and the exec, so either may be the first to need this.
+uint32_t Pipeline::ParentOfEntering(uint32_t pid) const {
+  const auto entering = entering_.find(pid);
+  return entering == entering_.end() ? 0 : entering->second;
+}
+
 void Pipeline::OnExec(uint32_t pid, std::string_view name) {
   const auto before = targets_.find(pid);
-  const auto entering = entering_.find(pid);
   Target& target = Add(std::make_unique<Target>(
       context_, pid, std::string(name), before == targets_.end() ? nullptr : before->second.get(),
-      entering == entering_.end() ? 0 : entering->second));
+      ParentOfEntering(pid)));
   if (context_.drained_ns < lost_until_ns_) ResyncAfterLoss(target, lost_until_ns_);
 }
 

@@ -73,7 +73,9 @@ TEST_F(Ruby, UnderYjitHasWholeStacksAndNoStaleLine) {
     flags = {};
     if (!Is("defined?(RubyVM::YJIT)")) return;
     flags = {"--yjit", "--yjit-call-threshold=1"};
-    EXPECT_LT(Shown("share of the hot line", ExpectSplitWithBothBackends()), 0.5) << kStatistical;
+    // The YJIT of 3.1 calls C to multiply, which may take half of the time and has its true line.
+    const double most = Is("RUBY_VERSION < '3.2'") ? 0.8 : 0.1;
+    EXPECT_LT(Shown("share of the hot line", ExpectSplitWithBothBackends()), most) << kStatistical;
     ExpectKinds();
     EXPECT_THAT(Record(Command({"split", "0.2"})).outcome.err, HasSubstr("under YJIT"));
   });

@@ -63,6 +63,16 @@ TEST_F(Aftercare, KeepsTheNewestOfItsOwnFilesAndAllOthers) {
   EXPECT_EQ(dir_.List().size(), others.size() + 5);
 }
 
+TEST_F(Aftercare, ARunOfWholePeriodsEndsWithNoEmptyFile) {
+  REQUIRE_BPF();
+  const Process target({Program("split"), "100"});
+  MustRun({Isoprof(), "record", "--rotate", "500ms", "-d", "1s", "--keep-files", "1", "-p",
+           std::to_string(target.pid())},
+          here_);
+  ASSERT_THAT(dir_.List(), ElementsAre("profile.0002.isoprof"));
+  EXPECT_GT(ReadReport(dir_ / "profile.0002.isoprof").samples, 0U);
+}
+
 TEST_F(Aftercare, RunsTheCommandForEachFinishedFileInOrder) {
   const std::string odd = "-a 'b' $(touch c).folded";
   const Outcome outcome = MustRun(

@@ -134,7 +134,7 @@ TEST_F(WideScope, ATitleIsTheFirstArgumentAloneAndAtMost64Bytes) {
   for (const char* leak : {"*secret*", "*123456*", "*more*"}) EXPECT_EQ(titles.Sum(leak).self_s, 0);
   EXPECT_THAT(MustRun({Isoprof(), "report", dir_ / "run.isoprof", "--by", "process"}).out,
               HasSubstr("server: asleep"));
-  const Report chosen = By("process", {"--process", "server: asleep"});
+  const Report chosen = By("process", {"--title", "server: asleep"});
   ASSERT_EQ(chosen.rows.size(), 1U);
   EXPECT_EQ(chosen.rows[0].name, "sleep");
 }

@@ -94,10 +94,12 @@ TEST_F(Top, LeadsFromAProcessToItsFunctionsAndTheirCallers) {
   Press({"c"});
   EXPECT_TRUE(Shows("callers of leaf.*[678][0-9].[0-9]%  often .* seldom "));
   Press({"Down", "Enter"});
-  EXPECT_TRUE(Shows("> seldom\n.*callee.* leaf "));
-  Press({"Enter"});
-  EXPECT_TRUE(Shows("\\[itself\\] +work.lua"));
-  Press({"Left", "Left", "Left", "n", "/", "p", "c", "a", "l", "l", "Enter"});
+  EXPECT_TRUE(Shows("callers of seldom\n.*caller.*main chunk"));
+  Press({"Left", "Left", "Enter"});
+  EXPECT_TRUE(Shows("> leaf\n.*callee.*\\[itself\\] +work.lua"));
+  Press({"Left", "Left", "Left", "6", "/", "l", "u", "a", ":", "Enter"});
+  EXPECT_TRUE(Shows("by title, filter 'lua:'\n"));
+  Press({"Enter", "n", "/", "p", "c", "a", "l", "l", "Enter"});
   EXPECT_TRUE(Shows("all frames.*lua_pcallk"));
 }
 

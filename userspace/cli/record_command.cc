@@ -36,7 +36,7 @@ Status CheckArguments(const RecordArguments& arguments) {
 
 MadeRunFiles MakeFiles(const RecordArguments& arguments, const OutputOptions& output,
                        RunListener& listener) {
-  const RunFilesOptions options{arguments.outputs, output, !arguments.quiet};
+  const RunFilesOptions options{arguments.outputs, output, !arguments.quiet, arguments.duration_ns};
   if (arguments.keep_last_ns) return KeepLast(*arguments.keep_last_ns, options, listener);
   if (arguments.rotate_ns) return Rotation(*arguments.rotate_ns, options, listener);
   return WholeRun(options, listener);

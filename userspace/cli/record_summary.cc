@@ -57,8 +57,13 @@ std::string DescribeTime(const RunInfo& info, const RunTotals& totals) {
          Share(totals.weight_ns, info.cpu_time_ns) + ")";
 }
 
-std::string ExplainNoSamples(const RunInfo& info, bool registered_only) {
-  if (registered_only) {
+std::string ExplainNoSamples(const RunInfo& info, const BackendOptions& sampling) {
+  if (!sampling.scope.names.empty()) {
+    return "no samples: no process of that name took CPU time. A name is one that `ps -e` shows, "
+           "and not a "
+           "path, a title or a list";
+  }
+  if (sampling.registered_only) {
     return "no samples: no thread that a VM has registered ran. Leave out --registered-only to "
            "sample every thread";
   }
@@ -142,11 +147,11 @@ std::string SummarizeBriefly(const Written& written) {
                    (written.why.empty() ? "" : " (" + written.why + ")"));
 }
 
-std::string Summarize(const Written& written, bool registered_only) {
+std::string Summarize(const Written& written, const BackendOptions& sampling) {
   const RunTotals& totals = written.totals;
   RunInfo info = totals.info;
   // The time of the other threads would pass for missing samples.
-  if (registered_only) info.cpu_time_ns = 0;
+  if (sampling.registered_only) info.cpu_time_ns = 0;
   std::string text = "recorded " + FormatDuration(info.end_ns - info.start_ns) + " with the " +
                      info.backend + " backend at " + FormatCount(info.rate_hz) + " Hz";
   text += Row("samples", DescribeSamples(info, totals));
@@ -160,7 +165,7 @@ std::string Summarize(const Written& written, bool registered_only) {
     for (const std::string& line : DescribeUnnamed(totals.frames))
       text += Row(std::exchange(label, ""), line);
   } else if (totals.lost == 0) {
-    text += Row("note", ExplainNoSamples(info, registered_only));
+    text += Row("note", ExplainNoSamples(info, sampling));
   }
   if (info.backend == "fallback" && info.mode == Mode::kCpu && totals.samples > 0 &&
       totals.weight_ns + totals.lost_weight_ns < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {

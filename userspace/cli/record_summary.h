@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "model/backend_options.h"
 #include "recorder/recorder.h"
 #include "store/destinations/run_files.h"
 
@@ -15,7 +16,7 @@ std::string DescribeProgress(int64_t elapsed_ns, const RecorderProgress& progres
 Status CheckSomethingWasSampled(const RunInfo& info, const RecorderProgress& progress);
 
 // A few lines: how far the profile can be trusted, and where it is.
-std::string Summarize(const Written& written, bool registered_only);
+std::string Summarize(const Written& written, const BackendOptions& sampling);
 // One line, for a piece of a long run.
 std::string SummarizeBriefly(const Written& written);
 

@@ -24,8 +24,7 @@ void RecordVoice::OnWriting(double share) {
 
 void RecordVoice::OnWritten(const Written& written) {
   if (arguments_.quiet) return;
-  Say(written.is_last ? Summarize(written, arguments_.sampling.registered_only)
-                      : SummarizeBriefly(written));
+  Say(written.is_last ? Summarize(written, arguments_.sampling) : SummarizeBriefly(written));
 }
 
 void RecordVoice::OnProblem(const Error& error, std::string_view more) noexcept {

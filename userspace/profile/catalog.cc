@@ -10,6 +10,7 @@
 #include "profile/bounds.h"
 #include "profile/libraries.h"
 #include "profile/table_builder.h"
+#include "profile/usual_title.h"
 
 namespace isoprof {
 namespace {
@@ -201,16 +202,14 @@ class CatalogReader final : public RecordSink {
 
   void FinishTitles() {
     using Process = std::pair<uint32_t, StringId>;
-    std::map<Process, std::map<StringId, uint64_t>> counts;
+    std::map<Process, TitleCounts> counts;
     for (const auto& [key, count] : titles_) {
       const Thread& thread = catalog_.tables.threads[catalog_.threads.Get(key.first)];
-      counts[{thread.pid, thread.process_name}][key.second] += count;
+      counts[{thread.pid, thread.process_name}][catalog_.tables.strings[key.second]] += count;
+      catalog_.titles.insert(key.second);
     }
-    for (const auto& [process, titles] : counts) {
-      const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
-      catalog_.tables.titles[process] =
-          std::max_element(titles.begin(), titles.end(), is_rarer)->first;
-    }
+    for (const auto& [process, titles] : counts)
+      catalog_.tables.titles[process] = UsualTitle(titles);
   }
 
   IdMap<LocationFacts> FinishLocations() {

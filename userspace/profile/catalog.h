@@ -53,6 +53,7 @@ struct Catalog {
   std::set<StringId> vm_tags;
   std::set<StringId> user_tags;
   std::set<StringId> cgroups;
+  std::set<StringId> titles;
   uint64_t timed_records = 0;  // samples, events and losses
   IsolateRuns runs;
   IsolateRuns tag_runs;

@@ -25,7 +25,7 @@ struct FrameKinds {
 constexpr FrameKinds kScriptFrames{.native = false, .kernel = false};
 
 // Values of one list are alternatives; the lists must all match. An empty list matches anything.
-// Tags, cgroups, states and `focus` select samples only. Times count from the start of the
+// Tags, cgroups, titles, states and `focus` select samples only. Times count from the start of the
 // recording. A range cuts long samples and spans at its ends, and has each counter's value at its
 // start.
 struct Filter {
@@ -41,7 +41,7 @@ struct Filter {
   // Leaves out the time that processes named sh spend blocked, which is their children's over
   // again.
   bool skips_waits_of_shells = false;
-  std::vector<std::string> processes;  // names, titles or pids
+  std::vector<std::string> processes;  // names or pids
   std::vector<std::string> spans;
   std::vector<Activity> states;
   std::vector<std::string> focus;  // functions, one of which a stack must have
@@ -51,14 +51,15 @@ struct Filter {
   std::optional<FrameKinds> frames;
 
   std::vector<std::string> cgroups;  // each with the groups under it
+  std::vector<std::string> titles;
 
   bool HasNames() const {
     return !isolates.empty() || !threads.empty() || !processes.empty() || !spans.empty() ||
            SelectsSamplesOnly();
   }
   bool SelectsSamplesOnly() const {
-    return !vm_tags.empty() || !user_tags.empty() || !cgroups.empty() || !states.empty() ||
-           !focus.empty();
+    return !vm_tags.empty() || !user_tags.empty() || !cgroups.empty() || !titles.empty() ||
+           !states.empty() || !focus.empty();
   }
   bool Narrows() const { return HasNames() || from_ns || to_ns; }
 };

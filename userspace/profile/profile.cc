@@ -95,7 +95,7 @@ FunctionId LeafFunction(const ProfileTables& tables, StackId stack) {
 
 std::string_view TitleOf(const ProfileTables& tables, const Thread& thread) {
   const auto title = tables.titles.find({thread.pid, thread.process_name});
-  return title == tables.titles.end() ? std::string_view() : tables.strings[title->second];
+  return title == tables.titles.end() ? std::string_view() : title->second;
 }
 
 std::string_view ShownProcessName(const ProfileTables& tables, const Thread& thread) {

@@ -80,8 +80,8 @@ struct ProfileTables {
   std::vector<Stack> stacks;
   std::vector<Thread> threads;
   std::vector<Isolate> isolates;
-  // By pid and name, the title that most of a process's samples have.
-  std::map<std::pair<uint32_t, StringId>, StringId> titles;
+  // By pid and name, a process's usual title.
+  std::map<std::pair<uint32_t, StringId>, std::string> titles;
 };
 
 // Function 0 is called [no stack]. The texts are views into the tables.

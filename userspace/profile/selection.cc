@@ -31,15 +31,6 @@ NameChoices ThreadChoices(const ProfileTables& tables, std::string_view flag,
   return choices;
 }
 
-NameChoices ProcessChoices(const ProfileTables& tables) {
-  NameChoices choices = ThreadChoices(tables, "--process", &Thread::process_name, &Thread::pid);
-  for (const Thread& thread : tables.threads) {
-    if (const std::string_view title = TitleOf(tables, thread); !title.empty())
-      choices.all.push_back({thread.id, title, std::to_string(thread.pid)});
-  }
-  return choices;
-}
-
 // A group is chosen by the path, or by the last name, of itself or of any group above it.
 NameChoices CgroupChoices(const ProfileTables& tables, const std::set<StringId>& cgroups) {
   NameChoices choices{"--cgroup", tables.strings.size()};
@@ -86,8 +77,11 @@ std::vector<Dimension> Dimensions(const Filter& filter, const Catalog& catalog) 
   add({filter.isolates, &Selection::isolates, IsolateChoices(tables), kNoIsolate});
   add({filter.threads, &Selection::threads,
        ThreadChoices(tables, "--thread", &Thread::name, &Thread::tid)});
-  add({filter.processes, &Selection::threads, ProcessChoices(tables)});
+  add({filter.processes, &Selection::threads,
+       ThreadChoices(tables, "--process", &Thread::process_name, &Thread::pid)});
   add({filter.cgroups, &Selection::cgroups, CgroupChoices(tables, catalog.cgroups), kUnknownOwner});
+  add({filter.titles, &Selection::titles, TagChoices(tables, "--title", catalog.titles),
+       kUnknownOwner});
   add({filter.vm_tags, &Selection::vm_tags, TagChoices(tables, "--vm-tag", catalog.vm_tags),
        kNoTag});
   add({filter.user_tags, &Selection::user_tags, TagChoices(tables, "--user-tag", catalog.user_tags),
@@ -142,7 +136,7 @@ Status SelectStates(const Filter& filter, const RunInfo& info, Selection& select
 void SelectIdleTime(const Filter& filter, const ProfileTables& tables, Selection& selection) {
   const bool may_pass = filter.threads.empty() && filter.vm_tags.empty() &&
                         filter.user_tags.empty() && filter.cgroups.empty() &&
-                        filter.spans.empty() && filter.focus.empty() &&
+                        filter.titles.empty() && filter.spans.empty() && filter.focus.empty() &&
                         selection.states.Has(static_cast<uint32_t>(Activity::kIdle));
   std::set<uint32_t> pids;
   for (const Thread& thread : tables.threads) {

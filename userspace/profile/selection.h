@@ -31,6 +31,7 @@ struct Selection {
   IdSet vm_tags;
   IdSet user_tags;
   IdSet cgroups;
+  IdSet titles;
   IdSet states;
   IdSet stacks;
   std::vector<bool> hidden;  // by function; empty if none is

@@ -38,7 +38,8 @@ class Walker final : public RecordSink {
       if (run) sample.vm_tag = run->vm_tag;
     }
     if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag) ||
-        !selection_.cgroups.Has(sample.cgroup) || !selection_.stacks.Has(sample.stack) ||
+        !selection_.cgroups.Has(sample.cgroup) || !selection_.titles.Has(sample.title) ||
+        !selection_.stacks.Has(sample.stack) ||
         !selection_.states.Has(static_cast<uint32_t>(ActivityOf(catalog_.tables, sample)))) {
       return;
     }

@@ -17,6 +17,7 @@ std::string FilterText(const Filter& filter) {
   add_names("user tag", filter.user_tags);
   add_names("process", filter.processes);
   add_names("cgroup", filter.cgroups);
+  add_names("title", filter.titles);
   add_names("span", filter.spans);
   std::vector<std::string> states;
   for (const Activity state : filter.states)

@@ -101,7 +101,7 @@ TEST_F(OutputFiles, SummaryShowsAFewOfManyNotesAndWhatSamplingCost) {
   sink.OnTally("fallback.cost_us", 50'000);
   sink.OnTally("truncated.no_rule", 3);
   for (int i = 0; i < 20'000; ++i) sink.OnNote(fmt::format("note {}.", i % 10'000));
-  const std::string summary = Summarize(*CommitRun(*recording, true), false);
+  const std::string summary = Summarize(*CommitRun(*recording, true), {});
   EXPECT_THAT(summary, HasSubstr("cost      50.0 ms of CPU time in the target went to sampling "
                                  "(2.5% of a core, 10.0% of all that it used)"));
   EXPECT_THAT(summary, HasSubstr("counted   truncated.no_rule: 3"));

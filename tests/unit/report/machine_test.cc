@@ -46,13 +46,26 @@ TEST_F(MachineQuestions, AProcessIsShownByItsUsualTitleIfThatIsItsOwn) {
       sample.thread = thread;
       sample.title = builder_.String(each);
     }
-    const Profile profile = Load({.processes = {title}});
+    const Profile profile = Load({.processes = {name}});
     const auto rows = Summarize(profile, GroupBy::kProcess);
     ASSERT_EQ(rows->size(), 1U);
     EXPECT_EQ(rows->front().name, name);
     EXPECT_EQ(rows->front().title, title);
     EXPECT_EQ(rows->front().shown_process, shown ? title : name);
   }
+}
+
+TEST_F(MachineQuestions, ATitleThatChangesSelectsItsSamplesAndNamesNoProcess) {
+  const ThreadId thread = builder_.AddThread("postgres", 7, 7, "postgres");
+  for (const char* state : {"UPDATE", "UPDATE", "SELECT", "idle in transaction"}) {
+    Sample& sample = Add(state[0] == 'U' ? "write" : "other");
+    sample.thread = thread;
+    sample.title = builder_.String(std::string("postgres: shop ") + state);
+  }
+  const Profile whole = Load();
+  EXPECT_EQ(Summarize(whole, GroupBy::kProcess)->front().shown_process, "postgres: shop ...");
+  EXPECT_EQ(Rows(Load({.titles = {"postgres: shop update"}}), GroupBy::kFunction), "write 2/2");
+  EXPECT_EQ(Rows(Load({.titles = {"/SELECT/"}}), GroupBy::kFunction), "other 1/1");
 }
 
 TEST_F(MachineQuestions, NativeStacksCanStayWholeBesideScripts) {

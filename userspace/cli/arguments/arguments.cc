@@ -74,9 +74,10 @@ void AddFilters(CLI::App& app, Filter& filter) {
       "Filters (repeat one to match any of its names; a name may be a /regex/)");
   AddOption(app, "--isolate", "NAME", "Only this isolate", Onto(filter.isolates));
   AddOption(app, "--thread", "NAME|TID", "Only this thread", Onto(filter.threads));
-  AddOption(app, "--process", "NAME|PID", "Only this process, also by its title",
-            Onto(filter.processes));
+  AddOption(app, "--process", "NAME|PID", "Only this process", Onto(filter.processes));
   AddOption(app, "--cgroup", "PATH", "Only this cgroup, and those under it", Onto(filter.cgroups));
+  AddOption(app, "--title", "TEXT", "Only the samples whose process had this title",
+            Onto(filter.titles));
   AddOption(app, "--span", "NAME", "Only what lies inside these spans", Onto(filter.spans));
   AddOption(app, "--state", "STATE", "In wall mode, only running, blocked, waiting or idle time",
             [&filter](const std::string& text) { return AddStates(text, filter.states); });

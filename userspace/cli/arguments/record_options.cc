@@ -28,7 +28,7 @@ Result<GroupBy> TopGroupValue(std::string_view text) {
   const Result<GroupBy> by = GroupByValue(text);
   if (by.ok() && std::ranges::count(kTopGroups, *by) != 0) return by;
   return Error{"'" + Printable(text) +
-               "' is not one of function, isolate, process, thread, cgroup"};
+               "' is not one of function, isolate, process, thread, cgroup, title"};
 }
 
 Result<int64_t> WindowValue(std::string_view text) {
@@ -100,7 +100,8 @@ std::vector<ValueOption> RecordValueOptions(RecordArguments& record) {
 std::vector<ValueOption> TopValueOptions(TopArguments& top) {
   return {
       {"--by", "WHAT",
-       "function, isolate, process, thread or cgroup (default: functions, and in plain text the "
+       "function, isolate, process, thread, cgroup or title (default: functions, and in plain text "
+       "the "
        "first three)",
        Into(top.by, TopGroupValue)},
       {"--window", "TIME", "Show this much of the past (default 5s)",

@@ -52,7 +52,7 @@ void Browser::Press(int key) {
       return Move(all);
     case kEnter:
     case kRight:
-      return GoInto(Neighbours::kCallees);
+      return GoInto(question.neighbours.value_or(Neighbours::kCallees));
     case 'c':
       return GoInto(Neighbours::kCallers);
     case kLeft:

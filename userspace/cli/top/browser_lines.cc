@@ -13,9 +13,9 @@ namespace {
 constexpr const char* kKeyHelp[] = {
     "Up, Down      choose a row; also k, j, PgUp, PgDn, Home and End",
     "Enter, Right  go into it: a function's lines and callees, or an owner's functions",
-    "c             show the callers of a function",
+    "c             show the callers of a function; Enter then goes further up",
     "Left, Esc     go back",
-    "1 to 5, Tab   by function, isolate, process, thread or cgroup",
+    "1 to 6, Tab   by function, isolate, process, thread, cgroup or title",
     "/             keep the rows with this text, or with this /pattern/",
     "o             order functions by self or by total time",
     "n             show or hide the native frames under scripts",

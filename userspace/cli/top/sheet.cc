@@ -118,6 +118,7 @@ Filter Narrowed(Filter filter, GroupBy by, const SummaryRow& row) {
   if (row.tid != 0) filter.threads = {std::to_string(row.tid)};
   if (by == GroupBy::kIsolate) filter.isolates = {row.name};
   if (by == GroupBy::kCgroup) filter.cgroups = {row.name};
+  if (by == GroupBy::kTitle) filter.titles = {row.name};
   return filter;
 }
 

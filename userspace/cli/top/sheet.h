@@ -14,7 +14,7 @@ namespace isoprof {
 
 // Those that --by and the keys choose from.
 inline constexpr GroupBy kTopGroups[] = {GroupBy::kFunction, GroupBy::kIsolate, GroupBy::kProcess,
-                                         GroupBy::kThread, GroupBy::kCgroup};
+                                         GroupBy::kThread,   GroupBy::kCgroup,  GroupBy::kTitle};
 
 struct Question {
   GroupBy by = GroupBy::kFunction;

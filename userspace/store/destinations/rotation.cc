@@ -10,11 +10,13 @@ namespace {
 
 class RotatingFiles final : public RunFiles {
  public:
-  RotatingFiles(int64_t period_ns, Numbering numbering, bool counts_totals, RunListener& listener)
+  RotatingFiles(int64_t period_ns, Numbering numbering, const RunFilesOptions& options,
+                RunListener& listener)
       : period_ns_(period_ns),
+        duration_ns_(options.duration_ns.value_or(INT64_MAX)),
         listener_(listener),
         numbering_(std::move(numbering)),
-        pieces_(records_, counts_totals, listener) {}
+        pieces_(records_, options.counts_totals, listener) {}
 
   Status Open() {
     ISOPROF_ASSIGN(current_, numbering_.Next());
@@ -30,8 +32,11 @@ class RotatingFiles final : public RunFiles {
     pieces_.Tend();
     const int64_t now_ns = MonotonicNow();
     const bool is_first = due_ns_ == 0;
-    if (is_first) due_ns_ = now_ns + period_ns_;
-    if ((now_ns >= due_ns_ || !why_.empty()) && pieces_.unwritten() < kMostUnwritten) {
+    if (is_first) due_ns_ = (first_ns_ = now_ns) + period_ns_;
+    // A period that would begin as the run ends would be an empty file, in place of one with
+    // samples.
+    const bool is_due = now_ns >= due_ns_ && due_ns_ - first_ns_ < duration_ns_;
+    if ((is_due || !why_.empty()) && pieces_.unwritten() < kMostUnwritten) {
       while (due_ns_ <= now_ns) due_ns_ += period_ns_;
       if (const Status rotated = Rotate(recorder); !rotated.ok()) {
         why_.clear();
@@ -91,12 +96,14 @@ class RotatingFiles final : public RunFiles {
   }
 
   const int64_t period_ns_;
+  const int64_t duration_ns_;
   RunListener& listener_;
   Numbering numbering_;
   Splitter records_;
   Pieces pieces_;
   std::unique_ptr<LiveRecording> current_;
   PieceStart start_;
+  int64_t first_ns_ = 0;
   int64_t due_ns_ = 0;
   bool is_new_ = true;  // the listener has yet to hear of this period's file
   bool is_broken_ = false;
@@ -107,8 +114,7 @@ class RotatingFiles final : public RunFiles {
 
 MadeRunFiles Rotation(int64_t period_ns, const RunFilesOptions& options, RunListener& listener) {
   ISOPROF_ASSIGN(Numbering numbering, Numbering::Start(options.paths, options.output));
-  auto files = std::make_unique<RotatingFiles>(period_ns, std::move(numbering),
-                                               options.counts_totals, listener);
+  auto files = std::make_unique<RotatingFiles>(period_ns, std::move(numbering), options, listener);
   ISOPROF_TRY(files->Open());
   return std::unique_ptr<RunFiles>(std::move(files));
 }

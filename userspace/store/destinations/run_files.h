@@ -40,6 +40,7 @@ struct RunFilesOptions {
   std::vector<std::string> paths;
   OutputOptions output;
   bool counts_totals = true;
+  std::optional<int64_t> duration_ns = {};  // of the run, if it is known
 };
 
 class RunFiles : public Destination {

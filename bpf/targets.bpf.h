@@ -107,6 +107,9 @@ static __always_inline const struct isoprof_target* find_target(struct task_stru
   if (is_outside_cgroup(task)) return 0;
   const struct isoprof_target* target = bpf_map_lookup_elem(&targets, pid);
   if (target || settings.scope == ISOPROF_SCOPE_LISTED || task->flags & PF_EXITING) return target;
+  // An exec judges the new name while the process still bears its old one.
+  if (settings.scope == ISOPROF_SCOPE_NAMES && BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+    return 0;
   struct task_struct* leader = BPF_CORE_READ(task, group_leader);
   return may_adopt(*pid, (uint64_t)&leader->comm) && adopt(*pid)
              ? bpf_map_lookup_elem(&targets, pid)

@@ -110,12 +110,25 @@ TEST_F(WideScope, ANameTakesItsProcessesFromOneExecToTheNext) {
   EXPECT_NEAR(report.Sum("Worker-1").self_s, Printed(outcome.out, "total"), 0.06) << kStatistical;
   for (const char* name : {"worker-with-a-l", "worker-sh"})
     EXPECT_GT(report.Sum(name).self_s, 0) << name;
-  for (const char* name : {"decoy", "bash", "perl", "[unknown]"})
-    EXPECT_EQ(report.Sum(name).self_s, 0) << name;
+  for (const char* name : {"decoy", "bash", "perl"}) EXPECT_EQ(report.Sum(name).self_s, 0) << name;
+  // A tick may fall inside an exec, before the new name is known.
+  EXPECT_LT(report.Sum("[unknown]").self_s, 0.005) << kStatistical;
   // It took the name without an exec, and stays a target after it has given it up.
   for (const char* title : {"worker-2", "renamed"})
     EXPECT_GT(By("title").Sum(title).self_s, 0) << title;
   EXPECT_GT(ReadFolded(dir_ / "run.folded").Share("Perl_runops_standard"), 0);
+}
+
+TEST_F(WideScope, ATickInsideAnExecKeepsNoProcessOfAnotherName) {
+  CopyFile(Program("split"), dir_ / "decoy");
+  CopyFile("/bin/bash", dir_ / "worker-sh");
+  Run(R"(
+      record -F 10000 --name worker-sh
+      for _ in {1..300}; do ./worker-sh -c 'exec ./decoy 0.001'; done >/dev/null
+      finish)");
+  const Report report = By("process", {"-n0"});
+  EXPECT_GT(report.Sum("worker-sh").self_s, 0);
+  EXPECT_EQ(report.Sum("decoy").self_s, 0);
 }
 
 TEST_F(WideScope, ATitleIsTheFirstArgumentAloneAndAtMost64Bytes) {

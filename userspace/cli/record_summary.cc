@@ -60,8 +60,7 @@ std::string DescribeTime(const RunInfo& info, const RunTotals& totals) {
 std::string ExplainNoSamples(const RunInfo& info, const BackendOptions& sampling) {
   if (!sampling.scope.names.empty()) {
     return "no samples: no process of that name took CPU time. A name is one that `ps -e` shows, "
-           "and not a "
-           "path, a title or a list";
+           "and not a path, a title or a list";
   }
   if (sampling.registered_only) {
     return "no samples: no thread that a VM has registered ran. Leave out --registered-only to "

@@ -27,8 +27,10 @@ Setter OnceInto(std::string& value, const char* cure) {
 Result<GroupBy> TopGroupValue(std::string_view text) {
   const Result<GroupBy> by = GroupByValue(text);
   if (by.ok() && std::ranges::count(kTopGroups, *by) != 0) return by;
-  return Error{"'" + Printable(text) +
-               "' is not one of function, isolate, process, thread, cgroup, title"};
+  std::string names;
+  for (const GroupBy each : kTopGroups)
+    names.append(names.empty() ? "" : ", ").append(GroupByName(each));
+  return Error{"'" + Printable(text) + "' is not one of " + names};
 }
 
 Result<int64_t> WindowValue(std::string_view text) {
@@ -101,8 +103,7 @@ std::vector<ValueOption> TopValueOptions(TopArguments& top) {
   return {
       {"--by", "WHAT",
        "function, isolate, process, thread, cgroup or title (default: functions, and in plain text "
-       "the "
-       "first three)",
+       "the first three)",
        Into(top.by, TopGroupValue)},
       {"--window", "TIME", "Show this much of the past (default 5s)",
        Into(top.window_ns, WindowValue)},

@@ -1,11 +1,8 @@
 #include "cli/arguments/record_options.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/arguments/values.h"
-#include "cli/top/sheet.h"
 #include "recorder/recorder.h"
 
 namespace isoprof {
@@ -22,15 +19,6 @@ Setter OnceInto(std::string& value, const char* cure) {
     if (!value.empty()) return Error{std::string("it is given twice; ") + cure};
     return Into(value, TextValue)(text);
   };
-}
-
-Result<GroupBy> TopGroupValue(std::string_view text) {
-  const Result<GroupBy> by = GroupByValue(text);
-  if (by.ok() && std::ranges::count(kTopGroups, *by) != 0) return by;
-  std::string names;
-  for (const GroupBy each : kTopGroups)
-    names.append(names.empty() ? "" : ", ").append(GroupByName(each));
-  return Error{"'" + Printable(text) + "' is not one of " + names};
 }
 
 Result<int64_t> WindowValue(std::string_view text) {

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/top/sheet.h"
 #include "profile/diff/diff.h"
 #include "profile/spans/slowest.h"
 
@@ -131,6 +132,13 @@ Result<BackendChoice> BackendValue(std::string_view text) {
 Result<Mode> ModeValue(std::string_view text) { return Choice<Mode>(text, kModes); }
 
 Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupByNames); }
+
+Result<GroupBy> TopGroupValue(std::string_view text) {
+  std::string_view names[std::size(kTopGroups)];
+  std::ranges::transform(kTopGroups, names, GroupByName);
+  ISOPROF_ASSIGN(const size_t at, Choice<size_t>(text, names));
+  return kTopGroups[at];
+}
 
 Result<SortBy> SortByValue(std::string_view text) { return Choice<SortBy>(text, kSorts); }
 

@@ -25,6 +25,7 @@ Result<size_t> WarmupValue(std::string_view text);
 Result<BackendChoice> BackendValue(std::string_view text);
 Result<Mode> ModeValue(std::string_view text);
 Result<GroupBy> GroupByValue(std::string_view text);
+Result<GroupBy> TopGroupValue(std::string_view text);
 Result<SortBy> SortByValue(std::string_view text);
 Result<size_t> SlowestValue(std::string_view text);
 // Each of these two takes a list that is parted by commas.

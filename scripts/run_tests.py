@@ -21,6 +21,7 @@ class Failure:
     name: str
     statistical: bool
     places: str  # the file and line of each expectation that failed
+    cause: str = ""  # the first lines of the first failure
 
 
 def read_failure(test: ElementTree.Element) -> Failure:
@@ -29,10 +30,12 @@ def read_failure(test: ElementTree.Element) -> Failure:
 
     output = test.findtext("Results/Measurement/Value", "")
     places = re.findall(r"([\w.]+:\d+): (?:Failure|error)", output)
+    cause = re.search(r"^.*: (?:Failure|error).*\n(?:.*\n){0,6}", output, re.M)
     return Failure(
         test.findtext("Name", ""),
         measured("Exit Code") == "Failed" and measured("Exit Value") == ONLY_STATISTICAL_FAILURES,
-        ", ".join(dict.fromkeys(places)))
+        ", ".join(dict.fromkeys(places)),
+        cause[0] if cause else "")
 
 
 def run_ctest(folder: Path, options: list[str]) -> list[Failure]:
@@ -73,6 +76,7 @@ def main() -> int:
             left = run_ctest(folder, [*options, "--tests-regex", f"^{re.escape(first.name)}$"])
         if left:
             lines.append(f"FAILED in {folder.name}: {first.name}")
+            lines += [f"    {line[:200]}" for line in left[0].cause.splitlines()]
             failed = True
 
     text = "".join(f"{line}\n" for line in lines)

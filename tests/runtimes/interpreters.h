@@ -136,9 +136,13 @@ class Interpreter : public Runtime {
     }
     double same = 0, other = 0, lineless = 0;
     for (const NamedSample& sample : ReadTimeline(run.recording).SamplesIn("*probe")) {
+      // The kernel has functions that are called so too, such as ext4's dx_probe.
+      const auto probe = std::ranges::find_if(
+          sample.interpreted,
+          [](const InterpretedFrame& frame) { return frame.name.ends_with("probe"); });
+      if (probe == sample.interpreted.end()) continue;
       Words stack;
-      for (const InterpretedFrame& frame : sample.interpreted) {
-        if (frame.name.ends_with("probe")) break;
+      for (const InterpretedFrame& frame : std::span(sample.interpreted.begin(), probe)) {
         if (std::string call = spell(frame); !call.empty()) stack.push_back(std::move(call));
       }
       const auto holds_it = [&](const Words& view) {

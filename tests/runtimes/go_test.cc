@@ -102,7 +102,10 @@ TEST_F(Go, UnderCgoHasItsCallersHoweverItIsLinked) {
     for (const Words& flags :
          {Words{}, Words{"-buildmode=pie", "-ldflags=-w -extldflags=-fuse-ld=lld"}}) {
       Build(flags, true);
-      ExpectCgo(Record({program, "cgo", "0.6"}).folded);
+      // The stacks of its first milliseconds are cut, since the recipe is yet to come.
+      const Folded folded = Record({program, "cgo", "1.5"}).folded;
+      ExpectCgo(folded);
+      EXPECT_EQ(folded.With("main.calledBack").With("runtime.mcall*").Seconds(), 0);
     }
   });
 }

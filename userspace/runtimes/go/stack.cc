@@ -26,16 +26,24 @@ PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Fun
   const std::string_view name = function.name;
   if (size < 0) return PointerStep::kRefused;
   const auto return_in_place = [&] { return ReturnFrom(capture, at.sp + size, size != 0, at); };
+  const auto is_start = [&](uint64_t pc) {
+    const std::optional<Function> found = table.Find(pc - bias);
+    return found && found->start == pc - bias;
+  };
   const auto resume = [&](uint64_t sp) {
     // A goroutine that has not begun stands at its function's first instruction.
-    const std::optional<Function> resumed = table.Find(tick.saved_pc - bias);
-    at = {tick.saved_pc + (resumed && resumed->start == tick.saved_pc - bias), sp, at.fp};
+    at = {tick.saved_pc + is_start(tick.saved_pc), sp, at.fp};
     return PointerStep::kCaller;
   };
   const bool is_on_goroutine = tick.IsOnGoroutine(at.sp);
   // It has a frame on both stacks. That on the thread's leads to the callers in C.
   if (name == "runtime.cgocallback") {
-    if (!is_on_goroutine) return return_in_place();
+    if (!is_on_goroutine) {
+      const PointerStep step = return_in_place();
+      // Only the goroutine's frame returns to a function's start. So the capture has no findings,
+      // as in a process's first moments, and with them it lacks the callers in C.
+      return is_start(at.pc) ? PointerStep::kRefused : step;
+    }
     if (!is_leaf && !tick.IsOnGoroutine(at.fp) &&
         ReturnFrom(capture, at.fp + 8, true, at) == PointerStep::kCaller)
       return PointerStep::kCaller;

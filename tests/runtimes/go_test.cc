@@ -105,7 +105,9 @@ TEST_F(Go, UnderCgoHasItsCallersHoweverItIsLinked) {
       // The stacks of its first milliseconds are cut, since the recipe is yet to come.
       const Folded folded = Record({program, "cgo", "1.5"}).folded;
       ExpectCgo(folded);
-      EXPECT_EQ(folded.With("main.calledBack").With("runtime.mcall*").Seconds(), 0);
+      // A goroutine that is preempted calls it, but it calls no goroutine.
+      const Folded misled = folded.Where(Through({"runtime.mcall*", "main.calledBack"}));
+      EXPECT_EQ(misled.Seconds(), 0) << misled.Heaviest();
     }
   });
 }

@@ -37,11 +37,15 @@ SEC("raw_tp/task_rename")
 int on_rename(struct bpf_raw_tracepoint_args* context) {
   if (context->args[0] != bpf_get_current_task()) return 0;
   struct task_struct* task = bpf_get_current_task_btf();
-  if (settings.scope == ISOPROF_SCOPE_LISTED || !BPF_CORE_READ_BITFIELD(task, in_execve)) {
+  if (!BPF_CORE_READ_BITFIELD(task, in_execve)) {
     take_advert(task, context->args[1]);
-  } else if (!review_at_exec(task, context->args[1])) {
-    drop_ledger();
+    return 0;
   }
+  // The end of the exec would be too late. By then perf has reported the new program's mappings,
+  // and the recorder may have set the next recipe.
+  drop_recipe(current_pid(task));
+  if (settings.scope != ISOPROF_SCOPE_LISTED && !review_at_exec(task, context->args[1]))
+    drop_ledger();
   return 0;
 }
 

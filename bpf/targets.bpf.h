@@ -163,7 +163,6 @@ int on_exec(struct bpf_raw_tracepoint_args* context) {
   struct isoprof_target* target = bpf_map_lookup_elem(&targets, &pid);
   if (!target) return 0;
   *target = (struct isoprof_target){};
-  drop_recipe(pid);
   if (is_dozing) send_notice(ISOPROF_NOTICE_NUDGE, pid, 0);
   return 0;
 }
@@ -177,10 +176,7 @@ static __always_inline int review_at_exec(struct task_struct* task, uint64_t nam
     send_notice(ISOPROF_NOTICE_ENTERS, pid, id_of(BPF_CORE_READ(task, real_parent, group_leader)));
     return adopt(pid);
   }
-  if (bpf_map_delete_elem(&targets, &pid) == 0) {
-    drop_recipe(pid);
-    send_notice(ISOPROF_NOTICE_LEAVES, pid, 0);
-  }
+  if (bpf_map_delete_elem(&targets, &pid) == 0) send_notice(ISOPROF_NOTICE_LEAVES, pid, 0);
   return 0;
 }
 

@@ -68,6 +68,18 @@ before())");
   EXPECT_EQ(folded.Share("later"), 0);
 }
 
+// The kernel maps the program before it lays out the arguments. So the recorder, which knows the
+// file from the first run, has a recipe ready before the exec has ended.
+TEST_F(Lua, WhoseExecIsSlowKeepsItsRecipe) {
+  WriteFile(work / "a.lua", R"(local function wait(seconds) while os.clock() < seconds do end end
+wait(os.clock() + 0.2))");
+  WriteFile(work / "a.py", R"(import resource, subprocess
+resource.setrlimit(resource.RLIMIT_STACK, (32 << 20, 32 << 20))
+for _ in range(5): subprocess.run(["lua5.4", "a.lua"] + [""] * 600_000, check=True))");
+  const Folded folded = Record({"python3", "a.py"}).folded.With("clock");
+  EXPECT_GT(folded.Share("wait"), 0.9) << kStatistical << folded.Heaviest();
+}
+
 // Each has a recipe, and a tick follows both.
 TEST_F(Lua, AsALibraryInPythonHasItsStatesUnderPythonsFrames) {
   WriteFile(work / "a.py", R"(import ctypes, time

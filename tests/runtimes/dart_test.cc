@@ -176,7 +176,7 @@ TEST_F(Dart, IsReadInItsOwnNamespaces) {
 // Each lives for less than a round of the recorder, and the next has its thread and its address.
 TEST_F(Dart, IsolatesThatComeAndGoKeepTheirOwnNames) {
   for (const Words& command : Both()) {
-    const Recorded run = Record(Words{"env"} + command + Words{"isolates", "1"});
+    const Recorded run = Record(Words{"env"} + command + Words{"isolates", "2"});
     std::map<int64_t, std::string> name_by_end;
     const std::regex line("(.*) [0-9]+ ([0-9]+)");
     const std::string& out = run.outcome.out;

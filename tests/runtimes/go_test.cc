@@ -44,7 +44,7 @@ class Go : public Runtime {
 TEST_F(Go, StrippedHasInlinedCallsLinesAndDeepStacks) {
   ForEach([&] {
     Build();
-    const Recorded run = Record({program, "split", "0.6"}, {kFast});
+    const Recorded run = Record({program, "split", "1.5"}, {kFast});
     ExpectInlinedSplit(run.folded, "main.both", "main.heavy", "main.light", 0.03);
     const Report lines = ReadReport(run.recording, {"--by", "line", "-n0"});
     EXPECT_GT(lines.Sum(LineOf("go_work/main.go", "heavy()\n\tlight")).total_s,
@@ -84,14 +84,14 @@ TEST_F(Go, ThatAlreadyRunsHasGoroutinesAndLabels) {
 TEST_F(Go, HasItsCallersOnTheSystemStack) {
   ForEach([&] {
     Build();
-    const Recorded garbage = Record({program, "garbage", "0.5"});
+    const Recorded garbage = Record({program, "garbage", "1.5"});
     ExpectOf(garbage.folded, "runtime.gcDrain",
              Through({"runtime.goexit", "runtime.systemstack", "runtime.gcDrain"}));
     EXPECT_THAT(Distinct(ReadTimeline(garbage.recording).SamplesIn("runtime.gcBgMarkWorker"),
                          &NamedSample::vm_tag),
                 ElementsAre("GC"));
     ExpectFewFlaws(garbage.folded);
-    ExpectOf(Record({program, "clock", "0.5"}).folded, "runtime.nanotime1",
+    ExpectOf(Record({program, "clock", "1.5"}).folded, "runtime.nanotime1",
              Through({"runtime.goexit", "main.clock", "runtime.nanotime1"}));
     ExpectFewFlaws(Record({program, "channels", "0.8"}).folded);
   });

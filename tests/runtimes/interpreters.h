@@ -65,12 +65,12 @@ class Interpreter : public Runtime {
 
   // Returns the share of the hot line in the time that `spin` spends itself.
   double ExpectSplitWithBothBackends() const {
-    const Recorded run = Record(Command({"split", "0.6"}), {kFast});
+    const Recorded run = Record(Command({"split", "1.5"}), {kFast});
     ExpectSplit(run.folded, run.outcome.out);
     WriteFile(work / script_, ReadFile(Workload(script_)));
     const Outcome plain = MustRun(Words{Staged(Isoprof()), "record", kFast, "--backend", "fallback",
                                         "-o", "a.isoprof", "--", program} +
-                                      flags + Words{script_, "split", "0.6"},
+                                      flags + Words{script_, "split", "1.5"},
                                   {.folder = work.path(), .user = "nobody"});
     ExpectSplit(FoldedOf(work / "a.isoprof"), plain.out);
     const Report lines = ReadReport(run.recording, {"--by", "line", "-n0"});

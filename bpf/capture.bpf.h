@@ -20,11 +20,15 @@ struct {
   __type(value, struct brief_record);
 } headers SEC(".maps");
 
+static __always_inline struct brief_record* draft_of(uint32_t caller) {
+  return bpf_map_lookup_elem(&headers, &caller);
+}
+
 // It uses the room for the `kernel_frames`, which are copied later.
 static __always_inline void describe(struct isoprof_bpf_record* record, const struct plan* plan,
                                      struct task_struct* task, void* kernel_frames) {
   struct isoprof_capture* capture = &record->capture;
-  __builtin_memcpy(record->weights_ns, plan->weights_ns, sizeof record->weights_ns);
+  __builtin_memcpy(record->weights, plan->weights, sizeof record->weights);
   read_registers(capture, (void*)bpf_task_pt_regs(task), kernel_frames);
   record->sleeps = task->nvcsw;
   capture->time_ns = recording_clock();
@@ -140,18 +144,18 @@ static __always_inline int write_capture(void* context, struct plan* plan, uint3
   return 1;
 }
 
-static __always_inline void count_samples(uint64_t count, uint64_t weight_ns, int are_kept) {
+static __always_inline void count_samples(uint64_t count, uint64_t weight, int are_kept) {
   struct isoprof_cpu* cpu = this_cpu();
   if (cpu) atomic_add(&cpu->taken, count);
   if (are_kept) return;
-  atomic_add(&losses.weight_ns, weight_ns);
+  atomic_add(&losses.weight, weight);
   atomic_add(&losses.samples, count);
 }
 
 __noinline int count_capture(const struct plan* plan, int written) {
   if (!plan) return 0;
   for (int state = 0; state < ISOPROF_STATES; ++state) {
-    if (plan->weights_ns[state] != 0) count_samples(1, plan->weights_ns[state], written);
+    if (plan->weights[state] != 0) count_samples(1, plan->weights[state], written);
   }
   return 0;
 }

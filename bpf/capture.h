@@ -36,7 +36,7 @@ struct isoprof_interpreter_frame {
 // The offsets count from the start of this structure, and are multiples of 8.
 struct isoprof_capture {
   uint64_t time_ns;
-  uint64_t weight_ns;
+  uint64_t weight;
   uint32_t pid;
   uint32_t tid;
   uint32_t flags;

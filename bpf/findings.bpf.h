@@ -13,7 +13,8 @@ struct {
 } runs SEC(".maps");
 
 static __always_inline struct isoprof_recipe_run* run_of(uint32_t caller) {
-  const uint32_t key = bpf_get_smp_processor_id() * (settings.wall ? 2 : 1) + caller;
+  const uint32_t key =
+      bpf_get_smp_processor_id() * (settings.wall || settings.faults ? 2 : 1) + caller;
   return bpf_map_lookup_elem(&runs, &key);
 }
 
@@ -39,7 +40,9 @@ __noinline int find_with_recipe(struct isoprof_bpf_record* record, struct plan* 
   if (is_null(record) || is_null(plan)) return 0;
   record->findings.count = 0;
   struct isoprof_recipe_run* run = has_recipes ? run_of(caller) : 0;
-  if (!run || !follow_recipe(run, &record->capture, stack_end_of(plan))) return plan->size;
+  if (!run) return plan->size;
+  run->slot = plan->slot.address;
+  if (!follow_recipe(run, &record->capture, stack_end_of(plan))) return plan->size;
   const uint64_t found = run->count * 8;
   const uint64_t beside = fit_among_frames(found, plan->frame_bytes) ? 0 : found;
   aim_at_top_of(run, plan);

@@ -26,7 +26,25 @@ struct signal_struct {
   atomic_t live;
 };
 
+struct percpu_counter {
+  int64_t count;
+};
+
+// Before Linux 6.2.
+struct mm_struct___atomic {
+  struct mm_rss_stat {
+    struct {
+      int64_t counter;
+    } count[4];
+  } rss_stat;
+};
+
+struct page {
+  void* mapping;
+};
+
 struct mm_struct {
+  struct percpu_counter rss_stat[4];
   unsigned long start_stack;
   unsigned long arg_start;
   unsigned long env_end;
@@ -83,6 +101,7 @@ struct rq {
 
 struct task_struct {
   unsigned int __state;
+  void* stack;
   unsigned int flags;
   unsigned int on_cpu;
   int pid;

@@ -35,7 +35,7 @@ uint64_t stopped_ns;
 // What is to be copied. The work is split among global functions, which the verifier checks once
 // each, because it follows write_capture once for every size of record.
 struct plan {
-  uint64_t weights_ns[ISOPROF_STATES];
+  uint64_t weights[ISOPROF_STATES];
   uint64_t from;
   uint32_t distance;  // to the top of the stack, or MAX_STACK_DISTANCE if that is not known
   uint32_t size;

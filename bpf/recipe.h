@@ -44,6 +44,7 @@ enum {
   // Jumps if the key a has been here before, or if the findings are already a quarter full.
   ISOPROF_STEP_IF_SEEN,
   ISOPROF_STEP_PART,  // another reader's recipe begins, whose id is `value`
+  ISOPROF_STEP_SLOT,  // to = the address of the thread's slot in the region, or 0
 };
 
 struct isoprof_step {

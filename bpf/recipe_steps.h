@@ -19,6 +19,7 @@ enum {
 
 // One thread at a time may use it. It starts as zeros.
 struct isoprof_recipe_run {
+  uint64_t slot;  // the caller sets it
   uint64_t thread_pointer;
   uint64_t stack_end;
   uint64_t stack_top;  // 0 unless the recipe has set it
@@ -168,6 +169,9 @@ static inline int isoprof_recipe_rare_step(struct isoprof_recipe_run* run,
       break;
     case ISOPROF_STEP_THREAD:
       *to = run->thread_pointer;
+      break;
+    case ISOPROF_STEP_SLOT:
+      *to = run->slot;
       break;
     case ISOPROF_STEP_STACK_END:
       *to = run->stack_end;

@@ -18,6 +18,8 @@
 
 enum {
   ISOPROF_REGION_VERSION = 1,
+  // Additions that older recorders pass over keep the version. Library 1.0 has revision 0.
+  ISOPROF_REGION_REVISION = 1,
   ISOPROF_SLOT_MAGIC = 0x736c6f74,
 
   ISOPROF_MAX_READERS = 8,
@@ -29,6 +31,8 @@ enum {
   ISOPROF_MAX_BLOCKS = 16384,
   ISOPROF_NAME_BYTES = 32 << 20,
   ISOPROF_MAX_TEXT = 1024,  // of a name, or a string in an event; the rest is cut off
+
+  ISOPROF_MAX_ANCHOR_SITES = 32,
 
   ISOPROF_BUCKETS = 1024,
   ISOPROF_BUCKET_SIZE = 16,
@@ -54,6 +58,9 @@ enum {
   ISOPROF_TALLY_SCOPES_FULL,
   ISOPROF_TALLY_ARGUMENTS_FULL,
   ISOPROF_TALLY_OUT_OF_MEMORY,
+  ISOPROF_TALLY_BRIEF_NAMES_FULL,
+  ISOPROF_TALLY_LIVE_BLOCKS_FULL,
+  ISOPROF_TALLY_FREE_LOST,
   ISOPROF_TALLY_COUNT,
 };
 
@@ -152,7 +159,9 @@ struct isoprof_open_span {
 struct isoprof_slot {
   struct isoprof_slot_state state;
   uint32_t spans_used;  // no entry of `spans` at or past this is open
-  uint32_t unused[3];
+  uint32_t unused;
+  uint64_t frame_root;  // where header.frame_layout starts from, or 0
+  // From revision 1, an odd anchor is one that the library has chosen, plus 1.
   struct isoprof_interpreter_frame frames[ISOPROF_MAX_INTERPRETER_FRAMES];
   // A span's event is published before its entry here is cleared.
   struct isoprof_open_span spans[ISOPROF_MAX_OPEN_SPANS];
@@ -171,6 +180,15 @@ struct isoprof_code_entry {
   char name[216];
 };
 
+// From revision 1, an entry whose start and size are 0 is a piece of text or of lines, in `name`.
+// `removed_ticks` is then its length, and `added_ticks` is its link.
+// - A brief name is one piece. Its id is its link, and has the entry's index in its low bits.
+// - If code has a NUL before ISOPROF_CODE_LINK_AT in its name, a link follows there. Such a link is
+//   0, or 1 plus the index of the next piece, which has the code's serial. The pieces hold the name
+//   of a file and a NUL, and then pairs of 32-bit words: an offset in the code, and its line.
+enum { ISOPROF_CODE_LINK_AT = 208, ISOPROF_MAX_CODE_LINES = 16384 };
+#define ISOPROF_BRIEF_NAME 0x80000000U
+
 // ---- The timeline ----
 
 // Kinds 0 to 5 are those of isoprof::EventKind.
@@ -180,6 +198,8 @@ enum {
   // The events after it are of the isolate `value` (as in the slot), whose name follows as an item.
   // A block starts with none.
   ISOPROF_RECORD_ISOLATE = 8,
+  ISOPROF_RECORD_FLOW_BEGIN = 9,
+  ISOPROF_RECORD_FLOW_END = 10,
 };
 
 // The ids of isoprof_async_id have this value in their bits from 44 up. They are below 2^53, so a
@@ -193,7 +213,7 @@ struct isoprof_record {
   uint8_t stream;
   uint32_t name;
   uint64_t ticks;
-  uint64_t value;  // a span's end, a counter's double, or an async id
+  uint64_t value;  // a span's end, a counter's double, or the id of async work or a flow
 };
 
 enum { ISOPROF_ITEM_INT = 1, ISOPROF_ITEM_FLOAT, ISOPROF_ITEM_STRING, ISOPROF_ITEM_NAME };
@@ -244,6 +264,14 @@ struct isoprof_region_header {
   uint64_t snapshot_request;  // how many the VM has made << 32 | the name of the last one's reason
   // The events in all the blocks that were ever closed. Version 1.0 of the library leaves it 0.
   uint64_t events_closed;
+
+  uint32_t revision;
+  uint32_t frame_layout;          // a name whose text is an isoprof_frame_layout, or 0
+  uint64_t lost_allocations;      // samples that found the ring full,
+  uint64_t lost_allocated_bytes;  // and their weight
+  // The return addresses of the calls that have left an anchor to the library. Each is set once,
+  // by compare-and-swap, in the first free place. With the last one taken, there may be more.
+  uint64_t anchor_sites[ISOPROF_MAX_ANCHOR_SITES];
 };
 
 // The VM alone works out which streams are on, at its first event after `review_ticks`. To ask for

@@ -17,6 +17,10 @@ static __always_inline uint64_t thread_pointer(struct task_struct* task) {
   return BPF_CORE_READ(task, thread.fsbase);
 }
 
+static __always_inline int is_in_system_call(const struct user_registers* saved) {
+  return (int64_t)saved->orig_ax >= 0;
+}
+
 // `room` is for a copy, which the BPF stack cannot spare.
 static __always_inline void read_registers(struct isoprof_capture* capture, const void* saved,
                                            void* room) {
@@ -43,6 +47,13 @@ struct user_registers {
 
 static __always_inline uint64_t thread_pointer(struct task_struct* task) {
   return BPF_CORE_READ(task, thread.uw.tp_value);
+}
+
+// The call's number follows the first argument's copy.
+static __always_inline int is_in_system_call(const struct user_registers* saved) {
+  int number = -1;
+  bpf_probe_read_kernel(&number, sizeof number, (const char*)(saved + 1) + 8);
+  return number >= 0;
 }
 
 static __always_inline void read_registers(struct isoprof_capture* capture,

@@ -1,10 +1,12 @@
 // Takes a capture of a target's thread at each tick of a CPU's timer, and in wall mode for the time
-// that it was off the CPU.
+// that it was off the CPU. counts.bpf.h has the other events.
 #include "bpf/capture.bpf.h"
+#include "bpf/counts.bpf.h"
 #include "bpf/ledger.bpf.h"
 #include "bpf/names.bpf.h"
 #include "bpf/pace.bpf.h"
 #include "bpf/sweep.bpf.h"
+#include "bpf/wakers.bpf.h"
 #include "bpf/wall.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -23,7 +25,7 @@ int on_tick(void* context) {
   const uint32_t ticks = enter_tick(is_sampled, plan.size);
   if (ticks == 0) return 0;
   update_pace(this_cpu());
-  plan.weights_ns[ISOPROF_RUNNING] = ticks * period_ns;
+  plan.weights[ISOPROF_RUNNING] = ticks * period_ns;
   // Without sched_exit_tp, a thread that makes no system call has had no other chance.
   struct waits* waits = settings.wall ? waits_of(task) : 0;
   if (waits && !waits->is_paying) take_waits(&plan, waits);

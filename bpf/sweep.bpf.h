@@ -81,6 +81,7 @@ static __always_inline void follow_recipe_of(struct task_struct* task, struct sw
   record->run.count = 0;
   if (!turn.recipe || task->flags & PF_WORKERS) return;
   read_registers(&record->header.capture, (void*)bpf_task_pt_regs(task), record->kernel_frames);
+  record->run.slot = plan->slot.address;
   isoprof_recipe_begin(&record->run, turn.recipe->id, plan->pid, thread_pointer(task),
                        stack_end_of(plan));
   bpf_loop(ISOPROF_TURNS_OF_TICK, take_swept_turn, &turn, 0);
@@ -158,11 +159,11 @@ int sweep(struct bpf_iter__task* context) {
   if (__sync_val_compare_and_swap(&waits->off_since_ns, since_ns, until_ns) != since_ns ||
       total == 0)
     return 0;
-  plan->weights_ns[ISOPROF_BLOCKED] = is_blocked ? until_ns - since_ns : 0;
-  plan->weights_ns[ISOPROF_WAITING_FOR_CPU] = is_blocked ? 0 : until_ns - since_ns;
+  plan->weights[ISOPROF_BLOCKED] = is_blocked ? until_ns - since_ns : 0;
+  plan->weights[ISOPROF_WAITING_FOR_CPU] = is_blocked ? 0 : until_ns - since_ns;
   // A thread that was woken may not get a CPU before the recording ends.
   take_waits(plan, waits);
-  __builtin_memcpy(record->header.weights_ns, plan->weights_ns, sizeof plan->weights_ns);
+  __builtin_memcpy(record->header.weights, plan->weights, sizeof plan->weights);
   count_capture(plan, bpf_ringbuf_output(&sweep_ring, record, total, BPF_RB_NO_WAKEUP) == 0);
   return 0;
 }

@@ -116,6 +116,14 @@ static __always_inline const struct isoprof_target* find_target(struct task_stru
              : 0;
 }
 
+// Null unless the thread is to be sampled.
+static __always_inline const struct isoprof_target* target_of(struct task_struct* task,
+                                                              uint32_t* pid) {
+  *pid = recorder.pid_level == 0 ? task->tgid : id_of(task->group_leader);
+  const struct isoprof_target* target = find_target(task, pid);
+  return target && !target->awaits_exec && !(task->flags & PF_EXITING) ? target : 0;
+}
+
 static __always_inline int is_exiting_target(struct task_struct* task, uint32_t pid) {
   if (!(task->flags & PF_EXITING)) return 0;
   const uint64_t* start_time = bpf_map_lookup_elem(&exiting, &pid);

@@ -13,6 +13,7 @@ struct waits {
   uint64_t waiting_ns;
   uint32_t state;
   uint32_t is_paying;  // so a tick that interrupts on_resume must leave the sums alone
+  uint64_t left_ns;    // when it left the CPU, however much of the time since has been taken
 };
 
 // By the kernel's own thread id.
@@ -37,18 +38,12 @@ static __always_inline struct waits* waits_of(struct task_struct* task) {
   return id != 0 ? bpf_map_lookup_elem(&threads, &id) : 0;
 }
 
-// Null unless the thread is to be sampled.
-static __always_inline const struct isoprof_target* target_of(struct task_struct* task,
-                                                              uint32_t* pid) {
-  *pid = recorder.pid_level == 0 ? task->tgid : id_of(task->group_leader);
-  const struct isoprof_target* target = find_target(task, pid);
-  return target && !target->awaits_exec && !(task->flags & PF_EXITING) ? target : 0;
-}
-
 static __always_inline void add_thread(struct task_struct* task, uint64_t state) {
   // A random start gives a thread that waits for less than a period its fair chance.
-  const struct waits waits = {recording_clock(), bpf_get_prandom_u32() % period_ns,
-                              bpf_get_prandom_u32() % period_ns, state};
+  const uint64_t now_ns = recording_clock();
+  const struct waits waits = {
+      now_ns, bpf_get_prandom_u32() % period_ns, bpf_get_prandom_u32() % period_ns, state, 0,
+      now_ns};
   const uint32_t id = task->pid;
   // Older kernels do not extend the sign of this result.
   if ((int)bpf_map_update_elem(&threads, &id, &waits, BPF_NOEXIST) == -E2BIG)
@@ -70,6 +65,8 @@ int on_switch(uint64_t* arguments) {
   uint32_t pid;
   if (leaving) {
     leaving->state = state;
+    leaving->left_ns = now_ns;
+    asm volatile("" ::: "memory");
     leaving->off_since_ns = now_ns;
   } else if (previous->pid != 0 && target_of(previous, &pid)) {
     add_thread(previous, state);
@@ -81,15 +78,21 @@ int on_switch(uint64_t* arguments) {
   return 0;
 }
 
-SEC("tp_btf/sched_wakeup")
-int on_wakeup(uint64_t* arguments) {
-  struct waits* waits = waits_of((void*)arguments[0]);
+// Returns when the wait has ended, if a sample of it is due or has been taken by the sweep.
+static __always_inline uint64_t end_block(struct waits* waits) {
   // It may be woken before it has left the CPU.
   if (!waits || waits->off_since_ns == 0 || waits->state != ISOPROF_BLOCKED) return 0;
   const uint64_t now_ns = recording_clock();
   const uint64_t since_ns = exchange(&waits->off_since_ns, now_ns);
   if (since_ns < now_ns) atomic_add(&waits->blocked_ns, now_ns - since_ns);
   waits->state = ISOPROF_WAITING_FOR_CPU;
+  return since_ns != waits->left_ns || waits->blocked_ns >= period_ns ? now_ns : 0;
+}
+
+// With wakers, this is left with the threads that were still leaving the CPU at sched_waking.
+SEC("tp_btf/sched_wakeup")
+int on_wakeup(uint64_t* arguments) {
+  end_block(waits_of((void*)arguments[0]));
   return 0;
 }
 
@@ -109,8 +112,8 @@ static __always_inline uint64_t take_periods(uint64_t* owed_ns) {
 }
 
 static __always_inline void take_waits(struct plan* plan, struct waits* waits) {
-  plan->weights_ns[ISOPROF_BLOCKED] += take_periods(&waits->blocked_ns);
-  plan->weights_ns[ISOPROF_WAITING_FOR_CPU] += take_periods(&waits->waiting_ns);
+  plan->weights[ISOPROF_BLOCKED] += take_periods(&waits->blocked_ns);
+  plan->weights[ISOPROF_WAITING_FOR_CPU] += take_periods(&waits->waiting_ns);
 }
 
 // At sched_exit_tp, or before Linux 6.16 at sys_exit.

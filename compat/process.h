@@ -24,6 +24,8 @@ std::string ThreadName(uint32_t pid, uint32_t tid);
 std::optional<uint32_t> LocalIdOf(uint32_t id);
 // What the process's monotonic clock is ahead of ours: 0 unless it has another time namespace.
 int64_t ClockOffsetOf(uint32_t pid);
+// 0 if the process has gone, and on the systems that have no recordings of page faults.
+uint64_t ResidentAnonymousBytes(uint32_t pid);
 // Its executable memory. Code that it has moved onto huge pages is listed as its file's.
 Result<std::vector<Mapping>> ListMappings(uint32_t pid);
 

@@ -26,6 +26,12 @@
 #define ISOPROF_CALLER_FRAME() __builtin_dwarf_cfa()
 #endif
 
+#ifdef _MSC_VER
+#define ISOPROF_RETURN_ADDRESS() _ReturnAddress()
+#else
+#define ISOPROF_RETURN_ADDRESS() __builtin_return_address(0)
+#endif
+
 namespace isoprof {
 
 uint32_t CurrentPid();

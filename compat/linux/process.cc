@@ -54,6 +54,12 @@ int64_t ClockOffsetOf(uint32_t pid) {
          ReadClockOffset("/proc/self/timens_offsets");
 }
 
+uint64_t ResidentAnonymousBytes(uint32_t pid) {
+  const Result<std::string> status = ReadWholeFile(ProcPath(pid, "status"));
+  const std::vector<uint32_t> kilobytes = StatusNumbers(status.ok() ? *status : "", "RssAnon");
+  return kilobytes.empty() ? 0 : uint64_t{kilobytes[0]} << 10;
+}
+
 Result<std::vector<uint32_t>> ListThreads(uint32_t pid) {
   return NumberedEntries(ProcPath(pid, "task"));
 }

@@ -112,6 +112,7 @@ std::string ThreadName(uint32_t pid, uint32_t tid) {
 std::optional<Finding> ObstacleToSeeingProcesses() { return std::nullopt; }
 std::optional<uint32_t> LocalIdOf(uint32_t id) { return id; }
 int64_t ClockOffsetOf(uint32_t) { return 0; }
+uint64_t ResidentAnonymousBytes(uint32_t) { return 0; }
 std::string VdsoImage() { return {}; }
 
 // Only generated code: modules come from the target's own dyld, through ListOwnMappings().

@@ -135,6 +135,7 @@ std::string ThreadName(uint32_t pid, uint32_t tid) {
 std::optional<Finding> ObstacleToSeeingProcesses() { return std::nullopt; }
 std::optional<uint32_t> LocalIdOf(uint32_t id) { return id; }
 int64_t ClockOffsetOf(uint32_t) { return 0; }
+uint64_t ResidentAnonymousBytes(uint32_t) { return 0; }
 
 // The loader's list is empty in a process that has yet to run, and holds no generated code.
 Result<std::vector<Mapping>> ListMappings(uint32_t pid) {

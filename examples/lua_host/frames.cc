@@ -1,105 +1,59 @@
 #include "frames.h"
 
-#include <algorithm>
-#include <cctype>
-#include <fstream>
-#include <string_view>
+#include <atomic>
+#include <cstddef>
 
-#include "anchors.h"
+#include "heap.h"
 
 namespace {
 
-// Lua has no public identity for a running call. This one stays the same until the call ends.
-const void* IdOf(const lua_Debug& call) { return call.i_ci; }
-
-std::string ReadLine(const char* path, int number) {
-  std::ifstream file(path);
-  std::string line;
-  while (number > 0 && std::getline(file, line)) --number;
-  return number == 0 ? line : "";
-}
-
-// The NAME in `function NAME(` or `NAME = function(`. Lua itself knows only what a caller calls a
-// function, and not even that after a tail call, in pcall or at the start of a coroutine.
-std::string DefinedName(std::string line) {
-  const auto in_name = [](unsigned char c) {
-    return std::isalnum(c) || c == '_' || c == '.' || c == ':';
-  };
-  constexpr std::string_view kKeyword = "function";
-  const size_t keyword = line.find(kKeyword);
-  if (keyword == std::string::npos) return "";
-  std::string name;
-  size_t at = line.find_first_not_of(" \t", keyword + kKeyword.size());
-  while (at < line.size() && in_name(line[at])) name += line[at++];
-  if (!name.empty()) return name;
-
-  line.resize(keyword);
-  at = line.find_last_not_of(" \t");
-  if (at == std::string::npos || line[at] != '=') return "";
-  for (at = line.find_last_not_of(" \t=") + 1; at > 0 && in_name(line[at - 1]); --at) {
-    name.insert(0, 1, line[at - 1]);
-  }
-  return name;
-}
+// Lua keeps no note of the coroutine that runs, so this is the root of the paths.
+thread_local std::atomic<const Fiber*> t_fiber;
 
 }  // namespace
 
-void Frames::OnHook(lua_State* thread, lua_Debug& event) {
-  if (event.event == LUA_HOOKCOUNT) return PushAll(thread, AnchorOf(event));
-  ReturnToCaller(thread);
-  if (event.event != LUA_HOOKRET) Push(thread, event, AnchorOf(event));
+isoprof_frame_layout LuaFrameLayout() {
+  return {
+      .size = sizeof(isoprof_frame_layout),
+      .fiber = ISOPROF_FIELD(8, 0),
+      .resumer = ISOPROF_FIELD(8, offsetof(Fiber, resumer)),
+      .newest_frame = ISOPROF_FIELD(8, offsetof(Fiber, running), offsetof(Coroutine, newest_call)),
+      .caller = ISOPROF_FIELD(8, offsetof(Call, previous)),
+      .is_native = ISOPROF_BITS(Call::kIsInC, 2, offsetof(Call, status)),
+      .is_entry = ISOPROF_BITS(Call::kIsFresh, 2, offsetof(Call, status)),
+      .function = ISOPROF_FIELD(8, offsetof(Call, function), 0, offsetof(LuaClosure, proto)),
+      .pc = ISOPROF_FIELD(8, offsetof(Call, saved_pc)),
+      .name = ISOPROF_FIELD(8, offsetof(NamedProto, name)),
+      .file = ISOPROF_FIELD(8, offsetof(NamedProto, file)),
+      .first_line = ISOPROF_FIELD(4, offsetof(Proto, first_line)),
+      .code = ISOPROF_FIELD(8, offsetof(Proto, code)),
+      .code_length = ISOPROF_FIELD(4, offsetof(Proto, instruction_count)),
+      .lines = ISOPROF_FIELD(8, offsetof(Proto, line_changes)),
+      .line_marks = ISOPROF_FIELD(8, offsetof(Proto, line_marks)),
+      .line_mark_count = ISOPROF_FIELD(4, offsetof(Proto, line_mark_count)),
+      .instruction_size = 4,
+      .line_size = 1,
+      .flags = ISOPROF_PC_IS_NEXT | ISOPROF_PC_IS_LOCAL,
+      .loop = reinterpret_cast<void (*)()>(luaV_execute),
+  };
 }
 
-void Frames::ReturnToCaller(lua_State* thread) {
-  lua_Debug caller;
-  const void* caller_id = lua_getstack(thread, 1, &caller) ? IdOf(caller) : nullptr;
-  size_t first_own = calls_.size();
-  for (size_t i = calls_.size(); i-- > 0;) {
-    if (calls_[i].thread != thread) continue;
-    if (calls_[i].id == caller_id) return DropFrom(i + 1);
-    first_own = i;
-  }
-  DropFrom(first_own);
-  // The coroutine has just been resumed. Its next instruction shows where the loop's frame is.
-  if (caller_id) lua_sethook(thread, lua_gethook(thread), kEvents | LUA_MASKCOUNT, 1);
+void SetFrameRootOfThisThread() { isoprof_set_frame_root(&t_fiber); }
+
+// The release keeps the compiler from showing the fiber before it is filled in.
+Fiber::Fiber(lua_State* coroutine)
+    : running(coroutine), resumer(t_fiber.load(std::memory_order_relaxed)) {
+  t_fiber.store(this, std::memory_order_release);
 }
 
-void Frames::PushAll(lua_State* thread, const void* anchor) {
-  lua_sethook(thread, lua_gethook(thread), kEvents, 0);
-  DropFrom(std::ranges::find(calls_, thread, &Call::thread) - calls_.begin());
-  lua_Debug call;
-  int levels = 0;
-  while (lua_getstack(thread, levels, &call)) ++levels;
-  while (levels-- > 0 && lua_getstack(thread, levels, &call)) Push(thread, call, anchor);
-}
+Fiber::~Fiber() { t_fiber.store(resumer, std::memory_order_release); }
 
-// A C function gets no frame, since it has a native one.
-void Frames::Push(lua_State* thread, lua_Debug& call, const void* anchor) {
-  lua_getinfo(thread, "S", &call);
-  calls_.push_back({thread, IdOf(call), depth_});
-  if (*call.what == 'C') return;
-  calls_.back().depth = isoprof_frame_push(NameOf(call), anchor);
-  depth_ = calls_.back().depth + 1;
+// The linker's --wrap sends Lua's own calls here too. A VM's author would edit the function itself.
+// NOLINTBEGIN(*-reserved-identifier,readability-identifier-naming)
+extern "C" decltype(lua_resume) __real_lua_resume;
+extern "C" int __wrap_lua_resume(lua_State* coroutine, lua_State* from, int arguments,
+                                 int* results) {
+  const Fiber fiber(coroutine);
+  return __real_lua_resume(coroutine, from, arguments, results);
 }
-
-void Frames::DropFrom(size_t index) {
-  if (index >= calls_.size()) return;
-  depth_ = calls_[index].depth;
-  isoprof_frame_restore(depth_);
-  calls_.resize(index);
-}
-
-// isoprof_intern_function takes a lock, so each function is named once.
-isoprof_name Frames::NameOf(const lua_Debug& function) {
-  const int line = function.linedefined;
-  const char* path = *function.source == '@' ? function.source + 1 : nullptr;
-  const char* chunk = path ? path : function.short_src;
-  for (auto [known, end] = functions_.equal_range(line); known != end; ++known) {
-    if (known->second.chunk == chunk) return known->second.name;
-  }
-  std::string name = line == 0 ? "(main chunk)" : path ? DefinedName(ReadLine(path, line)) : "";
-  if (name.empty()) name = "(anonymous)";
-  const isoprof_name interned = isoprof::Intern(name.c_str(), chunk, line);
-  functions_.emplace(line, Function{chunk, interned});
-  return interned;
-}
+// NOLINTEND(*-reserved-identifier,readability-identifier-naming)

@@ -1,6 +1,7 @@
 // Runs each Lua script as an isolate, on a pool of two threads:
 //
 //   sudo isoprof record -o trace.json -- lua_host scripts/*.lua
+//   isoprof record --event allocations -- lua_host scripts/*.lua
 #include <condition_variable>
 #include <cstdio>
 #include <deque>
@@ -10,6 +11,7 @@
 #include <string>
 #include <thread>
 
+#include "frames.h"
 #include "script.h"
 
 namespace {
@@ -55,6 +57,7 @@ class Queue {
 
 void Work(Queue& queue, const char* name) {
   const isoprof::ThreadScope registered(name);
+  SetFrameRootOfThisThread();
   while (Script* script = queue.Take()) queue.Return(*script, script->RunTurn());
 }
 
@@ -65,7 +68,9 @@ int main(int argc, char** argv) {
     std::fputs("usage: lua_host SCRIPT.lua...\n", stderr);
     return 2;
   }
-  const isoprof::Library library;
+  const isoprof_frame_layout layout = LuaFrameLayout();
+  const isoprof_options options{.size = sizeof options, .frames = &layout};
+  const isoprof::Library library(&options);
   if (library.status() != ISOPROF_OK) std::fprintf(stderr, "lua_host: %s\n", isoprof_last_error());
 
   std::deque<Script> scripts;

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "frames.h"
+
 Script::Script(std::string path)
     : path_(std::move(path)), isolate_(std::filesystem::path(path_).stem().string().c_str()) {}
 
@@ -24,6 +26,7 @@ std::optional<Script::Clock::time_point> Script::RunTurn() {
     ISOPROF_INSTANT("host", "error", "message", error_);
   }
   ISOPROF_VM_TAG("GC");
+  const Fiber running_finalizers(state_.get());
   state_.reset();
   return std::nullopt;
 }
@@ -31,10 +34,10 @@ std::optional<Script::Clock::time_point> Script::RunTurn() {
 int Script::Load() {
   ISOPROF_VM_TAG("Compile");
   ISOPROF_SPAN("host", "load", "path", path_);
-  state_.reset(luaL_newstate());
+  state_.reset(lua_newstate(Heap::Allocate, &heap_));
   lua_State* state = state_.get();
   if (!state) return LUA_ERRMEM;
-  // Every coroutine gets a copy of this pointer, and of the hook.
+  // Every coroutine gets a copy of this pointer.
   *static_cast<Script**>(lua_getextraspace(state)) = this;
   luaL_openlibs(state);
   const luaL_Reg functions[] = {{"wait", Wait}, {"span", Span}, {"tag", Tag}, {}};
@@ -45,10 +48,6 @@ int Script::Load() {
   lua_gc(state, LUA_GCSTOP);
 
   main_ = lua_newthread(state);
-  const auto hook = [](lua_State* thread, lua_Debug* event) {
-    Of(thread).frames_.OnHook(thread, *event);
-  };
-  lua_sethook(main_, hook, Frames::kEvents, 0);
   return luaL_loadfilex(main_, path_.c_str(), "t");
 }
 
@@ -57,7 +56,6 @@ int Script::Resume() {
   wait_id_ = 0;
   due_ = Clock::now();
   const int status = lua_resume(main_, nullptr, 0, &results);
-  frames_.Leave();
   if (status == LUA_YIELD) lua_pop(main_, results);
   return status;
 }
@@ -68,8 +66,8 @@ void Script::CollectIfDue() {
   if (heap_kb < collect_at_kb_) return;
   ISOPROF_VM_TAG("GC");
   ISOPROF_SPAN("gc", "collect", "heap KB", heap_kb);
+  const Fiber running_finalizers(state_.get());
   lua_gc(state_.get(), LUA_GCCOLLECT);
-  frames_.Leave();  // a finalizer may have run a coroutine
   const int live_kb = lua_gc(state_.get(), LUA_GCCOUNT);
   ISOPROF_COUNTER("gc", "heap KB", live_kb);
   collect_at_kb_ = 2 * live_kb;

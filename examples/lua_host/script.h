@@ -14,7 +14,7 @@
 #include <optional>
 #include <string>
 
-#include "frames.h"
+#include "heap.h"
 
 // Used by one thread at a time.
 class Script {
@@ -43,7 +43,7 @@ class Script {
 
   const std::string path_;
   isoprof::OwnedIsolate isolate_;
-  Frames frames_;
+  Heap heap_;
   std::unique_ptr<lua_State, decltype(&lua_close)> state_{nullptr, lua_close};
   lua_State* main_ = nullptr;  // the coroutine that runs the file
   int turns_ = 0;

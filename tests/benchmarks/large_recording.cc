@@ -38,7 +38,7 @@ void Define(RecordSink& sink, std::mt19937& random) {
 void AddStep(RecordSink& sink, int64_t step, uint32_t isolate, std::mt19937& random) {
   const int64_t time_ns = (step + 1) * kMillisecond;
   sink.OnSample({.time_ns = time_ns,
-                 .weight_ns = kMillisecond,
+                 .weight = kMillisecond,
                  .stack = static_cast<StackId>(1 + random() % kStacks),
                  .thread = isolate,
                  .isolate = isolate,

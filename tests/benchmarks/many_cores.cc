@@ -121,7 +121,7 @@ Status Run(double cores) {
                  Profile::Load(*source, {{.window_ns = std::pair(start_ns, MonotonicNow())}}));
   const ProfileTotals& totals = profile.totals();
   std::printf("%f %zu %f\n", samples / kRateHz / cpu_s, pids.size(),
-              static_cast<double>(totals.script_ns) / static_cast<double>(totals.weight_ns));
+              static_cast<double>(totals.script_ns) / static_cast<double>(totals.weight));
   return {};
 }
 

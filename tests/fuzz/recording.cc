@@ -42,7 +42,7 @@ void ExpectCopy(const Profile& profile, const MemoryBytes& file) {
   const auto source = OpenRecording(file, "copy");
   const Result<Profile> copy = Profile::Load(**source);
   const auto totals = [](const ProfileTotals& t) {
-    return std::tie(t.samples, t.weight_ns, t.lost, t.lost_weight_ns, t.events, t.truncated);
+    return std::tie(t.samples, t.weight, t.lost, t.lost_weight, t.events, t.truncated);
   };
   Expect(copy.ok() && totals(copy->totals()) == totals(profile.totals()), "a copy's totals");
 }
@@ -53,7 +53,7 @@ void ExpectWholeSummaries(const Profile& profile) {
                            GroupBy::kState, GroupBy::kCgroup, GroupBy::kTitle}) {
     const auto rows = Summarize(profile, by);
     int64_t sum_ns = 0;
-    for (const SummaryRow& row : *rows) sum_ns += row.idle ? 0 : row.cost.self_ns;
+    for (const SummaryRow& row : *rows) sum_ns += row.idle ? 0 : row.cost.self;
     Expect(sum_ns <= WholeTime(profile), "a summary counts no time twice");
   }
   Expect(SummarizeCalls(profile, Recursion::kFolded).ok(), "a call tree");
@@ -66,7 +66,7 @@ void ExpectWholeSummaries(const Profile& profile) {
 void Compare(const Profile& before, const Profile& after, ByteSink& out) {
   const auto first = MeasureRun(before, "before", GroupBy::kIsolate);
   const auto second = MeasureRun(after, "after", GroupBy::kIsolate);
-  if (!first.ok() || !second.ok() || first->totals.weight_ns == 0 || second->totals.weight_ns == 0)
+  if (!first.ok() || !second.ok() || first->totals.weight == 0 || second->totals.weight == 0)
     return;
   const auto diff = CompareRuns({&*first, 1}, {&*second, 1});
   if (!diff.ok()) return;
@@ -95,7 +95,7 @@ void Ask(uint8_t question, const RecordSource& source) {
     case kAskPerfetto:
       // One long wait may be spelled out as two million samples, which takes seconds here.
       if (profile->info().mode == Mode::kWall &&
-          profile->totals().weight_ns / PerfettoPeriod(*profile) > 1000)
+          profile->totals().weight / PerfettoPeriod(*profile) > 1000)
         return;
       return write(Format::kPerfetto);
     case kAskPprof:

@@ -11,7 +11,7 @@ namespace isoprof::fuzz {
 namespace {
 
 struct RingState {
-  uint64_t size, cursor, lost_samples, lost_weight_ns, interrupter_ns;
+  uint64_t size, cursor, lost_samples, lost_weight, interrupter_ns;
 };
 
 void FillRing(isoprof_region& region, const RingState& state, std::string_view records) {
@@ -32,7 +32,7 @@ void FillRing(isoprof_region& region, const RingState& state, std::string_view r
   region.sampling.head = head;
   region.sampling.ring_size = state.size;
   region.sampling.lost_samples = state.lost_samples;
-  region.sampling.lost_weight_ns = state.lost_weight_ns;
+  region.sampling.lost_weight = state.lost_weight;
   region.sampling.interrupter_ns = state.interrupter_ns;
 }
 
@@ -65,7 +65,7 @@ Seeds RingSeeds() {
   constexpr uint32_t kEnd = sizeof(isoprof_capture);
   const uint64_t words[] = {kStack + 16, 0x1200, 0, 0};
   isoprof_capture capture{.time_ns = 1000,
-                          .weight_ns = 1000,
+                          .weight = 1000,
                           .tid = kTid,
                           .flags = ISOPROF_CAPTURE_TOP_KNOWN,
                           .arch = static_cast<uint8_t>(Arch::kX86_64),

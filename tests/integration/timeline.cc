@@ -31,7 +31,7 @@ Placed PlaceOf(const Profile& profile, const Record& record) {
 
 NamedSample Named(const Profile& profile, const Sample& sample) {
   const ProfileTables& tables = profile.tables();
-  FoldedStack stack{.seconds = static_cast<double>(sample.weight_ns) / 1e9};
+  FoldedStack stack{.seconds = static_cast<double>(sample.weight) / 1e9};
   std::vector<InterpretedFrame> interpreted;
   for (StackId id = sample.stack; id != 0; id = tables.stacks[id].caller) {
     for (const ProfileFrame& frame : tables.locations[tables.stacks[id].location].frames) {

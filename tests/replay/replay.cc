@@ -179,7 +179,7 @@ Replay::Event Replay::Map(uint32_t pid, std::istream& words) {
 Replay::Event Replay::TakeSample(uint32_t pid, std::istream& words) {
   constexpr uint64_t kStack = 0x7fff'0000;
   Capture capture{{.time_ns = static_cast<uint64_t>(NextTime()),
-                   .weight_ns = kMillisecond,
+                   .weight = kMillisecond,
                    .pid = pid,
                    .tid = Next(words, 0U),
                    .arch = static_cast<uint8_t>(Arch::kX86_64),

@@ -46,7 +46,7 @@ class EventSaver final : public CaptureSink {
 
   // The recorder only passes these on, so they are not saved.
   bool Follows(uint32_t pid) override { return next_.Follows(pid); }
-  void OnLoss(uint64_t samples, int64_t weight_ns) override { next_.OnLoss(samples, weight_ns); }
+  void OnLoss(uint64_t samples, int64_t weight) override { next_.OnLoss(samples, weight); }
   void OnTally(std::string_view name, uint64_t count) override { next_.OnTally(name, count); }
   void OnNote(const std::string& text) override { next_.OnNote(text); }
   void OnLastingNote(const std::string& text) override { next_.OnLastingNote(text); }

@@ -106,8 +106,8 @@ class ProfileBuilder final : public RecordSource {
   }
 
   // The root comes first. The first sample is at kPeriodNs, and each next one a period later.
-  Sample& AddSample(const std::vector<std::string>& functions, int64_t weight_ns = kPeriodNs) {
-    return Keep(Sample{now_ns_ += kPeriodNs, weight_ns, AddStack(functions), MainThread()},
+  Sample& AddSample(const std::vector<std::string>& functions, int64_t weight = kPeriodNs) {
+    return Keep(Sample{now_ns_ += kPeriodNs, weight, AddStack(functions), MainThread()},
                 &RecordSink::OnSample);
   }
 

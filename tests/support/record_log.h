@@ -46,10 +46,10 @@ struct Log final : RecordSink {
   }
   void OnIsolate(const Isolate& i) override { Add(records, "isolate", i.id, i.pid, i.name); }
   void OnSample(const Sample& s) override {
-    Add(samples, s.time_ns, s.weight_ns, s.stack, s.thread, s.isolate, s.vm_tag, s.user_tag, s.cpu,
+    Add(samples, s.time_ns, s.weight, s.stack, s.thread, s.isolate, s.vm_tag, s.user_tag, s.cpu,
         s.role, s.state);
   }
-  void OnLoss(const Loss& l) override { Add(records, "loss", l.time_ns, l.samples, l.weight_ns); }
+  void OnLoss(const Loss& l) override { Add(records, "loss", l.time_ns, l.samples, l.weight); }
   void OnIdleTime(const IdleTime& i) override {
     Add(records, "idle", i.isolate, i.begin_ns, i.end_ns, i.idle_ns);
   }

@@ -77,10 +77,10 @@ void AddWaits(ProfileBuilder& builder) {
   for (int i = 0; i < 20; ++i) builder.AddSample({"main", "Run"});
   Sample& sleep = builder.AddSample({"main", "Sleep"}, 30 * kTurnNs);
   sleep.state = ThreadState::kBlocked;
-  sleep.time_ns += sleep.weight_ns;
+  sleep.time_ns += sleep.weight;
   Sample& queue = builder.AddSample({"main", "Run"}, kTurnNs);
   queue.state = ThreadState::kWaitingForCpu;
-  queue.time_ns = sleep.time_ns + queue.weight_ns;
+  queue.time_ns = sleep.time_ns + queue.weight;
 }
 
 void AddFleet(ProfileBuilder& builder) {

@@ -60,7 +60,7 @@ void AddTimeline(ProfileBuilder& builder) {
   const IsolateId game = builder.AddIsolate("game");
   const auto add = [&](int64_t end_ms, int64_t ms, StackId id, ThreadState state) {
     Sample& sample = builder.AddSample({}, ms * kPeriodNs);
-    sample = {end_ms * kPeriodNs, sample.weight_ns, id, sample.thread, game};
+    sample = {end_ms * kPeriodNs, sample.weight, id, sample.thread, game};
     sample.state = state;
   };
   for (int64_t frame = 0; frame < 50; ++frame) {
@@ -151,7 +151,7 @@ void AddLarge(ProfileBuilder& builder) {
     for (size_t at = 0; at < 1'000'000; ++at) {
       Sample sample = owners[pick() % owners.size()];
       sample.time_ns = static_cast<int64_t>(at * kPeriodNs / 8 + pick() % 100'000);
-      sample.weight_ns = kPeriodNs;
+      sample.weight = kPeriodNs;
       const size_t among = leaves.size() >> pick() % 12;
       sample.stack = leaves[at % 10 == 0 ? at / 10 : pick() % among];
       sink.OnSample(sample);

@@ -47,6 +47,9 @@ isoprof_status isoprof_visit_samples(isoprof_isolate, bool (*)(const isoprof_sam
                                      void*) {
   return Unavailable();
 }
+isoprof_status isoprof_visit_events(isoprof_isolate, bool (*)(const isoprof_event*, void*), void*) {
+  return Unavailable();
+}
 isoprof_status isoprof_thread_set_callback(void (*)(const isoprof_sample*, void*), void*) {
   return Unavailable();
 }

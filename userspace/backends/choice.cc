@@ -34,6 +34,20 @@ Result<ChosenBackend> ChooseBackend(const BackendOptions& options) {
   if (is_wide && options.backend == BackendChoice::kFallback)
     return Error{"--all, --name and --cgroup take the bpf backend. Leave --backend out"};
   ChosenBackend chosen;
+  // The library takes these samples itself, and they come through the fallback's ring.
+  if (options.measure.event == kAllocationsEvent) {
+    if (is_wide)
+      return Error{"--event allocations takes a command or -p, and not --all, --name or --cgroup"};
+    ISOPROF_ASSIGN(chosen.backend, CreateFallbackBackend(options));
+    return chosen;
+  }
+  if (!options.measure.is_time()) {
+    auto bpf = options.backend == BackendChoice::kFallback ? Error{"leave --backend out"}
+                                                           : CreateBpfBackend(options);
+    if (bpf.ok()) return ChosenBackend{std::move(*bpf)};
+    return Error{"cannot record " + options.measure.event +
+                 ", which takes the bpf backend: " + bpf.error().message};
+  }
   if (options.backend != BackendChoice::kFallback) {
     auto bpf = CreateBpfBackend(options);
     if (bpf.ok()) return ChosenBackend{std::move(*bpf)};

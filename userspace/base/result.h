@@ -11,6 +11,7 @@ namespace isoprof {
 
 struct Error {
   std::string message;
+  bool is_misuse = false;  // the arguments cannot go together, which only their files showed
 };
 
 // "WHAT: TEXT OF CODE", where `code` is an errno value.

@@ -94,6 +94,11 @@ Result<int64_t> ParseRate(std::string_view text) {
                        "a rate: give samples a second, as in 99, 1000 or 4kHz");
 }
 
+Result<int64_t> ParseCount(std::string_view text) {
+  return ParseQuantity(text, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}},
+                       "a count: write it as in 20000, 50k or 2M");
+}
+
 Result<double> ParsePercent(std::string_view text) {
   ISOPROF_ASSIGN(const int64_t billionths,
                  ParseQuantity(text, {{"%", 1e7}}, "a percentage: give a number and %, as in 5%"));
@@ -120,6 +125,12 @@ std::string FormatCount(uint64_t count) {
   std::string text = std::to_string(count);
   for (size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, 1, ',');
   return text;
+}
+
+std::string FormatLargeCount(uint64_t count) {
+  const auto value = static_cast<double>(count);
+  if (value < 999.5e3) return FormatCount(count);
+  return value < 999.5e6 ? ThreeDigits(value / 1e6, "M") : ThreeDigits(value / 1e9, "G");
 }
 
 std::string FormatShare(double part, double whole) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "compat/terminal.h"
 
 namespace isoprof {
@@ -27,7 +28,7 @@ void Say(std::string_view text) {
 
 int Fail(const Error& error, int exit_code) {
   Say(error.message);
-  return exit_code;
+  return error.is_misuse ? kExitMisuse : exit_code;
 }
 
 void ShowLiveLine(std::string_view text) {

@@ -10,7 +10,7 @@ namespace isoprof {
 // Prints "isoprof: TEXT". Only its line breaks reach the terminal as control characters.
 void Say(std::string_view text);
 
-// Says the error and returns `exit_code`.
+// Says the error and returns `exit_code`, or that of misuse.
 int Fail(const Error& error, int exit_code);
 
 // Shows one line that each call overwrites, if stderr is a terminal. Empty text, or Say(), clears

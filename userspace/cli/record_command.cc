@@ -55,7 +55,8 @@ Result<int> CheckAndRecord(const RecordArguments& arguments, RecordVoice& voice)
   const OutputOptions output{
       .owner = plan.caller,
       .export_options = arguments.export_options,
-      .on_committed = [care](const std::vector<Output>& outputs) { care->OnCommitted(outputs); }};
+      .on_committed = [care](const std::vector<Output>& outputs) { care->OnCommitted(outputs); },
+      .unit = arguments.sampling.measure.unit};
   ISOPROF_ASSIGN(plan.files, MakeFiles(arguments, output, voice));
   plan.goes_on = [care] { return care->SayTrouble(), true; };
   Result<int> exit_code = RunRecorder(arguments, std::move(plan), voice);

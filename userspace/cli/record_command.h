@@ -14,6 +14,8 @@ namespace isoprof {
 // RunRecord() itself refuses all but one kind of targets, and checks the outputs.
 struct RecordArguments {
   BackendOptions sampling;
+  std::string_view event = kTimeEvent;  // as typed, these two make the measure of `sampling`
+  std::optional<std::string> period;
   std::vector<std::string> command;
   std::vector<uint32_t> pids;
   std::vector<std::string> outputs;  // profile.isoprof if empty

@@ -41,7 +41,8 @@ std::string DescribeSamples(const RunInfo& info, const RunTotals& totals) {
   std::string text = FormatCount(totals.samples) + ", " + FormatCount(totals.lost) + " lost";
   if (totals.lost > 0) {
     text += " (" + Share(totals.lost, totals.samples + totals.lost) +
-            "; raise --buffer-size or lower --rate)";
+            (info.measure.is_time() ? "; raise --buffer-size or lower --rate)"
+                                    : "; raise --buffer-size or --period)");
   }
   if (totals.samples > 0 && info.mode == Mode::kCpu && info.cpu_time_ns > 0) {
     const double rate = static_cast<double>(totals.samples) * kSecond / info.cpu_time_ns;
@@ -51,13 +52,34 @@ std::string DescribeSamples(const RunInfo& info, const RunTotals& totals) {
 }
 
 std::string DescribeTime(const RunInfo& info, const RunTotals& totals) {
-  const std::string sampled = FormatDuration(totals.weight_ns) + " sampled";
+  const std::string sampled = FormatDuration(totals.weight) + " sampled";
   if (info.mode != Mode::kCpu || info.cpu_time_ns <= 0) return sampled;
   return sampled + " of " + FormatDuration(info.cpu_time_ns) + " used (" +
-         Share(totals.weight_ns, info.cpu_time_ns) + ")";
+         Share(totals.weight, info.cpu_time_ns) + ")";
+}
+
+std::string WeightRows(const RunInfo& info, const RunTotals& totals) {
+  const Measure& measure = info.measure;
+  if (measure.is_time())
+    return Row(info.mode == Mode::kCpu ? "CPU time" : "time", DescribeTime(info, totals));
+  std::string text = Row(measure.event == kFaultsEvent        ? "touched"
+                         : measure.event == kAllocationsEvent ? "allocated"
+                                                              : "events",
+                         measure.Format(totals.weight));
+  if (totals.resident.is_known()) text += Row("resident", totals.resident.Describe());
+  const std::string doubt =
+      totals.resident.Disagreement(totals.weight + totals.lost_weight, measure.period);
+  return doubt.empty() ? text : text + Row("note", doubt);
 }
 
 std::string ExplainNoSamples(const RunInfo& info, const BackendOptions& sampling) {
+  if (info.measure.event == kAllocationsEvent) {
+    return "no samples: this event takes a VM that calls isoprof_allocation, for at least a period "
+           "of bytes. For any other program, use --event page-faults";
+  }
+  if (!info.measure.is_time())
+    return "no samples: the target had less than a period of " + info.measure.event +
+           ". Lower --period";
   if (!sampling.scope.names.empty()) {
     return "no samples: no process of that name took CPU time. A name is one that `ps -e` shows, "
            "and not a path, a title or a list";
@@ -150,11 +172,13 @@ std::string Summarize(const Written& written, const BackendOptions& sampling) {
   const RunTotals& totals = written.totals;
   RunInfo info = totals.info;
   // The time of the other threads would pass for missing samples.
-  if (sampling.registered_only) info.cpu_time_ns = 0;
+  if (sampling.registered_only || !info.measure.is_time()) info.cpu_time_ns = 0;
   std::string text = "recorded " + FormatDuration(info.end_ns - info.start_ns) + " with the " +
-                     info.backend + " backend at " + FormatCount(info.rate_hz) + " Hz";
+                     info.backend +
+                     (info.measure.is_time() ? " backend at " + FormatCount(info.rate_hz) + " Hz"
+                                             : " backend: " + info.measure.Describe());
   text += Row("samples", DescribeSamples(info, totals));
-  text += Row(info.mode == Mode::kCpu ? "CPU time" : "time", DescribeTime(info, totals));
+  text += WeightRows(info, totals);
   if (const std::string cost = DescribeCost(info, totals); !cost.empty()) text += Row("cost", cost);
   if (totals.samples > 0) {
     text +=
@@ -167,10 +191,10 @@ std::string Summarize(const Written& written, const BackendOptions& sampling) {
     text += Row("note", ExplainNoSamples(info, sampling));
   }
   if (info.backend == "fallback" && info.mode == Mode::kCpu && totals.samples > 0 &&
-      totals.weight_ns + totals.lost_weight_ns < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {
+      totals.weight + totals.lost_weight < (info.cpu_time_ns - kStartUpTime) / 10 * 9) {
     text += Row("note", kWhatTheFallbackMisses);
   }
-  if (totals.isolates + totals.events > 0) {
+  if (totals.isolates > 0 || (totals.events > 0 && !totals.resident.is_known())) {
     text += Row("timeline",
                 Counted(totals.events, "event") + ", " + Counted(totals.isolates, "isolate"));
   }

@@ -29,7 +29,7 @@ constexpr Extension kExtensions[] = {
 };
 
 Status WriteRecording(const Profile& profile, ByteSink& out) {
-  const auto writer = RecordingWriter::Create(out);
+  const auto writer = RecordingWriter::Create(out, profile.info().measure.unit);
   ISOPROF_TRY(profile.Replay(*writer));
   return writer->Finish();
 }

@@ -22,13 +22,25 @@ namespace isoprof {
 
 using Environment = std::map<std::string, std::string>;
 
+// A thread that may be no target's. Its names are empty if the recorder may not see them.
+struct Waker {
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+  std::string_view name;
+  std::string_view process_name;
+};
+
 // Gets captures, and the changes to their processes, in the order in which they happened.
 class CaptureSink {
  public:
   virtual ~CaptureSink() = default;
 
   virtual void OnCapture(const Capture& capture) = 0;
-  virtual void OnLoss(uint64_t samples, int64_t weight_ns) = 0;
+  virtual void OnLoss(uint64_t samples, int64_t weight) = 0;
+  // For a wake that has no capture.
+  virtual void OnWake(const Wake&, const Waker&) {}
+  // For a block that a capture may have had.
+  virtual void OnFree(uint32_t /*pid*/, uint64_t /*block*/, int64_t /*time_ns*/) {}
 
   // Changes are reported only for processes that the sink follows.
   virtual bool Follows(uint32_t pid) = 0;

@@ -20,6 +20,10 @@ constexpr uint32_t kMaxDepthLimit = 65'536;
 constexpr size_t kMinBufferSize = size_t{16} << 10;
 constexpr size_t kMaxBufferSize = size_t{1} << 30;
 
+// For the events that weigh bytes.
+constexpr int64_t kUsualBytesOfSample = 256 << 10;
+constexpr int64_t kMostBytesOfSample = 1 << 30;
+
 struct BackendOptions {
   BackendChoice backend = BackendChoice::kAuto;
   Mode mode = Mode::kCpu;
@@ -29,6 +33,8 @@ struct BackendOptions {
   uint32_t max_depth = 4096;
   size_t buffer_size = 0;  // of each ring, rounded up to a power of two; 0 for the default
   Scope scope;
+  Measure measure;
+  bool finds_wakers = true;  // in wall mode
 };
 
 }  // namespace isoprof

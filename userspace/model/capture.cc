@@ -45,7 +45,7 @@ std::optional<Capture> Capture::Parse(std::span<const char> record) {
   const bool valid =
       header.arch <= static_cast<uint8_t>(Arch::kRiscv64) &&
       header.state <= static_cast<uint8_t>(ThreadState::kWaitingForCpu) &&
-      header.weight_ns <= kMaxWeight && header.kernel_count <= ISOPROF_MAX_KERNEL_FRAMES &&
+      header.weight <= kMaxWeight && header.kernel_count <= ISOPROF_MAX_KERNEL_FRAMES &&
       header.interpreter_count <= ISOPROF_MAX_INTERPRETER_FRAMES &&
       Slice(record, header.stack_offset, header.stack_size, capture->stack) &&
       Slice(record, header.kernel_offset, header.kernel_count, capture->kernel_frames) &&

@@ -8,6 +8,7 @@
 #include "bpf/capture.h"
 #include "model/arch.h"
 #include "model/findings.h"
+#include "model/records.h"
 
 namespace isoprof {
 
@@ -30,6 +31,12 @@ struct Capture {
   std::span<const uint64_t> findings;    // a recipe's id, and the words that it kept; may be empty
   uint64_t cgroup = 0;                   // an id for Backend::CgroupPathOf(); 0 if unknown
   char title[ISOPROF_TITLE_BYTES] = {};  // argv[0], up to a NUL
+  uint64_t resident_bytes = 0;           // with a page fault: its process's anonymous ones, or 0
+  // With an allocation: its block, and the stack address below which the frames are the library's.
+  uint64_t block = 0;
+  uint64_t caller_sp = 0;
+  // If it is given, the capture is no sample, but tells of the waker.
+  std::optional<Wake> wake;
 };
 
 }  // namespace isoprof

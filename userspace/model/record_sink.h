@@ -25,6 +25,8 @@ class RecordSink {
 
   virtual void OnSample(const Sample&) {}
   virtual void OnLoss(const Loss&) {}
+  virtual void OnWake(const Wake&) {}
+  virtual void OnRelease(const Release&) {}
   virtual void OnIdleTime(const IdleTime&) {}
   virtual void OnIsolateRun(const IsolateRun&) {}
   virtual void OnEvent(const Event&) {}

@@ -12,6 +12,8 @@
 #include <string_view>
 #include <variant>
 
+#include "model/measure.h"
+
 namespace isoprof {
 
 using StringId = uint32_t;
@@ -30,10 +32,15 @@ enum class ThreadState : uint8_t { kRunning, kBlocked, kWaitingForCpu };
 constexpr std::string_view kTruncatedFrame = "[truncated]";
 constexpr std::string_view kLostFrame = "[lost]";
 
-// VM tags that reports know. Time that is blocked under the last one counts as idle.
+// VM tags that reports know. Time that is blocked in an event loop counts as idle.
 constexpr std::string_view kGcTag = "GC";
 constexpr std::string_view kCompileTag = "Compile";
 constexpr std::string_view kEventLoopTag = "Event loop";
+// A JVM ends such a wait by a timer now and then, only to begin it again.
+constexpr std::string_view kMonitorTag = "Waiting for a monitor";
+
+// The counter that a recording of page faults has for each process.
+constexpr std::string_view kResidentCounter = "resident anonymous bytes";
 
 // How the notes begin that say that a recording lacks its end.
 constexpr std::string_view kCutNote = "The recording ends early";
@@ -55,6 +62,7 @@ struct RunInfo {
   int64_t start_unix_ns = 0;
   int64_t cpu_time_ns = 0;    // of the targets, as the system counts it; 0 if unknown
   uint32_t load_percent = 0;  // how busy other programs kept the CPUs beyond one; 0 if unknown
+  Measure measure;
 };
 
 struct Module {
@@ -114,7 +122,7 @@ struct Isolate {
 
 struct Sample {
   int64_t time_ns = 0;
-  int64_t weight_ns = 0;  // the time that it stands for; off-CPU time lies before time_ns
+  int64_t weight = 0;  // what it stands for, in the unit of the run; off-CPU time lies before it
   StackId stack = 0;
   ThreadId thread = 0;
   IsolateId isolate = 0;
@@ -131,6 +139,8 @@ struct Sample {
   uint8_t sleeps = 0;
   StringId cgroup = 0;  // the path of its thread's
   StringId title = 0;   // what its process had in argv[0]
+  // Of an allocation, the time of its Release, or 0. It is not stored: a Profile fills it in.
+  int64_t freed_ns = 0;
 };
 
 constexpr StringId Sample::*kTextsOfSample[] = {&Sample::vm_tag, &Sample::user_tag, &Sample::cgroup,
@@ -141,7 +151,32 @@ constexpr int kPaceStepsOfDoubling = 8;
 struct Loss {
   int64_t time_ns = 0;
   uint64_t samples = 0;
-  int64_t weight_ns = 0;
+  int64_t weight = 0;
+};
+
+// Says that a sampled allocation was freed. No two allocations of a process have the same time.
+struct Release {
+  int64_t time_ns = 0;
+  int64_t sampled_ns = 0;
+  uint32_t pid = 0;
+};
+
+// kHolder stands for the thread that held a VM's lock, during a wait for it that a timer may end.
+enum class WakeKind : uint8_t { kByThread, kByInterrupt, kHolder };
+
+// What ended a wait that has samples. Those may come before it or after it: they are the blocked
+// ones of that thread from `since_ns` on, up to `time_ns` or else with the same `sleeps`.
+struct Wake {
+  int64_t time_ns = 0;
+  int64_t since_ns = 0;
+  uint32_t woken_tid = 0;
+  uint8_t sleeps = 0;
+  WakeKind kind = WakeKind::kByThread;
+  // Of the waker. Only a target has a stack.
+  ThreadId thread = 0;
+  IsolateId isolate = 0;
+  Role role = Role::kNone;
+  StackId stack = 0;
 };
 
 // How long an isolate was live, unpaused and without a mutator, within [begin_ns, end_ns].
@@ -163,7 +198,16 @@ struct IsolateRun {
   StringId vm_tag = 0;  // for the samples that have none; a run may give this and no isolate
 };
 
-enum class EventKind : uint8_t { kSpan, kInstant, kCounter, kAsyncBegin, kAsyncInstant, kAsyncEnd };
+enum class EventKind : uint8_t {
+  kSpan,
+  kInstant,
+  kCounter,
+  kAsyncBegin,
+  kAsyncInstant,
+  kAsyncEnd,
+  kFlowBegin,
+  kFlowEnd
+};
 
 struct Argument {
   StringId key = 0;
@@ -182,7 +226,7 @@ struct Event {
   StringId stream = 0;
   StringId name = 0;
   std::string_view text;  // a one-off name, where `name` is 0
-  uint64_t async_id = 0;  // pairs async events of one process, stream and isolate
+  uint64_t async_id = 0;  // pairs async events of one process, stream and isolate, or a flow's ends
   double value = 0;       // counters
   std::span<const Argument> arguments;
   bool crosses_isolates = false;  // `async_id` is unique in its process, so any isolate may use it

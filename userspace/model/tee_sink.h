@@ -23,6 +23,8 @@ class TeeSink : public RecordSink {
   void OnIsolate(const Isolate& isolate) override { Send(&RecordSink::OnIsolate, isolate); }
   void OnSample(const Sample& sample) override { Send(&RecordSink::OnSample, sample); }
   void OnLoss(const Loss& loss) override { Send(&RecordSink::OnLoss, loss); }
+  void OnWake(const Wake& wake) override { Send(&RecordSink::OnWake, wake); }
+  void OnRelease(const Release& release) override { Send(&RecordSink::OnRelease, release); }
   void OnIdleTime(const IdleTime& idle) override { Send(&RecordSink::OnIdleTime, idle); }
   void OnIsolateRun(const IsolateRun& run) override { Send(&RecordSink::OnIsolateRun, run); }
   void OnEvent(const Event& event) override { Send(&RecordSink::OnEvent, event); }

@@ -53,10 +53,10 @@ CallTree MergeStacks(const ProfileTables& tables, const std::vector<Cost>& by_st
   for (size_t id = 0; id < by_stack.size(); ++id) {
     if (by_stack[id].samples == 0) continue;
     const uint32_t node = places[id].node != 0 ? places[id].node : child(0, kNoStackKey);
-    nodes[node].cost.Add(by_stack[id].samples, by_stack[id].self_ns);
+    nodes[node].cost.Add(by_stack[id].samples, by_stack[id].self);
   }
   for (size_t index = nodes.size(); index-- > 1;) {
-    nodes[nodes[index].parent].cost.total_ns += nodes[index].cost.total_ns;
+    nodes[nodes[index].parent].cost.total += nodes[index].cost.total;
   }
   return nodes;
 }
@@ -71,8 +71,8 @@ CallTree InDepthFirstOrder(const CallTree& nodes) {
   std::vector<uint32_t> order(nodes.size() - 1);
   std::iota(order.begin(), order.end(), 1);
   std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
-    return std::tie(nodes[a].parent, nodes[b].cost.total_ns, a) <
-           std::tie(nodes[b].parent, nodes[a].cost.total_ns, b);
+    return std::tie(nodes[a].parent, nodes[b].cost.total, a) <
+           std::tie(nodes[b].parent, nodes[a].cost.total, b);
   });
 
   CallTree tree(order.size());
@@ -89,10 +89,10 @@ CallTree InDepthFirstOrder(const CallTree& nodes) {
   return tree;
 }
 
-void Cost::Add(uint64_t count, int64_t weight_ns) {
+void Cost::Add(uint64_t count, int64_t weight) {
   samples += count;
-  self_ns += weight_ns;
-  total_ns += weight_ns;
+  self += weight;
+  total += weight;
 }
 
 Result<CallTree> BuildCallTree(const Profile& profile, const KeyOfFrame& key_of,
@@ -100,9 +100,14 @@ Result<CallTree> BuildCallTree(const Profile& profile, const KeyOfFrame& key_of,
                                const std::function<int64_t(const Sample&)>& weight_of) {
   std::vector<Cost> by_stack(profile.tables().stacks.size());
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
-    by_stack[sample.stack].Add(1, weight_of ? weight_of(sample) : sample.weight_ns);
+    by_stack[sample.stack].Add(1, weight_of ? weight_of(sample) : sample.weight);
   }}));
-  return InDepthFirstOrder(MergeStacks(profile.tables(), by_stack, key_of, recursion));
+  return TreeOfStacks(profile.tables(), by_stack, key_of, recursion);
+}
+
+CallTree TreeOfStacks(const ProfileTables& tables, const std::vector<Cost>& by_stack,
+                      const KeyOfFrame& key_of, Recursion recursion) {
+  return InDepthFirstOrder(MergeStacks(tables, by_stack, key_of, recursion));
 }
 
 std::vector<Cost> CostsByKey(const CallTree& tree) {
@@ -116,8 +121,8 @@ std::vector<Cost> CostsByKey(const CallTree& tree) {
     for (; last != node.parent; last = tree[last].parent) --times_on_path[tree[last].key];
     Cost& cost = costs[node.key];
     cost.samples += node.cost.samples;
-    cost.self_ns += node.cost.self_ns;
-    if (times_on_path[node.key]++ == 0) cost.total_ns += node.cost.total_ns;
+    cost.self += node.cost.self;
+    if (times_on_path[node.key]++ == 0) cost.total += node.cost.total;
   }
   return costs;
 }

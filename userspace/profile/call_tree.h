@@ -12,11 +12,11 @@
 namespace isoprof {
 
 struct Cost {
-  int64_t self_ns = 0;
-  int64_t total_ns = 0;
-  uint64_t samples = 0;  // those of self_ns
+  int64_t self = 0;
+  int64_t total = 0;
+  uint64_t samples = 0;  // those of self
 
-  void Add(uint64_t count, int64_t weight_ns);
+  void Add(uint64_t count, int64_t weight);
 };
 
 // Frames with the same key are the same thing: a function, say, or a line.
@@ -48,6 +48,10 @@ enum class Recursion : uint8_t { kExact, kFolded };
 Result<CallTree> BuildCallTree(const Profile& profile, const KeyOfFrame& key_of,
                                Recursion recursion,
                                const std::function<int64_t(const Sample&)>& weight_of = nullptr);
+
+// The same for costs that are indexed by stack.
+CallTree TreeOfStacks(const ProfileTables& tables, const std::vector<Cost>& by_stack,
+                      const KeyOfFrame& key_of, Recursion recursion);
 
 // Indexed by key. A sample counts once in a total, however often its stack holds the key.
 std::vector<Cost> CostsByKey(const CallTree& tree);

@@ -21,8 +21,8 @@ struct Branch {
   std::vector<Climber> climbers;
 
   bool operator<(const Branch& other) const {
-    return std::tie(node.cost.total_ns, other.node.parent, other.node.key) <
-           std::tie(other.node.cost.total_ns, node.parent, node.key);
+    return std::tie(node.cost.total, other.node.parent, other.node.key) <
+           std::tie(other.node.cost.total, node.parent, node.key);
   }
 };
 
@@ -38,9 +38,9 @@ void AddBranches(const CallTree& tree, const std::vector<Climber>& climbers, uin
     branch.node.parent = parent;
     branch.node.repeats = std::max(branch.node.repeats, call.repeats);
     if (parent == 0) {
-      branch.node.cost.Add(own.samples, own.self_ns);
+      branch.node.cost.Add(own.samples, own.self);
     } else {
-      branch.node.cost.total_ns += own.self_ns;
+      branch.node.cost.total += own.self;
     }
     branch.climbers.push_back({climber.leaf, call.parent});
   }

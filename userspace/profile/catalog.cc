@@ -126,6 +126,9 @@ class CatalogReader final : public RecordSink {
   void OnIsolateRun(const IsolateRun& run) override {
     if (Admit(3 * sizeof run)) runs_.push_back(run);
   }
+  void OnRelease(const Release& release) override {
+    if (Admit(2 * sizeof release)) catalog_.releases.push_back(release);
+  }
   void OnTally(std::string_view name, uint64_t total) override {
     const std::string text = ValidUtf8(name);
     if (catalog_.tallies.contains(text) || Admit(96 + text.size())) catalog_.tallies[text] = total;
@@ -144,6 +147,7 @@ class CatalogReader final : public RecordSink {
       catalog_.threads.Set(thread.id, builder_.AddThread(thread));
     }
     FinishTitles();
+    std::ranges::sort(catalog_.releases, {}, PlaceOfRelease);
     for (const Isolate& isolate : isolates_.entries()) {
       catalog_.isolates.Set(isolate.id, builder_.AddIsolate(isolate));
     }
@@ -189,6 +193,10 @@ class CatalogReader final : public RecordSink {
     RunInfo& info = catalog_.info;
     info.backend = ValidUtf8(info.backend);
     info.command = ValidUtf8(info.command);
+    info.measure.event = ValidUtf8(info.measure.event);
+    info.measure.period = std::clamp<int64_t>(info.measure.period, 1, kMaxProfileValue);
+    if (info.measure.is_time()) info.measure = {};
+    if (!info.measure.is_time()) info.mode = Mode::kCpu;
     if (!has_info_ && catalog_.timed_records != 0) info.start_ns = info.end_ns = first_ns_;
     info.start_ns = BoundTime(info.start_ns);
     info.start_unix_ns = std::clamp(info.start_unix_ns, -kMaxProfileValue, 2 * kMaxProfileValue);
@@ -256,10 +264,13 @@ class CatalogReader final : public RecordSink {
 
   void AddScript(const CodeName& code, StackFacts& facts) {
     facts.has_script = true;
-    if (std::exchange(facts.is_in_loop, IsEventLoop(code)) && IsSelector(code)) {
-      facts.vm_tag = builder_.AddString(kEventLoopTag);
-      catalog_.vm_tags.insert(facts.vm_tag);
-    }
+    if (std::exchange(facts.is_in_loop, IsEventLoop(code)) && IsSelector(code))
+      Tag(kEventLoopTag, facts);
+  }
+
+  void Tag(std::string_view tag, StackFacts& facts) {
+    facts.vm_tag = builder_.AddString(tag);
+    catalog_.vm_tags.insert(facts.vm_tag);
   }
 
   Status FinishStacks(const IdMap<LocationFacts>& locations) {
@@ -277,6 +288,7 @@ class CatalogReader final : public RecordSink {
       // An event loop that a script runs, as for a synchronous child, is no idling.
       const bool is_nested_loop = facts.vm_tag != 0 && tables.strings[leaf.vm_tag] == kEventLoopTag;
       if (leaf.vm_tag != 0 && !is_nested_loop) facts.vm_tag = leaf.vm_tag;
+      if (EntersMonitor(tables.strings[function.name])) Tag(kMonitorTag, facts);
       facts.named = location.has_symbol && !marker;
       if (location.has_symbol && IsScript(function.kind))
         AddScript(NameOfFunction(tables, location.frames.back().function), facts);

@@ -45,6 +45,10 @@ struct StackFacts {
   bool is_in_loop = false;  // its last script function is an event loop
 };
 
+inline std::pair<uint32_t, int64_t> PlaceOfRelease(const Release& release) {
+  return {release.pid, release.sampled_ns};
+}
+
 struct Catalog {
   RunInfo info;  // its times cover every record
   ProfileTables tables;
@@ -57,6 +61,7 @@ struct Catalog {
   uint64_t timed_records = 0;  // samples, events and losses
   IsolateRuns runs;
   IsolateRuns tag_runs;
+  std::vector<Release> releases;  // by PlaceOfRelease()
 
   IdMap<StringId> strings;
   IdMap<StackFacts> stacks;

@@ -41,6 +41,24 @@ inline CounterKey CounterKeyOf(const ProfileTables& tables, const Event& event) 
 
 using AsyncKey = std::tuple<uint32_t, uint64_t, StringId, IsolateId>;  // pid, id, stream, isolate
 
+// Pairs the ends of flows, which it is given in the order of time. An id counts within its process
+// and stream, and may be used again once its flow has ended.
+class Flows {
+ public:
+  // Counts from 1. It gives 0 for an end whose begin is missing, and for any other kind of event.
+  uint64_t NumberOf(const ProfileTables& tables, const Event& event) {
+    const AsyncKey key{tables.threads[event.thread].pid, event.async_id, event.stream, 0};
+    if (event.kind == EventKind::kFlowBegin) return open_[key] = ++count_;
+    if (event.kind != EventKind::kFlowEnd) return 0;
+    const auto begun = open_.extract(key);
+    return begun ? begun.mapped() : 0;
+  }
+
+ private:
+  std::map<AsyncKey, uint64_t> open_;
+  uint64_t count_ = 0;
+};
+
 // Work that an isolate began often ends on a thread that is in none, such as one for I/O.
 template <typename Work>
 AsyncKey AsyncKeyOf(const std::map<AsyncKey, Work>& open, uint32_t pid, const Event& event) {

@@ -52,6 +52,7 @@ struct Filter {
 
   std::vector<std::string> cgroups;  // each with the groups under it
   std::vector<std::string> titles;
+  bool live = false;  // only the allocations that were not freed by the end of the range
 
   bool HasNames() const {
     return !isolates.empty() || !threads.empty() || !processes.empty() || !spans.empty() ||
@@ -59,7 +60,7 @@ struct Filter {
   }
   bool SelectsSamplesOnly() const {
     return !vm_tags.empty() || !user_tags.empty() || !cgroups.empty() || !titles.empty() ||
-           !states.empty() || !focus.empty();
+           !states.empty() || !focus.empty() || live;
   }
   bool Narrows() const { return HasNames() || from_ns || to_ns; }
 };

@@ -8,11 +8,11 @@ std::map<FunctionId, Cost> FunctionTimes(const ProfileTables& tables, const Stac
   std::map<FunctionId, Cost> costs;
   for (const auto& [stack, time_ns] : stacks) {
     if (stack == 0) continue;
-    costs[LeafFunction(tables, stack)].self_ns += time_ns;
+    costs[LeafFunction(tables, stack)].self += time_ns;
     std::vector<FunctionId> functions = FunctionsOf(tables, stack);
     std::ranges::sort(functions);
     functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
-    for (const FunctionId function : functions) costs[function].total_ns += time_ns;
+    for (const FunctionId function : functions) costs[function].total += time_ns;
   }
   return costs;
 }

@@ -129,7 +129,16 @@ class Joiner::Sink final : public RecordSink {
     event.kind == EventKind::kSpan ? stitcher_.Add(event) : out_.OnEvent(event);
   }
   void OnLoss(const Loss& loss) override {
-    out_.OnLoss({Shifted(loss.time_ns), loss.samples, loss.weight_ns});
+    out_.OnLoss({Shifted(loss.time_ns), loss.samples, loss.weight});
+  }
+  void OnWake(const Wake& own) override {
+    Wake wake = Moved(own);
+    wake.since_ns = Shifted(own.since_ns);
+    wake.stack = ids_.stacks.Get(own.stack);
+    out_.OnWake(wake);
+  }
+  void OnRelease(const Release& release) override {
+    out_.OnRelease({Shifted(release.time_ns), Shifted(release.sampled_ns), release.pid});
   }
   void OnIdleTime(const IdleTime& idle) override {
     out_.OnIdleTime({ids_.isolates.Get(idle.isolate), Shifted(idle.begin_ns), Shifted(idle.end_ns),
@@ -162,11 +171,10 @@ class Joiner::Sink final : public RecordSink {
       info_ = info;
       return {};
     }
-    if (info.mode != info_.mode) {
-      const bool is_wall = info.mode == Mode::kWall;
-      return Error{fmt::format("cannot add up the {} time of {} and the {} time of {}",
-                               is_wall ? "CPU" : "wall", Printable(first_name_),
-                               is_wall ? "wall" : "CPU", Printable(name))};
+    if (MeasureName(info) != MeasureName(info_) || info.measure.unit != info_.measure.unit) {
+      return Error{fmt::format("cannot add up the {} of {} and the {} of {}", MeasureName(info_),
+                               Printable(first_name_), MeasureName(info), Printable(name)),
+                   info.measure.event != info_.measure.event};
     }
     const auto epoch_of = [](const RunInfo& each) {
       return BoundTime(each.start_unix_ns - each.start_ns);
@@ -188,6 +196,7 @@ class Joiner::Sink final : public RecordSink {
           "are shown, and the lowest rate.");
     }
     info_.rate_hz = std::min(info_.rate_hz, info.rate_hz);
+    info_.measure.period = std::max(info_.measure.period, info.measure.period);
     return {};
   }
 

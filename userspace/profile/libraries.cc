@@ -49,6 +49,10 @@ bool IsEventLoop(const CodeName& code) {
 
 bool IsSelector(const CodeName& code) { return code.file.ends_with("/selectors.py"); }
 
+bool EntersMonitor(std::string_view function) {
+  return HasAnyStart(function, {"ObjectMonitor::enter", "ObjectMonitor::EnterI"});
+}
+
 bool IsLibrary(const CodeName& code) { return IsStandardLibrary(code) || IsInPackage(code); }
 
 }  // namespace isoprof

@@ -14,5 +14,7 @@ bool IsLibrary(const CodeName& code);
 // Python's event loops are scripts, which the program's own code calls. They wait in a selector.
 bool IsEventLoop(const CodeName& code);
 bool IsSelector(const CodeName& code);
+// Whether a JVM is in this function while it waits to enter a `synchronized` block.
+bool EntersMonitor(std::string_view function);
 
 }  // namespace isoprof

@@ -37,11 +37,11 @@ Result<std::vector<SummaryRow>> SummarizeNeighbours(const Profile& profile, Func
   const ProfileTables& tables = profile.tables();
   std::map<StackId, Cost> stacks;
   ISOPROF_TRY(profile.Walk(
-      {.sample = [&](const Sample& sample) { stacks[sample.stack].Add(1, sample.weight_ns); }}));
+      {.sample = [&](const Sample& sample) { stacks[sample.stack].Add(1, sample.weight); }}));
   std::map<Neighbour, Cost> costs;
   for (const auto& [stack, cost] : stacks) {
     if (const std::optional<Neighbour> neighbour = NeighbourIn(tables, stack, function, which))
-      costs[*neighbour].Add(cost.samples, cost.self_ns);
+      costs[*neighbour].Add(cost.samples, cost.self);
   }
   std::vector<SummaryRow> rows;
   for (const auto& [neighbour, cost] : costs) {
@@ -56,7 +56,7 @@ Result<std::vector<SummaryRow>> SummarizeNeighbours(const Profile& profile, Func
                     .code = code});
   }
   std::stable_sort(rows.begin(), rows.end(), [](const SummaryRow& a, const SummaryRow& b) {
-    return a.cost.self_ns > b.cost.self_ns;
+    return a.cost.self > b.cost.self;
   });
   return rows;
 }

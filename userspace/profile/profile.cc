@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -12,6 +13,7 @@
 #include "profile/spans/span_walk.h"
 #include "profile/stack_view.h"
 #include "profile/time_order.h"
+#include "profile/wakes.h"
 #include "profile/walker.h"
 
 namespace isoprof {
@@ -22,12 +24,16 @@ FullVisitor Totaller(const ProfileTables& tables, ProfileTotals& totals,
   FullVisitor visitor{.carries_counters = false};
   visitor.records.sample = [&](const Sample& sample) {
     ++totals.samples;
-    totals.weight_ns += sample.weight_ns;
+    totals.weight += sample.weight;
   };
-  visitor.records.event = [&](const Event&) { ++totals.events; };
+  visitor.records.event = [&](const Event& event) {
+    ++totals.events;
+    totals.flows += event.kind == EventKind::kFlowEnd;
+  };
+  visitor.records.wake = [](const Wake&) {};
   visitor.records.loss = [&](const Loss& loss) {
     totals.lost += loss.samples;
-    totals.lost_weight_ns += loss.weight_ns;
+    totals.lost_weight += loss.weight;
   };
   visitor.stack = [&](const Sample& sample, const StackFacts& stack) {
     ++stacks[stack.id].samples;
@@ -35,9 +41,9 @@ FullVisitor Totaller(const ProfileTables& tables, ProfileTotals& totals,
     totals.named += stack.named;
     const std::string_view tag = tables.strings[sample.vm_tag];
     if (stack.has_script) {
-      totals.script_ns += sample.weight_ns;
+      totals.script_ns += sample.weight;
     } else if (sample.state != ThreadState::kBlocked && tag != kGcTag && tag != kCompileTag) {
-      totals.native_ns += sample.weight_ns;
+      totals.native_ns += sample.weight;
     }
   };
   visitor.idle = [&](const IdleTime& idle) { totals.idle_ns[idle.isolate] += idle.idle_ns; };
@@ -114,11 +120,19 @@ Activity ActivityOf(const ProfileTables& tables, const Sample& sample) {
   return tables.strings[sample.vm_tag] == kEventLoopTag ? Activity::kIdle : Activity::kBlocked;
 }
 
-int64_t PeriodOf(const RunInfo& info) { return kSecond / std::max<int64_t>(info.rate_hz, 1); }
+std::string MeasureName(const RunInfo& info) {
+  if (!info.measure.is_time()) return Printable(info.measure.event);
+  return info.mode == Mode::kWall ? "wall time" : "CPU time";
+}
+
+int64_t PeriodOf(const RunInfo& info) {
+  return info.measure.is_time() ? kSecond / std::max<int64_t>(info.rate_hz, 1)
+                                : info.measure.period;
+}
 
 bool IsTick(const RunInfo& info, const Sample& sample) {
-  return sample.weight_ns == 0 ||
-         (sample.state == ThreadState::kRunning && sample.weight_ns <= 2 * PeriodOf(info));
+  return sample.weight == 0 || !info.measure.is_time() ||
+         (sample.state == ThreadState::kRunning && sample.weight <= 2 * PeriodOf(info));
 }
 
 struct Profile::State {
@@ -133,7 +147,7 @@ struct Profile::State {
   std::map<std::string, uint64_t> tallies;
   std::optional<StackShape> reshaped;
   // Each applies to the stacks of the one before. The walk that follows a view's making shows it
-  // every sample, so that no later walk adds to the tables.
+  // every sample and wake, so that no later walk adds to the tables.
   std::list<StackView> views;
 
   Status Walk(FullVisitor visitor) {
@@ -141,6 +155,14 @@ struct Profile::State {
       visitor.records.sample = [this, visit = std::move(visitor.records.sample)](Sample sample) {
         for (StackView& view : views) sample.stack = view.Of(sample);
         visit(sample);
+      };
+    }
+    if (visitor.records.wake && !views.empty()) {
+      visitor.records.wake = [this, visit = std::move(visitor.records.wake)](Wake wake) {
+        // Like a waiter, a waker is shown at the function that called the library.
+        for (StackView& view : views)
+          wake.stack = view.Of({.stack = wake.stack, .state = ThreadState::kBlocked});
+        visit(wake);
       };
     }
     return WalkSource(source, catalog, selection, visitor);
@@ -192,7 +214,7 @@ Profile::~Profile() = default;
 Status Profile::Reshape(const StackShape& shape) {
   state_->reshaped = shape;
   state_->views.emplace_back(state_->catalog.tables, shape);
-  return Walk({.sample = [](const Sample&) {}});
+  return Walk({.sample = [](const Sample&) {}, .wake = [](const Wake&) {}});
 }
 
 const std::optional<StackShape>& Profile::reshaped() const { return state_->reshaped; }
@@ -231,10 +253,23 @@ Status Profile::WalkSpansInOrder(const SpanVisitor& visit) const {
 Status Profile::Replay(RecordSink& sink) const {
   Replayer replayer(tables(), sink);
   const auto send = [&](const auto& record) { replayer.Send(record); };
+  FullVisitor visitor{.records = {send, send, [&](const Loss& loss) { sink.OnLoss(loss); }, send},
+                      .idle = send,
+                      .release = [&](const Release& release) { sink.OnRelease(release); },
+                      .progress = state_->options.progress};
+  // A part of the recording names only the wakers of its own waits.
+  std::optional<Wakes> wakes;
+  std::set<const Wake*> sent;
+  if (filter().Narrows() || filter().isolate_handle != 0) {
+    ISOPROF_ASSIGN(wakes, Wakes::Read(*this));
+    visitor.records.wake = nullptr;
+    visitor.records.sample = [&](const Sample& sample) {
+      send(sample);
+      if (const Wake* wake = wakes->Of(sample); wake && sent.insert(wake).second) send(*wake);
+    };
+  }
   sink.OnInfo(info());
-  ISOPROF_TRY(state_->Walk({.records = {send, send, [&](const Loss& loss) { sink.OnLoss(loss); }},
-                            .idle = send,
-                            .progress = state_->options.progress}));
+  ISOPROF_TRY(state_->Walk(visitor));
   for (const auto& [name, total] : tallies()) sink.OnTally(name, total);
   for (const std::string& note : notes()) sink.OnNote(note);
   return {};

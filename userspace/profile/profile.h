@@ -94,8 +94,12 @@ std::string_view TitleOf(const ProfileTables& tables, const Thread& thread);
 std::string_view ShownProcessName(const ProfileTables& tables, const Thread& thread);
 Activity ActivityOf(const ProfileTables& tables, const Sample& sample);
 
+// "CPU time", "wall time", or the event.
+std::string MeasureName(const RunInfo& info);
+// The usual weight of a sample.
 int64_t PeriodOf(const RunInfo& info);
-// A tick stands for its moment. A wait, or ticks that were skipped, lie before their sample.
+// A tick stands for its moment, as does any sample that is not of time. A wait, or ticks that were
+// skipped, lie before their sample.
 bool IsTick(const RunInfo& info, const Sample& sample);
 
 // Of what passes the filter. Losses belong to no thread or isolate, so only times filter them.
@@ -105,8 +109,9 @@ struct ProfileTotals {
   uint64_t named = 0;      // samples whose leaf has a symbol
   uint64_t lost = 0;
   uint64_t events = 0;
-  int64_t weight_ns = 0;
-  int64_t lost_weight_ns = 0;
+  uint64_t flows = 0;  // the ends among those
+  int64_t weight = 0;
+  int64_t lost_weight = 0;
   int64_t script_ns = 0;  // under a script function that has a name
   int64_t native_ns = 0;  // the rest, without collection, compilation and blocked time
   std::map<IsolateId, int64_t> idle_ns;
@@ -119,6 +124,7 @@ struct ProfileVisitor {
   std::function<void(const Sample&)> sample;
   std::function<void(const Event&)> event;
   std::function<void(const Loss&)> loss;
+  std::function<void(const Wake&)> wake;  // all of them, whatever the filter; only in Walk()
 };
 
 // Takes a span, or async work as its begin with a duration and the arguments of its end as well.

@@ -28,6 +28,13 @@ void Replayer::Send(const Event& event) {
   sink_.OnEvent(event);
 }
 
+void Replayer::Send(const Wake& wake) {
+  NeedStack(wake.stack);
+  NeedThread(wake.thread);
+  NeedIsolate(wake.isolate);
+  sink_.OnWake(wake);
+}
+
 void Replayer::Send(const IdleTime& idle) {
   NeedIsolate(idle.isolate);
   sink_.OnIdleTime(idle);

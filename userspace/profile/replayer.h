@@ -17,6 +17,7 @@ class Replayer {
 
   void Send(const Sample& sample);
   void Send(const Event& event);
+  void Send(const Wake& wake);
   void Send(const IdleTime& idle);
 
  private:

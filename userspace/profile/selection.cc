@@ -123,9 +123,8 @@ Status SelectStates(const Filter& filter, const RunInfo& info, Selection& select
   for (const Activity state : filter.states) {
     if (info.mode != Mode::kWall && (state == Activity::kBlocked || state == Activity::kWaiting)) {
       return Error{fmt::format(
-          "--state {} matches nothing, since this is a recording of CPU time; record with --mode "
-          "wall",
-          kActivityNames[static_cast<size_t>(state)])};
+          "--state {} matches nothing, since this is a recording of {}; record with --mode wall",
+          kActivityNames[static_cast<size_t>(state)], MeasureName(info))};
     }
     selection.states.chosen[static_cast<size_t>(state)] = true;
   }
@@ -219,6 +218,9 @@ Result<Selection> Select(const Filter& filter, const Catalog& catalog, const Spa
   ISOPROF_TRY(SelectFunctions(filter, catalog.tables, selection));
   ISOPROF_TRY(SelectSpans(filter, catalog.tables, spans, selection));
   SelectIdleTime(filter, catalog.tables, selection);
+  selection.is_of_live = filter.live;
+  if (filter.live && info.measure.event != kAllocationsEvent)
+    return Error{"--live takes a recording that was made with --event allocations"};
   if (filter.from_ns) selection.from_ns = info.start_ns + BoundTime(*filter.from_ns);
   if (filter.to_ns) selection.to_ns = info.start_ns + BoundTime(*filter.to_ns);
   if (selection.to_ns <= selection.from_ns) {
@@ -244,6 +246,7 @@ Status CheckAnythingSelected(const Filter& filter, const Catalog& catalog,
   for (const Dimension& dimension : Dimensions(filter, catalog)) {
     message += fmt::format("; for {} {}", dimension.choices.flag, dimension.choices.WhatThereIs());
   }
+  if (filter.live) message += "; all may have been freed by the end, so look earlier with --to";
   if (!filter.states.empty()) message += "; --by state shows the states that there are";
   if (by_time) message += "; " + Length(catalog.info);
   return Error{message};

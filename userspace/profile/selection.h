@@ -34,6 +34,7 @@ struct Selection {
   IdSet titles;
   IdSet states;
   IdSet stacks;
+  bool is_of_live = false;
   std::vector<bool> hidden;  // by function; empty if none is
   std::optional<SpanCover> spans;
   // The id and the time of each begin and end of the async work that lies inside those.

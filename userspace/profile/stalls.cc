@@ -174,7 +174,7 @@ class RunCutter {
   bool IsMostlyRare(const StepRun& run) const {
     if (run.steps.size() <= 2) return false;
     return std::ranges::any_of(FunctionTimes(tables_, TimesOfSteps(run.steps)), [&](const auto& f) {
-      return IsRare(f.first) && 2 * f.second.total_ns >= run.length_ns();
+      return IsRare(f.first) && 2 * f.second.total >= run.length_ns();
     });
   }
 
@@ -251,14 +251,14 @@ Result<std::vector<Stall>> FindStalls(const Profile& profile, size_t count) {
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
     // A tick stands for the time around it, and any other sample for the time before it.
     const int64_t end_ns =
-        sample.time_ns + (IsTick(profile.info(), sample) ? (sample.weight_ns + 1) / 2 : 0);
+        sample.time_ns + (IsTick(profile.info(), sample) ? (sample.weight + 1) / 2 : 0);
     const FunctionId callback = callbacks[sample.stack];
     const bool awaits_work =
-        sample.state == ThreadState::kBlocked && sample.weight_ns > kLongestWaitOfLibraryNs &&
+        sample.state == ThreadState::kBlocked && sample.weight > kLongestWaitOfLibraryNs &&
         (callback == kAnyCallback || IsLibrary(NameOfFunction(tables, callback)));
     const bool is_idle = awaits_work || ActivityOf(tables, sample) == Activity::kIdle;
     threads[sample.thread].push_back(
-        {end_ns - sample.weight_ns, end_ns, sample.stack, is_idle ? kNoCallback : callback,
+        {end_ns - sample.weight, end_ns, sample.stack, is_idle ? kNoCallback : callback,
          sample.isolate, sample.state, sample.sleeps, tables.strings[sample.vm_tag] == kGcTag});
   }}));
   std::vector<StepRun> runs;

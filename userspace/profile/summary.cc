@@ -21,11 +21,13 @@ std::string NameOr(const Profile& profile, StringId id, std::string_view otherwi
 
 Cost LostCost(const Profile& profile) {
   Cost cost;
-  cost.Add(profile.totals().lost, profile.totals().lost_weight_ns);
+  cost.Add(profile.totals().lost, profile.totals().lost_weight);
   return cost;
 }
 
-bool IsEmpty(const Cost& cost) { return cost.samples == 0 && cost.total_ns == 0; }
+bool IsEmpty(const Cost& cost) { return cost.samples == 0 && cost.total == 0; }
+
+int64_t LiveWeight(const Sample& sample) { return sample.freed_ns == 0 ? sample.weight : 0; }
 
 // A row for each key that has any time, as `describe` makes it.
 Result<Rows> ByKey(const Profile& profile, const KeyOfFrame& key_of,
@@ -36,16 +38,22 @@ Result<Rows> ByKey(const Profile& profile, const KeyOfFrame& key_of,
   for (size_t state = 0; profile.info().mode == Mode::kWall && state < kActivities; ++state) {
     const auto weight_of = [&](const Sample& sample) {
       const bool is_in_state = ActivityOf(profile.tables(), sample) == static_cast<Activity>(state);
-      return is_in_state ? sample.weight_ns : 0;
+      return is_in_state ? sample.weight : 0;
     };
     ISOPROF_ASSIGN(const auto part, BuildCallTree(profile, key_of, Recursion::kFolded, weight_of));
     states.push_back(CostsByKey(part));
+  }
+  std::vector<Cost> live;
+  if (HasLiveBytes(profile)) {
+    ISOPROF_ASSIGN(const auto part, BuildCallTree(profile, key_of, Recursion::kFolded, LiveWeight));
+    live = CostsByKey(part);
   }
   Rows rows;
   for (FrameKey key = 0; key < costs.size(); ++key) {
     if (IsEmpty(costs[key])) continue;
     SummaryRow& row = rows.emplace_back(describe(key));
     row.cost = costs[key];
+    if (!live.empty()) row.live = live[key];
     for (size_t state = 0; state < states.size(); ++state) row.states[state] = states[state][key];
   }
   return rows;
@@ -116,10 +124,10 @@ Result<Rows> BySample(const Profile& profile, GroupOf group_of,
         positions.try_emplace(std::invoke(group_of, sample), rows.size());
     if (is_new) rows.push_back(describe(sample));
     SummaryRow& row = rows[position->second];
-    row.cost.Add(1, sample.weight_ns);
+    row.cost.Add(1, sample.weight);
+    row.live.Add(1, LiveWeight(sample));
     if (profile.info().mode == Mode::kWall)
-      row.states[static_cast<size_t>(ActivityOf(profile.tables(), sample))].Add(1,
-                                                                                sample.weight_ns);
+      row.states[static_cast<size_t>(ActivityOf(profile.tables(), sample))].Add(1, sample.weight);
   }}));
   return rows;
 }
@@ -185,7 +193,7 @@ int64_t& TimeOfState(const Profile& profile, const Sample& sample, IsolateTimes&
 
 std::vector<TagTime> HeaviestFirst(const Profile& profile, const std::map<StringId, Cost>& costs) {
   std::vector<TagTime> tags;
-  for (const auto& [id, cost] : costs) tags.push_back({profile.String(id), cost.self_ns});
+  for (const auto& [id, cost] : costs) tags.push_back({profile.String(id), cost.self});
   std::sort(tags.begin(), tags.end(), [](const TagTime& a, const TagTime& b) {
     return std::tie(b.time_ns, a.name) < std::tie(a.time_ns, b.name);
   });
@@ -195,6 +203,7 @@ std::vector<TagTime> HeaviestFirst(const Profile& profile, const std::map<String
 Result<Rows> ByIsolate(const Profile& profile) {
   struct Sums {
     Cost cost;
+    Cost live;
     IsolateTimes times;
     std::map<StringId, Cost> vm_tags;
     std::map<StringId, Cost> user_tags;
@@ -202,10 +211,11 @@ Result<Rows> ByIsolate(const Profile& profile) {
   std::map<IsolateId, Sums> isolates;
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
     Sums& sums = isolates[sample.isolate];
-    sums.cost.Add(1, sample.weight_ns);
-    TimeOfState(profile, sample, sums.times) += sample.weight_ns;
-    if (sample.vm_tag) sums.vm_tags[sample.vm_tag].Add(1, sample.weight_ns);
-    if (sample.user_tag) sums.user_tags[sample.user_tag].Add(1, sample.weight_ns);
+    sums.cost.Add(1, sample.weight);
+    sums.live.Add(1, LiveWeight(sample));
+    if (profile.info().measure.is_time()) TimeOfState(profile, sample, sums.times) += sample.weight;
+    if (sample.vm_tag) sums.vm_tags[sample.vm_tag].Add(1, sample.weight);
+    if (sample.user_tag) sums.user_tags[sample.user_tag].Add(1, sample.weight);
   }}));
   for (const auto& [id, idle_ns] : profile.totals().idle_ns) {
     if (idle_ns > 0) isolates[id].times.idle_ns += idle_ns;
@@ -218,6 +228,7 @@ Result<Rows> ByIsolate(const Profile& profile) {
     sums.times.user_tags = HeaviestFirst(profile, sums.user_tags);
     rows.push_back({.name = NameOr(profile, isolate.name, id ? "[unnamed]" : kNoIsolate),
                     .cost = sums.cost,
+                    .live = sums.live,
                     .pid = isolate.pid,
                     .isolate = std::move(sums.times)});
   }
@@ -248,18 +259,14 @@ Result<Rows> Group(const Profile& profile, GroupBy by) {
       return ByState(profile);
     case GroupBy::kFunction:
     case GroupBy::kSpan:
+    case GroupBy::kWaker:
       break;
   }
   return ByFunction(profile);
 }
 
-std::vector<TreeRow> RowsOfTree(const Profile& profile, const CallTree& tree) {
-  std::vector<TreeRow> rows;
-  rows.reserve(tree.size() + 1);
-  for (const CallNode& node : tree) {
-    rows.push_back(
-        {NameOfFunction(profile.tables(), node.key), node.parent, node.repeats, node.cost});
-  }
+std::vector<TreeRow> RowsWithLosses(const Profile& profile, const CallTree& tree) {
+  std::vector<TreeRow> rows = RowsOfTree(profile.tables(), tree);
   if (const Cost lost = LostCost(profile); !IsEmpty(lost)) {
     rows.push_back({.code = {kLostFrame}, .cost = lost});
   }
@@ -267,6 +274,14 @@ std::vector<TreeRow> RowsOfTree(const Profile& profile, const CallTree& tree) {
 }
 
 }  // namespace
+
+std::vector<TreeRow> RowsOfTree(const ProfileTables& tables, const CallTree& tree) {
+  std::vector<TreeRow> rows;
+  rows.reserve(tree.size() + 1);
+  for (const CallNode& node : tree)
+    rows.push_back({NameOfFunction(tables, node.key), node.parent, node.repeats, node.cost});
+  return rows;
+}
 
 std::string_view HomeOf(const CodeName& code) {
   if (code.kind == FrameKind::kMarker) return code.function;
@@ -277,7 +292,7 @@ std::string_view HomeOf(const CodeName& code) {
 }
 
 int64_t WholeTime(const Profile& profile) {
-  return profile.totals().weight_ns + profile.totals().lost_weight_ns;
+  return profile.totals().weight + profile.totals().lost_weight;
 }
 
 Result<Rows> Summarize(const Profile& profile, GroupBy by, SortBy sort) {
@@ -286,9 +301,8 @@ Result<Rows> Summarize(const Profile& profile, GroupBy by, SortBy sort) {
     rows.push_back({.name = std::string(kLostFrame), .cost = lost, .code = {kLostFrame}});
   }
   const auto rank = [sort](const SummaryRow& row) {
-    return std::tuple(sort == SortBy::kTotal ? -row.cost.total_ns : 0, -row.cost.self_ns,
-                      -row.cost.total_ns, std::string_view(row.name), row.code.module,
-                      row.code.file, row.tid, row.pid);
+    return std::tuple(sort == SortBy::kTotal ? -row.cost.total : 0, -row.cost.self, -row.cost.total,
+                      std::string_view(row.name), row.code.module, row.code.file, row.tid, row.pid);
   };
   std::ranges::sort(rows, {}, rank);
   return rows;
@@ -296,12 +310,12 @@ Result<Rows> Summarize(const Profile& profile, GroupBy by, SortBy sort) {
 
 Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion recursion) {
   ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, recursion));
-  return RowsOfTree(profile, tree);
+  return RowsWithLosses(profile, tree);
 }
 
 Result<std::vector<TreeRow>> SummarizeCallers(const Profile& profile, Recursion recursion) {
   ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, recursion));
-  return RowsOfTree(profile, InvertCallTree(tree, kMostCallerRows));
+  return RowsWithLosses(profile, InvertCallTree(tree, kMostCallerRows));
 }
 
 }  // namespace isoprof

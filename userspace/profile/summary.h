@@ -27,12 +27,13 @@ enum class GroupBy : uint8_t {
   kSpan,  // has rows of another kind: see spans/span_summary.h
   kCgroup,
   kTitle,
+  kWaker,  // likewise: see wakers.h
 };
 
 // In the order of GroupBy, as --by takes them.
-inline constexpr std::string_view kGroupByNames[] = {"function", "line",     "isolate", "thread",
-                                                     "vm-tag",   "user-tag", "module",  "process",
-                                                     "state",    "span",     "cgroup",  "title"};
+inline constexpr std::string_view kGroupByNames[] = {
+    "function", "line",  "isolate", "thread", "vm-tag", "user-tag", "module",
+    "process",  "state", "span",    "cgroup", "title",  "waker"};
 inline std::string_view GroupByName(GroupBy by) { return kGroupByNames[static_cast<size_t>(by)]; }
 
 enum class SortBy : uint8_t { kSelf, kTotal };
@@ -60,6 +61,7 @@ struct SummaryRow {
   std::string name;  // of a line, FILE:LINE, or its function's if the line is unknown
   Cost cost;
   std::array<Cost, kActivities> states = {};  // its parts by Activity, in wall mode only
+  Cost live;                                  // of allocations, the part that was not freed
   CodeName code;
   uint32_t pid = 0;  // isolates, threads and processes
   uint32_t tid = 0;
@@ -84,6 +86,10 @@ std::string_view HomeOf(const CodeName& code);
 // What shares are shares of: the time of the samples, kept or lost.
 int64_t WholeTime(const Profile& profile);
 
+inline bool HasLiveBytes(const Profile& profile) {
+  return profile.info().measure.event == kAllocationsEvent;
+}
+
 // Heaviest first. Lost samples are the row [lost] of every grouping.
 Result<std::vector<SummaryRow>> Summarize(const Profile& profile, GroupBy by,
                                           SortBy sort = SortBy::kSelf);
@@ -92,5 +98,7 @@ Result<std::vector<SummaryRow>> Summarize(const Profile& profile, GroupBy by,
 Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion recursion);
 // The same upside down, as InvertCallTree makes it.
 Result<std::vector<TreeRow>> SummarizeCallers(const Profile& profile, Recursion recursion);
+// For a tree whose keys are functions.
+std::vector<TreeRow> RowsOfTree(const ProfileTables& tables, const CallTree& tree);
 
 }  // namespace isoprof

@@ -22,13 +22,15 @@ class Walker final : public RecordSink {
     Step();
     if (!visitor_.records.sample) return;
     Sample sample = recorded;
-    sample.weight_ns = weight_.Take(sample.weight_ns);
+    sample.weight = weight_.Take(sample.weight);
     const bool is_tick = IsTick(catalog_.info, sample);
     if (!Attribute(sample) || !(is_tick ? selection_.HasTime(sample.time_ns) : Clip(sample)))
       return;
     if (sample.state == ThreadState::kBlocked &&
         !selection_.threads_when_blocked.Has(sample.thread))
       return;
+    if (!catalog_.releases.empty()) sample.freed_ns = TimeOfRelease(sample);
+    if (selection_.is_of_live && sample.freed_ns != 0) return;
     const StackFacts stack = catalog_.stacks.Get(sample.stack);
     sample.stack = stack.id;
     for (const auto text : kTextsOfSample) sample.*text = catalog_.strings.Get(sample.*text);
@@ -79,12 +81,26 @@ class Walker final : public RecordSink {
     const auto samples =
         static_cast<int64_t>(std::min<uint64_t>(recorded.samples, kMaxProfileValue));
     const Loss loss{BoundTime(recorded.time_ns), static_cast<uint64_t>(lost_.Take(samples)),
-                    lost_weight_.Take(recorded.weight_ns)};
+                    lost_weight_.Take(recorded.weight)};
     if (selection_.HasTime(loss.time_ns)) visitor_.records.loss(loss);
   }
 
+  void OnWake(const Wake& recorded) override {
+    if (!visitor_.records.wake) return;
+    Wake wake = recorded;
+    Attribute(wake);
+    wake.since_ns = BoundTime(wake.since_ns);
+    wake.stack = catalog_.stacks.Get(wake.stack).id;
+    visitor_.records.wake(wake);
+  }
+
+  void OnRelease(const Release& release) override {
+    if (visitor_.release && release.time_ns < selection_.to_ns)
+      visitor_.release({BoundTime(release.time_ns), BoundTime(release.sampled_ns), release.pid});
+  }
+
   void OnIdleTime(const IdleTime& recorded) override {
-    if (!visitor_.idle) return;
+    if (!visitor_.idle || !catalog_.info.measure.is_time()) return;
     const int64_t begin = BoundTime(recorded.begin_ns);
     const int64_t end = std::max(begin, BoundTime(recorded.end_ns));
     IdleTime idle{catalog_.isolates.Get(recorded.isolate), std::max(begin, selection_.from_ns),
@@ -139,12 +155,20 @@ class Walker final : public RecordSink {
     return selection_.HasOwnerOf(record);
   }
 
+  int64_t TimeOfRelease(const Sample& sample) const {
+    const std::pair place(catalog_.tables.threads[sample.thread].pid, sample.time_ns);
+    const auto release = std::ranges::lower_bound(catalog_.releases, place, {}, PlaceOfRelease);
+    const bool is_freed = release != catalog_.releases.end() && PlaceOfRelease(*release) == place &&
+                          release->time_ns < selection_.to_ns;
+    return is_freed ? std::max(BoundTime(release->time_ns), sample.time_ns + 1) : 0;
+  }
+
   // Cuts a sample that is no tick to the time range.
   bool Clip(Sample& sample) const {
-    const int64_t begin_ns = std::max(sample.time_ns - sample.weight_ns, selection_.from_ns);
+    const int64_t begin_ns = std::max(sample.time_ns - sample.weight, selection_.from_ns);
     sample.time_ns = std::min(sample.time_ns, selection_.to_ns);
-    sample.weight_ns = sample.time_ns - begin_ns;
-    return sample.weight_ns > 0;
+    sample.weight = sample.time_ns - begin_ns;
+    return sample.weight > 0;
   }
 
   // A counter holds its value between spans too. Async events pass in pairs or not at all.

@@ -17,6 +17,7 @@ struct FullVisitor {
   ProfileVisitor records;
   std::function<void(const Sample&, const StackFacts&)> stack;
   std::function<void(const IdleTime&)> idle;
+  std::function<void(const Release&)> release;
   std::function<void(double)> progress;
   bool carries_counters = true;  // into the range, from before it
 };

@@ -34,6 +34,11 @@ struct ThreadChange {
   int64_t time_ns = 0;  // it happened by then
 };
 
+struct FreedBlock {
+  uint64_t block = 0;
+  int64_t time_ns = 0;
+};
+
 // The process is being read from the system.
 struct Resyncing {
   std::shared_ptr<Pending<ProcessState>> state;  // null if the process is known to have gone
@@ -44,8 +49,8 @@ struct Resyncing {
 
 class Backlog {
  public:
-  using Event =
-      std::variant<HeldCapture, std::shared_ptr<const MappedCode>, ThreadChange, Resyncing>;
+  using Event = std::variant<HeldCapture, std::shared_ptr<const MappedCode>, ThreadChange,
+                             FreedBlock, Resyncing>;
 
   // `total_bytes` counts what all backlogs hold.
   explicit Backlog(size_t& total_bytes) : total_bytes_(total_bytes) {}

@@ -118,6 +118,19 @@ CodeFacts LoadedModule::ReadFacts(uint64_t offset) {
   return Read(read) ? facts : UnreadAt(offset);
 }
 
+FunctionRange LoadedModule::ReadFunctionAround(uint64_t offset) {
+  const std::lock_guard lock(rules_mutex_);
+  FunctionRange around{};
+  const auto read = [&](const OpenedBinary& opened) {
+    const uint64_t address = opened.binary->AddressOfOffset(offset).value_or(0);
+    for (const auto& [start, end] : opened.binary->FunctionRanges()) {
+      if (start <= address && address < end)
+        around = {offset - address + start, offset - address + end};
+    }
+  };
+  return Read(read) ? around : FunctionRange{};
+}
+
 std::vector<AddressName> LoadedModule::ReadNames(const std::vector<uint64_t>& addresses) {
   const std::lock_guard lock(names_mutex_);
   named_ns_ = MonotonicNow();

@@ -194,7 +194,7 @@ std::function<bool()> Pipeline::Checkpoint() {
   const int64_t now_ns = context_.now_ns;
   int64_t settled_ns = now_ns;
   for (const auto& [pid, target] : targets_) {
-    if (target->TakesPartInCheckpoint()) Wake(*target);
+    if (target->TakesPartInCheckpoint()) Rouse(*target);
   }
   for (Target* target : awake_) {
     for (const auto& reader : target->readers().all()) {
@@ -220,6 +220,7 @@ void Pipeline::FinishEnded() {
 Status Pipeline::Finish(const std::vector<File>& traces) {
   const int64_t end_ns = context_.now_ns;
   unmet_.clear();
+  for (Target* target : awake_) target->LookAtMemory(true);
   Settle(kLongestSettling);
   for (Target* target : awake_) target->Resume(true);
   for (bool is_first = true; !targets_.empty() || !leaving_.empty(); is_first = false) {

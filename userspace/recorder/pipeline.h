@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -53,7 +54,11 @@ class Pipeline final : public CaptureSink {
   Status Finish(const std::vector<File>& traces);
 
   void OnCapture(const Capture& capture) override;
-  void OnLoss(uint64_t samples, int64_t weight_ns) override;
+  void OnLoss(uint64_t samples, int64_t weight) override;
+  void OnWake(const Wake& wake, const Waker& waker) override;
+  void OnFree(uint32_t pid, uint64_t block, int64_t time_ns) override {
+    Get(pid).OnFree({block, time_ns});
+  }
   bool Follows(uint32_t pid) override { return targets_.contains(pid) || entering_.contains(pid); }
   void OnMapping(uint32_t pid, const Mapping& mapping) override;
   void OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) override;
@@ -80,8 +85,9 @@ class Pipeline final : public CaptureSink {
   void MeetSome();
   void ResyncAfterLoss(Target& target, int64_t until_ns);
   const std::optional<std::set<uint32_t>>& Sampled();
+  ThreadId ThreadOf(const Waker& waker);
   void Admit(HandoverServer::Offer offer);
-  Target& Wake(Target& target);
+  Target& Rouse(Target& target);
   // Returns whether any still waits, and is in a hurry.
   bool ResumeAll();
   void MakeRoom();
@@ -98,6 +104,8 @@ class Pipeline final : public CaptureSink {
   std::vector<Target*> awake_;
   std::vector<uint32_t> unmet_;
   std::unordered_map<uint32_t, uint32_t> entering_;  // each with its parent, until its exec
+  PerGeneration<std::map<std::tuple<uint32_t, uint32_t, StringId>, ThreadId>>
+      strangers_;  // that woke targets
   int64_t sampling_since_ns_ = 0;
   int64_t lost_until_ns_ = 0;
   bool has_listed_sampled_ = false;  // in this round

@@ -5,7 +5,7 @@
 
 namespace isoprof {
 
-Target& Pipeline::Wake(Target& target) {
+Target& Pipeline::Rouse(Target& target) {
   if (!target.is_awake) awake_.push_back(&target);
   target.is_awake = true;
   is_quiet_ = false;
@@ -15,12 +15,12 @@ Target& Pipeline::Wake(Target& target) {
 Target& Pipeline::Add(std::unique_ptr<Target> target) {
   OnProcessGone(target->pid());
   std::unique_ptr<Target>& entry = targets_[target->pid()];
-  return Wake(*(entry = std::move(target)));
+  return Rouse(*(entry = std::move(target)));
 }
 
 Target& Pipeline::Get(uint32_t pid) {
   const auto known = targets_.find(pid);
-  return known != targets_.end() ? Wake(*known->second) : AddUnknown(pid, nullptr);
+  return known != targets_.end() ? Rouse(*known->second) : AddUnknown(pid, nullptr);
 }
 
 Target& Pipeline::AddUnknown(uint32_t pid, std::shared_ptr<void> keep) {
@@ -58,7 +58,7 @@ void Pipeline::ResyncAfterLoss(Target& target, int64_t until_ns) {
 void Pipeline::OnChangesLost(int64_t until_ns) {
   context_.tables.Tally("mappings.lost_and_read_again");
   lost_until_ns_ = std::max(lost_until_ns_, until_ns);
-  for (auto& [pid, target] : targets_) ResyncAfterLoss(Wake(*target), until_ns);
+  for (auto& [pid, target] : targets_) ResyncAfterLoss(Rouse(*target), until_ns);
 }
 
 void Pipeline::OnChangesLostOf(uint32_t pid, int64_t until_ns) {
@@ -99,7 +99,7 @@ void Pipeline::OnProcessGone(uint32_t pid) {
   entering_.erase(pid);
   const auto gone = targets_.find(pid);
   if (gone == targets_.end()) return;
-  Wake(*gone->second).OnReplaced();
+  Rouse(*gone->second).OnReplaced();
   leaving_.push_back(std::move(gone->second));
   targets_.erase(gone);
 }
@@ -123,9 +123,33 @@ void Pipeline::OnCapture(const Capture& capture) {
   MakeRoom();
 }
 
-void Pipeline::OnLoss(uint64_t samples, int64_t weight_ns) {
-  context_.tables.sink().OnLoss({context_.now_ns, samples, weight_ns});
+void Pipeline::OnLoss(uint64_t samples, int64_t weight) {
+  context_.tables.sink().OnLoss({context_.now_ns, samples, weight});
   context_.progress.lost += samples;
+}
+
+void Pipeline::OnWake(const Wake& wake, const Waker& waker) {
+  Wake named = wake;
+  if (wake.kind == WakeKind::kByThread) named.thread = ThreadOf(waker);
+  context_.tables.sink().OnWake(named);
+}
+
+ThreadId Pipeline::ThreadOf(const Waker& waker) {
+  constexpr size_t kMostStrangers = 100'000;
+  const auto target = targets_.find(waker.pid);
+  if (target != targets_.end() && target->second->threads().Has(waker.tid))
+    return target->second->threads().IdOf(waker.tid, {}, context_.now_ns);
+  Tables& tables = context_.tables;
+  const StringId name =
+      tables.String(waker.name.empty() ? "[outside the pid namespace]" : waker.name);
+  auto& strangers = strangers_.In(tables);
+  if (strangers.size() == kMostStrangers) strangers.clear();
+  ThreadId& id = strangers[{waker.pid, waker.tid, name}];
+  if (id != 0) return id;
+  CachedId fresh;
+  tables.Renew(fresh);
+  tables.sink().OnThread({fresh.id, waker.pid, waker.tid, name, tables.String(waker.process_name)});
+  return id = fresh.id;
 }
 
 void Pipeline::Admit(HandoverServer::Offer offer) {

@@ -32,7 +32,8 @@ class RecorderImpl final : public Recorder {
         pipeline_(sink, options, *backend_),
         info_{.backend = std::string(backend_->name()),
               .command = options.command,
-              .mode = options.sampling.mode} {}
+              .mode = options.sampling.mode,
+              .measure = options.sampling.measure} {}
 
   Status AddTarget(uint32_t pid, TargetStart start) override {
     if (started_) return Attach(pid, start);
@@ -181,7 +182,7 @@ class RecorderImpl final : public Recorder {
   }
 
   void SendInfo(int64_t now_ns) {
-    info_.rate_hz = backend_->rate_hz();
+    info_.rate_hz = info_.measure.is_time() ? backend_->rate_hz() : 0;
     info_.end_ns = now_ns;
     sink_.OnInfo(info_);
   }

@@ -27,7 +27,7 @@ Unwound StackBuilder::Unwind(const Capture& capture, CodeMap& code) {
 
 StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& unwound,
                                         CodeMap& code, Readers readers, Sample& sample) {
-  const UnwoundCapture whole{capture, unwound.frames, code};
+  const UnwoundCapture whole{capture, unwound.frames, code, unwound.end == UnwindEnd::kRoot};
   script_frames_.clear();
   for (const auto& reader : readers) {
     const size_t earlier = script_frames_.size();
@@ -47,7 +47,7 @@ StackBuilder::Built StackBuilder::Build(const Capture& capture, const Unwound& u
   if (!capture.Has(ISOPROF_CAPTURE_NO_USER_STACK)) end = AddUserFrames(whole, unwound.end, readers);
   if (end == UnwindEnd::kRoot && is_script_cut) end = UnwindEnd::kScriptCut;
   if (end != UnwindEnd::kRoot) {
-    tables_.Tally(TallyOf(end));
+    if (!capture.wake) tables_.Tally(TallyOf(end));
     locations_.push_back(tables_.NamedLocation(FrameKind::kMarker, kTruncatedFrame, false));
   }
   if (locations_.empty())

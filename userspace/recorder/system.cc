@@ -12,6 +12,9 @@ std::string System::ThreadName(uint32_t pid, uint32_t tid) const {
 
 std::optional<uint32_t> System::LocalIdOf(uint32_t id) const { return isoprof::LocalIdOf(id); }
 
+uint64_t System::ResidentAnonymousBytes(uint32_t pid) const {
+  return isoprof::ResidentAnonymousBytes(pid);
+}
 bool System::HasEnded(uint32_t pid) const {
   return pid != CurrentPid() && !ProcessWatch::Open(pid).ok();
 }

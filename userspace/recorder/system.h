@@ -33,6 +33,7 @@ class System {
   virtual std::string ThreadName(uint32_t pid, uint32_t tid) const;
   virtual std::optional<uint32_t> LocalIdOf(uint32_t id) const;
   virtual int64_t ClockOffsetOf(uint32_t pid) const;
+  virtual uint64_t ResidentAnonymousBytes(uint32_t pid) const;
   virtual bool HasEnded(uint32_t pid) const;
 
   // These can block for good, so only errands call them.

@@ -172,6 +172,8 @@ void Target::OnThreadChange(ThreadChange change) {
   ApplyOrHold(std::move(change));
 }
 
+void Target::OnFree(FreedBlock freed) { ApplyOrHold(freed); }
+
 bool Target::Apply(const ThreadChange& change) {
   if (!CloseGapBefore(change.time_ns)) return false;
   switch (change.kind) {
@@ -263,8 +265,8 @@ bool Target::NeedsRounds() const {
                                    wants_region_ || finding_region_ || offered_region_;
   const bool has_busy_readers =
       readers_.region() || (!readers_.all().empty() && context_.now_ns - active_ns_ < kTimeToRest);
-  return !has_ended_ &&
-         (has_unfinished_work || has_gone() || threads_.has_exited_ones() || has_busy_readers);
+  return !has_ended_ && (has_unfinished_work || has_gone() || threads_.has_exited_ones() ||
+                         has_busy_readers || memory_.follows_resident_size());
 }
 
 bool Target::TakesPartInCheckpoint() {
@@ -278,7 +280,13 @@ void Target::BeginRound() {
   for (const auto& reader : readers_.all()) reader->BeginRound();
 }
 
+void Target::LookAtMemory(bool even_if_not_due) {
+  if (backlog_.empty() && !is_replaced_ && !threads_.have_all_exited())
+    memory_.LookAtResidentSize(even_if_not_due);
+}
+
 bool Target::EndRound(bool reads_all) {
+  LookAtMemory(reads_all);
   mappings_of_round_ = 0;
   opened_in_round_.clear();
   // Each piece of a long run that the process lives in gets this note.

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "recorder/backlog.h"
+#include "recorder/memory_log.h"
 #include "recorder/vm_readers.h"
 
 namespace isoprof {
@@ -44,6 +45,7 @@ class Target {
   void OnCapture(const Capture& capture);
   void OnMapping(Mapping mapping);
   void OnThreadChange(ThreadChange change);
+  void OnFree(FreedBlock freed);
   // The sender of a region goes on when `waiting` is released.
   void OnRegion(std::unique_ptr<SharedMemory> memory, TimelineReader::Start start,
                 std::shared_ptr<void> waiting = nullptr);
@@ -96,6 +98,7 @@ class Target {
   void BeginRound();
   // Returns false if its readers have work left.
   bool EndRound(bool reads_all);
+  void LookAtMemory(bool even_if_not_due);
   bool is_replaced() const { return is_replaced_; }
   // Nothing more is to come from its process.
   bool has_gone() const { return is_replaced_ || threads_.empty(); }
@@ -127,6 +130,7 @@ class Target {
   bool Apply(const HeldCapture& held) { return Apply(held.capture); }
   bool Apply(const std::shared_ptr<const MappedCode>& code);
   bool Apply(const ThreadChange& change);
+  bool Apply(const FreedBlock& freed) { return memory_.OnFree(freed.block, freed.time_ns), true; }
   bool Apply(const Resyncing& resyncing);
   template <typename Event>
   void ApplyOrHold(Event event);
@@ -157,6 +161,7 @@ class Target {
   bool FetchRule(uint64_t address, bool& waits);
   bool LookForUnknownCode(int64_t time_ns, bool& waits);
   void Send(const Capture& capture, Unwound unwound);
+  void SendSample(const Capture& capture, Sample sample, bool is_truncated);
   StringId TitleOf(const Capture& capture);
 
   std::shared_ptr<Pending<ProcessState>> Inspect(bool with_threads, std::shared_ptr<void> keep);
@@ -170,8 +175,10 @@ class Target {
   const uint32_t pid_;
   Threads threads_;
   TargetFiles files_;
-  VmReaders readers_{context_, pid_, threads_, files_};
+  VmReaders readers_{context_, pid_, threads_, files_,
+                     [this](uint64_t address) { return code_.CodeAt(address); }};
   AddressSpace code_;
+  MemoryLog memory_{context_, pid_, threads_};
   // Its program and the vDSO, which stay where they are for as long as the image does.
   std::vector<Mapping> landmarks_;
   // The file's code that anonymous memory has last taken the place of.

@@ -139,8 +139,10 @@ void Target::Send(const Capture& capture, Unwound unwound) {
                                : threads_.process_name() +
                                      " is a 32-bit program, so its native frames are missing");
   }
+  while (unwound.frames.size() > 1 && unwound.frames.front().sp < capture.caller_sp)
+    unwound.frames = unwound.frames.subspan(1);
   Sample sample{.time_ns = static_cast<int64_t>(header.time_ns),
-                .weight_ns = static_cast<int64_t>(header.weight_ns),
+                .weight = static_cast<int64_t>(header.weight),
                 .thread = threads_.IdOf(header.tid, TextOf(header.thread_name), context_.now_ns),
                 .cpu = header.cpu,
                 .state = static_cast<ThreadState>(header.state),
@@ -155,16 +157,30 @@ void Target::Send(const Capture& capture, Unwound unwound) {
   const StackBuilder::Built built =
       context_.stacks.Build(capture, unwound, code_, readers_.all(), sample);
   sample.stack = built.stack;
-  const bool lacks_slot =
-      capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) || (HasSlot(header) && !readers_.region());
-  if (lacks_slot && !capture.Has(ISOPROF_CAPTURE_NO_USER_STACK))
-    tables.Tally("samples.isolate_unknown");
-  tables.sink().OnSample(sample);
-  if (context_.options.on_sample) context_.options.on_sample(capture, sample);
   if (end_ns_ != 0) end_ns_ = std::max(end_ns_, sample.time_ns + 1);
-  ++context_.progress.samples;
-  context_.progress.truncated += built.truncated;
+  if (std::optional<Wake> wake = capture.wake) {
+    wake->thread = sample.thread;
+    wake->isolate = sample.isolate;
+    wake->role = sample.role;
+    wake->stack = sample.stack;
+    tables.sink().OnWake(*wake);
+  } else {
+    SendSample(capture, sample, built.truncated);
+  }
   context_.LimitTables();
+}
+
+void Target::SendSample(const Capture& capture, Sample sample, bool is_truncated) {
+  const bool lacks_slot =
+      capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) || (HasSlot(capture.header) && !readers_.region());
+  if (lacks_slot && !capture.Has(ISOPROF_CAPTURE_NO_USER_STACK))
+    context_.tables.Tally("samples.isolate_unknown");
+  memory_.OnSample(capture, sample);
+  context_.tables.sink().OnSample(sample);
+  for (const auto& reader : readers_.all()) reader->OnSample(sample);
+  if (context_.options.on_sample) context_.options.on_sample(capture, sample);
+  ++context_.progress.samples;
+  context_.progress.truncated += is_truncated;
 }
 
 }  // namespace isoprof

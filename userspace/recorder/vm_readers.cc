@@ -16,6 +16,7 @@ void VmReaders::Offer(const MappedCode& code, bool is_inherited) {
     VmReader*& reader = runtimes_[runtime];
     threads_.Remember();
     if (!reader) reader = readers_.emplace_back(runtime->MakeReader(*this)).get();
+    if (has_described_frames_) reader->OnFramesDescribed();
     if (code.module()->facts()) reader->OnFacts(code.module()->facts(), code.mapping);
   }
   for (const auto& reader : readers_) reader->OnMapping(code.mapping);
@@ -48,6 +49,7 @@ Status VmReaders::AddRegion(std::unique_ptr<SharedMemory> memory, TimelineReader
   auto reader = std::make_unique<RegionReader>(host, context_.regions, std::move(view), start);
   region_ = static_cast<RegionReader*>(readers_.insert(readers_.begin(), std::move(reader))->get());
   ISOPROF_TRY(context_.backend.SetRegion(pid_, region_->region().layout()));
+  region_->LookForFrameLayout();
   // The fallback keeps a recipe in the region.
   return recipes_.empty() ? Status() : context_.backend.SetRecipe(pid_, JoinedRecipe());
 }
@@ -68,6 +70,21 @@ Status VmReaders::SetRecipe(const void* owner, const isoprof_recipe& recipe) {
   }
   if (!is_replaced_) ISOPROF_TRY(context_.backend.SetRecipe(pid_, JoinedRecipe()));
   return status;
+}
+
+void VmReaders::AnnounceDescribedFrames() {
+  has_described_frames_ = true;
+  for (const auto& reader : readers_) reader->OnFramesDescribed();
+}
+
+std::shared_ptr<Pending<FunctionRange>> VmReaders::FindFunction(uint64_t address) {
+  const std::shared_ptr<const MappedCode> code = code_at_(address);
+  if (!code || !code->module()) return nullptr;
+  return files_.Post([module = code->module()->shared_from_this(), address,
+                      offset = code->OffsetOf(address)](const TargetFiles::View&) {
+    const FunctionRange around = module->ReadFunctionAround(offset);
+    return FunctionRange{address - offset + around.start, address - offset + around.end};
+  });
 }
 
 std::optional<GeneratedFunction> VmReaders::FunctionAt(uint64_t address) const {

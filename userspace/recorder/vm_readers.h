@@ -1,6 +1,7 @@
 // The VM readers of one target: when each is made, and what they may ask of the target.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -15,9 +16,16 @@ namespace isoprof {
 
 class VmReaders final : public GeneratedCode, private VmHost {
  public:
+  using CodeAt = std::function<std::shared_ptr<const MappedCode>(uint64_t address)>;
+
   // All the arguments must outlive it.
-  VmReaders(RecorderContext& context, uint32_t pid, Threads& threads, TargetFiles& files)
-      : context_(context), pid_(pid), threads_(threads), files_(files) {}
+  VmReaders(RecorderContext& context, uint32_t pid, Threads& threads, TargetFiles& files,
+            CodeAt code_at)
+      : context_(context),
+        pid_(pid),
+        threads_(threads),
+        files_(files),
+        code_at_(std::move(code_at)) {}
 
   const std::vector<std::unique_ptr<VmReader>>& all() const { return readers_; }
   // Null if the process has none.
@@ -62,6 +70,8 @@ class VmReaders final : public GeneratedCode, private VmHost {
   bool HasThread(uint32_t local_tid) override { return threads_.Has(threads_.TidOf(local_tid)); }
   NamedFrame NameLoggedCode(std::string_view logged) override;
   bool HasLoggedCode() const override { return logs_ && logs_->HasLoggedCode(); }
+  void AnnounceDescribedFrames() override;
+  std::shared_ptr<Pending<FunctionRange>> FindFunction(uint64_t address) override;
 
   isoprof_recipe JoinedRecipe() const;
 
@@ -69,6 +79,7 @@ class VmReaders final : public GeneratedCode, private VmHost {
   const uint32_t pid_;
   Threads& threads_;
   TargetFiles& files_;
+  const CodeAt code_at_;
   const int64_t begin_ns_ = context_.drained_ns;
   std::optional<int64_t> clock_offset_ns_;
   // The first that names an address wins: the region, then the code logs, then the runtimes.
@@ -77,6 +88,7 @@ class VmReaders final : public GeneratedCode, private VmHost {
   VmReader* logs_ = nullptr;
   std::map<const Runtime*, VmReader*> runtimes_;
   std::vector<std::pair<const void*, isoprof_recipe>> recipes_;  // by owner
+  bool has_described_frames_ = false;
   bool is_replaced_ = false;
 };
 

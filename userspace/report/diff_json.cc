@@ -18,20 +18,23 @@ void WriteSide(JsonWriter& json, std::span<const MeasuredRun> runs, const Cost& 
   AddIfKnown(json, "file", runs.front().path);
   AddIfKnown(json, "command", info.command);
   AddIfKnown(json, "backend", info.backend);
-  json.Member("rate_hz", info.rate_hz).Member("samples", samples).Member("lost", lost);
+  const WeightWriter weights(json, info.measure);
+  weights.AddRate(info);
+  json.Member("samples", samples).Member("lost", lost);
   json.Member("runs", runs.size());
-  AddSeconds(json, "elapsed_s", elapsed.self_ns);
+  weights.AddDuration("elapsed", elapsed.self);
   json.Key("files").List(files);
   json.EndObject();
 }
 
-void AddTotals(JsonWriter& json, const DiffRow& row) {
+void AddTotals(JsonWriter& json, const Measure& measure, const DiffRow& row) {
+  const WeightWriter weights(json, measure);
   json.Member("kind", KindName(row.code.kind));
-  AddSeconds(json, "before_total_s", row.before.total_ns);
-  AddSeconds(json, "after_total_s", row.after.total_ns);
+  weights.Add("before_total", row.before.total);
+  weights.Add("after_total", row.after.total);
   json.Member("total_verdict", VerdictName(row.total.verdict));
-  json.Key("total_excess_s").Rounded(row.total.excess_ns / 1e9, 9);
-  json.Key("total_noise_s").Rounded(row.total.margin_ns / 1e9, 9);
+  weights.AddEstimate("total_excess", row.total.excess);
+  weights.AddEstimate("total_noise", row.total.margin);
   AddIfKnown(json, "file", row.code.file);
   AddIfKnown(json, "line", row.code.line);
   AddIfKnown(json, "column", row.code.column);
@@ -44,14 +47,16 @@ void BeginChange(JsonWriter& json, const DiffRow& change) {
   AddIfKnown(json, "in", change.place);
 }
 
-void WriteChange(JsonWriter& json, const DiffRow& change, bool is_function) {
+void WriteChange(JsonWriter& json, const Measure& measure, const DiffRow& change,
+                 bool is_function) {
+  const WeightWriter weights(json, measure);
   BeginChange(json, change);
   json.Member("verdict", VerdictName(change.judgement.verdict));
-  AddSeconds(json, "before_self_s", change.before.self_ns);
-  AddSeconds(json, "after_self_s", change.after.self_ns);
-  json.Key("excess_s").Rounded(change.judgement.excess_ns / 1e9, 9);
-  json.Key("noise_s").Rounded(change.judgement.margin_ns / 1e9, 9);
-  if (is_function) AddTotals(json, change);
+  weights.Add("before_self", change.before.self);
+  weights.Add("after_self", change.after.self);
+  weights.AddEstimate("excess", change.judgement.excess);
+  weights.AddEstimate("noise", change.judgement.margin);
+  if (is_function) AddTotals(json, measure, change);
   json.EndObject();
 }
 
@@ -59,17 +64,17 @@ void WriteCauses(JsonWriter& json, const ProfileDiff& diff) {
   json.BeginList(JsonWriter::Layout::kLineEach);
   for (const DiffCause& cause : diff.causes) {
     BeginChange(json, diff.functions[cause.row]);
-    AddTotals(json, diff.functions[cause.row]);
+    AddTotals(json, diff.measure, diff.functions[cause.row]);
     json.EndObject();
   }
   json.EndList();
 }
 
-void WriteChanges(JsonWriter& json, const std::vector<DiffRow>& rows, bool are_functions,
-                  size_t limit) {
+void WriteChanges(JsonWriter& json, const Measure& measure, const std::vector<DiffRow>& rows,
+                  bool are_functions, size_t limit) {
   json.BeginList(JsonWriter::Layout::kLineEach);
   for (size_t at = 0; at < rows.size() && (limit == 0 || at < limit); ++at) {
-    WriteChange(json, rows[at], are_functions);
+    WriteChange(json, measure, rows[at], are_functions);
   }
   json.EndList();
 }
@@ -88,7 +93,7 @@ void WriteSpanChanges(JsonWriter& json, const std::vector<SpanChange>& changes, 
       json.Key(prefix + "p50_s").Rounded(side->p50_ns / 1e9, 9);
       json.Key(prefix + "p99_s").Rounded(side->p99_ns / 1e9, 9);
     }
-    json.Key("noise_s").Rounded(judgement.margin_ns / 1e9, 9).EndObject();
+    json.Key("noise_s").Rounded(judgement.margin / 1e9, 9).EndObject();
   }
   json.EndList();
 }
@@ -103,7 +108,8 @@ std::string DiffJson(const Comparison& comparison) {
   WriteSide(json.Key("before"), before, diff.elapsed.before);
   WriteSide(json.Key("after"), after, diff.elapsed.after);
   json.Member("mode", before.front().info.mode == Mode::kWall ? "wall" : "cpu");
-  WriteChange(json.Key("whole"), diff.whole, false);
+  WeightWriter(json, diff.measure).AddMeasure();
+  WriteChange(json.Key("whole"), diff.measure, diff.whole, false);
   json.Key("confirmed_change").Rounded(diff.confirmed_change, 6);
   json.Key("interval")
       .BeginList()
@@ -118,9 +124,9 @@ std::string DiffJson(const Comparison& comparison) {
   json.Member("above_limit", result.gate == Gate::kAboveLimit);
   json.Key("notes").List(diff.warnings);
   const size_t limit = request.limit.value_or(0);
-  WriteChanges(json.Key("functions"), diff.functions, true, limit);
+  WriteChanges(json.Key("functions"), diff.measure, diff.functions, true, limit);
   json.Member("by", GroupByName(request.by.value_or(GroupBy::kIsolate)));
-  WriteChanges(json.Key("groups"), diff.groups, false, limit);
+  WriteChanges(json.Key("groups"), diff.measure, diff.groups, false, limit);
   WriteSpanChanges(json.Key("spans"), diff.spans, limit);
   json.EndObject();
   text += '\n';

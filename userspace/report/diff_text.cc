@@ -18,24 +18,24 @@ constexpr size_t kNoiseRows = 10;
 bool IsFlagged(const DiffRow& row) { return row.judgement.verdict != Verdict::kNoise; }
 
 std::string RelativeChange(const DiffRow& row) {
-  if (row.before.self_ns == 0) return row.after.self_ns == 0 ? "none" : "new";
-  if (row.after.self_ns == 0) return "gone";
-  return fmt::format("{:+.1f}%", 100 * static_cast<double>(row.after.self_ns - row.before.self_ns) /
-                                     static_cast<double>(row.before.self_ns));
+  if (row.before.self == 0) return row.after.self == 0 ? "none" : "new";
+  if (row.after.self == 0) return "gone";
+  return fmt::format("{:+.1f}%", 100 * static_cast<double>(row.after.self - row.before.self) /
+                                     static_cast<double>(row.before.self));
 }
 
 // With the part of the change that the other rows share, so that it compares with the change.
 std::string MarginText(const DiffRow& row) {
-  if (row.before.self_ns == 0 || row.after.self_ns == 0) return "";
+  if (row.before.self == 0 || row.after.self == 0) return "";
   const double shared_ns =
-      static_cast<double>(row.after.self_ns - row.before.self_ns) - row.judgement.excess_ns;
-  const double percent = 100 * (std::abs(shared_ns) + row.judgement.margin_ns) /
-                         static_cast<double>(row.before.self_ns);
+      static_cast<double>(row.after.self - row.before.self) - row.judgement.excess;
+  const double percent =
+      100 * (std::abs(shared_ns) + row.judgement.margin) / static_cast<double>(row.before.self);
   return percent > 9999 ? "over 9999%" : fmt::format("±{:.0f}%", percent);
 }
 
-std::string SignedDuration(int64_t nanoseconds) {
-  return (nanoseconds < 0 ? "-" : "+") + FormatDuration(std::abs(nanoseconds));
+std::string SignedWeight(const Measure& measure, int64_t weight) {
+  return (weight < 0 ? "" : "+") + measure.Format(weight);
 }
 
 std::string SideText(std::span<const MeasuredRun> runs) {
@@ -43,15 +43,17 @@ std::string SideText(std::span<const MeasuredRun> runs) {
   const std::string files = FilesText(runs);
   uint64_t samples = 0;
   for (const MeasuredRun& run : runs) samples += run.totals.samples;
-  return fmt::format("{}{}{}{}{}{} samples at {} Hz", files, files.empty() ? "" : ": ",
-                     info.command, info.command.empty() ? "" : "; ",
+  return fmt::format("{}{}{}{}{}{} samples {}", files, files.empty() ? "" : ": ", info.command,
+                     info.command.empty() ? "" : "; ",
                      runs.size() == 1 ? "" : FormatCount(runs.size()) + " runs, ",
-                     FormatCount(samples), FormatCount(info.rate_hz));
+                     FormatCount(samples),
+                     info.measure.is_time() ? "at " + FormatCount(info.rate_hz) + " Hz"
+                                            : "of " + info.measure.Describe());
 }
 
-std::string FromTo(const DiffRow& row) {
-  return fmt::format("{} to {}, {}", FormatDuration(row.before.self_ns),
-                     FormatDuration(row.after.self_ns), RelativeChange(row));
+std::string FromTo(const Measure& measure, const DiffRow& row) {
+  return fmt::format("{} to {}, {}", measure.Format(row.before.self),
+                     measure.Format(row.after.self), RelativeChange(row));
 }
 
 std::string DiffHeader(const Comparison& comparison, size_t width) {
@@ -66,35 +68,38 @@ std::string DiffHeader(const Comparison& comparison, size_t width) {
     const DiffRow& row = diff.functions[cause.row];
     add(std::exchange(label, ""),
         fmt::format("{} ({} to {}{}{})", CauseText(diff, cause),
-                    FormatDuration(row.before.total_ns), FormatDuration(row.after.total_ns),
+                    diff.measure.Format(row.before.total), diff.measure.Format(row.after.total),
                     row.place.empty() ? "" : ", in ", row.place));
   }
   add("Before", SideText(before));
   add("After", SideText(after));
   add("Only", FilterText(request.filter));
   const std::string margin = diff.cut_file.empty() ? MarginText(diff.whole) : "";
-  add(before.front().info.mode == Mode::kWall ? "Wall time" : "CPU time",
-      FromTo(diff.whole) +
+  add(!diff.measure.is_time()                   ? "Total"
+      : before.front().info.mode == Mode::kWall ? "Wall time"
+                                                : "CPU time",
+      FromTo(diff.measure, diff.whole) +
           (margin.empty()
                ? ""
                : fmt::format(": {} {} noise of {}", IsFlagged(diff.whole) ? "beyond" : "within",
                              diff.is_noise_measured ? "measured" : "assumed", margin)));
-  add("Elapsed", FromTo(diff.elapsed));
+  add("Elapsed", FromTo({}, diff.elapsed));
   for (const std::string& warning : diff.warnings) add("Note", warning);
   return out;
 }
 
-std::string DiffTable(const std::vector<DiffRow>& rows, GroupBy by, std::optional<size_t> limit,
-                      size_t width) {
+std::string DiffTable(const ProfileDiff& diff, const std::vector<DiffRow>& rows, GroupBy by,
+                      std::optional<size_t> limit, size_t width) {
+  const Measure& measure = diff.measure;
   const auto flagged = static_cast<size_t>(std::count_if(rows.begin(), rows.end(), IsFlagged));
   const size_t most = limit.value_or(flagged + kNoiseRows);
   std::vector<Cells> cells;
   size_t count = 0;
   for (const DiffRow& row : rows) {
-    if (row.before.self_ns == 0 && row.after.self_ns == 0) continue;
+    if (row.before.self == 0 && row.after.self == 0) continue;
     if (++count > most && most != 0) continue;
-    cells.push_back({std::string(VerdictName(row.judgement.verdict)),
-                     FormatDuration(row.before.self_ns), FormatDuration(row.after.self_ns),
+    cells.push_back({std::string(diff.WordFor(row.judgement.verdict)),
+                     measure.Format(row.before.self), measure.Format(row.after.self),
                      RelativeChange(row), MarginText(row), row.label, row.place});
   }
   const size_t shown = cells.size();
@@ -157,8 +162,8 @@ std::string FilesText(std::span<const MeasuredRun> side) {
 std::string CauseText(const ProfileDiff& diff, const DiffCause& cause) {
   const DiffRow& row = diff.functions[cause.row];
   return fmt::format("{}: {} of {}", row.label,
-                     SignedDuration(row.after.total_ns - row.before.total_ns),
-                     SignedDuration(diff.whole.after.self_ns - diff.whole.before.self_ns));
+                     SignedWeight(diff.measure, row.after.total - row.before.total),
+                     SignedWeight(diff.measure, diff.whole.after.self - diff.whole.before.self));
 }
 
 std::string DiffText(const Comparison& comparison, size_t width) {
@@ -166,16 +171,19 @@ std::string DiffText(const Comparison& comparison, size_t width) {
   const ProfileDiff& diff = comparison.diff;
   std::string out = DiffHeader(comparison, width);
   if (request.by.value_or(GroupBy::kFunction) == GroupBy::kFunction) {
-    out += DiffTable(diff.functions, GroupBy::kFunction, request.limit, width);
+    out += DiffTable(diff, diff.functions, GroupBy::kFunction, request.limit, width);
   }
   // One isolate would only repeat the whole run.
   if (diff.groups.size() > (request.by ? 0 : 1)) {
-    out += DiffTable(diff.groups, request.by.value_or(GroupBy::kIsolate), request.limit, width);
+    out +=
+        DiffTable(diff, diff.groups, request.by.value_or(GroupBy::kIsolate), request.limit, width);
   }
   if (request.by.value_or(GroupBy::kSpan) == GroupBy::kSpan && !diff.spans.empty()) {
     out += SpanChangesTable(diff.spans, request.limit, width);
   } else if (request.by == GroupBy::kSpan) {
-    out += "\nThere are no spans to compare.\n";
+    out += diff.measure.is_time() ? "\nThere are no spans to compare.\n"
+                                  : "\nSpans are compared only in recordings of time; --span NAME "
+                                    "chooses their samples.\n";
   }
   return out;
 }

@@ -1,5 +1,7 @@
 #include "report/heading.h"
 
+#include <fmt/format.h>
+
 #include "base/units.h"
 
 namespace isoprof {
@@ -23,6 +25,7 @@ std::string FilterText(const Filter& filter) {
   for (const Activity state : filter.states)
     states.emplace_back(kActivityNames[static_cast<size_t>(state)]);
   add_names("state", states);
+  if (filter.live) add("what is still live");
   add_names("stacks with", filter.focus);
   add_names("no frames of", filter.hidden);
   if (const FrameKinds kinds = filter.frames.value_or(FrameKinds()); kinds != FrameKinds()) {
@@ -35,6 +38,33 @@ std::string FilterText(const Filter& filter) {
   if (filter.from_ns) add("from " + FormatDuration(*filter.from_ns));
   if (filter.to_ns) add("to " + FormatDuration(*filter.to_ns));
   return text;
+}
+
+std::string MethodText(const RunInfo& info) {
+  if (info.backend.empty()) return {};
+  if (!info.measure.is_time()) return info.backend + " backend, " + info.measure.Describe();
+  return fmt::format("{} backend, {} mode, {} Hz", info.backend,
+                     info.mode == Mode::kWall ? "wall" : "cpu", FormatCount(info.rate_hz));
+}
+
+std::vector<std::pair<std::string, std::string>> MemoryLines(const Profile& profile,
+                                                             const MemoryFacts& memory) {
+  const Measure& measure = profile.info().measure;
+  std::vector<std::pair<std::string, std::string>> lines;
+  if (memory.resident.is_known()) lines.emplace_back("Resident", memory.resident.Describe());
+  if (!memory.disagreement.empty()) lines.emplace_back("Note", memory.disagreement);
+  if (!memory.live || profile.filter().live || profile.totals().samples == 0) return lines;
+  const auto& [at_end, at_peak, peak_ns] = *memory.live;
+  std::string text = measure.Format(at_end) + " at the end";
+  if (at_end == profile.totals().weight) {
+    text += ", since the VM told of no sampled block being freed";
+  } else if (at_peak > at_end) {
+    text +=
+        fmt::format(", and {} at the peak, which --live --to {}us shows", measure.Format(at_peak),
+                    (peak_ns - profile.origin_ns() + kMicrosecond - 1) / kMicrosecond);
+  }
+  lines.emplace_back("Live", text);
+  return lines;
 }
 
 std::vector<std::string> FirstNotes(const std::vector<std::string>& notes) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
+#include "profile/call_tree.h"
 #include "profile/profile.h"
 #include "report/json_writer.h"
 
@@ -16,6 +18,50 @@ inline std::string_view KindName(FrameKind kind) {
 
 inline void AddSeconds(JsonWriter& json, std::string_view key, int64_t nanoseconds) {
   json.Member(key, static_cast<double>(nanoseconds) / 1e9);
+}
+
+// Writes a recording's weights: time as seconds under KEY_s, and any other as it is under KEY.
+class WeightWriter {
+ public:
+  WeightWriter(JsonWriter& json, const Measure& measure) : json_(json), measure_(measure) {}
+
+  void AddMeasure() const {
+    if (measure_.is_time()) return;
+    json_.Member("event", measure_.event).Member("unit", measure_.unit_name());
+  }
+  void AddRate(const RunInfo& info) const {
+    measure_.is_time() ? json_.Member("rate_hz", info.rate_hz)
+                       : json_.Member("period", info.measure.period);
+  }
+  void Add(std::string_view key, int64_t weight) const { AddUnder(KeyOf(key), weight); }
+  void AddUnder(std::string_view key, int64_t weight) const {
+    if (measure_.is_time()) return AddSeconds(json_, key, weight);
+    json_.Member(key, weight);
+  }
+  void AddEstimate(std::string_view key, double weight) const {
+    json_.Key(KeyOf(key))
+        .Rounded(measure_.is_time() ? weight / 1e9 : weight, measure_.is_time() ? 9 : 0);
+  }
+  // Beside weights that are not time, no key ends in _s.
+  void AddDuration(std::string_view key, int64_t nanoseconds) const {
+    AddUnder(std::string(key) + (measure_.is_time() ? "_s" : "_ns"), nanoseconds);
+  }
+
+ private:
+  std::string KeyOf(std::string_view key) const {
+    return std::string(key) + (measure_.is_time() ? "_s" : "");
+  }
+
+  JsonWriter& json_;
+  const Measure& measure_;
+};
+
+inline void BeginRow(JsonWriter& json, const Measure& measure, std::string_view name,
+                     const Cost& cost) {
+  const WeightWriter weights(json.BeginObject().Member("name", name), measure);
+  weights.Add("self", cost.self);
+  weights.Add("total", cost.total);
+  json.Member("samples", cost.samples);
 }
 
 // An empty text or an id of 0 is unknown, and its key is left out.

@@ -37,6 +37,11 @@ struct ReportRequest {
   }
 };
 
+// Fails if a recording of that kind cannot answer it.
+Status CheckRequest(const RunInfo& info, const ReportRequest& request);
+Result<std::vector<TreeRow>> TreeOfRequest(const Profile& profile, const ReportRequest& request,
+                                           Recursion recursion);
+
 // The text is fitted to `width` columns. A width of 0 cuts nothing.
 Result<std::string> TextReport(const Profile& profile, const ReportRequest& request, size_t width);
 

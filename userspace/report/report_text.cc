@@ -12,6 +12,7 @@
 #include "report/table.h"
 #include "report/tally_text.h"
 #include "report/tree_text.h"
+#include "report/waker_rows.h"
 
 namespace isoprof {
 namespace {
@@ -23,7 +24,7 @@ std::string ShapeText(const StackShape& shape) {
                      shape.leads_with_waiter ? "; a wait counts for the function that waited" : "");
 }
 
-std::string Header(const Profile& profile, size_t width) {
+std::string Header(const Profile& profile, const MemoryFacts& memory, size_t width) {
   const Filter& filter = profile.filter();
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
@@ -32,18 +33,15 @@ std::string Header(const Profile& profile, size_t width) {
     if (!text.empty()) out += Wrap(fmt::format("{:10}", label), text, width);
   };
   add("Command", info.command);
-  add("Recorded",
-      FormatDuration(info.end_ns - info.start_ns) +
-          (info.backend.empty() ? ""
-                                : fmt::format(", {} backend, {} mode, {} Hz", info.backend,
-                                              info.mode == Mode::kWall ? "wall" : "cpu",
-                                              FormatCount(info.rate_hz))));
+  add("Recorded", FormatDuration(info.end_ns - info.start_ns) + (info.backend.empty() ? "" : ", ") +
+                      MethodText(info));
   add("Only", FilterText(filter));
   add("Frames", profile.reshaped() ? ShapeText(*profile.reshaped()) : "");
   add("Samples", fmt::format("{} ({}), {} lost{}, {} truncated", FormatCount(totals.samples),
-                             FormatDuration(totals.weight_ns), FormatCount(totals.lost),
+                             info.measure.Format(totals.weight), FormatCount(totals.lost),
                              totals.lost != 0 && filter.HasNames() ? " among all threads" : "",
                              FormatCount(totals.truncated)));
+  for (const auto& [title, line] : MemoryLines(profile, memory)) add(title, line);
   std::string_view label = "Unnamed";
   for (const std::string& line : DescribeUnnamed(totals.frames))
     add(std::exchange(label, ""), line);
@@ -61,6 +59,7 @@ Result<std::string> Body(const Profile& profile, const ReportRequest& request, s
   if (request.slowest) return SlowestText(profile, *request.slowest, width);
   if (request.stalls) return StallsText(profile, request.limit, width);
   if (request.by == GroupBy::kSpan) return SpansText(profile, request.limit, width);
+  if (request.by == GroupBy::kWaker) return WakersText(profile, request.limit, width);
   if (request.HasTree() && request.by == GroupBy::kFunction) return "";
   return RowsText(profile, request, width);
 }
@@ -68,13 +67,18 @@ Result<std::string> Body(const Profile& profile, const ReportRequest& request, s
 }  // namespace
 
 Result<std::string> TextReport(const Profile& profile, const ReportRequest& request, size_t width) {
+  ISOPROF_TRY(CheckRequest(profile.info(), request));
+  ISOPROF_ASSIGN(const MemoryFacts memory, SummarizeMemory(profile));
   ISOPROF_ASSIGN(const std::string body, Body(profile, request, width));
-  std::string out = Header(profile, width) + body;
+  std::string out = Header(profile, memory, width) + body;
   if (request.HasTree()) {
-    ISOPROF_ASSIGN(const auto tree, (request.callers ? SummarizeCallers : SummarizeCalls)(
-                                        profile, Recursion::kFolded));
+    ISOPROF_ASSIGN(const auto tree, TreeOfRequest(profile, request, Recursion::kFolded));
+    int64_t whole = 0;
+    for (const TreeRow& row : tree) whole += row.parent == kNoParent ? row.cost.total : 0;
+    if (request.by != GroupBy::kWaker) whole = WholeTime(profile);
     if (!tree.empty())
-      out += "\n" + TreeText(tree, request.callers, WholeTime(profile), request.limit, width);
+      out += "\n" +
+             TreeText(tree, request.callers, profile.info().measure, whole, request.limit, width);
   }
   if (profile.totals().samples == 0) {
     out += profile.filter().Narrows() ? "\nNo sample passes the filters.\n"

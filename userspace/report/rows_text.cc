@@ -37,6 +37,22 @@ void AddStates(const SummaryRows& rows, int64_t Cost::*time, ptrdiff_t place,
   }
 }
 
+std::string WeightTitle(const Measure& measure) {
+  return std::string(measure.is_time() ? "time" : measure.unit_name());
+}
+
+// Empty unless the recording is of allocations.
+std::string LiveText(const Profile& profile, int64_t live) {
+  return HasLiveBytes(profile) && !profile.filter().live ? profile.info().measure.Format(live) : "";
+}
+
+void AddLive(const SummaryRows& rows, const Profile& profile, int64_t Cost::*part, ptrdiff_t place,
+             std::vector<Column>& columns, std::vector<Cells>& cells) {
+  columns.insert(columns.begin() + place, {"live"});
+  for (size_t at = 0; at < rows.size(); ++at)
+    cells[at].insert(cells[at].begin() + place, LiveText(profile, rows[at].live.*part));
+}
+
 // Puts each line's source under its row, and returns a remark on the files that were refused.
 std::string AddSource(const SummaryRows& rows, const SourceLine& source_line, size_t width,
                       std::string& table) {
@@ -61,8 +77,10 @@ std::string AddSource(const SummaryRows& rows, const SourceLine& source_line, si
 }
 
 // Functions, lines and modules.
-std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, int64_t whole_ns,
+std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, const Profile& profile,
                       size_t width) {
+  const Measure& measure = profile.info().measure;
+  const int64_t whole_weight = WholeTime(profile);
   std::vector<Column> columns = {{"self"},
                                  {"%"},
                                  {"total"},
@@ -89,22 +107,24 @@ std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, int
       name = row.name;
       place = path.substr(0, path.size() - std::min(path.size(), name.size() + 1));
     }
-    cells.push_back({FormatDuration(cost.self_ns), Share(cost.self_ns, whole_ns),
-                     FormatDuration(cost.total_ns), Share(cost.total_ns, whole_ns), name, place});
+    cells.push_back({measure.Format(cost.self), Share(cost.self, whole_weight),
+                     measure.Format(cost.total), Share(cost.total, whole_weight), name, place});
   }
   // The states stand after the time that they split, and on a narrow terminal take the other's
   // place.
   const auto has_states = [](const SummaryRow& row) {
-    return std::ranges::any_of(row.states, &Cost::total_ns);
+    return std::ranges::any_of(row.states, &Cost::total);
   };
   if (std::ranges::any_of(rows, has_states)) {
     columns[1].is_extra = columns[3].is_extra = true;
     columns[request.sort == SortBy::kTotal ? 0 : 2].is_extra = true;
   }
   if (request.sort == SortBy::kTotal) {
-    AddStates(rows, &Cost::total_ns, 4, columns, cells);
+    AddStates(rows, &Cost::total, 4, columns, cells);
+    AddLive(rows, profile, &Cost::total, 4, columns, cells);
   } else {
-    AddStates(rows, &Cost::self_ns, 2, columns, cells);
+    AddStates(rows, &Cost::self, 2, columns, cells);
+    AddLive(rows, profile, &Cost::self, 2, columns, cells);
   }
   std::string table = LayOutTable(columns, std::move(cells), width);
   if (request.by != GroupBy::kLine || !request.source_line) return table;
@@ -113,8 +133,10 @@ std::string CodeTable(const SummaryRows& rows, const ReportRequest& request, int
 }
 
 // Threads, processes, cgroups, titles, tags and states.
-std::string PlainTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, size_t width) {
-  std::vector<Column> columns = {{"time"},
+std::string PlainTable(const SummaryRows& rows, GroupBy by, const Profile& profile, size_t width) {
+  const Measure& measure = profile.info().measure;
+  const int64_t whole_weight = WholeTime(profile);
+  std::vector<Column> columns = {{WeightTitle(measure)},
                                  {"%"},
                                  {"samples"},
                                  {std::string(GroupByName(by)),
@@ -127,23 +149,27 @@ std::string PlainTable(const SummaryRows& rows, GroupBy by, int64_t whole_ns, si
     const std::string process(row.shown_process);
     const bool is_process = by == GroupBy::kProcess && !process.empty();
     cells.push_back(
-        {FormatDuration(row.cost.self_ns), row.idle ? "-" : Share(row.cost.self_ns, whole_ns),
+        {measure.Format(row.cost.self), row.idle ? "-" : Share(row.cost.self, whole_weight),
          row.idle ? "-" : FormatCount(row.cost.samples), is_process ? process : row.name,
          IdOrBlank(row.tid), IdOrBlank(row.pid), is_process ? "" : process});
   }
-  if (by != GroupBy::kState) AddStates(rows, &Cost::self_ns, 2, columns, cells);
+  if (by != GroupBy::kState) AddStates(rows, &Cost::self, 2, columns, cells);
+  AddLive(rows, profile, &Cost::self, 2, columns, cells);
   return LayOutTable(columns, std::move(cells), width);
 }
 
-std::string IsolateTable(const SummaryRows& rows, int64_t whole_ns, size_t most_tags,
+std::string IsolateTable(const SummaryRows& rows, const Profile& profile, size_t most_tags,
                          size_t width) {
+  const Measure& measure = profile.info().measure;
+  const int64_t whole_weight = WholeTime(profile);
   static constexpr std::pair<const char*, int64_t IsolateTimes::*> kStates[] = {
       {"running", &IsolateTimes::running_ns},
       {"GC", &IsolateTimes::gc_ns},
       {"blocked", &IsolateTimes::blocked_ns},
       {"waiting", &IsolateTimes::waiting_ns},
       {"idle", &IsolateTimes::idle_ns}};
-  std::vector<Column> columns = {{"time"}, {"%"}, {"isolate", ColumnKind::kText}};
+  std::vector<Column> columns = {
+      {WeightTitle(measure)}, {"%"}, {"isolate", ColumnKind::kText}, {"live"}};
   for (const auto& [title, state] : kStates) columns.push_back({title});
   columns.push_back({"pid"});
 
@@ -158,7 +184,7 @@ std::string IsolateTable(const SummaryRows& rows, int64_t whole_ns, size_t most_
   const auto add_tags = [&](std::string_view kind, const std::vector<TagTime>& tags) {
     const size_t count = most_tags ? std::min(most_tags, tags.size()) : tags.size();
     for (size_t at = 0; at < count; ++at) {
-      cells.push_back({FormatDuration(tags[at].time_ns), Share(tags[at].time_ns, whole_ns),
+      cells.push_back({measure.Format(tags[at].time_ns), Share(tags[at].time_ns, whole_weight),
                        fmt::format("  {} {}", kind, tags[at].name)});
     }
     if (count < tags.size()) {
@@ -166,7 +192,8 @@ std::string IsolateTable(const SummaryRows& rows, int64_t whole_ns, size_t most_
     }
   };
   for (const SummaryRow& row : rows) {
-    Cells line = {FormatDuration(row.cost.self_ns), Share(row.cost.self_ns, whole_ns), row.name};
+    Cells line = {measure.Format(row.cost.self), Share(row.cost.self, whole_weight), row.name,
+                  LiveText(profile, row.live.self)};
     for (const auto& [title, state] : kStates) {
       line.push_back(row.isolate.*state ? FormatDuration(row.isolate.*state) : "");
     }
@@ -194,8 +221,8 @@ Result<std::string> RowsText(const Profile& profile, const ReportRequest& reques
   // A runtime's own threads and an idle event loop wait all the time, and would always come first.
   if (profile.reshaped() && profile.reshaped()->leads_with_waiter) {
     std::stable_partition(all.begin(), all.end(), [](const SummaryRow& row) {
-      const int64_t idle_ns = row.states[static_cast<size_t>(Activity::kIdle)].self_ns;
-      return row.code.function != kNativeFrame && idle_ns <= row.cost.self_ns / 2;
+      const int64_t idle_ns = row.states[static_cast<size_t>(Activity::kIdle)].self;
+      return row.code.function != kNativeFrame && idle_ns <= row.cost.self / 2;
     });
   }
   const size_t limit = request.limit.value_or(kDefaultRows);
@@ -204,15 +231,14 @@ Result<std::string> RowsText(const Profile& profile, const ReportRequest& reques
     if (limit == 0 || rows.size() < limit || IsPinned(row)) rows.push_back(std::move(row));
   }
 
-  const int64_t whole_ns = WholeTime(profile);
   std::string out = "\n";
   if (request.by == GroupBy::kFunction || request.by == GroupBy::kLine ||
       request.by == GroupBy::kModule) {
-    out += CodeTable(rows, request, whole_ns, width);
+    out += CodeTable(rows, request, profile, width);
   } else if (request.by == GroupBy::kIsolate) {
-    out += IsolateTable(rows, whole_ns, limit, width);
+    out += IsolateTable(rows, profile, limit, width);
   } else {
-    out += PlainTable(rows, request.by, whole_ns, width);
+    out += PlainTable(rows, request.by, profile, width);
   }
   if (std::any_of(rows.begin(), rows.end(),
                   [](const SummaryRow& row) { return row.idle || row.isolate.idle_ns > 0; })) {

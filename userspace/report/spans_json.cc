@@ -42,11 +42,12 @@ Status AddSpanRows(JsonWriter& json, const Profile& profile, size_t limit) {
   json.Key("rows").BeginList(JsonWriter::Layout::kLineEach);
   for (const SpanRow& row : spans) {
     json.BeginObject().Member("name", row.name).Member("count", row.count);
-    AddSeconds(json, "total_s", row.total_ns);
-    AddSeconds(json, "p50_s", row.p50_ns);
-    AddSeconds(json, "p99_s", row.p99_ns);
-    AddSeconds(json, "max_s", row.max_ns);
-    AddSeconds(json, "cpu_s", row.cpu_ns);
+    const WeightWriter weights(json, profile.info().measure);
+    weights.AddDuration("total", row.total_ns);
+    weights.AddDuration("p50", row.p50_ns);
+    weights.AddDuration("p99", row.p99_ns);
+    weights.AddDuration("max", row.max_ns);
+    weights.Add(profile.info().measure.is_time() ? "cpu" : "total", row.cpu_ns);
     json.Member("async", row.is_async).Member("unfinished", row.unfinished).EndObject();
   }
   json.EndList();

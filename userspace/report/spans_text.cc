@@ -93,29 +93,34 @@ std::string CountersTable(const Profile& profile, std::vector<CounterRow> rows, 
          LimitText(rows.size(), all, width);
 }
 
-std::string SpansTable(std::vector<SpanRow> rows, size_t limit, size_t width) {
+std::string SpansTable(std::vector<SpanRow> rows, const Measure& measure, size_t limit,
+                       size_t width) {
   const size_t all = rows.size();
   KeepFirst(rows, limit);
   std::vector<Cells> cells;
   for (const SpanRow& row : rows) {
     cells.push_back({FormatCount(row.count), FormatDuration(row.total_ns),
                      FormatDuration(row.p50_ns), FormatDuration(row.p99_ns),
-                     FormatDuration(row.max_ns), FormatDuration(row.cpu_ns),
+                     FormatDuration(row.max_ns), measure.Format(row.cpu_ns),
                      row.name + (row.is_async ? " (async)" : ""),
                      row.unfinished ? FormatCount(row.unfinished) : ""});
   }
-  std::string out = "\n" + LayOutTable({{"count"},
-                                        {"total"},
-                                        {"p50"},
-                                        {"p99"},
-                                        {"max"},
-                                        {"CPU"},
-                                        {"span", ColumnKind::kText},
-                                        {"unfinished"}},
-                                       std::move(cells), width);
+  std::string out =
+      "\n" + LayOutTable({{"count"},
+                          {"total"},
+                          {"p50"},
+                          {"p99"},
+                          {"max"},
+                          {std::string(measure.is_time() ? "CPU" : measure.unit_name())},
+                          {"span", ColumnKind::kText},
+                          {"unfinished"}},
+                         std::move(cells), width);
   if (std::ranges::any_of(rows, &SpanRow::is_async)) {
-    out += Remark("The CPU time of async work is all that its isolate or thread ran meanwhile.",
-                  width);
+    out +=
+        Remark(measure.is_time()
+                   ? "The CPU time of async work is all that its isolate or thread ran meanwhile."
+                   : "Async work has all the samples of its isolate or thread meanwhile.",
+               width);
   }
   return out + LimitText(rows.size(), all, width);
 }
@@ -191,8 +196,9 @@ Result<std::string> SpansText(const Profile& profile, std::optional<size_t> limi
   ISOPROF_ASSIGN(auto spans, SummarizeSpans(profile));
   ISOPROF_ASSIGN(auto counters, SummarizeCounters(profile));
   const size_t most = limit.value_or(kDefaultRows);
-  std::string out =
-      spans.empty() ? NoSpans(profile, width) : SpansTable(std::move(spans), most, width);
+  std::string out = spans.empty()
+                        ? NoSpans(profile, width)
+                        : SpansTable(std::move(spans), profile.info().measure, most, width);
   if (!counters.empty()) out += CountersTable(profile, std::move(counters), most, width);
   return out;
 }

@@ -43,8 +43,14 @@ std::string Meaning(std::string_view name) {
       return "an event's arguments did not fit";
     case ISOPROF_TALLY_OUT_OF_MEMORY:
       return "calls failed for lack of memory";
+    case ISOPROF_TALLY_BRIEF_NAMES_FULL:
+      return "release each name from isoprof_intern_brief";
+    case ISOPROF_TALLY_LIVE_BLOCKS_FULL:
+      return "these samples stay live even if freed; raise --period";
+    case ISOPROF_TALLY_FREE_LOST:
+      return "these samples stay live though freed; raise --buffer-size or --period";
     default:
-      return "";
+      return name == "api.stale_anchor" ? "samples with a frame whose anchor had returned" : "";
   }
 }
 

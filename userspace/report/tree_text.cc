@@ -39,11 +39,11 @@ Tree Keep(const Tree& tree, const std::vector<bool>& keep) {
   return kept;
 }
 
-Tree CallsOfAtLeast(const Tree& tree, int64_t least_ns) {
+Tree CallsOfAtLeast(const Tree& tree, int64_t least) {
   std::vector<bool> keep;
   for (const TreeRow& row : tree) {
     const bool marker = row.parent == kNoParent && row.code.kind == FrameKind::kMarker;
-    keep.push_back(marker || row.cost.total_ns >= least_ns);
+    keep.push_back(marker || row.cost.total >= least);
   }
   return Keep(tree, keep);
 }
@@ -64,12 +64,12 @@ std::string Label(const TreeRow& row) {
 // One row that stands for tree[begin, end), which is a chain.
 std::pair<Cost, std::string> SumUpChain(const Tree& tree, size_t begin, size_t end) {
   constexpr size_t kMostNames = 3;
-  Cost cost{.total_ns = tree[begin].cost.total_ns};
+  Cost cost{.total = tree[begin].cost.total};
   uint64_t frames = 0;
   std::vector<std::string_view> names;
   for (size_t index = begin; index < end; ++index) {
     const TreeRow& row = tree[index];
-    cost.self_ns += row.cost.self_ns;
+    cost.self += row.cost.self;
     frames += row.repeats;
     if (names.size() <= kMostNames && !std::count(names.begin(), names.end(), row.code.function)) {
       names.push_back(row.code.function);
@@ -139,24 +139,23 @@ Tree HeaviestCalls(const Tree& tree, size_t limit) {
   // No child outweighs its parent, and of equals the parent comes first.
   std::vector<size_t> order(tree.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
-    return tree[a].cost.total_ns > tree[b].cost.total_ns;
-  });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return tree[a].cost.total > tree[b].cost.total; });
   std::vector<bool> keep(tree.size());
   for (size_t rank = 0; rank < limit; ++rank) keep[order[rank]] = true;
   return Keep(tree, keep);
 }
 
-std::string TreeText(const Tree& tree, bool inverted, int64_t whole_ns, std::optional<size_t> limit,
-                     size_t width) {
-  const int64_t least_ns = whole_ns / 100;
-  const Tree shown = limit ? HeaviestCalls(tree, *limit) : CallsOfAtLeast(tree, least_ns);
+std::string TreeText(const Tree& tree, bool inverted, const Measure& measure, int64_t whole_weight,
+                     std::optional<size_t> limit, size_t width) {
+  const int64_t least = whole_weight / 100;
+  const Tree shown = limit ? HeaviestCalls(tree, *limit) : CallsOfAtLeast(tree, least);
   Branches branches(shown);
 
   // For each row, how many plain links of a chain start there.
   std::vector<size_t> links(shown.size() + 1);
   for (size_t index = limit ? 0 : shown.size(); index-- > 0;) {
-    if (branches.HasOneChild(index) && shown[index].cost.self_ns < least_ns &&
+    if (branches.HasOneChild(index) && shown[index].cost.self < least &&
         !EntersOwnScripts(shown, index)) {
       links[index] = links[index + 1] + 1;
     }
@@ -164,9 +163,9 @@ std::string TreeText(const Tree& tree, bool inverted, int64_t whole_ns, std::opt
 
   std::vector<Cells> rows;
   const auto add = [&](const Cost& cost, std::string label, std::string place) {
-    rows.push_back({FormatDuration(cost.total_ns),
-                    FormatShare(static_cast<double>(cost.total_ns), static_cast<double>(whole_ns)),
-                    cost.self_ns ? FormatDuration(cost.self_ns) : "", std::move(label),
+    rows.push_back({measure.Format(cost.total),
+                    FormatShare(static_cast<double>(cost.total), static_cast<double>(whole_weight)),
+                    cost.self ? measure.Format(cost.self) : "", std::move(label),
                     std::move(place)});
   };
   size_t hidden_begin = 0;

@@ -69,12 +69,13 @@ class RecipeWriter {
 
   void Register(Cell to, unsigned number) { Push(ISOPROF_STEP_REGISTER, to, {}, number); }
   void ThreadPointer(Cell to) { Push(ISOPROF_STEP_THREAD, to, {}, {}); }
+  void Slot(Cell to) { Push(ISOPROF_STEP_SLOT, to, {}, {}); }
   void StackEnd(Cell to) { Push(ISOPROF_STEP_STACK_END, to, {}, {}); }
   void SetStackTop(Sum top) { Push(ISOPROF_STEP_TOP, {}, {}, top); }
 
   void Set(Cell to, Sum value) { Add(to, kZero, value); }
   void Add(Cell to, Cell a, Sum more) { Push(ISOPROF_STEP_ADD, to, a, more); }
-  void Mask(Cell to, Cell from, int64_t mask) { Push(ISOPROF_STEP_MASK, to, from, mask); }
+  void Mask(Cell to, Cell from, Sum mask) { Push(ISOPROF_STEP_MASK, to, from, mask); }
   void Digest(Cell to, std::initializer_list<Cell> cells);
   // Adds the `size` bytes at `at`, which is aligned, and the rest of their last word. It changes
   // those two cells and `spare`.

@@ -31,6 +31,7 @@ struct UnwoundCapture {
   const Capture& capture;
   std::span<const UnwoundFrame> frames;  // the leaf first
   CodeMap& code;
+  bool is_whole = false;  // the last frame is the thread's root
 };
 
 // What a target offers its readers. A local id is the one that the process itself sees.
@@ -69,6 +70,14 @@ class VmHost {
   // What the target's readers make of a name in a jitdump or perf map.
   virtual NamedFrame NameLoggedCode(std::string_view logged) = 0;
   virtual bool HasLoggedCode() const = 0;
+
+  // Tells all the readers, and those to come, of VmReader::OnFramesDescribed().
+  virtual void AnnounceDescribedFrames() {}
+  // Looks for the native function around an address; its range is empty if there is none. It gives
+  // null while no file is known to be there.
+  virtual std::shared_ptr<Pending<FunctionRange>> FindFunction(uint64_t /*address*/) {
+    return nullptr;
+  }
 };
 
 // It goes just inside the native frame that holds the stack address `anchor`.
@@ -99,6 +108,8 @@ class VmReader {
   virtual void OnMapping(const Mapping&) {}
   // For a file that its runtime has claimed, and has learned something from.
   virtual void OnFacts(const std::shared_ptr<const RuntimeFacts>&, const Mapping&) {}
+  // A VM has described its own frames to the library.
+  virtual void OnFramesDescribed() {}
   virtual void OnThreadExit(uint32_t /*tid*/) {}
   // Whether it tells the frames of generated code apart by itself. The unwinder then follows the
   // frame pointers there, and takes no hints from the code logs.
@@ -129,6 +140,8 @@ class VmReader {
   }
   // Names a native frame that no reader has replaced, or gives 0.
   virtual LocationId LocationOf(uint64_t /*address*/, bool /*is_in_module*/) { return 0; }
+  // Just after the sink has got it. The capture of a waker makes none.
+  virtual void OnSample(const Sample&) {}
   virtual void OnStackInGeneratedCode(const Capture&) {}
 
   virtual std::optional<NamedFrame> NameLoggedCode(std::string_view) { return std::nullopt; }

@@ -48,14 +48,14 @@ TEST(SampleBuffer, KeepsOrCountsEverySampleWhateverTheRingsDo) {
     const uint32_t isolate = random() % 4;
     if (isolate != 0 && random() % 50 == 0)
       buffer.SetPrivate(isolate, capacities[isolate] = random() % 4 * 10);
-    buffer.Add({.time_ns = added, .weight_ns = -added}, isolate);
+    buffer.Add({.time_ns = added, .weight = -added}, isolate);
     const std::vector<Sample> kept = buffer.All();
     ASSERT_EQ(kept.size() + buffer.evicted(), added);
     ASSERT_LE(kept.size(), capacities[0] + capacities[1] + capacities[2] + capacities[3]);
     int64_t last_ns = 0;
     for (const Sample& sample : kept) {
       ASSERT_GT(sample.time_ns, std::exchange(last_ns, sample.time_ns));
-      ASSERT_EQ(sample.weight_ns, -last_ns);
+      ASSERT_EQ(sample.weight, -last_ns);
     }
     ASSERT_EQ(last_ns, added);
   }

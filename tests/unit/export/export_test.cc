@@ -167,7 +167,7 @@ TEST(Perfetto, CountsLongWaitsInLongerPeriods) {
   Sample& wait = builder.AddSample({"Sleep"}, 2000 * kSecond);
   wait.state = ThreadState::kBlocked;
   EXPECT_EQ(PerfettoPeriod(*Profile::Load(builder)), kMillisecond);
-  wait.weight_ns *= 1000;
+  wait.weight *= 1000;
   EXPECT_EQ(PerfettoPeriod(*Profile::Load(builder)), kSecond);
 }
 

@@ -25,7 +25,7 @@ TEST_F(Limits, ACapturesPartsMustFitInIt) {
   EXPECT_FALSE(parses({.kernel_count = 128}));
   EXPECT_FALSE(parses({.interpreter_count = 4097}));
   EXPECT_FALSE(parses({.stack_offset = UINT32_MAX - 7, .stack_size = 16}));
-  EXPECT_FALSE(parses({.weight_ns = UINT64_MAX}));
+  EXPECT_FALSE(parses({.weight = UINT64_MAX}));
 }
 
 TEST_F(Limits, AChunkThatIsTooLargeIsNotRead) {

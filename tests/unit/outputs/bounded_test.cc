@@ -39,8 +39,7 @@ class Churn final : public RecordSource {
         sink.OnLocation({.id = base + n});
         sink.OnStack(
             {base + n, n < 10 ? 0 : base + 1 + below(n - 1), base + 1 + below(n < 10 ? 2 : n)});
-        sink.OnSample(
-            {.time_ns = base + n, .weight_ns = below(9), .stack = base + 2 + below(n - 1)});
+        sink.OnSample({.time_ns = base + n, .weight = below(9), .stack = base + 2 + below(n - 1)});
         if (const uint32_t earlier = 1 + below(base + n); earlier % kIds != 1) {
           sink.OnLocation({.id = earlier,
                            .frames = {below(5) ? &name : &nameless, 1},
@@ -72,9 +71,9 @@ TEST(RunTotals, AreThoseOfAProfile) {
   EXPECT_GT(expected.truncated, 1000U);
   EXPECT_LT(expected.truncated, 19'000U);
   EXPECT_EQ(totals.truncated, expected.truncated);
-  EXPECT_EQ(totals.weight_ns, expected.weight_ns);
+  EXPECT_EQ(totals.weight, expected.weight);
   EXPECT_EQ(totals.lost, expected.lost);
-  EXPECT_EQ(totals.lost_weight_ns, expected.lost_weight_ns);
+  EXPECT_EQ(totals.lost_weight, expected.lost_weight);
   EXPECT_EQ(totals.events, expected.events);
   EXPECT_EQ(totals.isolates, 5U);
   EXPECT_EQ(profile.tables().isolates.size(), 1 + 5U);
@@ -137,9 +136,9 @@ TEST(TimeCut, CutsWhatReachesIntoItsRange) {
   Log cut, expected;
   TimeCut range(100, 200, cut);
   for (const int64_t time_ns : {99, 100, 200}) range.OnSample({time_ns, 50});
-  range.OnSample({.time_ns = 110, .weight_ns = 50, .state = ThreadState::kBlocked});
+  range.OnSample({.time_ns = 110, .weight = 50, .state = ThreadState::kBlocked});
   expected.OnSample({100, 50});
-  expected.OnSample({.time_ns = 110, .weight_ns = 10, .state = ThreadState::kBlocked});
+  expected.OnSample({.time_ns = 110, .weight = 10, .state = ThreadState::kBlocked});
   for (const int64_t duration_ns : {0, 50, 60, 500})
     range.OnEvent({.time_ns = 50, .duration_ns = duration_ns});
   for (const int64_t duration_ns : {10, 100})

@@ -32,10 +32,10 @@ class OutputFiles : public InFolder {
 
 TEST_F(OutputFiles, EveryRecordingAmongThemIsWhole) {
   const auto recording = Begin({"a.folded", "b.isoprof", "c.isoprof"});
-  recording->writer().OnSample({.weight_ns = 5});
+  recording->writer().OnSample({.weight = 5});
   ASSERT_TRUE(recording->Commit().ok());
   EXPECT_THAT(List(), ElementsAre("a.folded", "b.isoprof", "c.isoprof"));
-  EXPECT_EQ(Totals("c.isoprof").weight_ns, 5);
+  EXPECT_EQ(Totals("c.isoprof").weight, 5);
   EXPECT_EQ(*ReadWholeFile(Path("b.isoprof")), *ReadWholeFile(Path("c.isoprof")));
 }
 

@@ -37,7 +37,7 @@ class ScriptedRun : public InFolder, public Recorder, public Driver, public RunL
 
  private:
   void Poll(int64_t) override {
-    files->sink().OnSample({.time_ns = info_.end_ns, .weight_ns = 1});
+    files->sink().OnSample({.time_ns = info_.end_ns, .weight = 1});
     info_.end_ns += kSecond;
     files->sink().OnInfo(info_);
     script_[step_++]();

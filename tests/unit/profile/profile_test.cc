@@ -53,7 +53,7 @@ TEST(Profile, SurvivesUndefinedIdsAndExtremeNumbers) {
   EXPECT_EQ(Describe(b), (Lines{"||", "||;[truncated];[unknown]"}));
   const auto profile = Profile::Load(b);
   EXPECT_EQ(profile->totals().truncated, 1U);
-  EXPECT_GT(profile->totals().weight_ns, 0);
+  EXPECT_GT(profile->totals().weight, 0);
   EXPECT_GT(profile->info().end_ns - profile->info().start_ns, 0);
 }
 

@@ -149,7 +149,7 @@ TEST(Recording, AnyCutOrFlippedBitLeavesTheChunksBeforeItAndANote) {
 TEST(Recording, RefusalsNameTheCause) {
   for (const auto& [file, cause] : {std::pair{""s, "empty"},
                                     {"{}"s, "not an isoprof recording"},
-                                    {FileHeader(2), "newer isoprof"}}) {
+                                    {FileHeader(3), "newer isoprof"}}) {
     const MemoryBytes bytes(file);
     EXPECT_NE(OpenRecording(bytes, "x").error().message.find(cause), std::string::npos) << cause;
   }

@@ -26,7 +26,7 @@ TEST_F(DiffTest, FunctionsAreMatchedAcrossBuilds) {
   std::vector<std::string> rows;
   for (const DiffRow& row : Compare().functions) {
     rows.push_back(row.label + " in " + row.place);
-    EXPECT_EQ(row.before.self_ns, row.after.self_ns) << rows.back();
+    EXPECT_EQ(row.before.self, row.after.self) << rows.back();
   }
   EXPECT_THAT(rows, ElementsAre("init in app-2", "init in libz.so", "[no symbol] in libz.so",
                                 "libc.so.6+0x10 in libc.so", "init in a.js"));
@@ -46,7 +46,7 @@ TEST_F(DiffTest, CodeWithoutSymbolsIsMatchedOnlyWithItsOwnProgram) {
   add(after_, "/app", "5", 401);
   std::set<std::tuple<std::string, int64_t, int64_t>> rows;
   for (const DiffRow& row : Compare().functions)
-    rows.emplace(row.label, row.before.self_ns / 1'000'000, row.after.self_ns / 1'000'000);
+    rows.emplace(row.label, row.before.self / 1'000'000, row.after.self / 1'000'000);
   EXPECT_EQ(rows, (decltype(rows){{"gzip+0x10", 100, 0},
                                   {"xz+0x10", 0, 200},
                                   {"saved+0x10", 300, 301},
@@ -88,7 +88,7 @@ TEST_F(DiffTest, NamesakesAreMatchedWhenEveryLineHasShifted) {
   add(after_, 40, 5, 400);
   std::map<std::string, std::pair<int64_t, int64_t>> rows;
   for (const DiffRow& row : Compare().functions)
-    rows[row.label] = {row.before.self_ns / 1'000'000, row.after.self_ns / 1'000'000};
+    rows[row.label] = {row.before.self / 1'000'000, row.after.self / 1'000'000};
   EXPECT_EQ(rows, (decltype(rows){{"(anonymous) (a.js:2)", {0, 7}},
                                   {"(anonymous) (a.js:20:5)", {100, 100}},
                                   {"(anonymous) (a.js:20:40)", {200, 200}},

@@ -40,7 +40,7 @@ TEST_F(DiffPace, ASlowCoreIsNoChangeOfOnePair) {
   EXPECT_THAT(diff_.warnings, ElementsAre(HasSubstr("The CPU ran slower")));
   EXPECT_THAT(Flagged(diff_.functions), IsEmpty());
   EXPECT_LE(diff_.least_change, 0);
-  EXPECT_EQ(diff_.whole.after.self_ns, 780'000'000);
+  EXPECT_EQ(diff_.whole.after.self, 780'000'000);
   EXPECT_EQ(CompareWith({{"load", 760, kSlow}, {"parse", 380, kSlow}}).confirmed_change, 0);
 }
 
@@ -67,8 +67,8 @@ TEST_F(DiffPace, SeveralRunsAreJudgedAtTheUsualSpeedIfTheyAgreeThere) {
     add_runs(before_runs_, 200, slowdown);
     add_runs(after_runs_, 280, slowdown);
     EXPECT_NEAR(CompareSides().confirmed_change, 0.133, 0.01);
-    EXPECT_NEAR(static_cast<double>(diff_.whole.before.self_ns), 600e6, 5e6);
-    EXPECT_NEAR(static_cast<double>(diff_.groups.at(0).before.self_ns), 600e6, 5e6);
+    EXPECT_NEAR(static_cast<double>(diff_.whole.before.self), 600e6, 5e6);
+    EXPECT_NEAR(static_cast<double>(diff_.groups.at(0).before.self), 600e6, 5e6);
     EXPECT_EQ(diff_.warnings.size(), slowdown > 1);
   }
 }

@@ -95,12 +95,12 @@ TEST_F(DiffTest, RatesMayDiffer) {
   after_.info.rate_hz = 4000;
   Compare({{"a", 3000}, {"b", 30}, {"c", 1000}}, {{"a", 3000}, {"b", 75}, {"c", 2000}});
   EXPECT_THAT(Flagged(diff_.functions), ElementsAre("c slower"));
-  EXPECT_EQ(diff_.functions[0].after.self_ns, 2 * diff_.functions[0].before.self_ns);
+  EXPECT_EQ(diff_.functions[0].after.self, 2 * diff_.functions[0].before.self);
 }
 
 TEST_F(DiffTest, LostSamplesCountInTheWholeRun) {
   after_.AddLoss({1, 500, 500'000'000});
-  EXPECT_EQ(Compare({{"a", 1000}}, {{"a", 500}}).whole.judgement.excess_ns, 0);
+  EXPECT_EQ(Compare({{"a", 1000}}, {{"a", 500}}).whole.judgement.excess, 0);
   EXPECT_THAT(diff_.warnings, ElementsAre(HasSubstr("AFTER lost 50.0%")));
 }
 
@@ -109,7 +109,7 @@ TEST_F(DiffTest, NoiseDoesNotGrowWithTheChange) {
     after_runs_.clear();
     AddRun(after_runs_, Joined({Many(4, slower_ms, "slow"), Many(6, 100)}));
     EXPECT_EQ(CompareSides().whole.judgement.verdict, Verdict::kSlower);
-    return diff_.whole.judgement.margin_ns;
+    return diff_.whole.judgement.margin;
   };
   AddRun(before_runs_, Joined({Many(4, 100, "slow"), Many(6, 100)}));
   EXPECT_EQ(margin_at(300), margin_at(1000));

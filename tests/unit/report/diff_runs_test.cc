@@ -20,15 +20,15 @@ class DiffRuns : public DiffTest {
   MeasuredRun Draw(double parse_factor, double machine) {
     MeasuredRun run = model_[0];
     const double speed = std::exp(machine * normal_(random_));
-    run.whole_ns = 0;
+    run.whole_weight = 0;
     for (CallNode& node : run.tree) {
       const double factor = run.functions[node.key].name == "parse" ? parse_factor : 1;
-      node.cost.self_ns = std::llround(static_cast<double>(node.cost.self_ns) * factor * speed *
-                                       std::exp(machine / 3 * normal_(random_)));
-      node.cost.total_ns = node.cost.self_ns;
-      run.whole_ns += node.cost.self_ns;
+      node.cost.self = std::llround(static_cast<double>(node.cost.self) * factor * speed *
+                                    std::exp(machine / 3 * normal_(random_)));
+      node.cost.total = node.cost.self;
+      run.whole_weight += node.cost.self;
     }
-    run.tree[0].cost.total_ns = run.whole_ns;
+    run.tree[0].cost.total = run.whole_weight;
     return run;
   }
 

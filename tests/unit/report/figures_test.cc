@@ -24,7 +24,7 @@ TEST(Range, ClipsALongSample) {
   wait.state = ThreadState::kBlocked;
   const auto ms_in = [&](int64_t from_ms, int64_t to_ms) {
     const Filter range{.from_ns = from_ms * kMillisecond, .to_ns = to_ms * kMillisecond};
-    return Profile::Load(builder, {range})->totals().weight_ns / kMillisecond;
+    return Profile::Load(builder, {range})->totals().weight / kMillisecond;
   };
   EXPECT_EQ(ms_in(50, 150), 50);
   EXPECT_EQ(ms_in(200, 300), 100);

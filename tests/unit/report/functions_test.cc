@@ -65,7 +65,7 @@ TEST_F(Functions, ThatShareALineKeepTheirOwnTime) {
   const auto rows = Summarize(profile, GroupBy::kLine);
   ASSERT_EQ(rows->size(), 2U);
   EXPECT_EQ((*rows)[0].code.function, "hot");
-  EXPECT_EQ((*rows)[0].cost.self_ns, 9'000'000);
+  EXPECT_EQ((*rows)[0].cost.self, 9'000'000);
 }
 
 TEST_F(Functions, OneWithLinesInSeveralFilesIsOne) {

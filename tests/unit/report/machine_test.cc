@@ -88,7 +88,7 @@ TEST_F(MachineQuestions, NeighboursAddUpToTheTotalOfARecursiveFunction) {
     const auto rows = SummarizeNeighbours(profile, walk, which);
     std::string text;
     for (const SummaryRow& row : *rows)
-      text += row.name + " " + std::to_string(row.cost.self_ns / kMs) + ";";
+      text += row.name + " " + std::to_string(row.cost.self / kMs) + ";";
     return text;
   };
   EXPECT_EQ(text_of(Neighbours::kCallers), "main 8;visit 4;[root] 2;");

@@ -54,8 +54,8 @@ class QuestionTest : public testing::Test {
     const auto rows = Summarize(profile, by, sort);
     std::string text;
     for (const SummaryRow& row : *rows) {
-      text += (text.empty() ? "" : ", ") + row.name + " " + std::to_string(row.cost.self_ns / kMs) +
-              "/" + std::to_string(row.cost.total_ns / kMs);
+      text += (text.empty() ? "" : ", ") + row.name + " " + std::to_string(row.cost.self / kMs) +
+              "/" + std::to_string(row.cost.total / kMs);
     }
     return text;
   }

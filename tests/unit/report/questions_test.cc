@@ -23,7 +23,7 @@ TEST_F(Questions, ScriptFramesTakeTheTimeOfWhatTheyCall) {
   EXPECT_EQ(Rows(profile),
             "inner 8/8, [Compile] 6/6, [GC] 5/5, outer 4/15, [native] 2/2, [no stack] 1/1, "
             "[truncated] 0/1");
-  EXPECT_EQ(profile.totals().weight_ns, 26 * kMs);
+  EXPECT_EQ(profile.totals().weight, 26 * kMs);
   EXPECT_EQ(profile.totals().truncated, 1U);
   EXPECT_EQ(Rows(Opened()), Rows(profile));
   EXPECT_THAT(*TextReport(Opened(), {}, 0), HasSubstr("--frames all shows all"));
@@ -73,9 +73,9 @@ TEST_F(Questions, FocusKeepsSamplesAndHideKeepsTime) {
   Add("main parse_all Lexer::next free", 2);
   Add("main draw operator|", 4);
   EXPECT_EQ(Rows(Load({.focus = {"parse"}})), "malloc 1/1, main 0/1, parse 0/1");
-  EXPECT_EQ(Load({.focus = {"PARS"}}).totals().weight_ns, 3 * kMs);
-  EXPECT_EQ(Load({.focus = {"/^(MALLOC|free)$/i"}}).totals().weight_ns, 3 * kMs);
-  EXPECT_EQ(Load({.focus = {"lexer", "operator|"}}).totals().weight_ns, 6 * kMs);
+  EXPECT_EQ(Load({.focus = {"PARS"}}).totals().weight, 3 * kMs);
+  EXPECT_EQ(Load({.focus = {"/^(MALLOC|free)$/i"}}).totals().weight, 3 * kMs);
+  EXPECT_EQ(Load({.focus = {"lexer", "operator|"}}).totals().weight, 6 * kMs);
   EXPECT_THAT(ErrorOf({.focus = {"/^all/"}}), HasSubstr("--focus '/^all/' matches nothing"));
   EXPECT_EQ(Rows(Load({.hidden = {"/malloc|free|::|^draw/"}})),
             "operator| 4/4, parse_all 2/2, parse 1/1, main 0/7");
@@ -165,13 +165,13 @@ TEST_F(Questions, CallersStandBelowTheFunctionThatTookTheTime) {
   for (const TreeRow& row : *tree) {
     text += std::string(row.code.function) + "<" +
             std::to_string(static_cast<int32_t>(row.parent)) + " " +
-            std::to_string(row.cost.total_ns / kMs) + ", ";
+            std::to_string(row.cost.total / kMs) + ", ";
   }
   EXPECT_EQ(text, "malloc<-1 4, parse<0 3, main<1 3, draw<0 1, main<3 1, draw<-1 2, main<5 2, ");
   const auto key_of = [](const ProfileFrame& frame) { return frame.function; };
   const CallTree cut = InvertCallTree(*BuildCallTree(profile, key_of, Recursion::kExact), 4);
   ASSERT_EQ(cut.size(), 4U);
-  EXPECT_EQ(cut.back().cost.self_ns, 2 * kMs);
+  EXPECT_EQ(cut.back().cost.self, 2 * kMs);
 }
 
 TEST_F(Questions, ATrunkIsFolded) {

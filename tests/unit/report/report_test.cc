@@ -23,8 +23,8 @@ class Report : public testing::Test {
     const auto rows = Summarize(profile, by);
     std::string text;
     for (const SummaryRow& row : *rows) {
-      text += (text.empty() ? "" : ", ") + row.name + " " + std::to_string(row.cost.self_ns / kMs) +
-              "/" + std::to_string(row.cost.total_ns / kMs);
+      text += (text.empty() ? "" : ", ") + row.name + " " + std::to_string(row.cost.self / kMs) +
+              "/" + std::to_string(row.cost.total / kMs);
     }
     return text;
   }

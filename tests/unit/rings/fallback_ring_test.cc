@@ -21,7 +21,7 @@ constexpr uint32_t kSampledThreads = 3;
 
 struct Count {
   uint64_t samples = 0;
-  int64_t weight_ns = 0;
+  int64_t weight = 0;
 };
 
 // A capture's VM tag is its serial number times kSampledThreads, plus its thread's index. All else
@@ -33,16 +33,16 @@ struct CheckingSink final : CaptureSink {
   void OnCapture(const Capture& capture) override {
     const uint32_t tag = capture.header.vm_tag;
     EXPECT_GT(tag, std::exchange(last_tags[tag % kSampledThreads], tag));
-    EXPECT_EQ(capture.header.weight_ns, WeightOfTag(tag));
+    EXPECT_EQ(capture.header.weight, WeightOfTag(tag));
     EXPECT_EQ(std::count_if(capture.interpreter_frames.begin(), capture.interpreter_frames.end(),
                             [&](const auto& frame) { return frame.anchor == tag; }),
               FramesOfTag(tag));
     ++kept.samples;
-    kept.weight_ns += WeightOfTag(tag);
+    kept.weight += WeightOfTag(tag);
   }
-  void OnLoss(uint64_t samples, int64_t weight_ns) override {
+  void OnLoss(uint64_t samples, int64_t weight) override {
     lost.samples += samples;
-    lost.weight_ns += weight_ns;
+    lost.weight += weight;
   }
   void OnChangesLost(int64_t) override { ADD_FAILURE() << "one ring spoke for all"; }
   void OnChangesLostOf(uint32_t, int64_t) override {
@@ -125,9 +125,9 @@ TEST_P(FallbackRing, KeepsOrCountsEveryCaptureWholeAndInOrder) {
 
   Count taken;
   for (uint32_t tag = kSampledThreads; tag < next * kSampledThreads; ++tag, ++taken.samples)
-    taken.weight_ns += WeightOfTag(tag);
+    taken.weight += WeightOfTag(tag);
   EXPECT_EQ(sink.kept.samples + sink.lost.samples, taken.samples);
-  EXPECT_EQ(sink.kept.weight_ns + sink.lost.weight_ns, taken.weight_ns);
+  EXPECT_EQ(sink.kept.weight + sink.lost.weight, taken.weight);
   EXPECT_GT(sink.lost.samples, 0U) << "the ring never filled";
   EXPECT_GT(sampling.head, 10 * size) << "the ring hardly wrapped";
 }

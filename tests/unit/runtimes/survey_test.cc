@@ -34,7 +34,7 @@ class Surveying : public testing::Test {
     const int64_t time_ns = start_ns_ + after_ns;
     capture.header.time_ns = time_ns;
     capture.header.state = static_cast<uint8_t>(state);
-    capture.header.weight_ns = weight_ns;
+    capture.header.weight = weight;
     const auto need = [&] {
       for (uint64_t key = address; key < address + count; ++key)
         survey_.Need(key, time_ns, [&] { return OnePiece::Question{key}; });
@@ -49,7 +49,7 @@ class Surveying : public testing::Test {
   const std::shared_ptr<OnePiece> vm = std::make_shared<OnePiece>();
   // Of the next captures.
   ThreadState state = ThreadState::kRunning;
-  int64_t weight_ns = kMillisecond;
+  int64_t weight = kMillisecond;
 
  private:
   // An errand counts as made at the time of its capture, if that lies ahead.
@@ -95,7 +95,7 @@ TEST_F(Surveying, KeepsCodeThatHasGoneOnlyForAMoment) {
 TEST_F(Surveying, NamesAWaitThatBeganWhileTheCodeOfAnEndedProcessWasKnown) {
   EXPECT_EQ(Serve(8, 0), 1);
   *vm = {.identity = 0, .is_alive = false};
-  weight_ns = 450 * kMillisecond;
+  weight = 450 * kMillisecond;
   EXPECT_EQ(Serve(8, 450 * kMillisecond), 0);
   state = ThreadState::kBlocked;
   EXPECT_EQ(Serve(8, 450 * kMillisecond), 1);

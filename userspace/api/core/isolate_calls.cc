@@ -56,6 +56,16 @@ void isoprof_isolate_destroy(isoprof_isolate isolate) {
   }
 }
 
+void isoprof_visit_isolates(bool (*visitor)(isoprof_isolate, const char*, void*), void* data) {
+  const auto isolates = WithTables([&](VmTables& tables) {
+    if (!visitor) tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+    return tables.isolates.List();
+  });
+  for (const auto& [handle, name] : isolates) {
+    if (!visitor || !visitor(handle, name.c_str(), data)) return;
+  }
+}
+
 isoprof_scope isoprof_isolate_enter(isoprof_isolate isolate) {
   VmThread* thread = CurrentThread();
   return thread ? thread->Enter(isolate, Role::kMutator) : 0;
@@ -99,6 +109,20 @@ int64_t isoprof_idle_time(isoprof_isolate isolate) {
 void isoprof_code_add(const void* start, size_t size, const char* name) {
   WithTables([&](VmTables& tables) {
     tables.code.Add(Address(start), size, NameOrDefault(tables, name));
+  });
+}
+
+void isoprof_code_add_with_source(const void* start, size_t size, const char* name,
+                                  const char* file, const isoprof_code_line* lines, size_t count) {
+  WithTables([&](VmTables& tables) {
+    if (!file || (!lines && count != 0)) tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+    // With only some of its lines, the rest of the code would get a wrong one.
+    if (count > ISOPROF_MAX_CODE_LINES) tables.region.Tally(ISOPROF_TALLY_TEXT_CUT);
+    std::string source(tables.region.Bounded(file));
+    source += '\0';
+    if (lines && count <= ISOPROF_MAX_CODE_LINES)
+      source.append(reinterpret_cast<const char*>(lines), count * sizeof *lines);
+    tables.code.Add(Address(start), size, NameOrDefault(tables, name), source);
   });
 }
 

@@ -10,6 +10,7 @@
 #include "compat/this_process.h"
 #include "in_target/interrupter/interrupter.h"
 #include "in_target/region/tallies.h"
+#include "model/frame_layout_rules.h"
 
 namespace isoprof {
 
@@ -76,15 +77,36 @@ void HandOver(VmTables& tables) {
       tables.streams.StopExpecting();
       Log(sent.error().message);
     }
+    AwaitSamplingOfAllocations();
   }
   tables.region.memory().Advertise();
 }
 
-Status MakeTables(Liveness& liveness) {
+// Fails if the process has another.
+Status DescribeFrames(VmTables& tables, const std::string& layout) {
+  const std::lock_guard lock(tables.mutex);
+  if (tables.frame_layout == 0 && !layout.empty())
+    Publish(tables.region->header.frame_layout, tables.frame_layout = tables.names.Intern(layout));
+  if (layout.empty() || tables.names.Text(tables.frame_layout) == layout) return {};
+  return Error{"this process has given another frame layout already, and can have only one"};
+}
+
+// Its bytes, or none.
+Result<std::string> ReadFrameLayout(const isoprof_frame_layout* given) {
+  if (!given) return std::string();
+  ISOPROF_TRY(CheckSize(given));
+  const isoprof_frame_layout layout = ReadOptions(given);
+  ISOPROF_TRY(CheckFrameLayout(layout));
+  return std::string(reinterpret_cast<const char*>(&layout), sizeof layout);
+}
+
+// The recorder gets the layout with the region, so that the first sample has its frames.
+Status MakeTables(Liveness& liveness, const std::string& layout = {}) {
   in_process::OnPrepare();
   ISOPROF_ASSIGN(OwnRegion region, OwnRegion::Create());
   auto tables = std::make_unique<VmTables>(std::move(region));
   if (const VmTables* parent = g_parent_tables) tables->InheritFrom(*parent);
+  (void)DescribeFrames(*tables, layout);
   // Leak checkers do not look in the page that holds `liveness`. From here on the sampler uses the
   // tables, so no failure may free them.
   static auto* const reachable = new std::vector<std::unique_ptr<VmTables>>;
@@ -97,7 +119,7 @@ Status MakeTables(Liveness& liveness) {
   return {};
 }
 
-Status Prepare() {
+Status Prepare(const std::string& layout) {
   if (!g_liveness) {
     void* memory = AllocateWipedOnFork(sizeof(Liveness));
     if (!memory) return Error{"no memory for the library's state"};
@@ -105,7 +127,7 @@ Status Prepare() {
     AtFork(BeforeFork, AfterForkInParent, AfterForkInChild);
   }
   VmTables* tables = g_liveness.load()->tables;
-  if (!tables) return MakeTables(*g_liveness);
+  if (!tables) return MakeTables(*g_liveness, layout);
   StartSampler(*tables);
   const std::lock_guard lock(tables->mutex);
   tables->slots.HideOpenSpans();
@@ -128,10 +150,16 @@ VmTables* ReviveChild(Liveness& liveness) {
 isoprof_status Init(const isoprof_options* options) {
   if (const Status sized = CheckSize(options); !sized.ok())
     return Refuse(ISOPROF_ERROR_ARGUMENT, sized.error().message);
+  const Result<std::string> layout = ReadFrameLayout(ReadOptions(options).frames);
+  if (!layout.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, layout.error().message);
   LiveTables();
   // Outside our lock, for which a library's constructor may wait while it holds the loader's.
   if (!TrustedEnvironment(ISOPROF_HANDOVER_VARIABLE).empty()) AnnounceToPreloadedSampler();
   const std::lock_guard lock(LifecycleMutex());
+  if (VmTables* tables = g_liveness ? g_liveness.load()->tables.load() : nullptr) {
+    if (const Status described = DescribeFrames(*tables, *layout); !described.ok())
+      return Refuse(ISOPROF_ERROR_STATE, described.error().message);
+  }
   if (g_init_count > 0) {
     ++g_init_count;
     return ISOPROF_OK;
@@ -144,7 +172,7 @@ isoprof_status Init(const isoprof_options* options) {
                                                      : TrustedEnvironment("ISOPROF_SIGNAL"));
   if (!signal.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, signal.error().message);
   g_signal = *signal;
-  if (const Status ready = Prepare(); !ready.ok())
+  if (const Status ready = Prepare(*layout); !ready.ok())
     return Refuse(ISOPROF_ERROR_SYSTEM, ready.error().message);
   g_init_count = 1;
   g_liveness.load()->epoch = ++g_last_epoch;
@@ -239,4 +267,15 @@ isoprof_name isoprof_intern_function(const char* utf8, const char* file, uint32_
         file && *file ? tables.names.Intern(tables.region.Bounded(file)) : 0;
     return tables.names.Intern(tables.region.Bounded(utf8), file_name, line);
   });
+}
+
+isoprof_name isoprof_intern_brief(const char* utf8) {
+  return WithTables([&](VmTables& tables) -> isoprof_name {
+    if (!utf8) return tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT), 0;
+    return tables.code.AddBriefName(tables.region.Bounded(utf8));
+  });
+}
+
+void isoprof_release_brief(isoprof_name name) {
+  if (name != 0) WithTables([&](VmTables& tables) { tables.code.RemoveBriefName(name); });
 }

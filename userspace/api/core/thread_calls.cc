@@ -1,6 +1,7 @@
 // The API's calls for threads, tags and interpreter frames.
 #include "api/core/messages.h"
 #include "api/core/vm_thread.h"
+#include "bpf/slot_rules.h"
 
 using isoprof::CurrentThread;
 using isoprof::PublishToSampler;
@@ -35,6 +36,25 @@ void isoprof_sampling_enable(void) {
   PublishToSampler(disabled, disabled - 1);
 }
 
+bool isoprof_sampling_enabled(void) {
+  const VmThread* thread = CurrentThread();
+  if (!thread) return false;
+  const isoprof_slot_state& slot = thread->slot.state;
+  isoprof_isolate_state isolate{};
+  if (const auto* entry =
+          thread->tables.isolates.FindEvenIfDestroyed(isoprof::HandleOf(slot.isolate)))
+    isolate = {isoprof::Acquire(entry->state.handle), isoprof::Acquire(entry->state.activity)};
+  return isoprof_slot_is_sampled(&slot, &isolate);
+}
+
+const void* isoprof_set_frame_root(const void* root) {
+  return WithThread([=](VmThread& thread) {
+    const uintptr_t previous = thread.slot.frame_root;
+    PublishToSampler(thread.slot.frame_root, reinterpret_cast<uintptr_t>(root));
+    return reinterpret_cast<const void*>(previous);
+  });
+}
+
 isoprof_name isoprof_set_vm_tag(isoprof_name tag) {
   return WithThread([=](VmThread& thread) {
     uint32_t& current = thread.slot.state.vm_tag;
@@ -45,12 +65,17 @@ isoprof_name isoprof_set_vm_tag(isoprof_name tag) {
 }
 
 uint32_t isoprof_frame_push(isoprof_name function, const void* anchor) {
-  if (!anchor) anchor = ISOPROF_CALLER_FRAME();
+  // The recorder checks an anchor of our choice against the code that has made this call.
+  const uintptr_t site = anchor ? 0 : reinterpret_cast<uintptr_t>(ISOPROF_RETURN_ADDRESS());
+  const uintptr_t address = anchor ? reinterpret_cast<uintptr_t>(anchor) & ~uintptr_t{1}
+                                   : reinterpret_cast<uintptr_t>(ISOPROF_CALLER_FRAME()) | 1;
   return WithThread([=](VmThread& thread) {
+    if (site != 0 && site != thread.last_anchor_site) [[unlikely]]
+      thread.NoteAnchorSite(site);
     isoprof_slot& slot = thread.slot;
     const uint32_t depth = slot.state.frame_count;
     if (depth < ISOPROF_MAX_INTERPRETER_FRAMES) [[likely]] {
-      slot.frames[depth] = {reinterpret_cast<uintptr_t>(anchor), function, 0};
+      slot.frames[depth] = {address, function, 0};
     } else {
       thread.tables.region.Tally(ISOPROF_TALLY_FRAMES_FULL);
     }

@@ -119,6 +119,19 @@ isoprof_arg isoprof_arg_format(isoprof_name key, const char* format, ...) {
   return isoprof_arg_string(key, buffer);
 }
 
+const char* isoprof_text(const char* bytes, size_t length) {
+  VmThread* thread = CurrentThread();
+  if (!thread || length == 0) return "";
+  if (!bytes) return thread->tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT), "";
+  return Guarded(
+      [&]() -> const char* {
+        char* buffer = thread->NextFormatBuffer();
+        buffer[std::string_view(bytes, length).copy(buffer, VmThread::kFormatBytes - 1)] = '\0';
+        return buffer;
+      },
+      static_cast<const char*>(""));
+}
+
 isoprof_span isoprof_span_begin(isoprof_stream stream, isoprof_name name) {
   VmThread* thread = isoprof::ReadyThread();
   const isoprof_span span = thread ? thread->events.TryBegin(stream, name) : 0;
@@ -145,6 +158,27 @@ void isoprof_span_add_arg(isoprof_span span, isoprof_arg arg) {
 void isoprof_span_end(isoprof_span span) {
   VmThread* thread = isoprof::ReadyThread();
   if (!thread || !thread->events.TryEnd(span)) EndSpan(span);
+}
+
+void isoprof_span_suspend(isoprof_span span, isoprof_suspended_span* suspended) {
+  static_assert(sizeof(isoprof::SuspendedSpan) <= sizeof *suspended);
+  if (suspended) *suspended = {};
+  VmThread* thread = span != 0 ? CurrentThread() : nullptr;
+  if (!thread) return;
+  if (!suspended) return thread->tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT);
+  Guarded([&] {
+    const isoprof::SuspendedSpan state =
+        thread->events.Suspend(span, thread->tables.region.Ticks(), isoprof_async_id());
+    std::memcpy(suspended, &state, sizeof state);
+  });
+}
+
+isoprof_span isoprof_span_resume(const isoprof_suspended_span* suspended) {
+  isoprof::SuspendedSpan state{};
+  if (suspended) std::memcpy(&state, suspended, sizeof state);
+  if (state.async_id == 0) return 0;
+  return IfOn(state.stream,
+              [&](VmThread& thread, uint64_t now) { return thread.events.Resume(state, now); });
 }
 
 void isoprof_span_complete(isoprof_stream stream, isoprof_name name, int64_t begin_ns,
@@ -184,6 +218,16 @@ void isoprof_async_instant(isoprof_stream stream, isoprof_name name, uint64_t id
 void isoprof_async_end(isoprof_stream stream, isoprof_name name, uint64_t id,
                        const isoprof_arg* args, size_t count) {
   Emit(stream, RecordOf(EventKind::kAsyncEnd, name, id), args, count);
+}
+
+void isoprof_flow_begin(isoprof_stream stream, isoprof_name name, uint64_t id,
+                        const isoprof_arg* args, size_t count) {
+  Emit(stream, {.kind = ISOPROF_RECORD_FLOW_BEGIN, .name = name, .value = id}, args, count);
+}
+
+void isoprof_flow_end(isoprof_stream stream, isoprof_name name, uint64_t id,
+                      const isoprof_arg* args, size_t count) {
+  Emit(stream, {.kind = ISOPROF_RECORD_FLOW_END, .name = name, .value = id}, args, count);
 }
 
 void isoprof_request_snapshot(isoprof_name reason) {

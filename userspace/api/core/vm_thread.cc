@@ -85,11 +85,21 @@ void VmThread::Register(const char* name) {
 }
 
 void VmThread::Unregister() {
+  if (slot.state.registered) tables.has_had_registered_thread = true;
   PublishToSampler(slot.state.registered, 0);
   ExitTo(0);
   PublishToSampler(slot.state.vm_tag, 0);
   PublishToSampler(slot.state.frame_count, 0);
+  PublishToSampler(slot.frame_root, 0);
   if (std::exchange(has_callback, false)) in_process::OnThreadUnregistered();
+}
+
+void VmThread::NoteAnchorSite(uint64_t site) {
+  last_anchor_site = site;
+  for (uint64_t& place : tables.region->header.anchor_sites) {
+    uint64_t known = Acquire(place);
+    if ((known == 0 && Shared(place).compare_exchange_strong(known, site)) || known == site) return;
+  }
 }
 
 void VmThread::AddMutator(const Scope& scope, int count) {
@@ -128,6 +138,7 @@ void VmThread::SaveForFork() {
   saved_frames_.assign(
       slot.frames, slot.frames + std::min<size_t>(slot.state.frame_count, std::size(slot.frames)));
   saved_state_ = slot.state;
+  saved_frame_root_ = slot.frame_root;
 }
 
 void VmThread::InheritFrom(const VmThread& parent) {
@@ -138,6 +149,7 @@ void VmThread::InheritFrom(const VmThread& parent) {
   scope_count_ = parent.scope_count_;
   for (size_t i = 0; i < scope_count_; ++i) AddMutator(scopes_[i], 1);
   state.tid = slot.state.tid;
+  slot.frame_root = parent.saved_frame_root_;
   std::atomic_signal_fence(std::memory_order_release);
   slot.state = state;
 }

@@ -24,6 +24,9 @@ class VmThread {
   void Register(const char* name);
   void Unregister();
 
+  // For a call that leaves its anchor to the library, and returns to `site`.
+  void NoteAnchorSite(uint64_t site);
+
   uint64_t Enter(uint64_t isolate, Role role);
   void Exit(uint64_t scope);
 
@@ -43,6 +46,7 @@ class VmThread {
   isoprof_slot& slot;
   EventWriter events;
   bool has_callback = false;
+  uint64_t last_anchor_site = 0;
   std::string items;  // of the event that is being written
 
  private:
@@ -62,6 +66,7 @@ class VmThread {
   std::vector<char> format_buffers_;
   size_t format_count_ = 0;
   isoprof_slot_state saved_state_{};
+  uint64_t saved_frame_root_ = 0;
   std::vector<isoprof_interpreter_frame> saved_frames_;
 };
 

@@ -19,7 +19,8 @@ HostRecords::HostRecords(const isoprof_sampling_options& options, VmTables& tabl
 
 Status HostRecords::OpenFile(const std::string& path) {
   ISOPROF_ASSIGN(Outputs outputs,
-                 Outputs::Plan(path.empty() ? std::vector<std::string>() : std::vector{path}));
+                 Outputs::Plan(path.empty() ? std::vector<std::string>() : std::vector{path},
+                               {.unit = unit()}));
   ISOPROF_ASSIGN(file_, LiveRecording::Create(std::move(outputs)));
   sinks_.Add(file_->writer());
   return {};
@@ -45,6 +46,7 @@ void HostRecords::ChangeBuffers() {
 }
 
 void HostRecords::OnEvent(const Event& event) {
+  has_events_.store(true, std::memory_order_relaxed);
   if (!options_.on_event) return;
   const isoprof_event view = event_viewer_.View(event);
   options_.on_event(&view, options_.on_event_data);
@@ -57,7 +59,9 @@ void HostRecords::OnNote(std::string_view note) {
 }
 
 void HostRecords::OnSampleTaken(const Capture& capture, const Sample& sample) {
-  if (auto callback = subscriptions_.Count(capture, tables_.isolates)) {
+  has_samples_ = true;
+  if (unit() == Unit::kNanoseconds) subscriptions_.Count(capture, tables_.isolates);
+  if (auto callback = subscriptions_.CallbackFor(capture)) {
     pending_calls_.push_back({std::move(callback), sample, RegistersOfCapture(capture)});
   }
 }
@@ -70,7 +74,7 @@ void HostRecords::CallBack(Recorder& recorder) {
     return viewer.was_named();
   };
   if (!std::all_of(calls.begin(), calls.end(), is_named)) recorder.WaitForNames();
-  Viewer viewer(rings_.store());
+  Viewer viewer(rings_.store(), unit());
   for (const PendingCall& call : calls) {
     isoprof_sample view = viewer.View(call.sample);
     view.registers = &call.registers;

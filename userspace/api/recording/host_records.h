@@ -2,6 +2,7 @@
 // the host's callbacks and log. The recorder's thread makes every call while it runs.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -32,6 +33,10 @@ class HostRecords final : public Destination, private RecordSink {
   // Gives the callbacks every sample that has come. The rings must not be away.
   void CallBack(Recorder& recorder);
 
+  Unit unit() const { return options_.allocation_period != 0 ? Unit::kBytes : Unit::kNanoseconds; }
+  // Any thread may call these two.
+  bool has_samples() const { return has_samples_; }
+  bool has_events() const { return has_events_; }
   LendingStore& rings() { return rings_; }
   LiveRecording* file() { return file_.get(); }
 
@@ -56,6 +61,8 @@ class HostRecords final : public Destination, private RecordSink {
   Viewer event_viewer_{rings_.store()};
   std::unique_ptr<LiveRecording> file_;
   bool can_write_ = true;
+  std::atomic<bool> has_samples_ = false;
+  std::atomic<bool> has_events_ = false;
   TeeSink sinks_;
   std::vector<PendingCall> pending_calls_;
   SeenTexts logged_notes_;

@@ -28,6 +28,10 @@ struct State {
 // Never freed. A forked child makes its own, and leaves its parent's, whose threads it lacks.
 std::atomic<State*> g_state;
 
+ISOPROF_FAST_THREAD_LOCAL bool t_has_control = false;
+
+bool IsInCallback() { return t_has_control || SelfRecording::OnItsThread(); }
+
 State* OwnState() {
   State* state = g_state;
   return state && state->pid == CurrentPid() ? state : nullptr;
@@ -46,9 +50,11 @@ isoprof_status WithState(Body body) {
 template <typename Body>
 isoprof_status Controlling(Body body) {
   return WithState([&](State& state) {
-    if (SelfRecording::OnItsThread())
-      return Refuse(ISOPROF_ERROR_STATE, "this cannot be called from a callback");
+    if (IsInCallback()) return Refuse(ISOPROF_ERROR_STATE, "this cannot be called from a callback");
     const std::lock_guard lock(state.control);
+    t_has_control = true;
+    const std::unique_ptr<bool, void (*)(bool*)> giving_up(&t_has_control,
+                                                           [](bool* has) { *has = false; });
     return body(state);
   });
 }
@@ -101,7 +107,9 @@ isoprof_status Start(State& state, const isoprof_sampling_options* options,
 Status Write(SelfRecording& recording, const std::string& path,
              const isoprof_write_options& options) {
   ISOPROF_ASSIGN(const Snapshot snapshot, recording.TakeSnapshot());
-  return WriteSnapshot(snapshot, path, options.isolate, {.per_thread = options.per_thread});
+  ISOPROF_TRY(WriteSnapshot(snapshot, path, options));
+  if (!snapshot.why_empty.empty()) Refuse(ISOPROF_OK, snapshot.why_empty);
+  return {};
 }
 
 // Nobody gets a status for what the environment asked for.
@@ -113,7 +121,9 @@ void Complain(const char* what, std::string_view message) noexcept {
 
 Status WriteOutput(SelfRecording& recording, const std::string& path) {
   ISOPROF_ASSIGN(const Snapshot snapshot, recording.TakeSnapshot());
-  ISOPROF_TRY(WriteSnapshot(snapshot, path, 0, {}));
+  ISOPROF_TRY(WriteSnapshot(snapshot, path, {}));
+  if (!snapshot.why_empty.empty() && !recording.has_events())
+    Complain("ISOPROF_OUTPUT: ", snapshot.why_empty);
   if (const std::string dropped = DescribeDropped(snapshot); !dropped.empty()) {
     Complain("ISOPROF_OUTPUT has only the newest records: ",
              dropped + ". To keep all, set ISOPROF_RECORDER=endless, or give a folder");
@@ -123,7 +133,7 @@ Status WriteOutput(SelfRecording& recording, const std::string& path) {
 
 void EndRecording() {
   State* state = OwnState();
-  if (!state || SelfRecording::OnItsThread()) return;
+  if (!state || IsInCallback()) return;
   const std::lock_guard lock(state->control);
   if (!state->recording) return;
   SelfRecording& recording = *state->recording;
@@ -139,7 +149,7 @@ void EndRecording() {
 
 // Samples reach a callback some time after they were taken, which may outlast a brief thread.
 void ReplaceCallback(State& state, void (*callback)(const isoprof_sample*, void*), void* data) {
-  if (state.subscriptions.HasCallback(CurrentTid()) && !SelfRecording::OnItsThread()) {
+  if (state.subscriptions.HasCallback(CurrentTid()) && !IsInCallback()) {
     const std::lock_guard lock(state.control);
     if (state.recording && state.recording->running()) state.recording->CallBackNow();
   }
@@ -260,16 +270,29 @@ isoprof_status isoprof_visit_samples(isoprof_isolate isolate,
     if (!visitor) return Refuse(ISOPROF_ERROR_ARGUMENT, "the visitor is null");
     Definitions definitions;
     std::vector<Sample> samples;
+    Unit unit = Unit::kNanoseconds;
     const isoprof_status status = WithRecording(false, [&](SelfRecording& recording) {
+      unit = recording.unit();
       return Outcome(ISOPROF_ERROR_SYSTEM, recording.CopySamples(definitions, samples));
     });
-    Viewer viewer(definitions);
+    Viewer viewer(definitions, unit);
     for (const Sample& sample : samples) {
       if (isolate != 0 && definitions.IsolateOf(sample.isolate).handle != isolate) continue;
       const isoprof_sample view = viewer.View(sample);
       if (!visitor(&view, data)) break;
     }
     return status;
+  });
+}
+
+isoprof_status isoprof_visit_events(isoprof_isolate isolate,
+                                    bool (*visitor)(const isoprof_event*, void*), void* data) {
+  return WithRecording(false, [&](SelfRecording& recording) {
+    if (!visitor) return Refuse(ISOPROF_ERROR_ARGUMENT, "the visitor is null");
+    const Result<Snapshot> snapshot = recording.TakeSnapshot();
+    const auto visit = [&](const isoprof_event& event) { return visitor(&event, data); };
+    return Outcome(ISOPROF_ERROR_SYSTEM,
+                   snapshot.ok() ? VisitEvents(*snapshot, isolate, visit) : snapshot.error());
   });
 }
 

@@ -1,10 +1,14 @@
 #include "api/recording/self_recording.h"
 
+#include <algorithm>
+#include <span>
+
 #include "api/core/library.h"
 #include "api/core/messages.h"
 #include "base/attempt.h"
 #include "base/throwing.h"
 #include "compat/this_process.h"
+#include "in_target/interrupter/interrupter.h"
 
 namespace isoprof {
 namespace {
@@ -42,6 +46,8 @@ Status SelfRecording::Start() {
   ISOPROF_ASSIGN(auto region, tables_.region.memory().Share());
   ISOPROF_TRY(recorder_->AddSelf(std::move(region)));
   ISOPROF_TRY(recorder_->Start());
+  // Else the allocations that come straight after the start would be missed.
+  AwaitSamplingOfAllocations();
   subscriptions_.Restart();
   backend_name_ = recorder_->backend_name();
   serving_ = true;
@@ -82,7 +88,33 @@ Result<int64_t> SelfRecording::BeforeFinish(Recorder&) {
   return 0;
 }
 
-void SelfRecording::AfterFinish(Recorder& recorder) { records_.CallBack(recorder); }
+void SelfRecording::AfterFinish(Recorder& recorder) {
+  records_.CallBack(recorder);
+  why_empty_ = WhyEmpty();
+  if (!why_empty_->empty()) recorder.Note(*why_empty_);
+}
+
+std::string SelfRecording::WhyEmpty() const {
+  if (settings_.recorder.timeline_only) {
+    return records_.has_events() ? ""
+                                 : "the recording is empty: its backend takes no samples, and no "
+                                   "stream that was on had an event";
+  }
+  if (records_.has_samples()) return {};
+  const std::span slots(tables_.region->slots, Acquire(tables_.region->header.slot_count));
+  const auto is_registered = [](const isoprof_slot& slot) {
+    return Acquire(slot.state.registered) != 0;
+  };
+  if (!tables_.has_had_registered_thread && std::ranges::none_of(slots, is_registered)) {
+    return "the recording has no samples: only registered threads are sampled, and none has called "
+           "isoprof_thread_register or entered an isolate";
+  }
+  if (unit() == Unit::kBytes)
+    return "the recording has no samples: the registered threads gave isoprof_allocation less than "
+           "a period of bytes";
+  return "the recording has no samples: the registered threads ran for less than a period, or had "
+         "sampling disabled, or their isolates were paused or switched off";
+}
 
 bool SelfRecording::Run(const std::function<void(Recorder&)>& work) {
   std::unique_lock lock(mutex_);
@@ -164,6 +196,7 @@ Result<Snapshot> SelfRecording::TakeSnapshot() {
     ISOPROF_TRY(ReadRings(catch_up, [&](RecordStore& rings) { snapshot.store.emplace(rings); }));
   }
   if (!is_current && !outcome_.ok()) snapshot.gap = outcome_.error().message;
+  snapshot.why_empty = is_current ? WhyEmpty() : why_empty_.value_or("");
   return snapshot;
 }
 

@@ -29,6 +29,9 @@ class SelfRecording final : private Driver {
   bool running() const { return thread_.joinable(); }
   const std::string& backend_name() const { return backend_name_; }
 
+  bool has_events() const { return records_.has_events(); }
+  Unit unit() const { return records_.unit(); }
+
   // For a running recording. Fails if it has ended early.
   Status WithRecorder(const std::function<Status(Recorder&)>& work);
   // Also for a running one: returns once the callbacks have had every sample taken so far.
@@ -49,6 +52,8 @@ class SelfRecording final : private Driver {
   Status ReadRings(const std::function<void(Recorder&)>& prepare,
                    const std::function<void(RecordStore&)>& read);
   Error EndedEarly() const;
+  // Empty if it has what it was started for.
+  std::string WhyEmpty() const;
 
   Settings settings_;
   VmTables& tables_;
@@ -56,7 +61,9 @@ class SelfRecording final : private Driver {
   HostRecords records_;
   std::unique_ptr<Recorder> recorder_;
   std::string backend_name_;
-  Status outcome_;  // the recorder's thread sets it before it stops serving
+  // The recorder's thread sets these two before it stops serving.
+  Status outcome_;
+  std::optional<std::string> why_empty_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

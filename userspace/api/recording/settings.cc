@@ -93,6 +93,14 @@ Result<Settings> ReadSettings(const isoprof_sampling_options* given) {
   if (NumberOf(options.mode) > ISOPROF_MODE_WALL)
     return Error{"the mode must be ISOPROF_MODE_CPU or ISOPROF_MODE_WALL"};
   sampling.mode = options.mode == ISOPROF_MODE_WALL ? Mode::kWall : Mode::kCpu;
+  if (const uint64_t period = options.allocation_period; period != 0) {
+    if (period > kMostBytesOfSample)
+      return Error{"allocation_period may be at most " + FormatSize(kMostBytesOfSample)};
+    if (sampling.mode == Mode::kWall || recorder.timeline_only)
+      return Error{
+          "allocation_period goes with neither ISOPROF_MODE_WALL nor ISOPROF_BACKEND_NONE"};
+    sampling.measure = {std::string(kAllocationsEvent), Unit::kBytes, static_cast<int64_t>(period)};
+  }
   sampling.registered_only = true;
   sampling.follow_children = false;
   ISOPROF_ASSIGN(sampling.rate_hz, ChooseRate(options.period_us));

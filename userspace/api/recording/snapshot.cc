@@ -4,7 +4,9 @@
 
 #include "api/core/library.h"
 #include "api/core/messages.h"
+#include "api/recording/views.h"
 #include "base/units.h"
+#include "profile/replayer.h"
 #include "store/file/reader.h"
 #include "store/outputs/outputs.h"
 
@@ -26,6 +28,7 @@ class Source final : public RecordSource, private ByteSource {
     ISOPROF_TRY(recording_ ? recording_->Replay(sink) : snapshot_.store->Replay(sink));
     snapshot_.open_spans.ForEach([&](const Event& event) { sink.OnEvent(event); });
     if (!snapshot_.gap.empty()) sink.OnNote(std::string(kEndedEarlyNote) + ": " + snapshot_.gap);
+    if (!snapshot_.why_empty.empty()) sink.OnNote(snapshot_.why_empty);
     return {};
   }
 
@@ -37,6 +40,21 @@ class Source final : public RecordSource, private ByteSource {
 
   const Snapshot& snapshot_;
   std::unique_ptr<RecordSource> recording_;
+};
+
+class HostSink final : public ByteSink {
+ public:
+  explicit HostSink(const isoprof_write_options& options) : options_(options) {}
+
+  Status Write(std::string_view bytes) override {
+    has_given_up_ = has_given_up_ || (!bytes.empty() && !options_.write(bytes.data(), bytes.size(),
+                                                                        options_.write_data));
+    return has_given_up_ ? Error{"the callback that writes has returned false"} : Status();
+  }
+
+ private:
+  const isoprof_write_options& options_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace
@@ -56,19 +74,44 @@ std::string DescribeDropped(const Snapshot& snapshot) {
   return text;
 }
 
-Status WriteSnapshot(const Snapshot& snapshot, const std::string& path, uint64_t isolate,
-                     const ExportOptions& options) {
-  ISOPROF_ASSIGN(Outputs outputs, Outputs::Plan({path}, {.export_options = options}));
-  ISOPROF_TRY(outputs.Check());
+Status WriteSnapshot(const Snapshot& snapshot, const std::string& path,
+                     const isoprof_write_options& options) {
+  const ExportOptions export_options{.per_thread = options.per_thread};
+  ISOPROF_ASSIGN(Outputs outputs, Outputs::Plan({path}, {.export_options = export_options}));
+  if (!options.write) ISOPROF_TRY(outputs.Check());
   Source source(snapshot);
   ISOPROF_TRY(source.Open());
-  ISOPROF_ASSIGN(
-      const Profile profile,
-      Profile::Load(source, {.filter = {.isolate_handle = isolate}, .scratch = MakeScratchFile}));
+  ISOPROF_ASSIGN(const Profile profile,
+                 Profile::Load(source, {.filter = {.isolate_handle = options.isolate},
+                                        .scratch = MakeScratchFile}));
+  if (options.write) {
+    HostSink sink(options);
+    ISOPROF_ASSIGN(const auto warnings,
+                   Export(profile, outputs.list().front().format, sink, export_options));
+    for (const std::string& warning : warnings) Log(warning);
+    return {};
+  }
   ISOPROF_TRY(outputs.Write(profile));
   for (const std::string& warning : outputs.warnings()) Log(warning);
   Guarded([&] { Log("wrote " + path); });
   return {};
+}
+
+Status VisitEvents(const Snapshot& snapshot, uint64_t isolate,
+                   const std::function<bool(const isoprof_event&)>& visit) {
+  Source source(snapshot);
+  ISOPROF_TRY(source.Open());
+  ISOPROF_ASSIGN(const Profile profile, Profile::Load(source, {.scratch = MakeScratchFile}));
+  Definitions definitions;
+  Replayer replayer(profile.tables(), definitions);
+  Viewer viewer(definitions);
+  bool goes_on = true;
+  return profile.WalkInOrder({.event = [&](const Event& event) {
+    if (!goes_on || (isolate != 0 && profile.tables().isolates[event.isolate].handle != isolate))
+      return;
+    replayer.Send(event);
+    goes_on = visit(viewer.View(event));
+  }});
 }
 
 }  // namespace isoprof

@@ -1,5 +1,7 @@
 #include "api/recording/subscriptions.h"
 
+#include <algorithm>
+
 namespace isoprof {
 
 void Subscriptions::Callback::Call(const isoprof_sample& sample) {
@@ -80,16 +82,23 @@ std::map<uint64_t, uint32_t> Subscriptions::TakeChangedBuffers() {
   return std::exchange(changed_buffers_, {});
 }
 
-std::shared_ptr<Subscriptions::Callback> Subscriptions::Count(const Capture& capture,
-                                                              const IsolateTable& isolates) {
+void Subscriptions::Count(const Capture& capture, const IsolateTable& isolates) {
   const isoprof_capture& header = capture.header;
-  const auto weight_ns = static_cast<int64_t>(header.weight_ns);
+  const auto weight = static_cast<int64_t>(header.weight);
+  // Brief names have no end, so they all count as one.
+  const std::pair tags(std::min(header.vm_tag, ISOPROF_BRIEF_NAME),
+                       std::min(header.user_tag, ISOPROF_BRIEF_NAME));
   const std::lock_guard lock(mutex_);
-  times_[0][{header.vm_tag, header.user_tag}] += weight_ns;
+  times_[0][tags] += weight;
   const isoprof_isolate_entry* isolate = isolates.FindEvenIfDestroyed(header.isolate);
   if (isolate && !(Acquire(isolate->state.activity) & ISOPROF_ISOLATE_DESTROYED)) {
-    times_[header.isolate][{header.vm_tag, header.user_tag}] += weight_ns;
+    times_[header.isolate][tags] += weight;
   }
+}
+
+std::shared_ptr<Subscriptions::Callback> Subscriptions::CallbackFor(const Capture& capture) {
+  const isoprof_capture& header = capture.header;
+  const std::lock_guard lock(mutex_);
   const auto callback = callbacks_.find(header.tid);
   const bool wanted = callback != callbacks_.end() &&
                       callback->second->since_ns <= static_cast<int64_t>(header.time_ns);

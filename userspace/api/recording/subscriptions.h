@@ -36,8 +36,10 @@ class Subscriptions {
   // For a recording that starts.
   void Restart();
   std::map<uint64_t, uint32_t> TakeChangedBuffers();
-  // Adds the capture to the totals, and returns its thread's callback, if that has one.
-  std::shared_ptr<Callback> Count(const Capture& capture, const IsolateTable& isolates);
+  // Adds a capture of time to the totals.
+  void Count(const Capture& capture, const IsolateTable& isolates);
+  // Null if its thread has none.
+  std::shared_ptr<Callback> CallbackFor(const Capture& capture);
 
  private:
   using TimeByTags = std::map<std::pair<uint32_t, uint32_t>, int64_t>;

@@ -43,7 +43,7 @@ isoprof_sample Viewer::View(const Sample& sample) {
   const Thread thread = definitions_.ThreadOf(sample.thread);
   return {.size = sizeof(isoprof_sample),
           .time_ns = sample.time_ns,
-          .weight_ns = sample.weight_ns,
+          .weight_ns = unit_ == Unit::kNanoseconds ? sample.weight : 0,
           .isolate = isolate.handle,
           .isolate_name = Text(isolate.name),
           .thread_name = Text(thread.name),
@@ -54,7 +54,8 @@ isoprof_sample Viewer::View(const Sample& sample) {
           .role = static_cast<uint32_t>(sample.role),
           .state = static_cast<uint32_t>(sample.state),
           .frames = frames_.data(),
-          .frame_count = frames_.size()};
+          .frame_count = frames_.size(),
+          .weight_bytes = unit_ == Unit::kBytes ? sample.weight : 0};
 }
 
 isoprof_event Viewer::View(const Event& event) {

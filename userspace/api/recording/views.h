@@ -15,7 +15,8 @@ isoprof_registers RegistersOfCapture(const Capture& capture);
 
 class Viewer {
  public:
-  explicit Viewer(const Definitions& definitions) : definitions_(definitions) {}
+  explicit Viewer(const Definitions& definitions, Unit unit = Unit::kNanoseconds)
+      : definitions_(definitions), unit_(unit) {}
 
   isoprof_sample View(const Sample& sample);
   isoprof_event View(const Event& event);
@@ -27,6 +28,7 @@ class Viewer {
   const char* Text(StringId id) const { return definitions_.StringOf(id).c_str(); }
 
   const Definitions& definitions_;
+  const Unit unit_;
   StackId stack_ = 0;  // that `frames_` show
   bool was_named_ = false;
   std::vector<isoprof_frame> frames_;

@@ -39,16 +39,18 @@ constexpr int64_t kLookInterval = 5 * kSecond;
 size_t RingSizeFor(const BackendOptions& options, size_t cpus) {
   constexpr size_t kUsual = size_t{32} << 20, kLeast = size_t{4} << 20, kRecord = 36 << 10;
   size_t size = options.buffer_size != 0 ? options.buffer_size : kUsual;
-  if (options.buffer_size == 0 && options.scope.is_wide() && options.mode == Mode::kCpu)
+  if (options.buffer_size == 0 && options.scope.is_wide() && options.mode == Mode::kCpu &&
+      options.measure.is_time())
     size = std::clamp(static_cast<size_t>(options.rate_hz) * cpus * kRecord, kLeast, kUsual);
   return std::bit_ceil(std::max<size_t>(size, sysconf(_SC_PAGESIZE)));
 }
 
 class BpfBackend final : public Backend {
  public:
-  BpfBackend(Programs programs, std::unique_ptr<LinuxScope> scope, bool wall)
+  BpfBackend(Programs programs, std::unique_ptr<LinuxScope> scope, bool wall, Measure measure)
       : programs_(std::move(programs)),
         scope_(std::move(scope)),
+        measure_(std::move(measure)),
         wall_(wall),
         lacks_sweep_(wall && !programs_.can_sweep()) {
     if (programs_.can_sweep()) sweeper_.emplace(programs_);
@@ -56,14 +58,21 @@ class BpfBackend final : public Backend {
 
   Status OpenTimers(const std::vector<uint32_t>& cpus, double rate_hz) {
     ISOPROF_TRY(SetRate(rate_hz));
-    if (scope_ && scope_->cgroup_fd() >= 0) confined_ = OpenTimersOfCgroup(cpus);
+    if (!measure_.is_time()) {
+      ISOPROF_ASSIGN(timers_, CpuTimer::OpenAll(cpus, 0, -1));
+      for (CpuTimer& timer : timers_)
+        ISOPROF_TRY(timer.Count(measure_, programs_.tick_program_fd()));
+    } else if (scope_ && scope_->cgroup_fd() >= 0) {
+      confined_ = OpenTimersOfCgroup(cpus);
+    }
     if (timers_.empty()) {
       ISOPROF_ASSIGN(timers_,
                      CpuTimer::OpenAll(cpus, PeriodOfRate(rate_hz_), programs_.tick_program_fd()));
     }
     epoll_ = UniqueFd(epoll_create1(EPOLL_CLOEXEC));
     for (const CpuTimer& timer : timers_) ISOPROF_TRY(Watch(timer.fd()));
-    for (const CaptureRing& ring : programs_.rings()) ISOPROF_TRY(Watch(ring.fd(), !wall_));
+    for (const CaptureRing& ring : programs_.rings())
+      ISOPROF_TRY(Watch(ring.fd(), !wall_ && measure_.is_time()));
     return {};
   }
 
@@ -95,7 +104,7 @@ class BpfBackend final : public Backend {
 
   Status SetRate(double rate_hz) override {
     const uint32_t cap = KernelRateCap();
-    clamped_ = rate_hz > cap;
+    clamped_ = rate_hz > cap && measure_.is_time();
     rate_hz_ = clamped_ ? cap : rate_hz;
     programs_.SetPeriod(PeriodOfRate(rate_hz_));
     for (CpuTimer& timer : timers_) ISOPROF_TRY(timer.SetPeriod(PeriodOfRate(rate_hz_)));
@@ -239,9 +248,9 @@ class BpfBackend final : public Backend {
 
   void ReportTrouble(CaptureSink& sink) {
     const isoprof_losses now = programs_.Losses();
-    if (now.samples != reported_.samples || now.weight_ns != reported_.weight_ns) {
+    if (now.samples != reported_.samples || now.weight != reported_.weight) {
       sink.OnLoss(now.samples - reported_.samples,
-                  static_cast<int64_t>(now.weight_ns - reported_.weight_ns));
+                  static_cast<int64_t>(now.weight - reported_.weight));
     }
     if (now.targets != reported_.targets) {
       sink.OnTally("processes.not_followed", now.targets - reported_.targets);
@@ -252,10 +261,13 @@ class BpfBackend final : public Backend {
       sink.OnNote(SystemError("threads that are still waiting may be missing", code).message);
     if (side_band_.TakeThrottled()) {
       sink.OnNote(
-          "the kernel throttled the timers, so samples stand for several ticks, and brief threads "
-          "may be missing; lower --rate");
+          measure_.is_time()
+              ? "the kernel throttled the timers, so samples stand for several ticks, and brief "
+                "threads "
+                "may be missing; lower --rate"
+              : "the kernel throttled the counter, so the totals are too low; raise --period");
       // The kernel's limit has been lowered since the rate was set.
-      if (KernelRateCap() < rate_hz_) (void)SetRate(rate_hz_);
+      if (measure_.is_time() && KernelRateCap() < rate_hz_) (void)SetRate(rate_hz_);
     }
     if (std::exchange(lacks_sweep_, false))
       sink.OnLastingNote(
@@ -286,6 +298,7 @@ class BpfBackend final : public Backend {
   const std::unique_ptr<LinuxScope> scope_;
   Status confined_;
   std::optional<Sweeper> sweeper_;
+  const Measure measure_;
   const bool wall_;
   bool lacks_sweep_;
   uint64_t end_ns_ = UINT64_MAX;  // on the kernel's clock
@@ -316,9 +329,15 @@ Result<std::unique_ptr<Backend>> CreateBpfBackend(const BackendOptions& options)
   ISOPROF_ASSIGN(std::unique_ptr<LinuxScope> scope, LinuxScope::Open(options.scope));
   isoprof_settings settings{RingSizeFor(options, cpus.size()), options.registered_only,
                             options.follow_children, wall, wall};
+  settings.wakers = wall && options.finds_wakers;
+  settings.faults = options.measure.event == kFaultsEvent;
+  settings.counter = options.measure.unit == Unit::kEvents;
+  settings.page_size = sysconf(_SC_PAGESIZE);
+  settings.period = options.measure.period;
   if (scope) scope->AddTo(settings);
   ISOPROF_ASSIGN(Programs programs, Programs::Load(settings, cpus));
-  auto backend = std::make_unique<BpfBackend>(std::move(programs), std::move(scope), wall);
+  auto backend =
+      std::make_unique<BpfBackend>(std::move(programs), std::move(scope), wall, options.measure);
   ISOPROF_TRY(backend->OpenTimers(cpus, options.rate_hz));
   return backend;
 }

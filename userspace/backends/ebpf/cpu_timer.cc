@@ -27,6 +27,21 @@ constexpr size_t kLargestBuffer = 4 << 20;
 constexpr size_t kUsualBuffer = 512 << 10;
 constexpr size_t kSmallestBuffer = 64 << 10;
 
+struct Counter {
+  std::string_view name;
+  uint32_t type;
+  uint64_t config;
+};
+constexpr Counter kCounters[] = {
+    {kFaultsEvent, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
+    {"minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
+    {"major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
+    {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+    {"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    {"cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+    {"branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
+};
+
 perf_event_attr TimerAttributes(int64_t period_ns) {
   perf_event_attr attributes{};
   attributes.size = sizeof attributes;
@@ -97,24 +112,47 @@ Status CpuTimer::MapBuffers(std::vector<CpuTimer>& timers) {
 
 Status CpuTimer::Confine(int cgroup_fd, int64_t period_ns, int program_fd) {
   perf_event_attr attributes = TimerAttributes(period_ns);
-  confined_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attributes, cgroup_fd, cpu_,
-                                                -1, PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP)));
-  if (!confined_.valid() && errno == ENOENT)
+  second_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attributes, cgroup_fd, cpu_, -1,
+                                              PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP)));
+  if (!second_.valid() && errno == ENOENT)
     return Error{"the group lacks the perf_event controller of cgroup v2"};
-  if (!confined_.valid()) return TimerError("open a perf timer for the group on", cpu_);
+  if (!second_.valid()) return TimerError("open a perf timer for the group on", cpu_);
+  return AttachToSecond(program_fd);
+}
+
+Status CpuTimer::Count(const Measure& measure, int program_fd) {
+  perf_event_attr attributes = TimerAttributes(measure.event == kFaultsEvent ? 1 : measure.period);
+  const auto counter = std::ranges::find(kCounters, measure.event, &Counter::name);
+  if (counter == std::end(kCounters)) return Error{"perf has no event " + measure.event};
+  attributes.type = counter->type;
+  attributes.config = counter->config;
+  attributes.exclude_idle = 0;
+  // A counter that took turns with others would miss events, and nothing would tell.
+  attributes.pinned = 1;
+  second_ = UniqueFd(static_cast<int>(
+      syscall(SYS_perf_event_open, &attributes, -1, cpu_, -1, PERF_FLAG_FD_CLOEXEC)));
+  if (second_.valid()) return AttachToSecond(program_fd);
+  if (errno != ENOENT && errno != EOPNOTSUPP) return TimerError("open a counter on", cpu_);
+  return Error{"this machine has no hardware counter that can sample " + measure.event +
+               ", as is usual in a virtual machine. Leave --event out to sample CPU time"};
+}
+
+Status CpuTimer::AttachToSecond(int program_fd) {
   // The kernel says so in a record when it throttles the timer.
-  if (ioctl(confined_.get(), PERF_EVENT_IOC_SET_OUTPUT, fd()) == 0 &&
-      ioctl(confined_.get(), PERF_EVENT_IOC_SET_BPF, program_fd) == 0)
+  if (ioctl(second_.get(), PERF_EVENT_IOC_SET_OUTPUT, fd()) == 0 &&
+      ioctl(second_.get(), PERF_EVENT_IOC_SET_BPF, program_fd) == 0)
     return {};
   return TimerError("attach the BPF program to", cpu_);
 }
 
 Status CpuTimer::Enable() {
-  if (ioctl(fd(), PERF_EVENT_IOC_ENABLE, 0) == 0 &&
-      (!confined_.valid() || ioctl(confined_.get(), PERF_EVENT_IOC_ENABLE, 0) == 0))
-    return {};
-  const int code = errno;
-  return SystemError("cannot start a perf timer", code);
+  if (ioctl(fd(), PERF_EVENT_IOC_ENABLE, 0) != 0 ||
+      (second_.valid() && ioctl(second_.get(), PERF_EVENT_IOC_ENABLE, 0) != 0))
+    return TimerError("start a perf timer on", cpu_);
+  // A pinned event that finds no room on its CPU reads as empty.
+  uint64_t count = 0;
+  if (!second_.valid() || read(second_.get(), &count, sizeof count) != 0) return {};
+  return Error{"other programs hold all the hardware counters of CPU " + std::to_string(cpu_)};
 }
 
 Status CpuTimer::SetPeriod(int64_t period_ns) {
@@ -124,7 +162,7 @@ Status CpuTimer::SetPeriod(int64_t period_ns) {
 }
 
 void CpuTimer::Disable() {
-  if (confined_.valid()) ioctl(confined_.get(), PERF_EVENT_IOC_DISABLE, 0);
+  if (second_.valid()) ioctl(second_.get(), PERF_EVENT_IOC_DISABLE, 0);
   ioctl(fd(), PERF_EVENT_IOC_DISABLE, 0);
 }
 

@@ -1,6 +1,7 @@
 // One CPU's perf event. Its timer runs the BPF program, and its buffer carries the side-band
 // records of every process on that CPU. A timer that ticks for one cgroup is a second event, since
-// the first must also tell of a process that leaves the group.
+// the first must also tell of a process that leaves the group. So is a counter that ticks in the
+// place of time.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include "backends/ebpf/side_band_buffer.h"
 #include "base/result.h"
 #include "compat/posix/owners.h"
+#include "model/measure.h"
 
 namespace isoprof {
 
@@ -22,6 +24,9 @@ class CpuTimer {
   // Gives such a one ticks, for the threads in that group and under it.
   Status Confine(int cgroup_fd, int64_t period_ns, int program_fd);
 
+  // Gives such a one ticks by an event that is not time.
+  Status Count(const Measure& measure, int program_fd);
+
   int fd() const { return fd_.get(); }
 
   Status Enable();
@@ -33,11 +38,12 @@ class CpuTimer {
 
  private:
   static Status MapBuffers(std::vector<CpuTimer>& timers);
-  int ticking_fd() const { return confined_.valid() ? confined_.get() : fd(); }
+  Status AttachToSecond(int program_fd);
+  int ticking_fd() const { return second_.valid() ? second_.get() : fd(); }
 
   uint32_t cpu_ = 0;
   UniqueFd fd_;
-  UniqueFd confined_;
+  UniqueFd second_;
   UniqueMap buffer_;
   SideBandBuffer reader_;
 };

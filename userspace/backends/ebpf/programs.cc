@@ -106,7 +106,7 @@ Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uin
   ISOPROF_TRY(programs.InstallRings(cpus));
   ISOPROF_TRY(programs.Introduce());
   if (sampler_bpf__attach(skeleton) != 0) {
-    return LibbpfLog::Explain("cannot attach to the scheduler's tracepoints", errno);
+    return LibbpfLog::Explain("cannot attach to the kernel's tracepoints", errno);
   }
   if (settings.wall) ISOPROF_TRY(programs.AttachOnResume());
   return programs;
@@ -121,9 +121,10 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   SetPeriod(kSecond);
   SetEnd(UINT64_MAX);
   bpf_map__set_max_entries(skeleton_->maps.rings, ring_count);
-  bpf_map__set_max_entries(skeleton_->maps.runs,
-                           (std::ranges::max(cpus) + 1) * (settings.wall ? 2 : 1));
+  bpf_map__set_max_entries(skeleton_->maps.runs, (std::ranges::max(cpus) + 1) *
+                                                     (settings.wall || settings.faults ? 2 : 1));
   if (!settings.wall) bpf_map__set_max_entries(skeleton_->maps.threads, 1);
+  if (!settings.faults) bpf_map__set_max_entries(skeleton_->maps.touches, 1);
   if (settings.scope != ISOPROF_SCOPE_LISTED) WidenMaps(*skeleton_);
   bpf_map__set_autocreate(skeleton_->maps.swept, settings.sweeps);
   bpf_map__set_autocreate(skeleton_->maps.sweep_ring, settings.sweeps);
@@ -131,6 +132,10 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   for (bpf_program* program :
        {progs.on_switch, progs.on_wakeup, progs.on_thread_exit, progs.on_resume})
     bpf_program__set_autoload(program, settings.wall);
+  bpf_program__set_autoload(progs.on_waking, settings.wakers);
+  bpf_program__set_autoload(progs.on_page, settings.faults);
+  bpf_program__set_autoload(progs.on_count, settings.faults || settings.counter);
+  bpf_program__set_autoload(progs.on_tick, !settings.faults && !settings.counter);
   for (bpf_program* program : {progs.introduce, progs.name_in_kernel, progs.on_resume})
     bpf_program__set_autoattach(program, false);
   if (sampler_bpf__load(skeleton_.get()) == 0) return {};
@@ -203,7 +208,10 @@ Status Programs::Introduce() {
   return {};
 }
 
-int Programs::tick_program_fd() const { return bpf_program__fd(skeleton_->progs.on_tick); }
+int Programs::tick_program_fd() const {
+  const auto& progs = skeleton_->progs;
+  return bpf_program__fd(bpf_program__autoload(progs.on_tick) ? progs.on_tick : progs.on_count);
+}
 
 void Programs::SetPeriod(int64_t period_ns) { skeleton_->bss->period_ns = period_ns; }
 
@@ -276,7 +284,7 @@ std::optional<std::vector<uint32_t>> Programs::ListTargets() const {
 isoprof_losses Programs::Losses() const {
   const isoprof_losses& losses = skeleton_->bss->losses;
   return {__atomic_load_n(&losses.samples, __ATOMIC_ACQUIRE),
-          __atomic_load_n(&losses.weight_ns, __ATOMIC_RELAXED),
+          __atomic_load_n(&losses.weight, __ATOMIC_RELAXED),
           __atomic_load_n(&losses.targets, __ATOMIC_RELAXED),
           __atomic_load_n(&losses.waits, __ATOMIC_RELAXED)};
 }

@@ -22,6 +22,7 @@ class Programs {
   // `cpus` are those that are online. It does without the sweep on a kernel that refuses it.
   static Result<Programs> Load(isoprof_settings settings, const std::vector<uint32_t>& cpus);
 
+  // The program for the timers, or for the events that take their place.
   int tick_program_fd() const;
   std::vector<CaptureRing>& rings() { return rings_; }
   // What the kernel's clock is ahead of ours, which differs in a time namespace.

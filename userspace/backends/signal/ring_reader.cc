@@ -49,13 +49,20 @@ void RingReader::Wake() {
 }
 
 Status RingReader::Ask() {
+  if (wants_allocations() && Acquire(region_->header.revision) == 0)
+    return Error{"its libisoprof is too old to sample allocations; use --event page-faults"};
+  if (wants_allocations() && !Acquire(sampling_.has_interrupter))
+    return Error{
+        "allocations take the library's own thread, which ISOPROF_NO_SIGNAL and "
+        "ISOPROF_SIGNAL=none rule out"};
   if (!Acquire(sampling_.has_interrupter)) {
     return Error{
         "its library runs no interrupter, because its signal is set to none or its main thread has "
         "exited; use BPF"};
   }
   const auto set_period = [&](isoprof_request& request) {
-    Publish(request.period_ns, PeriodOfRate(options_.rate_hz));
+    Publish(request.period,
+            wants_allocations() ? options_.measure.period : PeriodOfRate(options_.rate_hz));
   };
   if (isoprof_request* request = lease_.held()) {
     set_period(*request);
@@ -63,11 +70,13 @@ Status RingReader::Ask() {
     const size_t size = options_.buffer_size != 0 ? options_.buffer_size : kDefaultRingSize;
     asking_ = lease_.Claim(0, Ticks(), [&](isoprof_request& entry) {
       taken_samples_ = Acquire(sampling_.taken_samples);
-      lost_samples_ = Acquire(sampling_.lost_samples);
-      lost_weight_ns_ = Acquire(sampling_.lost_weight_ns);
+      lost_samples_ = Acquire(lost_count_);
+      lost_weight_ = Acquire(lost_sum_);
       Publish(entry.cursor, cursor_ = Acquire(sampling_.head));
       set_period(entry);
-      Publish(entry.wall, options_.mode == Mode::kWall);
+      Publish(entry.wants, wants_allocations()            ? ISOPROF_WANTS_ALLOCATIONS
+                           : options_.mode == Mode::kWall ? ISOPROF_WANTS_WALL_TIME
+                                                          : ISOPROF_WANTS_CPU_TIME);
       Publish(entry.registered_only, options_.registered_only);
       Publish(entry.ring_size, static_cast<uint32_t>(std::bit_ceil(size)));
     });
@@ -151,9 +160,15 @@ double RingReader::Drain(int64_t until_ns, CaptureSink& sink) {
 
 bool RingReader::Deliver(uint32_t kind, std::span<const char> payload, int64_t until_ns,
                          CaptureSink& sink) {
-  if (kind == ISOPROF_RING_CAPTURE) {
-    std::optional<Capture> capture = Capture::Parse(payload);
+  if (kind == ISOPROF_RING_CAPTURE || kind == ISOPROF_RING_ALLOCATION) {
+    isoprof_ring_allocation allocation{};
+    const size_t lead = kind == ISOPROF_RING_ALLOCATION ? sizeof allocation : 0;
+    if (wants_allocations() != (lead != 0) || payload.size() < lead) return true;
+    std::memcpy(&allocation, payload.data(), lead);
+    std::optional<Capture> capture = Capture::Parse(payload.subspan(lead));
     if (!capture) return true;
+    capture->block = allocation.block;
+    capture->caller_sp = allocation.caller_sp;
     isoprof_capture& header = capture->header;
     header.pid = pid_;
     header.time_ns -= clock_offset_ns_;
@@ -166,6 +181,9 @@ bool RingReader::Deliver(uint32_t kind, std::span<const char> payload, int64_t u
                                                 : ThreadState::kRunning))
       return true;
     sink.OnCapture(*capture);
+  } else if (kind == ISOPROF_RING_FREE) {
+    const isoprof_ring_free freed = Unpack<isoprof_ring_free>(payload).first;
+    sink.OnFree(pid_, freed.block, static_cast<int64_t>(freed.time_ns - clock_offset_ns_));
   } else if (kind == ISOPROF_RING_MAPPING) {
     auto [range, path] = Unpack<isoprof_ring_mapping>(payload);
     sink.OnMapping(pid_, {range.start, range.end, range.file_offset, std::move(path), range.inode});
@@ -187,13 +205,13 @@ int64_t RingReader::TakeInterrupterTime() {
 
 void RingReader::ReportLosses(CaptureSink& sink) {
   const uint64_t taken = Acquire(sampling_.taken_samples);
-  if (taken != taken_samples_)
+  if (taken != taken_samples_ && !wants_allocations())
     sink.OnTally("samples.taken", taken - std::exchange(taken_samples_, taken));
-  const uint64_t samples = Acquire(sampling_.lost_samples);
-  const uint64_t weight_ns = Acquire(sampling_.lost_weight_ns);
+  const uint64_t samples = Acquire(lost_count_);
+  const uint64_t weight = Acquire(lost_sum_);
   if (samples == lost_samples_) return;
   sink.OnLoss(samples - std::exchange(lost_samples_, samples),
-              static_cast<int64_t>(weight_ns - std::exchange(lost_weight_ns_, weight_ns)));
+              static_cast<int64_t>(weight - std::exchange(lost_weight_, weight)));
 }
 
 }  // namespace isoprof

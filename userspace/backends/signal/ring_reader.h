@@ -30,6 +30,7 @@ class RingReader {
   int64_t TakeInterrupterTime();
 
  private:
+  bool wants_allocations() const { return !options_.measure.is_time(); }
   uint64_t Ticks() const;
   void Wake();
   void KeepLease(CaptureSink& sink);
@@ -43,6 +44,10 @@ class RingReader {
   const std::shared_ptr<isoprof_region> region_;
   isoprof_sampling& sampling_;
   const BackendOptions& options_;
+  const uint64_t& lost_count_ =
+      wants_allocations() ? region_->header.lost_allocations : sampling_.lost_samples;
+  const uint64_t& lost_sum_ =
+      wants_allocations() ? region_->header.lost_allocated_bytes : sampling_.lost_weight;
   Lease<isoprof_request> lease_;
   bool asking_ = false;
   uint64_t cursor_ = 0;
@@ -51,7 +56,7 @@ class RingReader {
   uint64_t interrupter_ns_ = Acquire(sampling_.interrupter_ns);
   uint64_t taken_samples_ = 0;
   uint64_t lost_samples_ = 0;
-  uint64_t lost_weight_ns_ = 0;
+  uint64_t lost_weight_ = 0;
 };
 
 }  // namespace isoprof

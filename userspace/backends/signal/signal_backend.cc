@@ -1,5 +1,6 @@
-// The recorder's half of sampling by signal. The other half, in userspace/interrupter, runs inside
-// each target: linked by a VM, or preloaded into a launched command.
+// The recorder's half of sampling by signal, and of sampling allocations. The other half, in
+// userspace/interrupter, runs inside each target: linked by a VM, or preloaded into a launched
+// command.
 #include <poll.h>
 
 #include <cmath>
@@ -28,12 +29,15 @@ class SignalBackend final : public Backend {
     (void)SetRate(options.rate_hz);
   }
 
-  std::string_view name() const override { return "fallback"; }
+  std::string_view name() const override {
+    return options_.measure.is_time() ? "fallback" : "library";
+  }
   uint32_t rate_hz() const override { return static_cast<uint32_t>(std::lround(options_.rate_hz)); }
   bool sees_every_change() const override { return false; }
   int64_t own_time_in_targets_ns() const override { return own_time_ns_; }
 
   Status PrepareLaunch(const std::string& program, Environment& environment) override {
+    if (!options_.measure.is_time()) return {};
     // The preloaded library would fail on these in silence.
     ISOPROF_ASSIGN(const int signal, ParseSamplingSignal(TrustedEnvironment("ISOPROF_SIGNAL")));
     if (signal == 0)
@@ -48,6 +52,7 @@ class SignalBackend final : public Backend {
     const Status asked =
         target != targets_.end()
             ? target->second.ring->Ask()
+            : !options_.measure.is_time() ? Error{"--event allocations takes a program that links libisoprof. For any other, use --event page-faults"}
             : Error{
                   "without BPF, -p takes a program that links libisoprof. Run isoprof with sudo, "
                   "or launch the program with `isoprof record -- COMMAND`, the only way on macOS"};
@@ -110,7 +115,8 @@ class SignalBackend final : public Backend {
       if (ended) sink.OnProcessGone(pid);
       next = ended ? targets_.erase(next) : std::next(next);
     }
-    if (const int64_t cost_us = own_time_ns_ / kMicrosecond; cost_us != told_cost_us_)
+    if (const int64_t cost_us = own_time_ns_ / kMicrosecond;
+        cost_us != told_cost_us_ && options_.measure.is_time())
       sink.OnTally("fallback.cost_us", cost_us - std::exchange(told_cost_us_, cost_us));
     if (options_.mode == Mode::kWall && !std::exchange(told_of_wall_, true))
       sink.OnLastingNote(

@@ -104,6 +104,19 @@ void CopyStack(const CopyOrder& order, StackRange& known, const isoprof_slot_sta
   capture.stack_size = static_cast<uint32_t>(size);
 }
 
+void FollowRecipe(const CopyOrder& order, const isoprof_slot& slot, ThreadCopy& copy) {
+  const isoprof_capture& capture = copy.capture;
+  const ptrdiff_t offset =
+      reinterpret_cast<const char*>(&slot) - reinterpret_cast<const char*>(order.region);
+  isoprof_recipe_run& run = copy.bench.run;
+  run.slot = Load(order.region->header.address) + offset;
+  isoprof_recipe_begin(&run, order.recipe->id, order.pid, order.information_block,
+                       capture.stack_address + capture.stack_size);
+  copy.bench.Follow(*order.recipe, capture, [&](void* to, uint64_t from, uint64_t size) {
+    return ReadMemory(order, to, from, size);
+  });
+}
+
 bool CopySuspended(const CopyOrder& order, StackRange& known, ThreadCopy& copy) {
   // Suspending only asks. This call returns once the thread has stopped.
   CONTEXT context{};
@@ -116,7 +129,9 @@ bool CopySuspended(const CopyOrder& order, StackRange& known, ThreadCopy& copy) 
   capture.tid = capture.local_tid = order.tid;
   ReadRegisters(context, capture);
   if (capture.arch != 0) CopyStack(order, known, slot.state, copy);
+  copy.bench.run.count = 0;
   if (!slot.slot) return true;
+  if (order.recipe && slot.slot->frame_root != 0) FollowRecipe(order, *slot.slot, copy);
   isoprof_label_capture(&capture, &slot.state, &slot.isolate);
   std::memcpy(capture.thread_name, slot.state.name, sizeof capture.thread_name);
   if (slot.state.frame_count > ISOPROF_MAX_INTERPRETER_FRAMES)

@@ -5,6 +5,7 @@
 #include <windows.h>
 
 #include "bpf/region.h"
+#include "in_target/region/recipe_bench.h"
 
 namespace isoprof {
 
@@ -13,6 +14,7 @@ struct ThreadCopy {
   isoprof_capture capture;
   isoprof_interpreter_frame frames[ISOPROF_MAX_INTERPRETER_FRAMES];
   char stack[ISOPROF_MAX_STACK_BYTES];
+  RecipeBench bench;  // its run has the findings
   // Of QueryPerformanceCounter: when the thread had been told to stop, and while it stood still,
   // just before it was resumed.
   LARGE_INTEGER stopped, resumed;
@@ -27,12 +29,14 @@ struct StackRange {
 struct CopyOrder {
   HANDLE process;
   HANDLE thread;
+  uint32_t pid;
   uint32_t tid;
   bool is_own_process;
   bool registered_only;
   const isoprof_region* region;  // or null
   uint64_t information_block;    // its address in the process
   uint32_t most_stack_bytes;
+  const isoprof_recipe* recipe;  // or null
 };
 
 // Whether the thread's slot lets it be sampled. While the thread runs, that is only a hint.

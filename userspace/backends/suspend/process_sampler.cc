@@ -119,12 +119,14 @@ bool ProcessSampler::Visit(uint32_t tid, Thread& thread, int64_t period_ns) {
     thread.information_block = InformationBlockOf(thread.handle.get());
   const CopyOrder order{process_.get(),
                         thread.handle.get(),
+                        pid_,
                         tid,
                         pid_ == GetCurrentProcessId(),
                         workshop_.options.registered_only,
                         region_.get(),
                         thread.information_block,
-                        workshop_.inbox.StackAllowance()};
+                        workshop_.inbox.StackAllowance(),
+                        recipe_.id != 0 ? &recipe_ : nullptr};
   const int64_t now_ns = MonotonicNow();
   const int64_t elapsed_ns = now_ns - std::exchange(thread.last_tick_ns, now_ns);
   const int64_t used_ns = CpuTimeUsed(thread, now_ns);
@@ -195,15 +197,20 @@ void ProcessSampler::Send(Thread& thread, int64_t weight_ns, ThreadState state) 
   const size_t frame_bytes = capture.interpreter_count * sizeof copy.frames[0];
   const int64_t time_ns = MonotonicTimeOf(copy.resumed.QuadPart);
   capture.time_ns = time_ns;
-  capture.weight_ns = weight_ns;
+  capture.weight = weight_ns;
   capture.pid = pid_;
   capture.state = static_cast<uint8_t>(state);
   if (is_32_bit_) capture.arch = static_cast<uint8_t>(Arch::kUnknown);
-  capture.interpreter_offset = sizeof capture;
-  capture.stack_offset = static_cast<uint32_t>(sizeof capture + frame_bytes);
+  const isoprof_findings_place findings{sizeof capture + sizeof findings, copy.bench.run.count};
+  capture.flags |= ISOPROF_CAPTURE_FINDINGS;
+  capture.interpreter_offset = findings.offset + findings.count * 8;
+  capture.stack_offset = static_cast<uint32_t>(capture.interpreter_offset + frame_bytes);
   std::string bytes;
   bytes.reserve(capture.stack_offset + capture.stack_size);
   bytes.append(reinterpret_cast<const char*>(&capture), sizeof capture);
+  bytes.append(reinterpret_cast<const char*>(&findings), sizeof findings);
+  bytes.append(reinterpret_cast<const char*>(copy.bench.run.words + ISOPROF_FINDINGS_AT),
+               findings.count * size_t{8});
   bytes.append(reinterpret_cast<const char*>(copy.frames), frame_bytes);
   bytes.append(copy.stack, capture.stack_size);
   workshop_.inbox.Put(

@@ -29,6 +29,7 @@ class ProcessSampler {
   ProcessSampler(Workshop& workshop, uint32_t pid, UniqueHandle process, bool is_new);
 
   void SetRegion(std::shared_ptr<isoprof_region> region) { region_ = std::move(region); }
+  void SetRecipe(const isoprof_recipe& recipe) { recipe_ = recipe; }
   // Returns whether any thread may be sampled.
   bool Tick(int64_t period_ns);
   bool has_ended() const { return has_ended_; }
@@ -59,6 +60,7 @@ class ProcessSampler {
   const uint32_t pid_;
   const UniqueHandle process_;
   std::shared_ptr<isoprof_region> region_;
+  isoprof_recipe recipe_{};
   std::map<uint32_t, Thread> threads_;
   std::unordered_map<uint64_t, CodeAround> code_;
   int64_t next_listing_ns_ = 0;

@@ -46,6 +46,11 @@ class SuspendBackend final : public Backend {
     return {};
   }
 
+  Status SetRecipe(uint32_t pid, const isoprof_recipe& recipe) override {
+    suspender_.SetRecipe(pid, recipe);
+    return {};
+  }
+
   Status SetRate(double rate_hz) override {
     rate_hz_ = std::min(rate_hz, kMaxSuspendRateHz);
     suspender_.SetPeriod(PeriodOfRate(rate_hz_));
@@ -171,6 +176,8 @@ class SuspendBackend final : public Backend {
 }  // namespace
 
 Result<std::unique_ptr<Backend>> CreateFallbackBackend(const BackendOptions& options) {
+  if (!options.measure.is_time())
+    return Error{"on Windows, isoprof samples only time; leave --event out"};
   for (const Finding& finding : DiagnoseFallback()) {
     if (finding.level == Finding::Level::kObstacle)
       return Error{finding.what + "; " + finding.cure};

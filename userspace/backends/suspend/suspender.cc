@@ -57,6 +57,13 @@ void Suspender::SetRegion(uint32_t pid, std::shared_ptr<isoprof_region> region) 
   });
 }
 
+void Suspender::SetRecipe(uint32_t pid, const isoprof_recipe& recipe) {
+  Post([this, pid, recipe] {
+    if (const auto sampler = samplers_.find(pid); sampler != samplers_.end())
+      sampler->second.SetRecipe(recipe);
+  });
+}
+
 void Suspender::Serve() {
   // While no thread can be sampled, it only looks for one that can.
   constexpr int64_t kIdlePeriod = 10 * kMillisecond;

@@ -26,6 +26,7 @@ class Suspender {
   void SetPeriod(int64_t period_ns);
   void Add(uint32_t pid, UniqueHandle process, bool is_new, std::shared_ptr<isoprof_region> region);
   void SetRegion(uint32_t pid, std::shared_ptr<isoprof_region> region);
+  void SetRecipe(uint32_t pid, const isoprof_recipe& recipe);
 
  private:
   void Post(std::function<void()> change);

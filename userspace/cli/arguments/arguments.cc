@@ -83,6 +83,8 @@ void AddFilters(CLI::App& app, Filter& filter) {
             [&filter](const std::string& text) { return AddStates(text, filter.states); });
   AddOption(app, "--vm-tag", "NAME", "Only samples with this VM tag", Onto(filter.vm_tags));
   AddOption(app, "--user-tag", "NAME", "Only samples with this user tag", Onto(filter.user_tags));
+  app.add_flag("--live", filter.live,
+               "Only the allocations that were not freed by the end, or by --to");
   AddOption(app, "--from", "TIME", "Only from this long after the start, as in 1.5s",
             OneTime(filter.from_ns));
   AddOption(app, "--to", "TIME", "Only up to this long after the start", OneTime(filter.to_ns));
@@ -129,6 +131,9 @@ void AddTargetOptions(CLI::App& app, RecordArguments& record) {
                "With -p, also the processes that they have already started");
   app.add_flag("--registered-only", record.sampling.registered_only,
                "Sample only the threads that a VM has registered");
+  app.add_flag_callback(
+      "--no-wakers", [&record] { record.sampling.finds_wakers = false; },
+      "In wall mode, do not record who ends each wait");
   CLI::Option* all_flags = app.add_flag(
       "--runtime-flags", record.runtime_flags,
       "Make any Node, Dart or Java that the command starts log its code, through variables");
@@ -161,7 +166,7 @@ void AddReportOptions(CLI::App& app, ReportArguments& report) {
   AddInputs(app, report.inputs);
   AddOption(app, "--by", "WHAT",
             "function (default), line, module, isolate, thread, process, title, cgroup, state, "
-            "vm-tag, user-tag or span",
+            "vm-tag, user-tag, span or waker",
             Into(report.by, GroupByValue));
   AddOption(app, "--sort", "WHICH", "By which time: self (default), or total to count callees too",
             Into(report.sort, SortByValue));
@@ -371,11 +376,14 @@ Invocation ParseArguments(std::vector<std::string> words) {
                    (command.empty() ? "--help')" : " --help')")},
                   command == "record" ? kExitRecordFailure : kExitMisuse};
   }
-  if (command == "record") return SettleRate(record.sampling), record;
+  if (command == "record") {
+    const Status settled = SettleSampling(record);
+    return settled.ok() ? Invocation(record) : Misuse{settled.error(), kExitRecordFailure};
+  }
   if (command == "top") {
-    SettleRate(top.record.sampling);
-    const Status targets = CheckTargets(top.record, command);
-    return targets.ok() ? Invocation(top) : Misuse{targets.error()};
+    Status settled = SettleSampling(top.record);
+    if (settled.ok()) settled = CheckTargets(top.record, command);
+    return settled.ok() ? Invocation(top) : Misuse{settled.error()};
   }
   if (command == "report") {
     const bool has_other_rows =

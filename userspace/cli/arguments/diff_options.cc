@@ -12,6 +12,8 @@ namespace {
 
 Result<GroupBy> DiffGroupByValue(std::string_view text) {
   ISOPROF_ASSIGN(const GroupBy by, GroupByValue(text));
+  if (by == GroupBy::kWaker)
+    return Error{"wakers are not compared; use `isoprof report --by waker`"};
   if (by == GroupBy::kLine) return Error{"lines move from build to build; compare by function"};
   return by;
 }

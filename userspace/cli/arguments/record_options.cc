@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/arguments/events.h"
 #include "cli/arguments/values.h"
 #include "recorder/recorder.h"
 
@@ -51,6 +52,16 @@ std::vector<ValueOption> TargetValueOptions(RecordArguments& record) {
        Into(sampling.backend, BackendValue)},
       {"--mode", "MODE", "cpu (default), or wall to count time spent waiting too",
        Into(sampling.mode, ModeValue)},
+      {"-e,--event", "EVENT",
+       "cpu (default), page-faults, allocations, or a counter: cycles, instructions, cache-misses, "
+       "branch-misses, minor-faults or major-faults",
+       [&record](const std::string& text) -> Status {
+         if (record.event != kTimeEvent)
+           return Error{"it is given twice, and a recording has one event"};
+         return Into(record.event, EventValue)(text);
+       }},
+      {"-c,--period", "N", "With --event, the events or bytes a sample, as in 64K",
+       [&record](const std::string& text) { return record.period = text, Status(); }},
       {"--max-depth", "N", "The most frames kept of a stack (default 4096)",
        Into(sampling.max_depth, DepthValue)},
       {"--buffer-size", "SIZE", "Of each ring, as in 16M; raise it if samples are lost",
@@ -58,10 +69,18 @@ std::vector<ValueOption> TargetValueOptions(RecordArguments& record) {
   };
 }
 
-void SettleRate(BackendOptions& sampling) {
+Status SettleSampling(RecordArguments& record) {
+  BackendOptions& sampling = record.sampling;
+  ISOPROF_ASSIGN(sampling.measure, MeasureOf(record.event, record.period));
+  if (!sampling.measure.is_time() && sampling.mode == Mode::kWall)
+    return Error{"--mode wall samples time, so it cannot go with --event " +
+                 sampling.measure.event};
+  if (!sampling.measure.is_time() && sampling.rate_hz != 0)
+    return Error{"--rate is for time. With --event " + sampling.measure.event + ", give --period"};
   constexpr double kRateOfAll = 99;
   if (sampling.rate_hz == 0)
     sampling.rate_hz = sampling.scope.all ? kRateOfAll : BackendOptions().rate_hz;
+  return {};
 }
 
 std::vector<ValueOption> RecordValueOptions(RecordArguments& record) {

@@ -9,9 +9,10 @@
 
 namespace isoprof {
 
-// Those that both have. Until SettleRate(), the rate is 0 unless it was given.
+// Those that both have. Until SettleSampling(), the rate is 0 unless it was given.
 std::vector<ValueOption> TargetValueOptions(RecordArguments& record);
-void SettleRate(BackendOptions& sampling);
+// Fails if the options of the event do not go with the others.
+Status SettleSampling(RecordArguments& record);
 
 std::vector<ValueOption> RecordValueOptions(RecordArguments& record);
 std::vector<ValueOption> TopValueOptions(TopArguments& top);

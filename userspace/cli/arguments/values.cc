@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/arguments/events.h"
 #include "cli/top/sheet.h"
 #include "profile/diff/diff.h"
 #include "profile/spans/slowest.h"
@@ -131,6 +132,11 @@ Result<BackendChoice> BackendValue(std::string_view text) {
 
 Result<Mode> ModeValue(std::string_view text) { return Choice<Mode>(text, kModes); }
 
+Result<std::string_view> EventValue(std::string_view text) {
+  ISOPROF_ASSIGN(const size_t at, Choice<size_t>(text, EventNames()));
+  return EventNames()[at];
+}
+
 Result<GroupBy> GroupByValue(std::string_view text) { return Choice<GroupBy>(text, kGroupByNames); }
 
 Result<GroupBy> TopGroupValue(std::string_view text) {
@@ -180,6 +186,7 @@ Status AddPids(std::string_view text, std::vector<uint32_t>& pids) {
 
 std::span<const std::string_view> ChoicesOf(std::string_view option) {
   if (option == "--backend") return kBackends;
+  if (option == "--event") return EventNames();
   if (option == "--mode") return kModes;
   if (option == "--by") return kGroupByNames;
   if (option == "--sort") return kSorts;

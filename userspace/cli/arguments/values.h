@@ -24,6 +24,7 @@ Result<size_t> RunsValue(std::string_view text);
 Result<size_t> WarmupValue(std::string_view text);
 Result<BackendChoice> BackendValue(std::string_view text);
 Result<Mode> ModeValue(std::string_view text);
+Result<std::string_view> EventValue(std::string_view text);
 Result<GroupBy> GroupByValue(std::string_view text);
 Result<GroupBy> TopGroupValue(std::string_view text);
 Result<SortBy> SortByValue(std::string_view text);

@@ -23,7 +23,7 @@ struct Side {
   const std::string& command;
   std::vector<MeasuredRun> runs;
   std::vector<std::string> files;
-  int64_t whole_ns = 0;  // of all its runs
+  int64_t whole_weight = 0;  // of all its runs
 };
 
 // The recording's path means nothing to the user.
@@ -81,7 +81,7 @@ class Contest {
     MeasuredRun& run = side.runs.back();
     run.path = run.is_cut ? fmt::format("A run of {}", side.role) : "";
     run.info.command = side.command;
-    side.whole_ns += run.whole_ns;
+    side.whole_weight += run.whole_weight;
     return {};
   }
 
@@ -91,7 +91,7 @@ class Contest {
     line += ", " + FormatDuration(MonotonicNow() - start_ns_);
     if (max_time_ns_) line += " of " + FormatDuration(*max_time_ns_);
     const auto mean = [](const Side& side) {
-      return FormatDuration(side.whole_ns / static_cast<int64_t>(side.runs.size()));
+      return FormatDuration(side.whole_weight / static_cast<int64_t>(side.runs.size()));
     };
     if (runs() > 0) line += fmt::format("; so far {} to {}", mean(before_), mean(after_));
     ShowLiveLine(line);

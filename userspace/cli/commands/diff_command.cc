@@ -30,7 +30,8 @@ Status SaveDiffPage(const Comparison& comparison, const std::string& before_file
 
 const MeasuredRun* FindRun(std::span<const MeasuredRun> runs, const MeasuredRun& run) {
   const auto same = std::ranges::find_if(runs, [&](const MeasuredRun& other) {
-    return other.info.start_unix_ns == run.info.start_unix_ns && other.whole_ns == run.whole_ns;
+    return other.info.start_unix_ns == run.info.start_unix_ns &&
+           other.whole_weight == run.whole_weight;
   });
   return same == runs.end() ? nullptr : &*same;
 }
@@ -40,7 +41,7 @@ Result<std::vector<MeasuredRun>> LoadSide(const std::vector<std::string>& paths,
   std::vector<MeasuredRun> runs;
   for (const std::string& path : paths) {
     ISOPROF_ASSIGN(MeasuredRun run, LoadRun(path, request));
-    if (run.totals.weight_ns == 0) {
+    if (run.totals.weight == 0) {
       return Error{fmt::format("cannot compare: {} has no samples in {}; {}", side, Printable(path),
                                run.is_cut ? "it is cut off or damaged" : "record for longer")};
     }
@@ -94,9 +95,11 @@ int ShowComparison(const ComparingArguments& arguments, const Comparison& compar
   const auto name = [](std::span<const MeasuredRun> side, const char* otherwise) {
     return side.size() == 1 && !side[0].path.empty() ? Printable(side[0].path) : otherwise;
   };
-  return Fail({fmt::format("{} is {:.1f}% slower than {}, which is more than --fail-above {:g}%",
-                           name(comparison.after, "AFTER"), 100 * comparison.diff.confirmed_change,
-                           name(comparison.before, "BEFORE"), 100 * *arguments.fail_above)},
+  return Fail({fmt::format(
+                  "{} {} {:.1f}% {} than {}, which is more than --fail-above {:g}%",
+                  name(comparison.after, "AFTER"), comparison.diff.measure.is_time() ? "is" : "has",
+                  100 * comparison.diff.confirmed_change, comparison.diff.WordFor(Verdict::kSlower),
+                  name(comparison.before, "BEFORE"), 100 * *arguments.fail_above)},
               kExitSlower);
 }
 

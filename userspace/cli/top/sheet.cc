@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -27,10 +28,13 @@ int64_t LengthOf(const Profile& profile) {
   return std::max<int64_t>(profile.info().end_ns - profile.info().start_ns, 1);
 }
 
-// As top(1) has it: one core, or in wall mode one thread, is 100%.
-std::string LoadText(const Profile& profile, int64_t time_ns) {
-  return fmt::format("{:.1f}%",
-                     100 * static_cast<double>(time_ns) / static_cast<double>(LengthOf(profile)));
+// As top(1) has it: one core, or in wall mode one thread, is 100%. Other weights are given for a
+// second.
+std::string LoadText(const Profile& profile, int64_t weight) {
+  const double load = static_cast<double>(weight) / static_cast<double>(LengthOf(profile));
+  const Measure& measure = profile.info().measure;
+  if (measure.is_time()) return fmt::format("{:.1f}%", 100 * load);
+  return measure.Format(std::llround(std::min(load * kSecond, 1e18))) + "/s";
 }
 
 std::vector<std::string> HeadingOf(const Profile& profile) {
@@ -39,7 +43,10 @@ std::vector<std::string> HeadingOf(const Profile& profile) {
   const bool is_wall = info.mode == Mode::kWall;
   std::string figures =
       fmt::format("last {}: {} {}, {} samples, {} lost", FormatDuration(LengthOf(profile)),
-                  LoadText(profile, WholeTime(profile)), is_wall ? "of a thread's time" : "CPU",
+                  LoadText(profile, WholeTime(profile)),
+                  is_wall                  ? "of a thread's time"
+                  : info.measure.is_time() ? "CPU"
+                                           : "of " + info.measure.event,
                   FormatCount(totals.samples), FormatCount(totals.lost));
   if (totals.samples != 0) {
     figures += fmt::format(", {} whole, {} of frames named",
@@ -47,8 +54,10 @@ std::vector<std::string> HeadingOf(const Profile& profile) {
                            ShareText(totals.frames.named, totals.frames.frames));
   }
   std::vector<std::string> lines = {
-      fmt::format("isoprof top: {}; {}, {} Hz{}", Printable(info.command), info.backend,
-                  FormatCount(info.rate_hz), is_wall ? ", wall mode" : ""),
+      fmt::format(
+          "isoprof top: {}; {}, {}{}", Printable(info.command), info.backend,
+          info.measure.is_time() ? FormatCount(info.rate_hz) + " Hz" : info.measure.Describe(),
+          is_wall ? ", wall mode" : ""),
       figures};
   if (const std::vector<std::string>& notes = profile.notes(); !notes.empty()) {
     lines.push_back(fmt::format("note{}: {}",
@@ -59,6 +68,7 @@ std::vector<std::string> HeadingOf(const Profile& profile) {
 }
 
 Column LoadColumn(const Profile& profile) {
+  if (!profile.info().measure.is_time()) return {std::string(profile.info().measure.unit_name())};
   return {profile.info().mode == Mode::kWall ? "wall" : "CPU"};
 }
 
@@ -69,16 +79,15 @@ Status AddFunctions(const Profile& profile, SortBy sort, Sheet& sheet) {
                    {"function", ColumnKind::kFunction},
                    {"in", ColumnKind::kText}};
   ISOPROF_ASSIGN(const auto rows, Summarize(profile, GroupBy::kFunction, sort));
-  const int64_t whole_ns = WholeTime(profile);
+  const int64_t whole_weight = WholeTime(profile);
   for (const SummaryRow& row : rows) {
-    sheet.rows.push_back(
-        {KeyOf(row.code),
-         row.name,
-         {LoadText(profile, row.cost.self_ns), ShareText(row.cost.self_ns, whole_ns),
-          ShareText(row.cost.total_ns, whole_ns), std::string(NameBesidePlace(row.code)),
-          ShortPlace(row.code)},
-         std::nullopt,
-         row.name != kLostFrame});
+    sheet.rows.push_back({KeyOf(row.code),
+                          row.name,
+                          {LoadText(profile, row.cost.self), ShareText(row.cost.self, whole_weight),
+                           ShareText(row.cost.total, whole_weight),
+                           std::string(NameBesidePlace(row.code)), ShortPlace(row.code)},
+                          std::nullopt,
+                          row.name != kLostFrame});
   }
   return {};
 }
@@ -95,20 +104,19 @@ Status AddNeighbours(const Profile& profile, const Question& question, Sheet& sh
          KeyOf(NameOfFunction(tables, function)) != question.function_key)
     ++function;
   ISOPROF_ASSIGN(const auto rows, SummarizeNeighbours(profile, function, *question.neighbours));
-  int64_t whole_ns = 0;
-  for (const SummaryRow& row : rows) whole_ns += row.cost.self_ns;
+  int64_t whole_weight = 0;
+  for (const SummaryRow& row : rows) whole_weight += row.cost.self;
   for (const SummaryRow& row : rows) {
     const bool is_itself = row.name != row.code.function;
     const std::string place = is_itself && row.code.line != 0
                                   ? fmt::format("{}:{}", SourceName(row.code.file), row.code.line)
                                   : ShortPlace(row.code);
-    sheet.rows.push_back(
-        {KeyOf(row.code),
-         row.name,
-         {LoadText(profile, row.cost.self_ns), ShareText(row.cost.self_ns, whole_ns),
-          is_itself ? row.name : std::string(NameBesidePlace(row.code)), place},
-         std::nullopt,
-         !is_itself && row.name != "[root]"});
+    sheet.rows.push_back({KeyOf(row.code),
+                          row.name,
+                          {LoadText(profile, row.cost.self), ShareText(row.cost.self, whole_weight),
+                           is_itself ? row.name : std::string(NameBesidePlace(row.code)), place},
+                          std::nullopt,
+                          !is_itself && row.name != "[root]"});
   }
   return {};
 }
@@ -142,8 +150,8 @@ Status AddOwners(const Profile& profile, const Question& question, Sheet& sheet)
     sheet.rows.push_back(
         {fmt::format("{} {} {}", row.pid, row.tid, row.name),
          by == GroupBy::kProcess ? fmt::format("{} ({})", name, row.pid) : name,
-         {LoadText(profile, row.cost.self_ns), ShareText(row.cost.self_ns, WholeTime(profile)),
-          name, number(row.tid), number(row.pid), is_process ? "" : processes[row.pid]},
+         {LoadText(profile, row.cost.self), ShareText(row.cost.self, WholeTime(profile)), name,
+          number(row.tid), number(row.pid), is_process ? "" : processes[row.pid]},
          row.name == kLostFrame ? std::nullopt
                                 : std::optional(Narrowed(question.filter, by, row))});
   }

@@ -16,7 +16,10 @@ Result<int> CheckAndShow(const TopArguments& arguments, RecordVoice& voice) {
                .failure_code = kExitFailure};
   CatchStopSignals();
   ISOPROF_ASSIGN(plan.caller, SudoCaller());
-  ISOPROF_ASSIGN(const Outputs saves, Outputs::Plan(arguments.record.outputs, {plan.caller}));
+  ISOPROF_ASSIGN(
+      const Outputs saves,
+      Outputs::Plan(arguments.record.outputs,
+                    {.owner = plan.caller, .unit = arguments.record.sampling.measure.unit}));
   std::unique_ptr<Display> display = MakeScreen(arguments, saves);
   plan.silences_command = display != nullptr;
   if (!display) display = MakePlainDisplay(arguments);

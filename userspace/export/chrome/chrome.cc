@@ -1,5 +1,7 @@
 #include "export/chrome/chrome.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -8,6 +10,7 @@
 #include "export/chrome/chrome_output.h"
 #include "export/chrome/chrome_samples.h"
 #include "export/shared/tracks.h"
+#include "profile/wakers.h"
 
 namespace isoprof {
 namespace {
@@ -24,7 +27,7 @@ Result<int64_t> FindOrigin(const Profile& profile) {
   if (profile.info().mode != Mode::kWall) return origin_ns;
   const auto reach_back = [&](const Sample& sample) {
     if (sample.state == ThreadState::kRunning) return;
-    origin_ns = std::min(origin_ns, sample.time_ns - sample.weight_ns);
+    origin_ns = std::min(origin_ns, sample.time_ns - sample.weight);
   };
   ISOPROF_TRY(profile.Walk({.sample = reach_back}));
   return origin_ns;
@@ -79,6 +82,30 @@ void WriteLossCount(ChromeOutput& out, const Track& track, const Loss& loss) {
   json.Member("samples", loss.samples).EndObject().EndObject();
 }
 
+// A profile in this format is drawn as time. So a sample of another event is an instant, beside a
+// counter of its track's total.
+void WriteCountedSample(ChromeOutput& out, const Profile& profile, const Track& track,
+                        const Sample& sample, int64_t total) {
+  constexpr size_t kMostFrames = 16;
+  const Measure& measure = profile.info().measure;
+  const int64_t time_ns = out.Rebase(sample.time_ns);
+  std::vector<FunctionId> functions = OwnFunctions(profile.tables(), sample.stack);
+  functions.resize(std::clamp<size_t>(functions.size(), 1, kMostFrames));
+  JsonWriter& json =
+      BeginInstant(out, NameOfFunction(profile.tables(), functions[0]).Shown(), track, time_ns);
+  json.Member(measure.unit_name(), sample.weight).Key("stack").BeginList();
+  for (const FunctionId function : functions)
+    json.Value(NameOfFunction(profile.tables(), function).Shown());
+  json.EndList().EndObject().EndObject();
+  out.BeginEvent('C', kOwnCategory, measure.event, track, time_ns)
+      .Member("id", fmt::format("{} #{}", track.name, track.index))
+      .Key("args")
+      .BeginObject()
+      .Member(measure.unit_name(), total)
+      .EndObject()
+      .EndObject();
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool per_thread,
@@ -89,9 +116,13 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
   ChromeSamples samples(profile, tracks, per_thread, out);
   ChromeEvents events(profile, tracks, out);
 
+  const bool is_time = profile.info().measure.is_time();
+  FlatMap<int64_t> totals;  // by track
   ProfileVisitor visitor;
   visitor.sample = [&](const Sample& sample) {
-    samples.Add(tracks.For(sample.thread, sample.isolate, sample.role), sample);
+    const Track& track = tracks.For(sample.thread, sample.isolate, sample.role);
+    if (is_time) return samples.Add(track, sample);
+    WriteCountedSample(out, profile, track, sample, totals[track.index] += sample.weight);
   };
   visitor.event = [&](const Event& event) {
     const Track& track = tracks.For(event.thread, event.isolate, event.role);
@@ -100,7 +131,7 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
   };
   visitor.loss = [&](const Loss& loss) {
     const Track& track = tracks.ForLosses();
-    samples.Add(track, loss);
+    if (is_time) samples.Add(track, loss);
     WriteLossCount(out, track, loss);
   };
   ISOPROF_TRY(profile.WalkInOrder(visitor));
@@ -111,9 +142,15 @@ Result<std::vector<std::string>> WriteChromeTrace(const Profile& profile, bool p
   WriteNames(out, tracks);
   ISOPROF_TRY(out.Finish(profile));
 
-  if (samples.undrawn_ns() > profile.totals().weight_ns / 100) {
+  if (!is_time) {
+    warnings.push_back(
+        "a Chrome trace draws only time as a flame chart, so it has the samples of " +
+        MeasureName(profile.info()) +
+        " as instants and a running total; for a flame graph, export .html or .pb.gz");
+  }
+  if (samples.undrawn_ns() > profile.totals().weight / 100) {
     warnings.push_back(FormatDuration(samples.undrawn_ns()) + " of the " +
-                       FormatDuration(profile.totals().weight_ns) +
+                       FormatDuration(profile.totals().weight) +
                        " sampled is not drawn in the trace, because its spans have no room for it; "
                        "take totals from `isoprof report`, or record at a higher --rate");
   }

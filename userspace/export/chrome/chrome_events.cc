@@ -28,7 +28,28 @@ void ChromeEvents::Add(const Track& track, const Event& event) {
     case EventKind::kAsyncInstant:
     case EventKind::kAsyncEnd:
       return AddAsync(track, event);
+    case EventKind::kFlowBegin:
+    case EventKind::kFlowEnd:
+      return AddFlow(track, event);
   }
+}
+
+// Viewers draw an arrow between two slices, so each end gets one of its own.
+void ChromeEvents::AddFlow(const Track& track, const Event& event) {
+  Event slice = event;
+  slice.duration_ns = kChromeStepNs;
+  AddSpan(track, slice);
+  const uint64_t number = flows_.NumberOf(profile_.tables(), event);
+  if (number == 0) return;
+  // They pair by name as well as by id, and the two ends may differ in theirs.
+  out_.BeginEvent(event.kind == EventKind::kFlowBegin ? 's' : 'f',
+                  StreamName(profile_, event.stream), "flow", track, out_.Rebase(event.time_ns))
+      .Member("id", number)
+      .Member("bp", "e")
+      .Key("args")
+      .BeginObject()
+      .EndObject()
+      .EndObject();
 }
 
 void ChromeEvents::AddSpan(const Track& track, const Event& event) {
@@ -46,7 +67,7 @@ void ChromeEvents::AddSpan(const Track& track, const Event& event) {
   WriteChromeTime(json.Key("dur"), end_ns - begin_ns);
   BeginArguments(json);
   if (event.unfinished) json.Member("unfinished", true);
-  if (end_ns != uncut_end_ns) {
+  if (end_ns != uncut_end_ns && event.kind == EventKind::kSpan) {
     WriteChromeTime(json.Key("uncut_duration_us"), uncut_end_ns - begin_ns);
     ++cut_spans_;
   }

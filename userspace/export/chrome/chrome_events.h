@@ -1,5 +1,5 @@
-// Timeline events as Chrome's spans, instants, counters and async events, mended where a viewer
-// would refuse them: spans nest, every async end has its begin, and counters are finite.
+// Timeline events as Chrome's spans, instants, counters, flows and async events, mended where a
+// viewer would refuse them: spans nest, every async end has its begin, and counters are finite.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +31,7 @@ class ChromeEvents {
   };
 
   void AddSpan(const Track& track, const Event& event);
+  void AddFlow(const Track& track, const Event& event);
   void AddCounter(const Track& track, const Event& event);
   void AddAsync(const Track& track, const Event& event);
   JsonWriter& Begin(char phase, const Track& track, const Event& event);
@@ -49,6 +50,7 @@ class ChromeEvents {
   ChromeOutput& out_;
   std::vector<std::vector<int64_t>> span_ends_;  // by track, of the open spans, innermost last
   std::map<AsyncKey, std::vector<OpenAsync>> open_async_;
+  Flows flows_;
   uint64_t cut_spans_ = 0;
   uint64_t skipped_counters_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/units.h"
+#include "report/json_keys.h"
 
 namespace isoprof {
 
@@ -39,7 +40,9 @@ Status ChromeOutput::Finish(const Profile& profile) {
   json_.Member("command", info.command);
   json_.Member("backend", info.backend);
   json_.Member("mode", info.mode == Mode::kWall ? "wall" : "cpu");
-  json_.Member("rate_hz", info.rate_hz);
+  const WeightWriter weights(json_, info.measure);
+  weights.AddMeasure();
+  weights.AddRate(info);
   json_.Member("samples", totals.samples);
   json_.Member("lost", totals.lost);
   json_.Member("truncated", totals.truncated);

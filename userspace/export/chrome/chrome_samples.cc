@@ -40,14 +40,13 @@ ChromeSamples::ChromeSamples(const Profile& profile, const Tracks& tracks, bool 
 void ChromeSamples::Add(const Track& track, const Sample& sample) {
   const int64_t time_ns = out_.Rebase(sample.time_ns);
   const int64_t begin_ns =
-      sample.state == ThreadState::kRunning ? time_ns : time_ns - sample.weight_ns;
-  Place(track, tree_.Leaf(Root(track), sample), time_ns, begin_ns, sample.weight_ns);
+      sample.state == ThreadState::kRunning ? time_ns : time_ns - sample.weight;
+  Place(track, tree_.Leaf(Root(track), sample), time_ns, begin_ns, sample.weight);
 }
 
 void ChromeSamples::Add(const Track& track, const Loss& loss) {
   const int64_t time_ns = out_.Rebase(loss.time_ns);
-  Place(track, tree_.Mark(Root(track), Marker::kLost), time_ns, time_ns - loss.weight_ns,
-        loss.weight_ns);
+  Place(track, tree_.Mark(Root(track), Marker::kLost), time_ns, time_ns - loss.weight, loss.weight);
 }
 
 void ChromeSamples::AddSpan(const Track& track, const Event& span) {
@@ -78,10 +77,10 @@ ChromeSamples::NodeId ChromeSamples::Root(const Track& track) {
 }
 
 void ChromeSamples::Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns,
-                          int64_t weight_ns) {
+                          int64_t weight) {
   Lane& lane = lanes_[track.index];
   ClaimNewNodes(lane);
-  lane.layout.AddSample(node, time_ns, begin_ns, weight_ns, placed_);
+  lane.layout.AddSample(node, time_ns, begin_ns, weight, placed_);
   AppendPlaced(track);
 }
 

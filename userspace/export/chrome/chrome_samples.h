@@ -51,7 +51,7 @@ class ChromeSamples {
 
   Lane& LaneOf(const Track& track);
   NodeId Root(const Track& track);
-  void Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns, int64_t weight_ns);
+  void Place(const Track& track, NodeId node, int64_t time_ns, int64_t begin_ns, int64_t weight);
   void AppendPlaced(const Track& track);
   void Append(const Track& track, NodeId node, int64_t time_ns);
   void ClaimNewNodes(Lane& lane);

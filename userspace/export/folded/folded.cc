@@ -45,28 +45,29 @@ Status WriteFolded(const Profile& profile, ByteSink& sink) {
   const FrameTree::NodeId root = tree.AddRoot();
   const FrameTree::NodeId unknown = tree.Child(root, names.Add(kUnknownFrame));
 
-  std::vector<int64_t> weights_ns;
-  const auto add = [&](FrameTree::NodeId node, int64_t weight_ns) {
-    weights_ns.resize(tree.next_id());
-    weights_ns[node == root ? unknown : node] += weight_ns;
+  std::vector<int64_t> weights;
+  const auto add = [&](FrameTree::NodeId node, int64_t weight) {
+    weights.resize(tree.next_id());
+    weights[node == root ? unknown : node] += weight;
   };
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
-    add(tree.Descend(root, sample.stack), sample.weight_ns);
+    add(tree.Descend(root, sample.stack), sample.weight);
   }}));
-  add(tree.Child(root, names.Add(kLostFrame)), profile.totals().lost_weight_ns);
+  add(tree.Child(root, names.Add(kLostFrame)), profile.totals().lost_weight);
 
+  const int64_t step = profile.info().measure.is_time() ? kMicrosecond : 1;
   BufferedOutput out(sink);
   std::vector<FrameTree::Label> path;
   for (FrameTree::NodeId leaf = root; leaf < tree.next_id(); ++leaf) {
-    const int64_t weight_us = (weights_ns[leaf] + kMicrosecond / 2) / kMicrosecond;
-    if (weight_us <= 0) continue;
+    const int64_t rounded = (weights[leaf] + step / 2) / step;
+    if (rounded <= 0) continue;
     for (FrameTree::NodeId id = leaf; id != root; id = tree.node(id).parent) {
       path.push_back(tree.node(id).label);
     }
     for (; !path.empty(); path.pop_back()) {
       out.Next().append(names[path.back()]) += path.size() > 1 ? ';' : ' ';
     }
-    out.Next().append(std::to_string(weight_us)) += '\n';
+    out.Next().append(std::to_string(rounded)) += '\n';
   }
   return out.Finish();
 }

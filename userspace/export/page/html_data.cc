@@ -32,34 +32,39 @@ std::string_view PageKind(const CodeName& code) {
 }
 
 // `side` holds the runs that the profile stands for, in a comparison.
-void WritePageRun(JsonWriter& json, const Profile& profile, std::span<const MeasuredRun> side) {
+void WritePageRun(JsonWriter& json, const Profile& profile, const MemoryFacts& memory,
+                  std::span<const MeasuredRun> side) {
   const RunInfo& info = profile.info();
   const ProfileTotals& totals = profile.totals();
-  const std::string method =
-      info.backend.empty()
-          ? ""
-          : fmt::format("{} backend, {} mode, {} Hz", info.backend,
-                        info.mode == Mode::kWall ? "wall" : "cpu", FormatCount(info.rate_hz));
 
   json.BeginObject();
   json.Member("command", PageText(side.empty() ? info.command : side.front().info.command));
   json.Member("files", side.empty() ? "" : PageText(FilesText(side)));
-  json.Member("method", PageText(method));
+  json.Member("method", PageText(MethodText(info)));
   json.Member("part", PageText(FilterText(profile.filter())));
   json.Member("from", info.start_ns - profile.origin_ns());
   json.Member("to", info.end_ns - profile.origin_ns() + 1);
-  json.Member("period", PeriodOf(info));
+  const int64_t mean_gap_ns =
+      (info.end_ns - info.start_ns) / std::max<int64_t>(static_cast<int64_t>(totals.samples), 1);
+  json.Member("period", info.measure.is_time()
+                            ? PeriodOf(info)
+                            : std::clamp(mean_gap_ns, kMicrosecond, kMillisecond));
   json.Member("samples", totals.samples);
   json.Member("lost", totals.lost);
   json.Member("truncated", totals.truncated);
+  json.Member("memory", memory.resident.is_known() ? "resident " + memory.resident.Describe()
+                        : memory.live
+                            ? info.measure.Format(memory.live->at_end) + " live at the end"
+                            : "");
   json.Key("notes").BeginList();
+  if (!memory.disagreement.empty()) json.Value(memory.disagreement);
   for (const std::string& note : profile.notes()) json.Value(PageText(note));
   json.EndList().EndObject();
 }
 
 void WritePageGroup(JsonWriter& json, std::string_view name, const DiffRow& row) {
   json.BeginObject().Member("name", PageText(name));
-  json.Member("before", row.before.self_ns).Member("after", row.after.self_ns);
+  json.Member("before", row.before.self).Member("after", row.after.self);
   json.Member("verdict", VerdictName(row.judgement.verdict)).EndObject();
 }
 
@@ -68,7 +73,7 @@ void WritePageExcesses(JsonWriter& json, const ProfileDiff& diff, Judgement Diff
   for (size_t at = 0; at < diff.functions.size(); ++at) {
     const Judgement& judgement = diff.functions[at].*of;
     if (judgement.verdict == Verdict::kNoise) continue;
-    json.BeginList().Value(kPageFirstRow + at).Value(judgement.excess_ns).EndList();
+    json.BeginList().Value(kPageFirstRow + at).Value(judgement.excess).EndList();
   }
   json.EndList();
 }
@@ -80,7 +85,7 @@ void WritePageVerdicts(JsonWriter& json, const Comparison& comparison) {
   WritePageExcesses(json.Key("total"), diff, &DiffRow::total);
   json.Key("causes").BeginList();
   for (const DiffCause& cause : diff.causes) {
-    json.BeginObject().Member("code", kPageFirstRow + cause.row).Member("excess", cause.excess_ns);
+    json.BeginObject().Member("code", kPageFirstRow + cause.row).Member("excess", cause.excess);
     json.Member("text", PageText(CauseText(diff, cause))).EndObject();
   }
   json.EndList();
@@ -131,6 +136,7 @@ PageData::PageData(std::vector<const Profile*> runs, const Comparison* compariso
     : runs_(std::move(runs)),
       comparison_(comparison),
       owners_(*runs_.front()),
+      wakers_(*runs_.front(), owners_),
       timeline_(comparison ? nullptr : runs_.front(), owners_),
       tree_(runs_.front()->tables(), {}),
       functions_{{"all"}, {kLostFrame}} {
@@ -162,7 +168,7 @@ uint32_t PageData::AddFunction(size_t run, const ProfileTables& tables, Function
   return row == kNoDiffRow ? kPageLost : kPageFirstRow + row;  // without time, it is never shown
 }
 
-uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
+uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost, uint32_t waker) {
   const Profile& profile = *runs_[run];
   JsonWriter json(contexts_);
   json.BeginObject().Member("run", run).Member("lost", lost);
@@ -173,6 +179,10 @@ uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost) {
   json.Member("vm_tag", PageText(profile.String(sample.vm_tag), kNoTag));
   json.Member("user_tag", PageText(profile.String(sample.user_tag), kNoTag));
   json.Member("state", kActivityNames[static_cast<size_t>(ActivityOf(profile.tables(), sample))]);
+  json.Member("fate", !HasLiveBytes(profile) || lost ? ""
+                      : sample.freed_ns == 0         ? "live"
+                                                     : "freed");
+  json.Member("woken_by", waker);
   json.EndObject();
   return context_count_++;
 }
@@ -209,7 +219,8 @@ Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
 
   std::vector<uint32_t> functions(lost + 1);              // the page's, by the profile's
   std::vector<FrameTree::NodeId> nodes = {0, kPageRoot};  // likewise
-  std::map<std::array<uint32_t, 7>, uint32_t> contexts;
+  std::map<std::array<uint32_t, 9>, uint32_t> contexts;
+  if (!comparison_) ISOPROF_TRY(wakers_.Read());
   const auto put = [&](const Sample& sample, FrameTree::NodeId leaf, FrameTree::NodeId own_leaf,
                        bool is_loss) {
     while (nodes.size() < local.next_id()) {
@@ -217,10 +228,12 @@ Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
       if (functions[id] == 0) functions[id] = id == lost ? kPageLost : AddFunction(run, tables, id);
       nodes.push_back(tree_.Child(nodes[parent], functions[id]));
     }
-    const auto [context, is_new] = contexts.try_emplace(
-        {sample.thread, sample.isolate, sample.vm_tag, sample.user_tag,
-         static_cast<uint32_t>(sample.state), sample.role == Role::kHelper, is_loss});
-    if (is_new) context->second = AddContext(run, sample, is_loss);
+    const uint32_t waker = wakers_.Add(sample);
+    const auto [context, is_new] =
+        contexts.try_emplace({sample.thread, sample.isolate, sample.vm_tag, sample.user_tag,
+                              static_cast<uint32_t>(sample.state), sample.role == Role::kHelper,
+                              is_loss, sample.freed_ns == 0, waker});
+    if (is_new) context->second = AddContext(run, sample, is_loss, waker);
     uint32_t& stack = stack_numbers_[uint64_t{nodes[leaf]} << 32 | nodes[own_leaf]];
     if (stack == 0) {
       stacks_.emplace_back(nodes[leaf] - kPageRoot, nodes[own_leaf] - kPageRoot);
@@ -229,7 +242,7 @@ Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
     const int64_t time_ns = comparison_ ? 0 : sample.time_ns - profile.origin_ns();
     columns.Add({context->second, stack - 1,
                  static_cast<uint64_t>(time_ns - std::exchange(last_time_ns_, time_ns)),
-                 static_cast<uint64_t>(sample.weight_ns)});
+                 static_cast<uint64_t>(sample.weight)});
   };
   // As in the comparison, kernel frames count for their caller unless both runs can have them.
   const bool skip_kernel = runs_.front()->info().backend != runs_.back()->info().backend;
@@ -247,7 +260,7 @@ Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
   };
   const auto on_loss = [&](const Loss& loss) {
     const FrameTree::NodeId leaf = local.Child(root, lost);
-    put({.time_ns = loss.time_ns, .weight_ns = loss.weight_ns}, leaf, leaf, true);
+    put({.time_ns = loss.time_ns, .weight = loss.weight}, leaf, leaf, true);
   };
   ISOPROF_TRY(profile.WalkInOrder({.sample = on_sample, .loss = on_loss}));
   AddLines(functions, tables);
@@ -291,15 +304,22 @@ Status PageData::WriteTables(ByteSink& sink) const {
   BufferedOutput out(sink);
   JsonWriter json(out.Next());
   json.BeginObject().Member("nodes", tree_.next_id() - kPageRoot);
+  json.Member("unit", runs_.front()->info().measure.unit_name());
   json.Member("stacks", stacks_.size());
   json.Member("own_frames", !own_shape_ ? "" : own_shape_->frames.native ? "Own code" : "Scripts");
   json.Member("opens_own", own_shape_ && OwnCodeShape(*runs_.front()));
   timeline_.AddTables(json);
   json.Key("owners").BeginList().AddItems(owners_.items()).EndList();
+  json.Key("wakers").BeginList().AddItems(wakers_.items()).EndList();
   json.Key("contexts").BeginList().AddItems(contexts_).EndList();
   json.Key("runs").BeginList();
-  WritePageRun(json, *runs_[0], comparison_ ? comparison_->before : std::span<const MeasuredRun>());
-  if (comparison_) WritePageRun(json, *runs_[1], comparison_->after);
+  for (size_t run = 0; run < runs_.size(); ++run) {
+    ISOPROF_ASSIGN(const MemoryFacts memory, SummarizeMemory(*runs_[run]));
+    WritePageRun(json, *runs_[run], memory,
+                 !comparison_ ? std::span<const MeasuredRun>()
+                 : run == 0   ? comparison_->before
+                              : comparison_->after);
+  }
   json.EndList();
   json.Key("functions").BeginList();
   for (size_t at = 0; at < functions_.size(); ++at) {

@@ -2,8 +2,8 @@
 // filtered page holds no name of what was left out.
 //
 // The numbers are columns, in three runs of rows:
-// - Each sample or loss, in the order of time: its context, its stack, the change in its time and
-//   its weight, in nanoseconds. A comparison has no times.
+// - Each sample or loss, in the order of time: its context, its stack, the change in its time in
+//   nanoseconds, and its weight. A comparison has no times.
 // - Each stack: its leaf node with all frames, and with the program's own.
 // - Each node of the call tree, depth first from the root: how many rows it stands above a child of
 //   the node before, and its function.
@@ -23,6 +23,7 @@
 #include "export/page/page_columns.h"
 #include "export/page/page_owners.h"
 #include "export/page/page_timeline.h"
+#include "export/page/page_wakers.h"
 #include "export/shared/frame_tree.h"
 #include "profile/profile.h"
 #include "profile/summary.h"
@@ -47,7 +48,7 @@ class PageData {
   Status WriteRun(size_t run, ColumnWriter& columns);
   void WriteTree(ColumnWriter& columns) const;
   uint32_t AddFunction(size_t run, const ProfileTables& tables, FunctionId id);
-  uint32_t AddContext(size_t run, const Sample& sample, bool lost);
+  uint32_t AddContext(size_t run, const Sample& sample, bool lost, uint32_t waker);
   void AddLines(const std::vector<uint32_t>& functions, const ProfileTables& tables);
 
   std::vector<const Profile*> runs_;
@@ -56,6 +57,7 @@ class PageData {
   std::optional<StackShape> own_shape_;
   ProfileTables own_tables_;
   PageOwners owners_;
+  PageWakers wakers_;
   PageTimeline timeline_;
   FrameTree tree_;  // of all runs; its labels index `functions_`
   std::vector<CodeName> functions_;

@@ -19,10 +19,13 @@ Status PageTimeline::WriteNumbers(ByteSink& sink) {
   ColumnWriter columns(out);
   if (!profile_) {
     columns.EndRun();
+    columns.EndRun();
     return out.Finish();
   }
-  if (profile_->totals().script_ns > 0) ISOPROF_TRY(ReadStalls());
+  if (profile_->totals().script_ns > 0 && profile_->info().measure.is_time())
+    ISOPROF_TRY(ReadStalls());
   ISOPROF_TRY(WriteSpans(columns));
+  ISOPROF_TRY(WriteFlows(columns));
   ISOPROF_TRY(WriteCounters(columns));
   return out.Finish();
 }
@@ -40,6 +43,37 @@ Status PageTimeline::WriteSpans(ColumnWriter& columns) {
                  static_cast<uint64_t>(span.duration_ns)});
     ++span_count_;
   }));
+  columns.EndRun();
+  return {};
+}
+
+Status PageTimeline::WriteFlows(ColumnWriter& columns) {
+  struct Begin {
+    int64_t time_ns = 0;
+    uint64_t name = 0;
+    uint32_t owner = 0;
+  };
+  Flows flows;
+  std::unordered_map<uint64_t, Begin> begun;
+  std::unordered_map<std::string, uint64_t> names;
+  int64_t last_ns = profile_->origin_ns();
+  const auto add = [&](const Event& event) {
+    const uint64_t number = flows.NumberOf(profile_->tables(), event);
+    if (number == 0) return;
+    const uint32_t owner = owners_.Add(event.thread, event.isolate);
+    if (event.kind == EventKind::kFlowBegin) {
+      const auto [name, is_new] =
+          names.try_emplace(std::string(EventName(profile_->tables(), event)), names.size());
+      if (is_new) JsonWriter(flow_names_).Value(PageText(name->first));
+      begun[number] = {event.time_ns, name->second, owner};
+      return;
+    }
+    const Begin begin = begun.extract(number).mapped();
+    columns.Add({begin.name, begin.owner, owner,
+                 static_cast<uint64_t>(event.time_ns - std::exchange(last_ns, event.time_ns)),
+                 static_cast<uint64_t>(event.time_ns - begin.time_ns)});
+  };
+  if (profile_->totals().flows != 0) ISOPROF_TRY(profile_->WalkInOrder({.event = add}));
   columns.EndRun();
   return {};
 }
@@ -102,6 +136,7 @@ Status PageTimeline::WriteArguments(ByteSink& sink) const {
 void PageTimeline::AddTables(JsonWriter& json) const {
   json.Member("span_count", span_count_);
   json.Key("span_names").BeginList().AddItems(span_names_).EndList();
+  json.Key("flow_names").BeginList().AddItems(flow_names_).EndList();
   json.Key("counters").BeginList().AddItems(counters_).EndList();
   json.Key("stalls").BeginList().AddItems(stalls_).EndList();
   json.Member("stall_caveat", kStallCaveat);

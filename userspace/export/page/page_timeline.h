@@ -1,10 +1,11 @@
-// What a page has of a recording's timeline: spans, counters and stalls. Times are nanoseconds from
-// the start of the whole recording.
+// What a page has of a recording's timeline: spans, flows, counters and stalls. Times are
+// nanoseconds from the start of the whole recording.
 //
 // The numbers are columns. A span is a row, in the order in which spans begin: twice its name plus
 // 1 if it is async, its owner, 1 if it is unfinished, the change in its begin, and its duration.
-// Then comes a run of rows for each counter: the time, the owner, and the low and the high half of
-// a double.
+// A flow is a row too, in the order in which flows end: its name, the owners of its two ends, the
+// change in its end, and its duration. Then comes a run of rows for each counter: the time, the
+// owner, and the low and the high half of a double.
 //
 // The arguments are a line for each span, with the members of a JSON object.
 #pragma once
@@ -33,6 +34,7 @@ class PageTimeline {
 
  private:
   Status WriteSpans(ColumnWriter& columns);
+  Status WriteFlows(ColumnWriter& columns);
   Status WriteCounters(ColumnWriter& columns);
   Status ReadStalls();
 
@@ -41,6 +43,7 @@ class PageTimeline {
   uint64_t span_count_ = 0;
   // JSON items.
   std::string span_names_;
+  std::string flow_names_;
   std::string counters_;
   std::string stalls_;
 };

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "export/perfetto/perfetto_samples.h"
+
 namespace isoprof {
 namespace {
 
@@ -58,7 +60,13 @@ PerfettoEvents::PerfettoEvents(const Profile& profile, const Tracks& tracks, Per
     Annotate(slice, "command", std::string_view(info.command));
     Annotate(slice, "backend", std::string_view(info.backend));
     Annotate(slice, "mode", std::string_view(info.mode == Mode::kWall ? "wall" : "cpu"));
-    Annotate(slice, "rate_hz", uint64_t{info.rate_hz});
+    if (info.measure.is_time()) {
+      Annotate(slice, "rate_hz", uint64_t{info.rate_hz});
+    } else {
+      Annotate(slice, "event", std::string_view(info.measure.event));
+      Annotate(slice, "unit", info.measure.unit_name());
+      Annotate(slice, "weight_of_sample", PerfettoPeriod(profile));
+    }
     Annotate(slice, "samples", profile.totals().samples);
     Annotate(slice, "lost", profile.totals().lost);
     Annotate(slice, "truncated", profile.totals().truncated);
@@ -79,6 +87,8 @@ void PerfettoEvents::Add(const Track& track, const Event& event) {
       return End(place, end_ns);
     }
     case EventKind::kInstant:
+    case EventKind::kFlowBegin:
+    case EventKind::kFlowEnd:
       return Write(out_.Thread(track), EventType::kInstant, event);
     case EventKind::kCounter:
       return AddCounter(track, event);
@@ -94,7 +104,7 @@ void PerfettoEvents::Add(const Loss& loss) {
   WriteTrackEvent(out_, losses_, EventType::kInstant, loss.time_ns, [&](auto& instant) {
     instant.add_string(perfetto::TrackEvent::kName, kLostFrame.data(), kLostFrame.size());
     Annotate(instant, "samples", loss.samples);
-    Annotate(instant, "weight_ns", loss.weight_ns);
+    Annotate(instant, profile_.info().measure.is_time() ? "weight_ns" : "weight", loss.weight);
   });
 }
 
@@ -205,6 +215,12 @@ void PerfettoEvents::Write(Uuid track, EventType type, const Event& event, std::
                  event.arguments[i].value);
     }
     if (event.kind == EventKind::kAsyncBegin) Annotate(out, "async_id", event.async_id);
+    if (const uint64_t flow = flows_.NumberOf(profile_.tables(), event)) {
+      out.add_fixed64(event.kind == EventKind::kFlowBegin
+                          ? perfetto::TrackEvent::kFlowId
+                          : perfetto::TrackEvent::kTerminatingFlowId,
+                      flow);
+    }
     if (!flag.empty()) Annotate(out, flag, true);
   });
 }

@@ -57,6 +57,7 @@ class PerfettoEvents {
   std::map<std::pair<Owner, std::string>, Uuid> counters_;
   std::map<AsyncKey, OpenAsync> open_async_;
   std::map<Owner, std::vector<Uuid>> free_async_tracks_;
+  Flows flows_;
   std::vector<uint64_t> key_iids_;  // of the event that is being written
   Uuid losses_ = 0;
   uint64_t skipped_counters_ = 0;

@@ -46,6 +46,8 @@ enum class TrackEvent : uint32_t {
   kTrackUuid = 11,
   kName = 23,
   kDoubleCounterValue = 44,
+  kFlowId = 47,
+  kTerminatingFlowId = 48,
 };
 enum class EventType : uint8_t { kSliceBegin = 1, kSliceEnd = 2, kInstant = 3, kCounter = 4 };
 enum class Annotation : uint32_t {

@@ -10,8 +10,9 @@ void PerfettoOutput::Start(const RunInfo& info, int64_t period_ns) {
     pbf_builder<perfetto::PerfSampleDefaults> samples(defaults, perfetto::Defaults::kPerfSample);
     pbf_builder<perfetto::Timebase> timebase(samples, perfetto::PerfSampleDefaults::kTimebase);
     timebase.add_int64(perfetto::Timebase::kPeriod, period_ns);
-    timebase.add_string(perfetto::Timebase::kName,
-                        info.mode == Mode::kWall ? "wall-clock" : "cpu-clock");
+    timebase.add_string(perfetto::Timebase::kName, !info.measure.is_time()    ? info.measure.event
+                                                   : info.mode == Mode::kWall ? "wall-clock"
+                                                                              : "cpu-clock");
   });
   if (info.start_unix_ns <= 0) return;
   // Ties the trace's time 0 to the calendar.

@@ -12,6 +12,10 @@ namespace {
 // Waits are spelled out in no more samples than this, or than the profile has.
 constexpr uint64_t kMaxWallSamples = 2'000'000;
 
+bool HasEqualWeights(const RunInfo& info) {
+  return info.mode == Mode::kCpu && info.measure.is_time();
+}
+
 // A pair that is not hex reads as zero.
 std::string BytesOfHex(std::string_view hex) {
   std::string bytes;
@@ -44,17 +48,18 @@ int32_t PerfettoFrameKind(FrameKind kind) {
 
 int64_t PerfettoPeriod(const Profile& profile) {
   const RunInfo& info = profile.info();
-  const int64_t period_ns =
-      info.rate_hz == 0 ? kMillisecond : std::max<int64_t>(kSecond / info.rate_hz, 1);
-  if (info.mode != Mode::kWall) return period_ns;
+  const int64_t period = info.rate_hz == 0 && info.measure.is_time()
+                             ? kMillisecond
+                             : std::max<int64_t>(PeriodOf(info), 1);
+  if (HasEqualWeights(info)) return period;
   const auto most = static_cast<int64_t>(std::max(kMaxWallSamples, profile.totals().samples));
-  return std::max(period_ns, (profile.totals().weight_ns + most - 1) / most);
+  return std::max(period, (profile.totals().weight + most - 1) / most);
 }
 
 PerfettoSamples::PerfettoSamples(const Profile& profile, const Tracks& tracks, bool name_isolates,
                                  PerfettoOutput& out)
     : profile_(profile),
-      period_ns_(PerfettoPeriod(profile)),
+      period_(PerfettoPeriod(profile)),
       out_(out),
       tree_(profile, tracks, name_isolates),
       root_(tree_.AddRoot()),
@@ -66,14 +71,18 @@ PerfettoSamples::PerfettoSamples(const Profile& profile, const Tracks& tracks, b
 
 void PerfettoSamples::Add(const Track& track, const Sample& sample) {
   out_.Thread(track);
-  if (profile_.info().mode != Mode::kWall) {
-    return Write(track, sample, sample.time_ns, cpu_time_ns_[sample.cpu] += sample.weight_ns);
+  if (HasEqualWeights(profile_.info())) {
+    return Write(track, sample, sample.time_ns, counts_[sample.cpu] += sample.weight);
   }
   // The track's own clock ticks in the middle of each period, which rounds its total fairly.
-  const int64_t end_ns = (wall_time_ns_[track.index] += sample.weight_ns) + period_ns_ / 2;
-  const int64_t ticks = end_ns / period_ns_ - (end_ns - sample.weight_ns) / period_ns_;
+  const int64_t end = (weights_[track.index] += sample.weight) + period_ / 2;
+  const int64_t ticks = end / period_ - (end - sample.weight) / period_;
   for (int64_t left = ticks - 1; left >= 0; --left) {
-    Write(track, sample, sample.time_ns - left * period_ns_, 0);
+    if (profile_.info().measure.is_time()) {
+      Write(track, sample, sample.time_ns - left * period_, 0);
+    } else {
+      Write(track, sample, sample.time_ns, counts_[sample.cpu] += period_);
+    }
   }
 }
 

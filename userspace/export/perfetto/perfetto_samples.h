@@ -2,7 +2,8 @@
 //
 // Perfetto's flame graphs count samples, which have no weights. In CPU mode a sample is written
 // once, and its weight advances its CPU's counter. In wall mode one sample may stand for a long
-// wait, so a track gets a sample for each period of its time.
+// wait, and with another event for a huge page or a large block. So there, a track gets a sample
+// for each period of its weight.
 #pragma once
 
 #include <cstdint>
@@ -37,13 +38,13 @@ class PerfettoSamples {
   uint64_t InternMapping(ModuleId id);
 
   const Profile& profile_;
-  const int64_t period_ns_;
+  const int64_t period_;
   PerfettoOutput& out_;
   SampleTree tree_;
   const FrameTree::NodeId root_;
   std::vector<uint64_t> addresses_;  // by function, one within it
-  FlatMap<int64_t> cpu_time_ns_;     // by CPU
-  FlatMap<int64_t> wall_time_ns_;    // by track
+  FlatMap<int64_t> counts_;          // by CPU
+  FlatMap<int64_t> weights_;         // by track
 };
 
 }  // namespace isoprof

@@ -37,7 +37,7 @@ class PprofWriter {
   }
 
   void Add(const Sample& sample) {
-    process_times_ns_[tables_.threads[sample.thread].process_name] += sample.weight_ns;
+    process_times_ns_[tables_.threads[sample.thread].process_name] += sample.weight;
     const Key key =
         fleet_
             ? Key{.stack = sample.stack, .fleet = fleet_->NumberOf(sample), .state = sample.state}
@@ -46,7 +46,7 @@ class PprofWriter {
                   sample.role,     sample.state};
     Values& sum = sums_[key];
     ++sum[0];
-    sum[1] += sample.weight_ns;
+    sum[1] += sample.weight;
     if (sums_.size() == kMaxPprofSums) WriteSums();
   }
 
@@ -75,7 +75,7 @@ class PprofWriter {
 
     auto operator<=>(const Key&) const = default;
   };
-  using Values = std::array<int64_t, 2>;  // samples, nanoseconds
+  using Values = std::array<int64_t, 2>;  // samples, weight
 
   pbf_builder<pprof::Profile> Top() { return pbf_builder<pprof::Profile>(out_.Next()); }
 
@@ -138,7 +138,7 @@ class PprofWriter {
 
   void WriteLosses() {
     const Values values{static_cast<int64_t>(profile_.totals().lost),
-                        profile_.totals().lost_weight_ns};
+                        profile_.totals().lost_weight};
     if (values == Values{}) return;
     used_locations_[lost_location_] = true;
     auto top = Top();
@@ -219,7 +219,12 @@ class PprofWriter {
 
   void WriteRunInfo() {
     const RunInfo& info = profile_.info();
-    const std::string_view time = info.mode == Mode::kWall ? "wall" : "cpu";
+    const Measure& measure = info.measure;
+    const std::string event = !measure.is_time()         ? measure.event
+                              : info.mode == Mode::kWall ? "wall"
+                                                         : "cpu";
+    const std::string_view weight_unit =
+        measure.unit == Unit::kEvents ? "count" : measure.unit_name();
     auto top = Top();
     const auto add_type = [&](pprof::Profile field, std::string_view type, std::string_view unit) {
       pbf_builder<pprof::ValueType> out(top, field);
@@ -227,10 +232,11 @@ class PprofWriter {
       out.add_int64(pprof::ValueType::kUnit, Index(unit));
     };
     add_type(pprof::Profile::kSampleType, "samples", "count");
-    add_type(pprof::Profile::kSampleType, time, "nanoseconds");
-    add_type(pprof::Profile::kPeriodType, time, "nanoseconds");
-    top.add_int64(pprof::Profile::kDefaultSampleType, Index(time));
-    if (info.rate_hz != 0) top.add_int64(pprof::Profile::kPeriod, kSecond / info.rate_hz);
+    add_type(pprof::Profile::kSampleType, event, weight_unit);
+    add_type(pprof::Profile::kPeriodType, event, weight_unit);
+    top.add_int64(pprof::Profile::kDefaultSampleType, Index(event));
+    if (info.rate_hz != 0 || !measure.is_time())
+      top.add_int64(pprof::Profile::kPeriod, PeriodOf(info));
     top.add_int64(pprof::Profile::kTimeNanos, info.start_unix_ns);
     top.add_int64(pprof::Profile::kDurationNanos, info.end_ns - info.start_ns);
     // A script can check for this, and finds the times in it. A command line may hold secrets.

@@ -1,34 +1,12 @@
 #include "in_target/interrupter/findings.h"
 
-#include "bpf/recipe_steps.h"
 #include "compat/signal_safe.h"
+#include "in_target/region/recipe_bench.h"
 
 namespace isoprof {
 
-// A run is too large for a signal's stack.
-struct Findings::Bench {
+struct Findings::Bench : RecipeBench {
   uint32_t is_taken;  // RISC-V has no atomic exchange of a byte
-  isoprof_recipe_run run;
-  // Each read is a system call, and a walk's nodes mostly lie close together.
-  static constexpr uint64_t kWindow = 2048;
-  static constexpr uint64_t kWindows = 16;
-  uint64_t starts[kWindows];
-  char windows[kWindows][kWindow];
-
-  bool Read(uint32_t tid, void* to, uint64_t from, uint64_t size) {
-    const uint64_t start = from - from % kWindow;
-    if (from % kWindow + size > kWindow)
-      return signal_safe::CopyAnywhere(tid, to, from, size) == size;
-    const uint64_t at = start / kWindow % kWindows;
-    if (starts[at] != start)
-      starts[at] =
-          signal_safe::CopyAnywhere(tid, windows[at], start, kWindow) == kWindow ? start : 0;
-    if (starts[at] == 0) return false;
-    // As volatile, the loop cannot become a call of memcpy.
-    const volatile char* bytes = windows[at] + from % kWindow;
-    for (uint64_t i = 0; i < size; ++i) static_cast<char*>(to)[i] = bytes[i];
-    return true;
-  }
 };
 
 // Null if so many threads are in the handler at once. The benches take no memory until they are
@@ -41,17 +19,16 @@ Findings::Bench* Findings::TakeBench() {
   return nullptr;
 }
 
-Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture,
-                   uint64_t stack_end) {
+Findings::Findings(const isoprof_recipe& recipe, const isoprof_capture& capture, uint64_t stack_end,
+                   uint64_t slot) {
   const uint64_t id = __atomic_load_n(&recipe.id, __ATOMIC_ACQUIRE);
   if (id != 0) bench_ = TakeBench();
   if (!bench_) return;
-  for (volatile uint64_t& start : bench_->starts) start = 0;
-  const auto read = [&](void* to, uint64_t from, uint64_t size) {
-    return bench_->Read(capture.tid, to, from, size);
-  };
+  bench_->run.slot = slot;
   isoprof_recipe_begin(&bench_->run, id, capture.pid, signal_safe::ThreadPointer(), stack_end);
-  isoprof_recipe_follow(bench_->run, recipe, capture, read);
+  bench_->Follow(recipe, capture, [&](void* to, uint64_t from, uint64_t size) {
+    return signal_safe::CopyAnywhere(capture.tid, to, from, size) == size;
+  });
   // The recorder may have changed the recipe meanwhile.
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
   if (__atomic_load_n(&recipe.id, __ATOMIC_RELAXED) == id) count_ = bench_->run.count;

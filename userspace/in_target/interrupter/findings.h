@@ -12,7 +12,8 @@ namespace isoprof {
 class Findings {
  public:
   // `capture` has its registers, its pid and its tid.
-  Findings(const isoprof_recipe& recipe, const isoprof_capture& capture, uint64_t stack_end);
+  Findings(const isoprof_recipe& recipe, const isoprof_capture& capture, uint64_t stack_end,
+           uint64_t slot);
   Findings(const Findings&) = delete;
   ~Findings();
 

@@ -64,59 +64,15 @@ uint32_t ReadCode(isoprof_capture& capture) {
 }
 
 void Capture(isoprof_region& region, Summons& summons, uint32_t tid, const void* context) {
-  static constexpr isoprof_slot_state kNoSlot{};
-  const isoprof_slot* slot = FindSlot(region, tid);
-  const isoprof_slot_state& state = slot ? slot->state : kNoSlot;
-  const isoprof_isolate_state isolate = region.isolates[state.isolate % ISOPROF_MAX_ISOLATES].state;
-
   isoprof_capture capture{};
   capture.stack_address = signal_safe::ReadContext(context, capture) & ~uint64_t{7};
   const uint32_t code_before = ReadCode(capture);
   // The thread began to block after the interrupter looked. Its CPU time was spent elsewhere, and
   // stays owed.
   if (!g_handler.wall.load(kRelaxed) && signal_safe::WasBlocked(capture, code_before)) return;
-  capture.weight_ns = summons.owed_ns.exchange(0, kRelaxed);
-  if (capture.weight_ns == 0 || !isoprof_slot_is_sampled(&state, &isolate)) return;
-
-  capture.time_ns = signal_safe::MonotonicNow();
-  capture.pid = region.header.pid;
-  capture.tid = capture.local_tid = tid;
-  capture.cpu = signal_safe::CurrentCpu();
+  capture.weight = summons.owed_ns.exchange(0, kRelaxed);
   capture.state = summons.state.load(kRelaxed);
-  isoprof_label_capture(&capture, &state, &isolate);
-  signal_safe::CopyWords(capture.thread_name, Address(state.name), sizeof state.name);
-  if (!state.registered) capture.flags |= ISOPROF_CAPTURE_UNREGISTERED;
-  if (state.frame_count > ISOPROF_MAX_INTERPRETER_FRAMES)
-    capture.flags |= ISOPROF_CAPTURE_FRAMES_CUT;
-  capture.interpreter_count = Least(state.frame_count, ISOPROF_MAX_INTERPRETER_FRAMES);
-  const size_t frame_bytes = capture.interpreter_count * sizeof(isoprof_interpreter_frame);
-  const uint64_t from = capture.stack_address;
-  const uint64_t top = TopOfStack(state, from);
-  const Findings findings(region.sampling.recipe, capture,
-                          top != 0 ? top : from + ISOPROF_MAX_FOREIGN_STACK_BYTES);
-  capture.interpreter_offset = sizeof capture + findings.size();
-  capture.stack_offset = capture.interpreter_offset + frame_bytes;
-  const bool has_told_top = findings.stack_top() > from;
-  PlanStack(region, has_told_top ? findings.stack_top() : top, capture);
-
-  __atomic_fetch_add(&region.sampling.taken_samples, 1, __ATOMIC_RELAXED);
-  const RingReservation record(region, ISOPROF_RING_CAPTURE,
-                               capture.stack_offset + capture.stack_size);
-  if (!record.payload()) {
-    __atomic_fetch_add(&region.sampling.lost_weight_ns, capture.weight_ns, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&region.sampling.lost_samples, 1, __ATOMIC_RELEASE);
-    return;
-  }
-  char* stack = record.payload() + capture.stack_offset;
-  if (IsInBounds(state, from) && !has_told_top) {
-    signal_safe::CopyWords(stack, capture.stack_address, capture.stack_size);
-  } else if (capture.stack_size != 0) {
-    capture.stack_size = signal_safe::CopyOrStop(stack, capture.stack_address, capture.stack_size);
-  }
-  char* frames = record.payload() + capture.interpreter_offset;
-  if (slot) signal_safe::CopyWords(frames, Address(slot->frames), frame_bytes);
-  findings.AddTo(capture, record.payload());
-  signal_safe::CopyWords(record.payload(), Address(&capture), sizeof capture);
+  if (capture.weight != 0) WriteCapture(region, tid, capture, nullptr);
 }
 
 // Returns false if the thread was not summoned.
@@ -187,6 +143,61 @@ void HandleSignal(int signal, siginfo_t* info, void* context) {
   errno = saved_errno;
   if (sender == Sender::kOther || (sender == Sender::kThisProcess && !answered))
     PassOn(signal, info, context);
+}
+
+bool WriteCapture(isoprof_region& region, uint32_t tid, isoprof_capture& capture,
+                  const isoprof_ring_allocation* allocation) {
+  static constexpr isoprof_slot_state kNoSlot{};
+  const isoprof_slot* slot = FindSlot(region, tid);
+  const isoprof_slot_state& state = slot ? slot->state : kNoSlot;
+  const isoprof_isolate_state isolate = region.isolates[state.isolate % ISOPROF_MAX_ISOLATES].state;
+  if (!isoprof_slot_is_sampled(&state, &isolate)) return false;
+
+  capture.time_ns = signal_safe::MonotonicNow();
+  capture.pid = region.header.pid;
+  capture.tid = capture.local_tid = tid;
+  capture.cpu = signal_safe::CurrentCpu();
+  isoprof_label_capture(&capture, &state, &isolate);
+  signal_safe::CopyWords(capture.thread_name, Address(state.name), sizeof state.name);
+  if (!state.registered) capture.flags |= ISOPROF_CAPTURE_UNREGISTERED;
+  if (state.frame_count > ISOPROF_MAX_INTERPRETER_FRAMES)
+    capture.flags |= ISOPROF_CAPTURE_FRAMES_CUT;
+  capture.interpreter_count = Least(state.frame_count, ISOPROF_MAX_INTERPRETER_FRAMES);
+  const size_t frame_bytes = capture.interpreter_count * sizeof(isoprof_interpreter_frame);
+  const uint64_t from = capture.stack_address;
+  const uint64_t top = TopOfStack(state, from);
+  const Findings findings(region.sampling.recipe, capture,
+                          top != 0 ? top : from + ISOPROF_MAX_FOREIGN_STACK_BYTES, Address(slot));
+  capture.interpreter_offset = sizeof capture + findings.size();
+  capture.stack_offset = capture.interpreter_offset + frame_bytes;
+  const bool has_told_top = findings.stack_top() > from;
+  PlanStack(region, has_told_top ? findings.stack_top() : top, capture);
+
+  if (!allocation) __atomic_fetch_add(&region.sampling.taken_samples, 1, __ATOMIC_RELAXED);
+  const size_t lead = allocation ? sizeof *allocation : 0;
+  const RingReservation record(region, allocation ? ISOPROF_RING_ALLOCATION : ISOPROF_RING_CAPTURE,
+                               lead + capture.stack_offset + capture.stack_size);
+  if (!record.payload()) {
+    __atomic_fetch_add(
+        allocation ? &region.header.lost_allocated_bytes : &region.sampling.lost_weight,
+        capture.weight, __ATOMIC_RELAXED);
+    __atomic_fetch_add(allocation ? &region.header.lost_allocations : &region.sampling.lost_samples,
+                       1, __ATOMIC_RELEASE);
+    return false;
+  }
+  signal_safe::CopyWords(record.payload(), Address(allocation), lead);
+  char* const start = record.payload() + lead;
+  char* stack = start + capture.stack_offset;
+  if (IsInBounds(state, from) && !has_told_top) {
+    signal_safe::CopyWords(stack, capture.stack_address, capture.stack_size);
+  } else if (capture.stack_size != 0) {
+    capture.stack_size = signal_safe::CopyOrStop(stack, capture.stack_address, capture.stack_size);
+  }
+  char* frames = start + capture.interpreter_offset;
+  if (slot) signal_safe::CopyWords(frames, Address(slot->frames), frame_bytes);
+  findings.AddTo(capture, start);
+  signal_safe::CopyWords(start, Address(&capture), sizeof capture);
+  return true;
 }
 
 const isoprof_slot* FindSlot(const isoprof_region& region, uint32_t tid) {

@@ -27,6 +27,9 @@ constexpr int64_t kShortestPeriod = 20 * kMicrosecond;
 // While no thread can be sampled, it only looks for one that can.
 constexpr int64_t kIdlePeriod = 10 * kMillisecond;
 
+// With only allocations to sample, it just makes room in the ring and reports new code.
+constexpr int64_t kPeriodOfRing = 4 * kMillisecond;
+
 struct Running {
   const OwnRegion& region;
   int signal;
@@ -45,12 +48,21 @@ std::optional<Demand> ReadDemand(const OwnRegion& region) {
       demand.emplace().ring_size = std::bit_floor(std::clamp<uint32_t>(
           Acquire(request.ring_size), ISOPROF_MIN_RING_BYTES, ISOPROF_MAX_RING_BYTES));
     }
-    const auto period_ns = static_cast<int64_t>(Acquire(request.period_ns));
-    demand->period_ns = std::min(demand->period_ns, std::max(period_ns, kShortestPeriod));
+    const uint32_t wants = Acquire(request.wants);
+    const uint64_t period = std::max<uint64_t>(Acquire(request.period), 1);
+    if (wants == ISOPROF_WANTS_ALLOCATIONS) {
+      uint64_t& bytes = demand->allocation_period;
+      bytes = bytes == 0 ? period : std::min(bytes, period);
+    } else {
+      demand->time = true;
+      demand->period_ns =
+          std::min(demand->period_ns, std::max(static_cast<int64_t>(period), kShortestPeriod));
+    }
     demand->cursor = std::min(demand->cursor, Acquire(request.cursor));
-    demand->wall = demand->wall || Acquire(request.wall);
+    demand->wall = demand->wall || wants == ISOPROF_WANTS_WALL_TIME;
     demand->all_threads = demand->all_threads || !Acquire(request.registered_only);
   }
+  if (demand && !demand->time) demand->period_ns = kPeriodOfRing;
   return demand;
 }
 
@@ -146,6 +158,7 @@ void PrepareInterrupterForForks() {
               [] {
                 LoaderMutex().unlock();
                 g_running = nullptr;
+                g_handler.allocation_period = 0;
                 g_handler.region = nullptr;
                 g_handler.running = 0;
               }),
@@ -190,6 +203,13 @@ Status StartInterrupter(const OwnRegion& region, int signal) {
   if (code != 0) return SystemError("cannot start the interrupter thread", code);
   StopWithMainThread();
   return {};
+}
+
+void AwaitSamplingOfAllocations() {
+  const Running* running = g_running;
+  const std::optional<Demand> demand = running ? ReadDemand(running->region) : std::nullopt;
+  if (!demand || demand->allocation_period == 0) return;
+  for (int tries = 0; tries < 2000 && g_handler.allocation_period == 0; ++tries) usleep(100);
 }
 
 void WithoutInterrupter(const std::function<void()>& work) {

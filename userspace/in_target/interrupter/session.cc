@@ -41,8 +41,6 @@ std::string AdviceFor(const struct sigaction& taken) {
 
 Session::Session(const OwnRegion& region, int signal, const Demand& demand)
     : region_(region), signal_(signal) {
-  MakeWayForGo();
-  InstallHandlerOnDemand(signal_);
   // A forked child has those of its parent.
   for (auto& bucket : g_handler.summonses) {
     for (Summons& summons : bucket) {
@@ -56,6 +54,7 @@ Session::Session(const OwnRegion& region, int signal, const Demand& demand)
 }
 
 Session::~Session() {
+  g_handler.allocation_period = 0;
   g_handler.region = nullptr;
   while (g_handler.running != 0) std::this_thread::yield();
 }
@@ -70,6 +69,10 @@ bool Session::MakeWayForGo() {
 }
 
 bool Session::KeepHandler() {
+  if (!std::exchange(has_handler_, true)) {
+    MakeWayForGo();
+    InstallHandlerOnDemand(signal_);
+  }
   struct sigaction current {};
   sigaction(signal_, nullptr, &current);
   const int64_t now_ns = MonotonicNow();
@@ -95,7 +98,7 @@ bool Session::KeepHandler() {
 bool Session::Tick(const Demand& demand) {
   g_handler.ring_limit = demand.cursor + g_handler.ring_size;
   g_handler.wall = demand.wall;
-  if (!KeepHandler()) return false;
+  if (demand.time && !KeepHandler()) return false;
   demand_ = demand;
   FaultInRing();
   code_.Report([&](const Mapping& mapping) {
@@ -104,6 +107,8 @@ bool Session::Tick(const Demand& demand) {
         isoprof_ring_mapping{mapping.start, mapping.end, mapping.file_offset, mapping.inode},
         mapping.path);
   });
+  // Only now, since the recorder is to know the code before the first of them.
+  g_handler.allocation_period = demand.allocation_period;
   const int64_t now_ns = MonotonicNow();
   FindRegisteredThreads(now_ns);
   if (demand.all_threads) FindAllThreads(now_ns);
@@ -112,7 +117,7 @@ bool Session::Tick(const Demand& demand) {
   roster_.Tick(now_ns, demand.wall, *this);
   Publish(region_->sampling.interrupter_ns, CpuTimeOf(own_tid_).value_or(0));
   // A program that has just started recording is about to register its threads.
-  return found_ || now_ns - started_ns_ < kPatience;
+  return found_ || demand.allocation_period != 0 || now_ns - started_ns_ < kPatience;
 }
 
 std::optional<int64_t> Session::CpuTimeOf(uint32_t tid) { return OwnThreadCpuTime(tid); }
@@ -125,7 +130,7 @@ int64_t Session::CpuTimeOfProcess() {
 }
 
 void Session::Visit(uint32_t tid, Thread& thread, int64_t cpu_ns, bool was_aside) {
-  if (!thread.summons) return;
+  if (!thread.summons || !demand_.time) return;
   if (!MayBeSampled(tid)) {
     thread.summons->owed_ns = 0;
     // It may be sampled again at any moment.
@@ -149,12 +154,12 @@ void Session::OnExit(uint32_t tid, Thread& thread) {
 }
 
 // For work that was done before its thread was seen to wake. Its next sample may be in other code.
-void Session::CountAsLost(int64_t weight_ns) {
-  unplaced_ns_ += weight_ns;
+void Session::CountAsLost(int64_t weight) {
+  unplaced_ns_ += weight;
   const int64_t samples = unplaced_ns_ / demand_.period_ns;
   unplaced_ns_ %= demand_.period_ns;
   Shared(region_->sampling.taken_samples) += samples;
-  Shared(region_->sampling.lost_weight_ns) += samples * demand_.period_ns;
+  Shared(region_->sampling.lost_weight) += samples * demand_.period_ns;
   Shared(region_->sampling.lost_samples) += samples;
   if (samples == 0) return;
   Note(

@@ -22,6 +22,8 @@ struct Demand {
   int64_t period_ns = INT64_MAX / 4;
   uint64_t cursor = UINT64_MAX;
   uint64_t ring_size = 0;
+  uint64_t allocation_period = 0;
+  bool time = false;
   bool wall = false;
   bool all_threads = false;
 };
@@ -48,7 +50,7 @@ class Session final : Roster::Visitor {
   void AddThread(uint32_t tid, bool is_new);
   bool MayBeSampled(uint32_t tid) const;
   void Consider(uint32_t tid, Thread& thread, int64_t cpu_ns, int64_t used_ns);
-  void CountAsLost(int64_t weight_ns);
+  void CountAsLost(int64_t weight);
   void Summon(uint32_t tid, Thread& thread);
   // Returns whether the signal's handler is Go's. It may then have chosen another signal.
   bool MakeWayForGo();
@@ -61,6 +63,7 @@ class Session final : Roster::Visitor {
 
   const OwnRegion& region_;
   int signal_;
+  bool has_handler_ = false;
   void (*other_handler_)(int, siginfo_t*, void*) = nullptr;  // known not to be Go's
   const uint32_t own_tid_ = CurrentTid();
   // These three describe the present tick.

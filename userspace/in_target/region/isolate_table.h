@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -19,6 +20,8 @@ class IsolateTable {
   uint64_t Create(std::string_view name);
   void Destroy(uint64_t handle);
   void DestroyAll();
+  // With their names, the oldest first.
+  std::map<uint64_t, std::string> List() const { return {live_.begin(), live_.end()}; }
   // After a fork: the same isolates under the same handles, without mutators.
   void InheritFrom(const IsolateTable& parent);
 

@@ -17,6 +17,7 @@ Result<OwnRegion> OwnRegion::Create() {
   region.tick_source_ = BestTickSource();
   isoprof_region_header& header = region->header;
   header.version = ISOPROF_REGION_VERSION;
+  header.revision = ISOPROF_REGION_REVISION;
   header.pid = CurrentPid();
   header.address = reinterpret_cast<uintptr_t>(region.layout_);
   header.tick_source = static_cast<uint32_t>(region.tick_source_);

@@ -19,6 +19,7 @@ isoprof_slot* SlotTable::Take() {
 bool SlotTable::Renew(isoprof_slot& slot) {
   const StackBounds stack = CurrentStackBounds();
   Publish(slot.spans_used, 0);
+  slot.frame_root = 0;
   slot.state = {.magic = ISOPROF_SLOT_MAGIC,
                 .tid = CurrentTid(),
                 .stack_bottom = stack.bottom,

@@ -88,8 +88,43 @@ void EventWriter::End(uint64_t handle, uint64_t now, uint8_t kind) {
   isoprof_open_span& span = slot_.spans[index];
   Write(RecordOf(span, kind, now), span.isolate,
         has_items_[index] ? std::string_view(items_[index]) : std::string_view());
+  const uint64_t whole = index < wholes_.size() ? std::exchange(wholes_[index], 0) : 0;
+  if (whole != 0 && kind == 0) WriteEdgeOfWhole(index, EventKind::kAsyncEnd, now, whole);
   if (std::exchange(has_items_[index], false)) items_[index].clear();
   Close(index, span);
+}
+
+void EventWriter::WriteEdgeOfWhole(uint32_t index, EventKind kind, uint64_t ticks,
+                                   uint64_t async_id) {
+  const isoprof_open_span& span = slot_.spans[index];
+  Write({0, static_cast<uint8_t>(kind), static_cast<uint8_t>(span.stream), span.name, ticks,
+         async_id},
+        span.isolate, has_items_[index] ? std::string_view(items_[index]) : std::string_view());
+}
+
+SuspendedSpan EventWriter::Suspend(uint64_t handle, uint64_t now, uint64_t unused_id) {
+  if (!IsOpen(handle)) return tables_.region.Tally(ISOPROF_TALLY_UNBALANCED_CALL), SuspendedSpan{};
+  const uint32_t index = handle % ISOPROF_MAX_OPEN_SPANS;
+  const isoprof_open_span& span = slot_.spans[index];
+  SuspendedSpan suspended{index < wholes_.size() ? std::exchange(wholes_[index], 0) : 0, span.name,
+                          span.stream};
+  if (span.name == 0) SetText(suspended.text, TextOf(span.text));
+  if (suspended.async_id == 0)
+    WriteEdgeOfWhole(index, EventKind::kAsyncBegin, span.begin_ticks,
+                     suspended.async_id = unused_id);
+  End(handle, now);
+  return suspended;
+}
+
+uint64_t EventWriter::Resume(const SuspendedSpan& suspended, uint64_t now) {
+  wholes_.resize(ISOPROF_MAX_OPEN_SPANS);
+  const uint64_t handle = Begin(suspended.stream, suspended.name, now, TextOf(suspended.text));
+  if (handle == 0) return 0;
+  // Having items keeps it from TryEnd().
+  std::string& items = *ItemsOf(handle);
+  wholes_[handle % ISOPROF_MAX_OPEN_SPANS] = suspended.async_id;
+  if (suspended.name == 0) AppendItem(items, 0, ISOPROF_ITEM_NAME, TextOf(suspended.text));
+  return handle;
 }
 
 std::string* EventWriter::ItemsOf(uint64_t handle) {

@@ -10,12 +10,21 @@
 
 #include "compat/compiler.h"
 #include "in_target/timeline/vm_tables.h"
+#include "model/records.h"
 
 namespace isoprof {
 
 // Appends an isoprof_item and its value to `items`. False, and nothing appended, if an event would
 // become too large.
 bool AppendItem(std::string& items, uint32_t key, uint16_t type, std::string_view value);
+
+// What goes with a fiber while its span is suspended.
+struct SuspendedSpan {
+  uint64_t async_id;  // of the whole; 0 if nothing is suspended
+  uint32_t name;
+  uint32_t stream;
+  char text[sizeof(isoprof_open_span::text)];
+};
 
 class EventWriter {
  public:
@@ -39,6 +48,11 @@ class EventWriter {
   // Returns 0 if too many are open.
   uint64_t Begin(uint32_t stream, uint32_t name, uint64_t now, std::string_view text = {});
   void End(uint64_t handle, uint64_t now, uint8_t kind = 0);
+
+  // Ends the stretch that the span has run for. Its first makes the whole begin, as async work with
+  // the id `unused_id`.
+  SuspendedSpan Suspend(uint64_t handle, uint64_t now, uint64_t unused_id);
+  uint64_t Resume(const SuspendedSpan& suspended, uint64_t now);
 
   // The usual case of a span, which calls nothing. They give 0 or false, and have done nothing, if
   // it takes IsOn and Begin, or End.
@@ -125,6 +139,7 @@ class EventWriter {
   void Review();
   bool Prepare(size_t size, uint64_t isolate);
   bool AddEntry();
+  void WriteEdgeOfWhole(uint32_t index, EventKind kind, uint64_t ticks, uint64_t async_id);
 
   VmTables& tables_;
   isoprof_switches& switches_;
@@ -139,6 +154,7 @@ class EventWriter {
   uint64_t isolate_ = 0;  // that of the block's last event
   uint64_t next_handle_;
   std::vector<std::string> items_;
+  std::vector<uint64_t> wholes_;  // by entry, the async id of a span that was resumed
   std::array<bool, ISOPROF_MAX_OPEN_SPANS> has_items_{};
   std::array<uint16_t, ISOPROF_MAX_OPEN_SPANS> free_{};
   std::array<uint64_t, ISOPROF_MAX_OPEN_SPANS> handles_{};

@@ -1,6 +1,7 @@
 // A region with all its tables, and the one lock under which they change.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -23,6 +24,9 @@ struct VmTables {
     streams.InheritFrom(parent.streams);
     isolates.InheritFrom(parent.isolates);
     code.InheritFrom(parent.code);
+    Publish(region->header.frame_layout, frame_layout = parent.frame_layout);
+    for (size_t at = 0; at < ISOPROF_MAX_ANCHOR_SITES; ++at)
+      Publish(region->header.anchor_sites[at], Acquire(parent.region->header.anchor_sites[at]));
   }
 
   const OwnRegion region;
@@ -33,6 +37,8 @@ struct VmTables {
   SlotTable slots{region};
   Streams streams{region, names};
   BlockPool blocks{region};
+  uint32_t frame_layout = 0;                            // as in the region
+  std::atomic<bool> has_had_registered_thread = false;  // that is no longer so
 };
 
 }  // namespace isoprof

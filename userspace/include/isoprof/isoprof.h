@@ -6,6 +6,10 @@
  * may hold any bytes. Handles are integers, and 0 means none. Option structs start with their own
  * size, and a field left at zero means its default.
  *
+ * With ISOPROF_DISABLE defined, every call compiles to nothing and the library need not be linked.
+ * Arguments are then not evaluated, and results are 0; the calls that record give
+ * ISOPROF_ERROR_UNAVAILABLE.
+ *
  * Costs: "stores" is a few nanoseconds, with no lock or system call. "Clock" adds one read of the
  * cycle counter. "Lock" takes a short lock and may allocate. A thread's first call costs a lock.
  */
@@ -15,6 +19,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "frame_layout.h"
 
 #if defined(_WIN32)
 #if defined(ISOPROF_STATIC)
@@ -71,6 +77,9 @@ typedef struct isoprof_options {
   /* What the fallback samples with on POSIX systems: ISOPROF_SIGNAL, else SIGURG. No handler is set
    * until it does. ISOPROF_NO_SIGNAL rules the fallback out, and spares its sleeping thread. */
   int signal;
+  /* Where the VM's own frames lie; see frame_layout.h. A process has one layout, which any of its
+   * calls of isoprof_init may give. */
+  const isoprof_frame_layout* frames;
 } isoprof_options;
 
 #define ISOPROF_NO_SIGNAL (-1)
@@ -94,6 +103,15 @@ ISOPROF_API int64_t isoprof_now(void);
 ISOPROF_API isoprof_name isoprof_intern(const char* utf8);
 ISOPROF_API isoprof_name isoprof_intern_function(const char* utf8, const char* file, uint32_t line);
 
+/* A name for one request or the like, such as its user tag. It takes room only until it is
+ * released, and is cut at 216 bytes. It gives 0 if 131,072 are in use. Cost: lock. */
+ISOPROF_API isoprof_name isoprof_intern_brief(const char* utf8);
+ISOPROF_API void isoprof_release_brief(isoprof_name name);
+
+/* Makes a string for any of these calls of bytes that have no NUL at their end. It lies in one of
+ * eight buffers that the thread uses in turn, and is cut at 1,024 bytes. Cost: a copy. */
+ISOPROF_API const char* isoprof_text(const char* bytes, size_t length);
+
 /* ---- Threads: each of these acts on the calling thread ---- */
 
 /* Registering again updates the name; NULL keeps it. A thread that exits is unregistered.
@@ -104,15 +122,23 @@ ISOPROF_API void isoprof_thread_unregister(void);
 /* These nest. Cost: stores. */
 ISOPROF_API void isoprof_sampling_disable(void);
 ISOPROF_API void isoprof_sampling_enable(void);
+/* Whether a recorder may sample this thread now: sampling is not disabled, and its isolate is
+ * neither paused nor switched off. Cost: stores. */
+ISOPROF_API bool isoprof_sampling_enabled(void);
 
 /* Says what the VM is doing, as in "GC" or "Compile", and returns the previous tag. Cost: stores.
  */
 ISOPROF_HOT_API isoprof_name isoprof_set_vm_tag(isoprof_name tag);
 
-/* Pushes an interpreter frame, and returns the depth before it. `anchor` is an address in the
- * native frame that runs the function; NULL means the caller's. Frames with one anchor keep their
- * order. Restoring to what a push returned drops that frame and all after it, so it survives
- * longjmp and exceptions. set_line gives the newest frame's current line. Cost: stores. */
+/* Says where the paths of the frame layout start for this thread, and returns the previous root.
+ * It is mostly the VM's own state of the thread. NULL means no frames. Cost: stores. */
+ISOPROF_HOT_API const void* isoprof_set_frame_root(const void* root);
+
+/* For a VM without a frame layout: pushes an interpreter frame, and returns the depth before it.
+ * `anchor` is an address in the native frame that runs the function. NULL means that of the direct
+ * caller, so a wrapper must not pass it. Frames with one anchor keep their order. Restoring to what
+ * a push returned drops that frame and all after it, so it survives longjmp and exceptions.
+ * set_line gives the newest frame's current line. Cost: stores. */
 ISOPROF_HOT_API uint32_t isoprof_frame_push(isoprof_name function, const void* anchor);
 ISOPROF_HOT_API void isoprof_frame_restore(uint32_t depth);
 ISOPROF_HOT_API void isoprof_frame_set_line(uint32_t line);
@@ -122,6 +148,11 @@ ISOPROF_HOT_API void isoprof_frame_set_line(uint32_t line);
 /* Cost: lock. */
 ISOPROF_API isoprof_isolate isoprof_isolate_create(const char* name);
 ISOPROF_API void isoprof_isolate_destroy(isoprof_isolate isolate);
+/* Calls `visitor` for each isolate that is live now, the oldest first, until it returns false. It
+ * may make any call. Cost: lock. */
+ISOPROF_API void isoprof_visit_isolates(bool (*visitor)(isoprof_isolate isolate, const char* name,
+                                                        void* data),
+                                        void* data);
 
 /* The calling thread works for the isolate until the exit, which it must make itself: as the
  * mutator that runs its code, or as a helper such as a collector or compiler. Entering registers
@@ -144,8 +175,27 @@ ISOPROF_HOT_API isoprof_name isoprof_isolate_set_user_tag(isoprof_isolate isolat
 /* Each sample is named for the code that was there at its time. Added or moved code replaces what
  * it overlaps. To be unwound, the code must keep a frame pointer. Cost: lock. */
 ISOPROF_API void isoprof_code_add(const void* start, size_t size, const char* name);
+/* The code from `offset` on is of that line. */
+typedef struct isoprof_code_line {
+  uint32_t offset;
+  uint32_t line;
+} isoprof_code_line;
+/* The same with the code's file, and up to 16,384 lines in any order. The lowest offset has the
+ * line on which the function starts. */
+ISOPROF_API void isoprof_code_add_with_source(const void* start, size_t size, const char* name,
+                                              const char* file, const isoprof_code_line* lines,
+                                              size_t count);
 ISOPROF_API void isoprof_code_move(const void* from, const void* to);
 ISOPROF_API void isoprof_code_remove(const void* start);
+
+/* ---- Allocations ---- */
+
+/* Call the first for each block that the VM allocates, and the second before it frees one. While a
+ * recorder wants allocations, a fair sample of the bytes gets its stack, and stays live until its
+ * block is freed. `block` need only tell live blocks apart, and is NULL if nothing will free it.
+ * Both may be called inside malloc. Cost: about 2 ns; a sample takes some microseconds. */
+ISOPROF_HOT_API void isoprof_allocation(const void* block, size_t size);
+ISOPROF_HOT_API void isoprof_deallocation(const void* block);
 
 /* ---- Timeline: while its stream is on, an event costs clock; while it is off, one test ---- */
 
@@ -181,12 +231,20 @@ ISOPROF_API isoprof_arg isoprof_arg_format(isoprof_name key, const char* format,
     ISOPROF_PRINTF(2, 3);
 ISOPROF_API isoprof_arg isoprof_arg_event_name(const char* text);
 
-/* A span belongs to the isolate that it began in, and must end on the thread that began it; use
- * async events for work that moves. begin returns 0 while the stream is off. */
+/* A span belongs to the isolate that it began in, and must end on the thread that began it, unless
+ * it is suspended. begin returns 0 while the stream is off. */
 ISOPROF_HOT_API isoprof_span isoprof_span_begin(isoprof_stream stream, isoprof_name name);
 ISOPROF_API isoprof_span isoprof_span_begin_text(isoprof_stream stream, const char* text);
 ISOPROF_API void isoprof_span_add_arg(isoprof_span span, isoprof_arg arg);
 ISOPROF_HOT_API void isoprof_span_end(isoprof_span span);
+/* For a span that is open when its fiber is switched out. Suspending ends the handle, and fills in
+ * `suspended`, which needs no freeing. Resuming, on any thread, gives a new handle. Each stretch
+ * that runs is shown as a span, and the whole as async work of the same name. */
+typedef struct isoprof_suspended_span {
+  uint64_t opaque[16];
+} isoprof_suspended_span;
+ISOPROF_API void isoprof_span_suspend(isoprof_span span, isoprof_suspended_span* suspended);
+ISOPROF_API isoprof_span isoprof_span_resume(const isoprof_suspended_span* suspended);
 /* The times are those of isoprof_now. */
 ISOPROF_API void isoprof_span_complete(isoprof_stream stream, isoprof_name name, int64_t begin_ns,
                                        int64_t end_ns, const isoprof_arg* args, size_t count);
@@ -207,6 +265,13 @@ ISOPROF_API void isoprof_async_instant(isoprof_stream stream, isoprof_name name,
                                        const isoprof_arg* args, size_t count);
 ISOPROF_API void isoprof_async_end(isoprof_stream stream, isoprof_name name, uint64_t id,
                                    const isoprof_arg* args, size_t count);
+
+/* A flow is an arrow, as from the sending of a message to its handling in another isolate. Its two
+ * ends have the same stream, and an id that no other flow under way in the process has. */
+ISOPROF_API void isoprof_flow_begin(isoprof_stream stream, isoprof_name name, uint64_t id,
+                                    const isoprof_arg* args, size_t count);
+ISOPROF_API void isoprof_flow_end(isoprof_stream stream, isoprof_name name, uint64_t id,
+                                  const isoprof_arg* args, size_t count);
 
 /* Asks each `isoprof record --keep-last` that records this process to write what it holds, as after
  * a slow frame or request. `reason` goes into the snapshot, and may be 0. Requests that come close
@@ -257,7 +322,9 @@ typedef enum isoprof_event_kind {
   ISOPROF_EVENT_COUNTER = 2,
   ISOPROF_EVENT_ASYNC_BEGIN = 3,
   ISOPROF_EVENT_ASYNC_INSTANT = 4,
-  ISOPROF_EVENT_ASYNC_END = 5
+  ISOPROF_EVENT_ASYNC_END = 5,
+  ISOPROF_EVENT_FLOW_BEGIN = 6,
+  ISOPROF_EVENT_FLOW_END = 7
 } isoprof_event_kind;
 
 /* What callbacks get is valid during the call. Its strings are never null, but may be empty. */
@@ -293,6 +360,7 @@ typedef struct isoprof_sample {
   const isoprof_frame* frames; /* the leaf first, inlined calls included */
   size_t frame_count;
   const isoprof_registers* registers; /* for a thread's callback; NULL for a visitor */
+  int64_t weight_bytes;               /* of an allocation, whose weight_ns is 0 */
 } isoprof_sample;
 
 typedef struct isoprof_event {
@@ -328,19 +396,27 @@ typedef struct isoprof_sampling_options {
   /* For the stream recorder. It runs on the recorder's thread. */
   void (*on_event)(const isoprof_event* event, void* data);
   void* on_event_data;
+  /* If it is not 0, allocations are sampled in the place of time, one for so many bytes. */
+  uint64_t allocation_period;
 } isoprof_sampling_options;
 
 typedef struct isoprof_write_options {
   size_t size;
   isoprof_isolate isolate; /* only this one */
   bool per_thread;         /* a track for each thread, not for each isolate */
+  /* If it is given, it gets the bytes on the calling thread, and the path only names the format. It
+   * returns false to give up. */
+  bool (*write)(const void* bytes, size_t size, void* data);
+  void* write_data;
 } isoprof_write_options;
 
 /* Samples the registered threads, and records the timeline. What was recorded stays until the next
  * start or the last shutdown. These may not be called from a callback. Cost: milliseconds. */
 ISOPROF_API isoprof_status isoprof_start(const isoprof_sampling_options* options);
 ISOPROF_API isoprof_status isoprof_stop(void);
-/* The format goes by the extension. Works running or stopped; open spans are shown ending now. */
+/* The format goes by the extension. Works running or stopped; open spans are shown ending now.
+ * If the recording is empty, it is still written, with a note of the reason. isoprof_last_error and
+ * the log have that too. */
 ISOPROF_API isoprof_status isoprof_write(const char* path);
 ISOPROF_API isoprof_status isoprof_write_with(const char* path,
                                               const isoprof_write_options* options);
@@ -360,6 +436,10 @@ ISOPROF_API isoprof_status isoprof_isolate_set_buffer(isoprof_isolate isolate, u
 ISOPROF_API isoprof_status isoprof_visit_samples(
     isoprof_isolate isolate, bool (*visitor)(const isoprof_sample* sample, void* data), void* data);
 
+/* The same for the events that isoprof_write would write. Its visitor counts as a callback. */
+ISOPROF_API isoprof_status isoprof_visit_events(
+    isoprof_isolate isolate, bool (*visitor)(const isoprof_event* event, void* data), void* data);
+
 /* `callback` gets each sample of the calling thread. It runs on the recorder's thread, so it may
  * lock and allocate. NULL removes it, as unregistering does; that first delivers the samples taken
  * so far, and after it the callback will not run. Calls that cost milliseconds wait for callbacks,
@@ -369,8 +449,9 @@ isoprof_thread_set_callback(void (*callback)(const isoprof_sample* sample, void*
 
 #define ISOPROF_ANY_TAG ((isoprof_name)0xffffffffU)
 /* Nanoseconds sampled since start in a live isolate, or in all if that is 0, under these tags; a
- * tag of 0 selects samples that have none. Evicted samples still count. While recording, it
- * lags by about 10 ms; after isoprof_visit_samples it is up to date. Cost: lock. */
+ * tag of 0 selects samples that have none. Evicted samples still count, and brief names only under
+ * ISOPROF_ANY_TAG. While recording, it lags by about 10 ms; after isoprof_visit_samples it is up to
+ * date. Cost: lock. */
 ISOPROF_API int64_t isoprof_sampled_time(isoprof_isolate isolate, isoprof_name vm_tag,
                                          isoprof_name user_tag);
 /* Nanoseconds for which the isolate has been unpaused and without a mutator since it was made.
@@ -378,6 +459,10 @@ ISOPROF_API int64_t isoprof_sampled_time(isoprof_isolate isolate, isoprof_name v
 ISOPROF_API int64_t isoprof_idle_time(isoprof_isolate isolate);
 
 /* ---- A stream that is off costs one inline test. The functions above exist all the same. ---- */
+
+#ifdef ISOPROF_DISABLE
+#include "disabled.h"
+#else
 
 extern ISOPROF_API const volatile unsigned char* volatile isoprof_stream_flags;
 
@@ -399,6 +484,8 @@ static inline void isoprof_span_end_inline(isoprof_span span) {
 #define isoprof_span_begin(stream, name) isoprof_span_begin_inline(stream, name)
 #define isoprof_span_end(span) isoprof_span_end_inline(span)
 #endif
+
+#endif /* ISOPROF_DISABLE */
 
 #ifdef __cplusplus
 }

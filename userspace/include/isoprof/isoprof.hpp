@@ -163,7 +163,7 @@ class NoSamplingScope : internal::Pinned {
 };
 
 // An event's argument, from an integer, enum, float or string. The string must outlive the result.
-// Cost: stores; a string_view is copied, as by isoprof_arg_format.
+// Cost: stores; a string_view is copied, as by isoprof_text.
 template <typename Value>
 isoprof_arg MakeArg(isoprof_name key, const Value& value) noexcept {
   if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
@@ -173,8 +173,7 @@ isoprof_arg MakeArg(isoprof_name key, const Value& value) noexcept {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     return MakeArg(key, value.c_str());
   } else if constexpr (std::is_same_v<Value, std::string_view>) {
-    return ISOPROF_CALL_(isoprof_arg_format(key, "%.*s", static_cast<int>(value.size()),
-                                            value.empty() ? "" : value.data()));
+    return MakeArg(key, ISOPROF_CALL_(isoprof_text(value.data(), value.size())));
   } else {
     return ISOPROF_CALL_(isoprof_arg_string(key, value));
   }
@@ -331,6 +330,9 @@ class Site {
 #define ISOPROF_ASYNC_INSTANT(stream, ...) \
   ISOPROF_ASYNC_(isoprof_async_instant, stream, __VA_ARGS__)
 #define ISOPROF_ASYNC_END(stream, ...) ISOPROF_ASYNC_(isoprof_async_end, stream, __VA_ARGS__)
+// ISOPROF_FLOW_BEGIN("mail", "send", id), and the same where the message is handled.
+#define ISOPROF_FLOW_BEGIN(stream, ...) ISOPROF_ASYNC_(isoprof_flow_begin, stream, __VA_ARGS__)
+#define ISOPROF_FLOW_END(stream, ...) ISOPROF_ASYNC_(isoprof_flow_end, stream, __VA_ARGS__)
 
 // ---- The macros' parts ----
 

@@ -37,7 +37,7 @@ class CauseFinder {
  public:
   struct Pick {
     uint32_t function = 0;
-    double excess_ns = 0;
+    double excess = 0;
     double score = 0;
     Scope under;
   };
@@ -156,7 +156,7 @@ class CauseFinder {
       std::vector<uint32_t> flagged;
       for (uint32_t at = 0; at < scores.size(); ++at) {
         if (scores[at] > 0 && totals_[at].verdict == way_ &&
-            ExcessOf(totals[at], 1) > totals_[at].margin_ns / 4)
+            ExcessOf(totals[at], 1) > totals_[at].margin / 4)
           flagged.push_back(at);
       }
       if (flagged.empty()) break;
@@ -168,7 +168,7 @@ class CauseFinder {
         const uint32_t chosen = BreakTie(Relatives(best, totals, scope), scores[best], scores);
         const double reach = ReachOf(chosen, sums, speed);
         if (reach > kLeastShareThatCounts * ExcessOf(totals[chosen], speed) &&
-            reach > totals_[start].margin_ns / 2) {
+            reach > totals_[start].margin / 2) {
           // The cause's other callees were among the witnesses of the speed so far.
           const double beside_it = ReachOf(chosen, sums, SpeedBeside(chosen));
           return Pick{chosen, beside_it > 0 ? beside_it : reach, scores[chosen],
@@ -191,7 +191,7 @@ class CauseFinder {
     while (picks.size() < kMostCauses) {
       std::optional<Pick> pick = PickOne(scope, is_out);
       // A change too small to matter beside the first would only distract.
-      if (!pick || (!picks.empty() && pick->excess_ns < picks[0].excess_ns / 20)) break;
+      if (!pick || (!picks.empty() && pick->excess < picks[0].excess / 20)) break;
       // What else its callers have gained shows in their other callees.
       for (const uint32_t at :
            Relatives(pick->function, tree_.ByFunction(tree_.SumUp(scope)), scope))
@@ -207,12 +207,12 @@ class CauseFinder {
     const double time_ns = tree_.ByFunction(tree_.SumUp(whole.under))[whole.function].both();
     std::vector<Pick> parts = PickAll(whole.under, kTieOfCallee * time_ns);
     double score = 0;
-    double excess_ns = 0;
+    double excess = 0;
     for (const Pick& part : parts) {
       score += part.score;
-      excess_ns += part.excess_ns;
+      excess += part.excess;
     }
-    if (parts.empty() || excess_ns < kTieOfCaller * whole.excess_ns) return {};
+    if (parts.empty() || excess < kTieOfCaller * whole.excess) return {};
     const auto rank = [&](const Pick& pick) { return OwnRank(functions_[pick.function]); };
     const int least_rank = rank(*std::ranges::min_element(parts, {}, rank));
     // To name `main` would say little, so there it is enough that the program's own callees tie.
@@ -252,7 +252,7 @@ Explanation FindCauses(const std::vector<ComparedCall>& calls,
   Explanation explanation{.is_explained = Scope(calls.size())};
   for (const CauseFinder::Pick& pick : picks) {
     explanation.causes.push_back(
-        {pick.function, way == Verdict::kSlower ? pick.excess_ns : -pick.excess_ns});
+        {pick.function, way == Verdict::kSlower ? pick.excess : -pick.excess});
     for (size_t at = 0; at < calls.size(); ++at) {
       if (pick.under[at]) explanation.is_explained[at] = true;
     }

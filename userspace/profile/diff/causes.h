@@ -17,7 +17,7 @@ namespace isoprof {
 
 struct Cause {
   uint32_t function = 0;
-  double excess_ns = 0;  // the part of its change that reaches the whole run
+  double excess = 0;  // the part of its change that reaches the whole run
 };
 
 struct Explanation {

@@ -14,15 +14,15 @@ using Runs = std::span<const MeasuredRun>;
 
 // As means of a side's runs.
 struct Lacks {
-  double whole_ns = 0;
+  double whole_weight = 0;
   double lost_ns = 0;
   double unsampled_ns = 0;
 
   explicit Lacks(Runs side) {
     const auto count = static_cast<double>(side.size());
     for (const MeasuredRun& run : side) {
-      whole_ns += static_cast<double>(run.whole_ns) / count;
-      lost_ns += static_cast<double>(run.totals.lost_weight_ns) / count;
+      whole_weight += static_cast<double>(run.whole_weight) / count;
+      lost_ns += static_cast<double>(run.totals.lost_weight) / count;
       unsampled_ns += static_cast<double>(run.unsampled_ns) / count;
     }
   }
@@ -32,7 +32,7 @@ struct Lacks {
 // beyond what start-up and the clocks' own error explain.
 double UnsampledDifference(const Lacks& before, const Lacks& after) {
   const double difference = after.unsampled_ns - before.unsampled_ns;
-  const double usual = 30 * kMillisecond + (before.unsampled_ns + before.whole_ns) / 10;
+  const double usual = 30 * kMillisecond + (before.unsampled_ns + before.whole_weight) / 10;
   return std::abs(difference) > usual ? difference : 0;
 }
 
@@ -56,7 +56,9 @@ std::string CutFile(Runs before, Runs after) {
 double HighestLoad(Runs before, Runs after) {
   uint32_t percent = 0;
   for (const Runs side : {before, after}) {
-    for (const MeasuredRun& run : side) percent = std::max(percent, run.info.load_percent);
+    for (const MeasuredRun& run : side) {
+      if (run.info.measure.is_time()) percent = std::max(percent, run.info.load_percent);
+    }
   }
   return std::min(percent, 100U) / 100.0;
 }
@@ -65,7 +67,7 @@ double Doubt(Runs before_runs, Runs after_runs) {
   const Lacks before(before_runs);
   const Lacks after(after_runs);
   return (std::max(before.lost_ns, after.lost_ns) + std::abs(UnsampledDifference(before, after))) /
-         std::max(before.whole_ns, 1.0);
+         std::max(before.whole_weight, 1.0);
 }
 
 std::vector<std::string> Warnings(Runs before, Runs after, const ProfileDiff& diff) {
@@ -95,7 +97,7 @@ std::vector<std::string> Warnings(Runs before, Runs after, const ProfileDiff& di
     if (lacks.lost_ns == 0) continue;
     warnings.push_back(
         fmt::format("{} lost {} of its samples, which are in no row.", name,
-                    FormatShare(lacks.lost_ns, std::max(lacks.whole_ns, lacks.lost_ns))));
+                    FormatShare(lacks.lost_ns, std::max(lacks.whole_weight, lacks.lost_ns))));
   }
   if (const double more_ns = UnsampledDifference(Lacks(before), Lacks(after)); more_ns != 0) {
     warnings.push_back(fmt::format(
@@ -104,14 +106,13 @@ std::vector<std::string> Warnings(Runs before, Runs after, const ProfileDiff& di
         more_ns > 0 ? "AFTER" : "BEFORE", FormatDuration(std::llround(std::abs(more_ns)))));
   }
   if (diff.confirmed_change == 0 && diff.elapsed.judgement.verdict != Verdict::kNoise &&
-      before[0].info.mode == Mode::kCpu) {
+      before[0].info.mode == Mode::kCpu && diff.measure.is_time()) {
     warnings.emplace_back(
         "The elapsed time changed, and only CPU time is judged. If the program waits, compare it "
         "with --mode wall.");
   }
   for (const DiffRow& row : diff.functions) {
-    if (row.code.name != "[no symbol]" || row.before.self_ns == 0 || row.after.self_ns == 0)
-      continue;
+    if (row.code.name != "[no symbol]" || row.before.self == 0 || row.after.self == 0) continue;
     warnings.push_back(fmt::format(
         "The builds of {} differ, so all of its code without symbols is one row.", row.place));
   }

@@ -34,12 +34,12 @@ DiffRow RowOf(const RunTimes& own, const RunTimes& total) {
 double Spread(const MergedRuns& merged) {
   std::vector<double> times(merged.functions().size());
   for (const ComparedCall& call : merged.calls()) times[call.function] += call.before_ns;
-  const double whole_ns = std::accumulate(times.begin(), times.end(), 0.0);
+  const double whole_weight = std::accumulate(times.begin(), times.end(), 0.0);
   double entropy = 0;
   double lumped = 0;
   for (size_t at = 0; at < times.size(); ++at) {
     if (times[at] == 0) continue;
-    const double share = times[at] / whole_ns;
+    const double share = times[at] / whole_weight;
     entropy -= share * std::log(share);
     if (merged.functions()[at].lumped) lumped += share;
   }
@@ -52,17 +52,17 @@ double Spread(const MergedRuns& merged) {
 std::vector<uint32_t> SortInto(std::vector<DiffRow> rows, std::vector<DiffRow>& sorted) {
   const auto rank = [&](size_t at) {
     const DiffRow& row = rows[at];
-    return std::tuple(row.judgement.verdict, -std::abs(row.judgement.excess_ns),
-                      -std::max(row.before.self_ns, row.after.self_ns),
-                      -std::max(row.before.total_ns, row.after.total_ns),
-                      std::string_view(row.label), std::string_view(row.place));
+    return std::tuple(row.judgement.verdict, -std::abs(row.judgement.excess),
+                      -std::max(row.before.self, row.after.self),
+                      -std::max(row.before.total, row.after.total), std::string_view(row.label),
+                      std::string_view(row.place));
   };
   std::vector<size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) < rank(b); });
   std::vector<uint32_t> positions(rows.size(), kNoDiffRow);
   for (const size_t at : order) {
-    if (rows[at].before.total_ns == 0 && rows[at].after.total_ns == 0) continue;
+    if (rows[at].before.total == 0 && rows[at].after.total == 0) continue;
     positions[at] = static_cast<uint32_t>(sorted.size());
     sorted.push_back(std::move(rows[at]));
   }
@@ -97,11 +97,12 @@ class Comparer {
       : before_(before),
         after_(after),
         merged_(before, after, BackendsDiffer(before, after)),
-        whole_(TimesBy(before, after, [](const MeasuredRun& run) { return run.whole_ns; })),
+        whole_(TimesBy(before, after, [](const MeasuredRun& run) { return run.whole_weight; })),
         steps_(TimesBy(before, after, [](const MeasuredRun& run) { return run.step_ns; })),
         noise_(options, whole_, Mean(steps_.before), Mean(steps_.after), Spread(merged_)) {}
 
   ProfileDiff Compare(bool is_slow_core = false) && {
+    diff_.measure = before_[0].info.measure;
     diff_.is_slow_core = is_slow_core;
     diff_.is_noise_measured = noise_.is_measured();
     diff_.cut_file = CutFile(before_, after_);
@@ -143,7 +144,7 @@ class Comparer {
     };
     for (uint32_t at = 0; at < merged_.functions().size(); ++at) totals_.push_back(judge(at));
     const auto clearest = std::ranges::max_element(totals_, {}, [](const Judgement& total) {
-      return total.verdict == Verdict::kNoise ? 0 : std::abs(total.excess_ns) / total.margin_ns;
+      return total.verdict == Verdict::kNoise ? 0 : std::abs(total.excess) / total.margin;
     });
     if (clearest->verdict == Verdict::kNoise) return;
     steady_ = merged_.TimesOutside(
@@ -179,14 +180,14 @@ class Comparer {
       row.total = steady_ && cause == causes.end() ? Judge(total, function.kind) : totals_[at];
       // The proof may lie in one of its callees.
       if (cause != causes.end())
-        row.total.verdict = cause->excess_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
+        row.total.verdict = cause->excess > 0 ? Verdict::kSlower : Verdict::kFaster;
     }
     const std::vector<uint32_t> positions = SortInto(std::move(rows), diff_.functions);
     for (const Cause& cause : causes)
-      diff_.causes.push_back({positions[cause.function], cause.excess_ns});
+      diff_.causes.push_back({positions[cause.function], cause.excess});
     std::ranges::stable_sort(diff_.causes, std::greater(), [&](const DiffCause& cause) {
       const DiffRow& row = diff_.functions[cause.row];
-      return std::abs(row.after.total_ns - row.before.total_ns);
+      return std::abs(row.after.total - row.before.total);
     });
     diff_.typical_before = Typical(whole_.before);
     diff_.typical_after = Typical(whole_.after);
@@ -224,18 +225,18 @@ class Comparer {
       diff_.most_change = std::max(diff_.most_change, 0.0);
     }
     if (diff_.whole.judgement.verdict != Verdict::kNoise) {
-      diff_.confirmed_change = diff_.whole.judgement.excess_ns / before_ns;
+      diff_.confirmed_change = diff_.whole.judgement.excess / before_ns;
       return;
     }
     if (diff_.causes.empty()) return;
     double squares = 0;
     for (const DiffCause& cause : diff_.causes) {
-      diff_.confirmed_change += cause.excess_ns / before_ns;
-      squares += std::pow(diff_.functions[cause.row].total.margin_ns / before_ns, 2);
+      diff_.confirmed_change += cause.excess / before_ns;
+      squares += std::pow(diff_.functions[cause.row].total.margin / before_ns, 2);
     }
     // Samples that were lost from one function look like a gain, and like a loss in the other run.
     // And if the whole went the other way, the rest may have changed as well as the machine.
-    const double seen = diff_.whole.judgement.excess_ns / before_ns;
+    const double seen = diff_.whole.judgement.excess / before_ns;
     if (2 * diff_.doubt > std::abs(diff_.confirmed_change) || seen * diff_.confirmed_change < 0) {
       diff_.confirmed_change = 0;
       return diff_.causes.clear();
@@ -297,17 +298,23 @@ ProfileDiff CompareWithPace(Runs before, Runs after, const NoiseOptions& options
 Result<ProfileDiff> CompareRuns(Runs before, Runs after, NoiseOptions options) {
   for (const Runs side : {before, after}) {
     for (const MeasuredRun& run : side) {
-      if (run.info.mode == before[0].info.mode) continue;
-      const bool wall_first = before[0].info.mode == Mode::kWall;
-      return Error{fmt::format(
-          "cannot compare {} time in BEFORE with {} time in {}; record all with the same --mode",
-          wall_first ? "wall" : "CPU", wall_first ? "CPU" : "wall",
-          side.data() == after.data() ? "AFTER" : run.path)};
+      const RunInfo& first = before[0].info;
+      if (MeasureName(run.info) == MeasureName(first) &&
+          run.info.measure.unit == first.measure.unit)
+        continue;
+      const bool is_of_events = run.info.measure.event != first.measure.event;
+      return Error{
+          fmt::format("cannot compare {} in BEFORE with {} in {}; record all with the same {}",
+                      MeasureName(first), MeasureName(run.info),
+                      side.data() == after.data() ? "AFTER" : run.path,
+                      is_of_events ? "--event" : "--mode"),
+          is_of_events};
     }
   }
   options.in_turns = options.in_turns || TookTurns(before, after);
   options.load = HighestLoad(before, after);
   ProfileDiff diff = CompareWithPace(before, after, options);
+  if (!diff.measure.is_time()) return diff;
   diff.spans = CompareSpans(before, after, options);
   if (!std::ranges::all_of(before, &MeasuredRun::has_all_spans) ||
       !std::ranges::all_of(after, &MeasuredRun::has_all_spans)) {

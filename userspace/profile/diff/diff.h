@@ -30,10 +30,17 @@ struct DiffRow {
 
 struct DiffCause {
   uint32_t row = 0;
-  double excess_ns = 0;
+  double excess = 0;
 };
 
 struct ProfileDiff {
+  // "slower" and "faster" for time, and else "more" and "less".
+  std::string_view WordFor(Verdict verdict) const {
+    if (measure.is_time() || verdict == Verdict::kNoise) return VerdictName(verdict);
+    return verdict == Verdict::kSlower ? "more" : "less";
+  }
+
+  Measure measure;
   DiffRow whole;    // with the lost samples
   DiffRow elapsed;  // which nothing else depends on
   bool is_noise_measured = false;
@@ -64,7 +71,7 @@ struct ProfileDiff {
 
 constexpr uint32_t kNoDiffRow = ~uint32_t{0};
 
-// Each side has a run at least. Fails if the modes differ.
+// Each side has a run at least. Fails if the modes or the events differ.
 Result<ProfileDiff> CompareRuns(std::span<const MeasuredRun> before,
                                 std::span<const MeasuredRun> after, NoiseOptions options = {});
 

@@ -14,7 +14,7 @@ CallTree WithMatches(const MeasuredRun& run, const std::vector<uint32_t>& matche
     if (node.parent != kNoParent) node.parent = positions[node.parent];
     if (skips_kernel && run.functions[node.key].kind == FrameKind::kKernel) {
       if (node.parent != kNoParent) {
-        tree[node.parent].cost.self_ns += node.cost.self_ns;
+        tree[node.parent].cost.self += node.cost.self;
         positions.push_back(node.parent);
         continue;
       }
@@ -52,10 +52,10 @@ MergedRuns::MergedRuns(std::span<const MeasuredRun> before, std::span<const Meas
         child = static_cast<uint32_t>(calls_.size());
       }
       positions.push_back(child - 1);
-      if (node.cost.self_ns == 0) continue;
-      run.own_times.emplace_back(child - 1, node.cost.self_ns);
+      if (node.cost.self == 0) continue;
+      run.own_times.emplace_back(child - 1, node.cost.self);
       ComparedCall& call = calls_[child - 1];
-      (is_after ? call.after_ns : call.before_ns) += static_cast<double>(node.cost.self_ns) / count;
+      (is_after ? call.after_ns : call.before_ns) += static_cast<double>(node.cost.self) / count;
     }
   }
 }

@@ -26,8 +26,8 @@ class MergedRuns {
   const std::vector<uint32_t>& MatchesOfAfter(size_t run) const { return matches_.of_run[run]; }
 
   const std::vector<ComparedCall>& calls() const { return calls_; }
-  RunTimes OwnTimes(uint32_t function) const { return TimesOf(function, &Cost::self_ns); }
-  RunTimes TotalTimes(uint32_t function) const { return TimesOf(function, &Cost::total_ns); }
+  RunTimes OwnTimes(uint32_t function) const { return TimesOf(function, &Cost::self); }
+  RunTimes TotalTimes(uint32_t function) const { return TimesOf(function, &Cost::total); }
   // The own time of all the calls that are not marked.
   RunTimes TimesOutside(const std::vector<bool>& marked) const;
 

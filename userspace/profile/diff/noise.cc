@@ -74,9 +74,9 @@ std::optional<double> SlackOfApart(const std::vector<double>& before,
   return std::abs(log_of_mean(after) - log_of_mean(before)) - gap;
 }
 
-Judgement Judged(double excess_ns, double margin_ns) {
-  const Verdict way = excess_ns > 0 ? Verdict::kSlower : Verdict::kFaster;
-  return {std::abs(excess_ns) > margin_ns ? way : Verdict::kNoise, excess_ns, margin_ns};
+Judgement Judged(double excess, double margin) {
+  const Verdict way = excess > 0 ? Verdict::kSlower : Verdict::kFaster;
+  return {std::abs(excess) > margin ? way : Verdict::kNoise, excess, margin};
 }
 
 }  // namespace
@@ -166,7 +166,7 @@ Judgement Noise::JudgeAlone(const RunTimes& row, double false_alarm) const {
 Judgement Noise::JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_kernel) const {
   const double before_ns = Mean(row.before);
   const double after_ns = Mean(row.after);
-  const double whole_ns = std::max(Mean(whole_.before), 1.0);
+  const double whole_weight = std::max(Mean(whole_.before), 1.0);
   RunTimes rest;
   if (!steady) {
     rest = whole_;
@@ -175,7 +175,7 @@ Judgement Noise::JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_k
     steady = &rest;
   }
   // A small rest says little of the machine.
-  const double trust = std::clamp(2 * Mean(steady->before) / whole_ns, 0.0, 1.0);
+  const double trust = std::clamp(2 * Mean(steady->before) / whole_weight, 0.0, 1.0);
   const double speed =
       std::log(std::max(Mean(steady->after), 1.0) / std::max(Mean(steady->before), 1.0));
   const double moved = std::abs(speed) / std::max(std::log1p(options_.drift), 1e-3);
@@ -187,16 +187,16 @@ Judgement Noise::JudgeRow(const RunTimes& row, const RunTimes* steady, bool in_k
 
   // Each row gets its share of the false alarms, so that a hot one is not held to the standard of a
   // thousand cold ones. One that grew gets no less than it had before.
-  const double share = std::clamp(before_ns / whole_ns, 1e-4, 1.0);
+  const double share = std::clamp(before_ns / whole_weight, 1e-4, 1.0);
   Bound bound = BoundOf(row, witness, options_.false_alarm * share);
   if (!is_measured())
     bound.log_ratio *= (1 - trust * kNoiseThatRestExplains) * (in_kernel ? kKernelNoiseFactor : 1);
   const double least_ns =
-      is_measured() ? 0 : kLeastShareOfWholeNoise * whole_ns * std::expm1(AssumedLogRatio(0));
+      is_measured() ? 0 : kLeastShareOfWholeNoise * whole_weight * std::expm1(AssumedLogRatio(0));
   Judgement judgement =
       Judged(after_ns - from_ns, std::max(Margin(from_ns, after_ns >= from_ns, bound), least_ns));
   // A row that stood still while the others moved has not changed.
-  if ((after_ns - before_ns) / judgement.excess_ns < kLeastOwnShareOfExcess)
+  if ((after_ns - before_ns) / judgement.excess < kLeastOwnShareOfExcess)
     judgement.verdict = Verdict::kNoise;
   return judgement;
 }

@@ -24,8 +24,8 @@ constexpr std::string_view VerdictName(Verdict verdict) {
 
 struct Judgement {
   Verdict verdict = Verdict::kNoise;
-  double excess_ns = 0;  // the part of the change that the rest of the run does not share
-  double margin_ns = 0;  // the largest excess that would be noise
+  double excess = 0;  // the part of the change that the rest of the run does not share
+  double margin = 0;  // the largest excess that would be noise
 };
 
 // A time in each run.

@@ -33,11 +33,11 @@ MeasuredRun AtPace(const MeasuredRun& run, int pace) {
   steady.tree = std::move(steady.steady_tree);
   for (auto& [name, time_ns] : steady.groups)
     time_ns = Divided(steady.steady_groups[name], slowdown);
-  steady.whole_ns -= run.totals.weight_ns;
+  steady.whole_weight -= run.totals.weight;
   for (CallNode& node : steady.tree) {
-    node.cost.self_ns = Divided(node.cost.self_ns, slowdown);
-    node.cost.total_ns = Divided(node.cost.total_ns, slowdown);
-    steady.whole_ns += node.cost.self_ns;
+    node.cost.self = Divided(node.cost.self, slowdown);
+    node.cost.total = Divided(node.cost.total, slowdown);
+    steady.whole_weight += node.cost.self;
   }
   return steady;
 }
@@ -47,7 +47,7 @@ double Scatter(Runs side) {
   double sum = 0;
   double squares = 0;
   for (const MeasuredRun& run : side) {
-    const double value = std::log1p(static_cast<double>(run.whole_ns));
+    const double value = std::log1p(static_cast<double>(run.whole_weight));
     sum += value;
     squares += value * value;
   }
@@ -71,7 +71,7 @@ Status MeasurePace(const Profile& profile, const KeyOfFrame& key_of, MeasuredRun
 }
 
 int64_t SteadyWeight(const Sample& sample, const MeasuredRun& run) {
-  return Divided(sample.weight_ns, Slowdown(sample.pace, run.usual_pace));
+  return Divided(sample.weight, Slowdown(sample.pace, run.usual_pace));
 }
 
 std::optional<SteadyRuns> AtSteadyPace(Runs before, Runs after) {

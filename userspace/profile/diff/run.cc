@@ -52,9 +52,9 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
   MeasuredRun run{std::move(path), profile.info(), totals};
   run.is_cut = std::ranges::any_of(profile.notes(), SaysRecordingIsCut) ||
                profile.unfiltered_tallies().contains("samples.evicted");
-  run.whole_ns = filter.HasNames() ? totals.weight_ns : WholeTime(profile);
-  if (!filter.Narrows() && run.info.mode == Mode::kCpu)
-    run.unsampled_ns = std::max<int64_t>(run.info.cpu_time_ns - run.whole_ns, 0);
+  run.whole_weight = filter.HasNames() ? totals.weight : WholeTime(profile);
+  if (!filter.Narrows() && run.info.mode == Mode::kCpu && run.info.measure.is_time())
+    run.unsampled_ns = std::max<int64_t>(run.info.cpu_time_ns - run.whole_weight, 0);
 
   const auto key_of = [](const ProfileFrame& frame) { return frame.function; };
   ISOPROF_ASSIGN(run.tree, BuildCallTree(profile, key_of, Recursion::kFolded));
@@ -67,18 +67,17 @@ Result<MeasuredRun> MeasureRun(const Profile& profile, std::string path, GroupBy
   ISOPROF_TRY(profile.Walk({.sample = [&](const Sample& sample) {
     // A wait is timed, so one sample of many periods is no less certain than as many samples.
     const bool is_tick = sample.state == ThreadState::kRunning;
-    squares +=
-        static_cast<double>(sample.weight_ns) *
-        static_cast<double>(is_tick ? sample.weight_ns : std::min(sample.weight_ns, period_ns));
+    squares += static_cast<double>(sample.weight) *
+               static_cast<double>(is_tick ? sample.weight : std::min(sample.weight, period_ns));
     if (by == GroupBy::kFunction || by == GroupBy::kSpan) return;
     const std::string_view group = GroupName(profile, sample, by);
-    groups[group] += sample.weight_ns;
+    groups[group] += sample.weight;
     steady_groups[group] += SteadyWeight(sample, run);
   }}));
   run.groups.insert(groups.begin(), groups.end());
   run.steady_groups.insert(steady_groups.begin(), steady_groups.end());
-  run.step_ns = squares > 0 ? squares / static_cast<double>(totals.weight_ns)
-                            : static_cast<double>(period_ns);
+  run.step_ns =
+      squares > 0 ? squares / static_cast<double>(totals.weight) : static_cast<double>(period_ns);
 
   for (FunctionId id = 0; id < profile.tables().functions.size(); ++id)
     run.functions.push_back(Describe(profile.tables(), id));

@@ -34,7 +34,7 @@ struct MeasuredRun {
   ProfileTotals totals;
   bool is_cut = false;  // a part of the run is missing, and nothing says how long it was
   // The time of the lost samples, if they would have passed the filter, and the sampled time.
-  int64_t whole_ns = 0;
+  int64_t whole_weight = 0;
   int64_t unsampled_ns = 0;  // CPU time that the system counted, and that no sample stands for
   double step_ns = 0;        // how much one sample more or less moves a time
   std::vector<RunFunction> functions;  // by FunctionId

@@ -57,8 +57,8 @@ Judgement JudgeSpans(const SpanSide& before, const SpanSide& after, NoiseOptions
   Judgement judgement = noise.JudgeAlone(means, false_alarm);
   const double spans = std::min(before.figures.count * static_cast<double>(means.before.size()),
                                 after.figures.count * static_cast<double>(means.after.size()));
-  judgement.margin_ns = std::max(judgement.margin_ns, kPreemptionNs / spans);
-  if (std::abs(judgement.excess_ns) <= judgement.margin_ns) judgement.verdict = Verdict::kNoise;
+  judgement.margin = std::max(judgement.margin, kPreemptionNs / spans);
+  if (std::abs(judgement.excess) <= judgement.margin) judgement.verdict = Verdict::kNoise;
   return judgement;
 }
 

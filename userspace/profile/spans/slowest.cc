@@ -38,9 +38,9 @@ struct Inside {
 
   void Count(const Sample& sample, bool is_tick) {
     cover.VisitInside(sample, is_tick, [this](const Sample& piece) {
-      stacks[piece.stack] += piece.weight_ns;
-      sampled_ns += piece.weight_ns;
-      if (piece.state == ThreadState::kRunning) cpu_ns += piece.weight_ns;
+      stacks[piece.stack] += piece.weight;
+      sampled_ns += piece.weight;
+      if (piece.state == ThreadState::kRunning) cpu_ns += piece.weight;
     });
   }
 };
@@ -68,13 +68,12 @@ std::vector<UnusualCall> UnusualCalls(const Profile& profile, const SlowSpan& sl
   for (const auto& [function, cost] : FunctionTimes(profile.tables(), inside.stacks)) {
     const auto found = usual.functions.find(function);
     const Cost other = found == usual.functions.end() ? Cost() : found->second;
-    const double usual_ns = real(other.total_ns) / spans;
-    if (real(cost.total_ns) - usual_ns < least_ns) continue;
+    const double usual_ns = real(other.total) / spans;
+    if (real(cost.total) - usual_ns < least_ns) continue;
     candidates.push_back(
-        {{NameOfFunction(profile.tables(), function), cost.total_ns,
-          static_cast<int64_t>(usual_ns)},
-         real(cost.self_ns) - real(other.self_ns) / spans,
-         usual.inside.sampled_ns > 0 && real(cost.total_ns) > kUnusualShares * growth * usual_ns});
+        {{NameOfFunction(profile.tables(), function), cost.total, static_cast<int64_t>(usual_ns)},
+         real(cost.self) - real(other.self) / spans,
+         usual.inside.sampled_ns > 0 && real(cost.total) > kUnusualShares * growth * usual_ns});
   }
   // Of two with the same excess, the caller has less of it as its own.
   std::ranges::stable_sort(candidates, {}, [](const Candidate& each) {
@@ -145,7 +144,7 @@ Result<std::vector<SlowSpan>> FindSlowest(const Profile& profile, size_t count) 
     const bool is_tick = IsTick(profile.info(), sample);
     for (size_t at = 0; at < rows.size(); ++at) {
       const Span& span = rows[at].span;
-      if (span.begin_ns <= sample.time_ns && sample.time_ns - sample.weight_ns < span.end_ns)
+      if (span.begin_ns <= sample.time_ns && sample.time_ns - sample.weight < span.end_ns)
         insides[at].Count(sample, is_tick);
     }
     for (auto& [group, spans] : usual) spans.inside.Count(sample, is_tick);

@@ -37,7 +37,7 @@ bool SpanCover::Holds(const Event& event) const {
 
 void SpanCover::VisitInside(const Sample& sample, bool is_tick,
                             const std::function<void(const Sample&)>& visit) const {
-  const int64_t begin_ns = is_tick ? sample.time_ns : sample.time_ns - sample.weight_ns;
+  const int64_t begin_ns = is_tick ? sample.time_ns : sample.time_ns - sample.weight;
   const int64_t end_ns = is_tick ? sample.time_ns + 1 : sample.time_ns;
   std::vector<Interval> pieces;
   for (const Strand strand : strands_->Both(sample)) {
@@ -53,7 +53,7 @@ void SpanCover::VisitInside(const Sample& sample, bool is_tick,
   piece.time_ns = begin_ns;
   for (const Interval& inside : pieces) {
     if (inside.end_ns <= piece.time_ns) continue;
-    piece.weight_ns = inside.end_ns - std::max(inside.begin_ns, piece.time_ns);
+    piece.weight = inside.end_ns - std::max(inside.begin_ns, piece.time_ns);
     piece.time_ns = inside.end_ns;
     visit(piece);
   }

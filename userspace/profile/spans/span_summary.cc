@@ -28,10 +28,10 @@ class CpuClock {
 
   void AddSample(const Sample& sample, bool is_tick) {
     if (!is_tick) {
-      ChangeRunners(sample.time_ns - sample.weight_ns, 1);
+      ChangeRunners(sample.time_ns - sample.weight, 1);
       ChangeRunners(sample.time_ns, -1);
     } else if (Moment* next = After(sample.time_ns)) {
-      next->cpu_ns += sample.weight_ns;
+      next->cpu_ns += sample.weight;
     }
   }
 

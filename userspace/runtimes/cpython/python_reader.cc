@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtimes/cpython/gil_holders.h"
 #include "runtimes/cpython/objects.h"
 #include "runtimes/cpython/threads.h"
 #include "runtimes/cpython/tick.h"
@@ -29,6 +30,8 @@ class PythonReader final : public ScriptReader {
   using ScriptReader::ScriptReader;
 
   void OnThreadExit(uint32_t tid) override { threads_.OnExit(tid); }
+
+  void OnSample(const Sample& sample) override { holders_.OnSample(sample); }
 
   // Under -X perf, a code log names a trampoline for each frame that is already shown.
   bool Replace(const UnwoundCapture& unwound, size_t index, std::vector<LocationId>&) override {
@@ -69,10 +72,12 @@ class PythonReader final : public ScriptReader {
       lowest = std::min(lowest, anchor);
       NameThread(unwound.capture, chain, sample);
     }
+    holders_.OnCapture(0, 0, 0);
     if (!running) return std::nullopt;
-    if (const std::string_view tag = TagOf(unwound, running->head);
-        !tag.empty() && sample.vm_tag == 0)
-      sample.vm_tag = host().tables().String(tag);
+    const std::string_view tag = TagOf(unwound, running->head);
+    if (!tag.empty() && sample.vm_tag == 0) sample.vm_tag = host().tables().String(tag);
+    holders_.OnCapture(unwound.capture.header.tid, running->tail[2],
+                       tag == kGilTag ? running->head.flags & kHolderMask : 0);
     const uint64_t id = running->head.context;
     return RuntimeIsolate{id, id == 0 ? "main" : "interpreter " + std::to_string(id)};
   }
@@ -155,6 +160,7 @@ class PythonReader final : public ScriptReader {
   }
 
   ThreadNames threads_{host()};
+  GilHolders holders_{host().tables()};
   std::map<uint64_t, uint32_t> collectors_;  // by interpreter
   std::vector<ScriptCall> calls_;
   std::vector<uint64_t> anchors_;

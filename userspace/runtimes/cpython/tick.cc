@@ -73,7 +73,7 @@ class Writer : public RecipeWriter {
   }
 
   void KeepHead(uint64_t runtime) {
-    const Cell gil = NewCell();
+    const Cell gil = NewCell(), holder = NewCell();
     const Label keep = NewLabel();
     Peek(id_, interpreter_, at_.interpreter_id, kEnd);
     if (at_.interpreter_gil != 0) {
@@ -82,11 +82,13 @@ class Writer : public RecipeWriter {
       Set(gil, static_cast<int64_t>(runtime) + at_.runtime_gil);
     }
     Set(kind_, kChainHead);
+    Read(holder, gil, at_.gil_holder, keep);
+    Mask(holder, holder, kHolderMask & ((int64_t{1} << 55) - 1));
+    Add(kind_, kind_, holder * kChainFlag);
     Read(spare_, interpreter_, at_.interpreter_gc + at_.gc_collecting, keep, 4);
     IfEqual(spare_, 0, keep);
     Add(kind_, kind_, kCollects * kChainFlag);
-    Read(spare_, gil, at_.gil_holder, keep);
-    IfUnequal(spare_, thread_, keep);
+    IfUnequal(holder, thread_, keep);
     Read(spare_, gil, at_.gil_locked, keep, 4);
     IfUnequal(spare_, 1, keep);
     Add(kind_, kind_, kHoldsGil * kChainFlag);
@@ -134,7 +136,7 @@ class Writer : public RecipeWriter {
     Peek(frame_, frame_, at_.frame_previous, cut);
     IfUnequal(frame_, 0, each);
     Set(kind_, kChainTail);
-    Keep({kind_, oldest, extra, kZero});
+    Keep({kind_, oldest, extra, thread_});
   }
 
   void PlaceInFirstCopy(Cell position, Label cut) {

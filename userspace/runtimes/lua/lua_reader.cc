@@ -12,6 +12,8 @@ class LuaReader final : public ScriptReader {
  public:
   using ScriptReader::ScriptReader;
 
+  void OnFramesDescribed() override { Retire(); }
+
  private:
   const Build& build() const { return static_cast<const Build&>(interpreter()); }
   const Layout& layout() const { return build().layout; }

@@ -14,6 +14,12 @@ T NumberIn(const void* bytes) {
   return number;
 }
 
+EventKind KindOfRecord(uint8_t kind) {
+  if (kind == ISOPROF_RECORD_FLOW_BEGIN) return EventKind::kFlowBegin;
+  if (kind == ISOPROF_RECORD_FLOW_END) return EventKind::kFlowEnd;
+  return kind < ISOPROF_RECORD_GIVEN_SPAN ? static_cast<EventKind>(kind) : EventKind::kSpan;
+}
+
 }  // namespace
 
 RegionEvents::RegionEvents(VmHost& host, const RegionContext& context, const RegionView& region,
@@ -108,8 +114,7 @@ Event RegionEvents::Convert(const RawEvent& raw) {
     return std::max<int64_t>(time_ns, 0);
   };
   Event event = current_;
-  event.kind = record.kind < ISOPROF_RECORD_GIVEN_SPAN ? static_cast<EventKind>(record.kind)
-                                                       : EventKind::kSpan;
+  event.kind = KindOfRecord(record.kind);
   event.unfinished = record.kind == ISOPROF_RECORD_UNFINISHED_SPAN;
   event.time_ns = time_of(record.ticks);
   // A span may have been open for days when the recorder came.

@@ -18,6 +18,12 @@ constexpr size_t kMaxIsolates = 30'000;
 
 StringId RegionNames::Name(uint32_t name) {
   if (name == 0) return 0;
+  // Such an id comes again with another text, so it is not cached.
+  if (name & ISOPROF_BRIEF_NAME) {
+    const std::string text = region_.NameOf(name).text;
+    if (text == kReleasedName) tables_.Tally("names.released_before_read");
+    return tables_.String(text);
+  }
   return Cached(names_.In(tables_), name, kMaxNames,
                 [&] { return tables_.String(region_.NameOf(name).text); });
 }

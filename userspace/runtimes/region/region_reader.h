@@ -6,6 +6,8 @@
 #include <cstdint>
 
 #include "runtimes/jit_code.h"
+#include "runtimes/region/anchor_check.h"
+#include "runtimes/region/described_frames.h"
 #include "runtimes/region/region_events.h"
 #include "runtimes/region/table_readers.h"
 
@@ -18,6 +20,16 @@ class RegionReader final : public VmReader {
 
   const RegionView& region() const { return region_; }
 
+  // Starts to read the VM's own frames, once it has described them. The backend must know the
+  // region.
+  void LookForFrameLayout();
+
+  void Foresee(const Capture& capture, CodeMap&) override {
+    if (frames_) frames_->Foresee(capture);
+  }
+  const Errand* Awaits(const Capture& capture, CodeMap&) override {
+    return frames_ ? frames_->Awaits(capture) : nullptr;
+  }
   void AdvanceTo(int64_t time_ns) override { code_.AdvanceTo(time_ns); }
   std::optional<GeneratedFunction> FunctionAt(uint64_t address) override;
   void Describe(const UnwoundCapture& unwound, Sample& sample,
@@ -30,14 +42,20 @@ class RegionReader final : public VmReader {
   bool End(int64_t end_ns, const ReaderRound& round) override;
 
  private:
+  LocationId LocationInSource(const JitCode::Function& function, uint64_t offset);
   void ReadIdleTimes(int64_t now_ns, bool even_if_not_due);
   void ReadHeader(bool counts);
 
+  VmHost& host_;
   Tables& tables_;
   RegionContext& context_;
   const RegionView region_;
   RegionNames names_;
   RegionEvents events_;
+  AnchorCheck anchors_{host_, region_};
+  bool has_seen_layout_ = false;
+  std::optional<described::Frames> frames_;
+  PerGeneration<FlatMap<LocationId>> code_lines_;  // by a hash of the frame
   CodeReader code_reader_;
   JitCode code_;
   IdleReader idle_;

@@ -20,7 +20,17 @@ Result<RegionView> RegionView::Open(std::unique_ptr<SharedMemory> memory) {
   return view;
 }
 
+std::optional<isoprof_code_entry> RegionView::PieceAt(uint64_t index) const {
+  if (index >= UsedOf(layout_->code, layout_->header.code_count)) return std::nullopt;
+  const auto piece = CopyStamped(layout_->code[index], layout_->code[index].serial);
+  return piece && piece->start == 0 && piece->removed_ticks <= sizeof piece->name ? piece
+                                                                                  : std::nullopt;
+}
+
 RegionView::Name RegionView::NameOf(uint32_t id) const {
+  if (const auto piece = id & ISOPROF_BRIEF_NAME ? PieceAt(id % ISOPROF_MAX_CODE) : std::nullopt)
+    return {piece->added_ticks == id ? std::string(piece->name, piece->removed_ticks)
+                                     : std::string(kReleasedName)};
   const size_t used = UsedOf(layout_->names, layout_->header.name_bytes);
   const size_t text_at = size_t{id} * 8 + sizeof(isoprof_name_entry);
   isoprof_name_entry entry{};

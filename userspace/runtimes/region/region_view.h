@@ -29,6 +29,8 @@ size_t UsedOf(const Entry (&)[kSize], const uint32_t& count) {
   return std::min<size_t>(Acquire(count), kSize);
 }
 
+constexpr std::string_view kReleasedName = "[released name]";
+
 class RegionView {
  public:
   struct Name {
@@ -47,8 +49,11 @@ class RegionView {
   TickSource tick_source() const { return tick_source_; }
   uint64_t Ticks() const { return ReadTicks(tick_source_); }
 
-  // "[bad name]" for a number that the VM never got from isoprof_intern.
+  // kReleasedName for a brief name whose entry has been reused, and "[bad name]" for a number that
+  // the VM never got from isoprof_intern.
   Name NameOf(uint32_t id) const;
+  // Nothing if the entry of the code table is no piece.
+  std::optional<isoprof_code_entry> PieceAt(uint64_t index) const;
   std::optional<std::string> IsolateName(uint64_t handle) const;
 
  private:

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtimes/code_logs/code_log.h"
 #include "runtimes/region/region_view.h"
 
 namespace isoprof {
@@ -18,6 +19,8 @@ class CodeReader {
     uint64_t start;
     uint64_t size;  // 0 for a removal
     std::string_view name;
+    std::string_view file;
+    std::vector<CodeLine> lines;  // by offset
   };
   using Visitor = std::function<void(const Change&)>;
 

@@ -151,7 +151,7 @@ void TimelineReader::Parse(std::string_view records, Cursor& cursor, RawEventSin
       continue;
     }
     ++cursor.events;
-    if (sink && record.kind < ISOPROF_RECORD_ISOLATE && Wants(record.stream))
+    if (sink && record.kind <= ISOPROF_RECORD_FLOW_END && Wants(record.stream))
       sink->OnEvent({record, items_});
   }
 }

@@ -25,7 +25,7 @@ void ScriptReader::OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, con
   const auto interpreter = std::static_pointer_cast<const Interpreter>(facts);
   // The same library may be loaded again, at another address.
   const uint64_t bias = BiasOf(interpreter->text, code);
-  if (!MapsSection(code, interpreter->text) ||
+  if (is_retired_ || !MapsSection(code, interpreter->text) ||
       (interpreter_ && (interpreter_ != interpreter || bias_ == bias)))
     return;
   interpreter_ = interpreter;
@@ -41,6 +41,8 @@ void ScriptReader::OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, con
 }
 
 void ScriptReader::Retire() {
+  is_retired_ = true;
+  trouble_.clear();
   functions_.reset();
   (void)host().SetRecipe(this, {});
 }
@@ -94,20 +96,6 @@ void ScriptReader::Describe(const UnwoundCapture& unwound, Sample& sample,
   const auto running = std::ranges::find_if(
       unwound.frames, [&](const UnwoundFrame& frame) { return Interprets(frame); });
   if (running != unwound.frames.end()) frames.push_back({running->sp, functions_->Unknown()});
-}
-
-void ScriptReader::AddCalls(std::span<const ScriptCall> calls, std::span<const uint64_t> anchors,
-                            std::optional<size_t> surplus, std::vector<ScriptFrame>& frames) {
-  if (calls.empty()) return;
-  // The oldest call ends a run, whatever it says.
-  auto run = std::count_if(calls.begin(), calls.end() - 1, std::mem_fn(&ScriptCall::is_entry));
-  if (surplus) run = std::ssize(anchors) - 1 + static_cast<ptrdiff_t>(*surplus);
-  for (size_t i = calls.size(); i-- > 0;) {
-    run -= i + 1 != calls.size() && calls[i].is_entry;
-    const uint64_t anchor =
-        anchors.empty() ? 0 : anchors[std::clamp<ptrdiff_t>(run, 0, std::ssize(anchors) - 1)];
-    if (calls[i].location != 0) frames.push_back({anchor, calls[i].location});
-  }
 }
 
 }  // namespace isoprof

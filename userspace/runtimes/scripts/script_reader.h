@@ -9,6 +9,7 @@
 
 #include "runtimes/adapter.h"
 #include "runtimes/opened_memory.h"
+#include "runtimes/scripts/calls.h"
 #include "runtimes/scripts/functions.h"
 
 namespace isoprof {
@@ -26,12 +27,6 @@ struct Interpreter : RuntimeFacts {
 
 // For `doctor`. `what` is what a recording of it has.
 std::vector<Finding> ExamineInterpreter(const ExaminedRuntime& runtime, const std::string& what);
-
-// A frame on its way into a stack.
-struct ScriptCall {
-  LocationId location = 0;  // 0 if it is not shown
-  bool is_entry = false;    // native code has called it, so it is the oldest frame of a run
-};
 
 class ScriptReader : public Adapter {
  public:
@@ -77,19 +72,13 @@ class ScriptReader : public Adapter {
   // From now on, the process is left to its other readers.
   void Retire();
 
-  // Adds a chain's calls, which are given with the leaf first. So are the `anchors`, one in the
-  // native frame of each run. A run may have just begun or ended, so their numbers can differ. Then
-  // the last `surplus` runs share the last anchor, and the rest are paired from the root; without
-  // a `surplus` they are paired from the leaf.
-  static void AddCalls(std::span<const ScriptCall> calls, std::span<const uint64_t> anchors,
-                       std::optional<size_t> surplus, std::vector<ScriptFrame>& frames);
-
  private:
   std::vector<Chain> ChainsIn(const Capture& capture) const;
 
   std::shared_ptr<const Interpreter> interpreter_;
   uint64_t bias_ = 0;
   uint64_t recipe_id_ = 0;
+  bool is_retired_ = false;
   std::string trouble_;
   std::optional<OpenedMemory> memory_;
   std::optional<ScriptFunctions> functions_;

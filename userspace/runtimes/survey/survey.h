@@ -43,7 +43,7 @@ inline Moment MomentOf(const Capture& capture) {
   const isoprof_capture& header = capture.header;
   const bool has_waited = header.state == static_cast<uint8_t>(ThreadState::kBlocked);
   return {static_cast<int64_t>(header.time_ns),
-          static_cast<int64_t>(header.time_ns - (has_waited ? header.weight_ns : 0))};
+          static_cast<int64_t>(header.time_ns - (has_waited ? header.weight : 0))};
 }
 
 template <typename Surveyor>

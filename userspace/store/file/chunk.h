@@ -12,7 +12,9 @@
 
 namespace isoprof {
 
-constexpr uint32_t kRecordingVersion = 1;
+// Version 2 is for weights that are not time, which a reader of version 1 would print as seconds.
+constexpr uint32_t kVersionOfTime = 1;
+constexpr uint32_t kRecordingVersion = 2;
 constexpr size_t kFileHeaderSize = 16;
 constexpr size_t kChunkHeaderSize = 16;
 constexpr size_t kMaxChunkContent = size_t{4} << 20;
@@ -20,7 +22,7 @@ constexpr size_t kMaxRecordSize = size_t{2} << 20;
 
 enum class ChunkKind : uint32_t { kRecords = 1, kEnd = 2 };
 
-std::string FileHeader(uint32_t version = kRecordingVersion);
+std::string FileHeader(uint32_t version = kVersionOfTime);
 // Nothing unless `header` is a whole and undamaged one.
 std::optional<uint32_t> VersionOfHeader(std::string_view header);
 

@@ -113,6 +113,10 @@ class Decoder {
         return SendSamples(bytes);
       case Record::kLoss:
         return sink_.OnLoss(Parse<Loss>(bytes));
+      case Record::kWake:
+        return sink_.OnWake(Parse<Wake>(bytes));
+      case Record::kRelease:
+        return sink_.OnRelease(Parse<Release>(bytes));
       case Record::kIdleTime:
         return sink_.OnIdleTime(Parse<IdleTime>(bytes));
       case Record::kIsolateRun:
@@ -185,7 +189,7 @@ class Decoder {
         if (column.next) FromVarint(protozero::decode_varint(&column.next, column.end), member);
       });
       sample.time_ns = schema::Sum(previous.time_ns, sample.time_ns);
-      sample.weight_ns = schema::Sum(previous.weight_ns, sample.weight_ns);
+      sample.weight = schema::Sum(previous.weight, sample.weight);
       sink_.OnSample(sample);
       previous = sample;
     }

@@ -1,5 +1,6 @@
 #include "store/file/reader.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -77,10 +78,14 @@ class Recording final : public RecordSource {
                      "); upgrade isoprof");
     }
     // The headers of two versions differ in their checksums too, so one wrong byte is damage.
-    const std::string expected = FileHeader();
-    size_t wrong = 0;
-    for (size_t i = 0; i < size; ++i) wrong += header[i] != expected[i];
-    if (wrong > (size == expected.size() ? 1 : 0)) {
+    size_t wrong = size;
+    for (uint32_t version = 1; version <= kRecordingVersion; ++version) {
+      const std::string expected = FileHeader(version);
+      size_t differing = 0;
+      for (size_t i = 0; i < size; ++i) differing += header[i] != expected[i];
+      wrong = std::min(wrong, differing);
+    }
+    if (wrong > (size == kFileHeaderSize ? 1 : 0)) {
       return Refusal(
           "it is not an isoprof recording; make one with `isoprof record -o FILE.isoprof`");
     }

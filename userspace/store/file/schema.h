@@ -27,6 +27,8 @@ enum class Record : uint32_t {
   kTally = 13,
   kNote = 14,
   kForget = 15,
+  kWake = 16,
+  kRelease = 17,
 };
 
 // A string and its id, a tally and its total, or a note.
@@ -50,7 +52,9 @@ constexpr Mode Last(Mode) { return Mode::kWall; }
 constexpr FrameKind Last(FrameKind) { return FrameKind::kMarker; }
 constexpr Role Last(Role) { return Role::kHelper; }
 constexpr ThreadState Last(ThreadState) { return ThreadState::kWaitingForCpu; }
-constexpr EventKind Last(EventKind) { return EventKind::kAsyncEnd; }
+constexpr EventKind Last(EventKind) { return EventKind::kFlowEnd; }
+constexpr Unit Last(Unit) { return Unit::kEvents; }
+constexpr WakeKind Last(WakeKind) { return WakeKind::kHolder; }
 
 template <typename Visit, typename... Members>
 void Number(Visit& visit, Members&... members) {
@@ -64,7 +68,7 @@ void ForEachField(Message& m, Visit visit) {
   using Type = std::remove_const_t<Message>;
   if constexpr (std::is_same_v<Type, RunInfo>) {
     Number(visit, m.backend, m.command, m.mode, m.rate_hz, m.start_ns, m.end_ns, m.start_unix_ns,
-           m.cpu_time_ns, m.load_percent);
+           m.cpu_time_ns, m.load_percent, m.measure.event, m.measure.unit, m.measure.period);
   } else if constexpr (std::is_same_v<Type, Text>) {
     Number(visit, m.number, m.text);
   } else if constexpr (std::is_same_v<Type, Module>) {
@@ -81,10 +85,15 @@ void ForEachField(Message& m, Visit visit) {
   } else if constexpr (std::is_same_v<Type, Isolate>) {
     Number(visit, m.id, m.pid, m.name, m.handle);
   } else if constexpr (std::is_same_v<Type, Sample>) {
-    Number(visit, m.time_ns, m.weight_ns, m.stack, m.thread, m.isolate, m.vm_tag, m.user_tag, m.cpu,
+    Number(visit, m.time_ns, m.weight, m.stack, m.thread, m.isolate, m.vm_tag, m.user_tag, m.cpu,
            m.role, m.state, m.pace, m.sleeps, m.cgroup, m.title);
   } else if constexpr (std::is_same_v<Type, Loss>) {
-    Number(visit, m.time_ns, m.samples, m.weight_ns);
+    Number(visit, m.time_ns, m.samples, m.weight);
+  } else if constexpr (std::is_same_v<Type, Wake>) {
+    Number(visit, m.time_ns, m.since_ns, m.woken_tid, m.sleeps, m.kind, m.thread, m.isolate, m.role,
+           m.stack);
+  } else if constexpr (std::is_same_v<Type, Release>) {
+    Number(visit, m.time_ns, m.sampled_ns, m.pid);
   } else if constexpr (std::is_same_v<Type, IdleTime>) {
     Number(visit, m.isolate, m.begin_ns, m.end_ns, m.idle_ns);
   } else if constexpr (std::is_same_v<Type, IsolateRun>) {

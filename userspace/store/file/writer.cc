@@ -62,7 +62,7 @@ class SampleColumns {
   void Add(const Sample& sample) {
     Sample stored = sample;
     stored.time_ns = schema::Difference(sample.time_ns, previous_.time_ns);
-    stored.weight_ns = schema::Difference(sample.weight_ns, previous_.weight_ns);
+    stored.weight = schema::Difference(sample.weight, previous_.weight);
     previous_ = sample;
     ++count_;
     schema::ForEachField(stored, [&](uint32_t field, auto value) {
@@ -94,7 +94,7 @@ class SampleColumns {
 
 class Writer final : public RecordingWriter {
  public:
-  explicit Writer(ByteSink& out) : out_(out), status_(out.Write(FileHeader())) {}
+  Writer(ByteSink& out, uint32_t version) : out_(out), status_(out.Write(FileHeader(version))) {}
 
   void OnInfo(const RunInfo& info) override { Put(Record::kInfo, info); }
   void OnString(StringId id, std::string_view text) override {
@@ -115,6 +115,8 @@ class Writer final : public RecordingWriter {
     });
   }
   void OnLoss(const Loss& loss) override { Put(Record::kLoss, loss); }
+  void OnWake(const Wake& wake) override { Put(Record::kWake, wake); }
+  void OnRelease(const Release& release) override { Put(Record::kRelease, release); }
   void OnIdleTime(const IdleTime& idle) override { Put(Record::kIdleTime, idle); }
   void OnIsolateRun(const IsolateRun& run) override { Put(Record::kIsolateRun, run); }
   void OnEvent(const Event& event) override {
@@ -247,8 +249,9 @@ class Writer final : public RecordingWriter {
 
 }  // namespace
 
-std::unique_ptr<RecordingWriter> RecordingWriter::Create(ByteSink& out) {
-  return std::make_unique<Writer>(out);
+std::unique_ptr<RecordingWriter> RecordingWriter::Create(ByteSink& out, Unit unit) {
+  return std::make_unique<Writer>(out,
+                                  unit == Unit::kNanoseconds ? kVersionOfTime : kRecordingVersion);
 }
 
 }  // namespace isoprof

@@ -11,8 +11,9 @@ namespace isoprof {
 
 class RecordingWriter : public RecordSink {
  public:
-  // `out` must outlive the writer.
-  static std::unique_ptr<RecordingWriter> Create(ByteSink& out);
+  // `out` must outlive the writer. The unit of the weights decides the version in the header, so a
+  // file that users get needs the true one.
+  static std::unique_ptr<RecordingWriter> Create(ByteSink& out, Unit unit = Unit::kNanoseconds);
 
   // Appends what has been gathered as one chunk; a chunk that grows large is appended unasked.
   // Returns the first error that any write met. Running out of memory is one, after which the

@@ -6,15 +6,19 @@ namespace isoprof {
 namespace {
 
 template <typename Record>
-void Keep(std::deque<Record>& records, const Record& record) {
-  constexpr size_t kMaxRecords = 30'000;
+void Keep(std::deque<Record>& records, const Record& record, size_t most = 30'000) {
   records.push_back(record);
-  if (records.size() > kMaxRecords) records.pop_front();
+  while (records.size() > most) records.pop_front();
 }
 
 }  // namespace
 
 void RecordStore::OnLoss(const Loss& loss) { Keep(losses_, loss); }
+// There is at most one of these for each sample, and it may come just before that.
+void RecordStore::OnWake(const Wake& wake) { Keep(wakes_, wake, samples_.size() + 1000); }
+void RecordStore::OnRelease(const Release& release) {
+  Keep(releases_, release, 2 * samples_.size());
+}
 void RecordStore::OnIdleTime(const IdleTime& idle) { Keep(idle_times_, idle); }
 
 bool RecordStore::HasManyNewDefinitions() const {
@@ -33,6 +37,8 @@ void RecordStore::OnForget() {
     for (const StringId id : {event.stream, event.name}) uses.strings[id] = true;
     for (const Argument& argument : event.arguments) uses.strings[argument.key] = true;
   });
+  for (const Wake& wake : wakes_)
+    uses.stacks[wake.stack] = uses.threads[wake.thread] = uses.isolates[wake.isolate] = true;
   for (const IdleTime& idle : idle_times_) uses.isolates[idle.isolate] = true;
   Sweep(std::move(uses));
   size_after_sweep_ = size();
@@ -51,6 +57,8 @@ Status RecordStore::Replay(RecordSink& sink) const {
   SendTo(sink);
   for (const Sample& sample : samples) sink.OnSample(sample);
   events_.ForEach([&](const Event& event) { sink.OnEvent(event); });
+  for (const Wake& wake : wakes_) sink.OnWake(wake);
+  for (const Release& release : releases_) sink.OnRelease(release);
   for (const Loss& loss : losses_) {
     if (loss.time_ns >= info.start_ns) sink.OnLoss(loss);
   }

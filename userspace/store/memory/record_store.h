@@ -24,6 +24,8 @@ class RecordStore final : public Definitions, public RecordSource {
   }
   void OnEvent(const Event& event) override { events_.OnEvent(event); }
   void OnLoss(const Loss& loss) override;
+  void OnWake(const Wake& wake) override;
+  void OnRelease(const Release& release) override;
   void OnIdleTime(const IdleTime& idle) override;
   void OnTally(std::string_view name, uint64_t total) override {
     tallies_[std::string(name)] = total;
@@ -46,6 +48,8 @@ class RecordStore final : public Definitions, public RecordSource {
   SampleBuffer samples_;
   EventBuffer events_;
   std::deque<Loss> losses_;
+  std::deque<Wake> wakes_;
+  std::deque<Release> releases_;
   std::deque<IdleTime> idle_times_;
   std::map<std::string, uint64_t> tallies_;
   NoteBuffer notes_;

@@ -16,7 +16,7 @@ void SampleBuffer::SetPrivate(uint64_t isolate, size_t capacity) {
 void SampleBuffer::Add(const Sample& sample, uint64_t isolate) {
   const auto own = private_.find(isolate);
   Ring& ring = own == private_.end() ? shared_ : own->second;
-  ring.samples.push_back({sample.time_ns, sample.weight_ns, sample.stack, sample.thread,
+  ring.samples.push_back({sample.time_ns, sample.weight, sample.stack, sample.thread,
                           sample.isolate, sample.vm_tag, sample.user_tag, sample.cpu, sample.role,
                           sample.state});
   Trim(ring);
@@ -37,8 +37,8 @@ std::vector<Sample> SampleBuffer::All() const {
   all.reserve(size());
   const auto add = [&](const Ring& ring) {
     for (const Kept& kept : ring.samples) {
-      all.push_back({kept.time_ns, kept.weight_ns, kept.stack, kept.thread, kept.isolate,
-                     kept.vm_tag, kept.user_tag, kept.cpu, kept.role, kept.state});
+      all.push_back({kept.time_ns, kept.weight, kept.stack, kept.thread, kept.isolate, kept.vm_tag,
+                     kept.user_tag, kept.cpu, kept.role, kept.state});
     }
   };
   add(shared_);

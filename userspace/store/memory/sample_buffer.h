@@ -29,7 +29,7 @@ class SampleBuffer {
  private:
   // A Sample without its pace and its sleeps, with which it would take a fifth more room.
   struct Kept {
-    int64_t time_ns, weight_ns;
+    int64_t time_ns, weight;
     uint32_t stack, thread, isolate, vm_tag, user_tag;
     uint16_t cpu;
     Role role;

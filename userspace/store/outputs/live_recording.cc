@@ -32,7 +32,7 @@ Status LiveRecording::Open() {
   const std::vector<Output>& list = outputs_.list();
   if (list.empty()) {
     ISOPROF_ASSIGN(nameless_, File::CreateTemporary());
-    writer_ = RecordingWriter::Create(*nameless_);
+    writer_ = RecordingWriter::Create(*nameless_, outputs_.options().unit);
     return {};
   }
   // Only the recording stays open, so a crash leaves no empty files behind.
@@ -41,7 +41,7 @@ Status LiveRecording::Open() {
   return outputs_.AsOwner([&]() -> Status {
     ISOPROF_ASSIGN(
         named_, outputs_.CreatePartial(own != list.end() ? own->path : list[0].path + ".isoprof"));
-    writer_ = RecordingWriter::Create(named_->file());
+    writer_ = RecordingWriter::Create(named_->file(), outputs_.options().unit);
     return {};
   });
 }

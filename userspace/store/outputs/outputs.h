@@ -28,6 +28,7 @@ struct OutputOptions {
   bool replaces = true;  // if false, a name that is taken is an error
   // Called once a recording's files have their names, on the thread that has written them.
   std::function<void(const std::vector<Output>&)> on_committed;
+  Unit unit = Unit::kNanoseconds;  // of the weights that are to be recorded
 };
 
 // Whether two paths are spellings of one name.

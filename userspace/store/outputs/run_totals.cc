@@ -75,6 +75,7 @@ class TotalsCounter final : public RecordSink {
     if (!text.empty()) live_.text_hashes[id] = HashOfText(text);
     if (last_.paths.Has(id)) live_.paths[id] = ValidUtf8(text);
   }
+  void OnThread(const Thread& thread) override { live_.pids[thread.id] = thread.pid; }
   void OnModule(const Module& module) override { live_.modules[module.id] = module.path; }
   void OnLocation(const Location& location) override {
     const StringId* path = live_.modules.Find(location.module);
@@ -103,7 +104,7 @@ class TotalsCounter final : public RecordSink {
   void OnSample(const Sample& sample) override {
     Cover(sample.time_ns, 0);
     ++totals_.samples;
-    totals_.weight_ns += weight_.Take(sample.weight_ns);
+    totals_.weight += weight_.Take(sample.weight);
     ++live_.tree[NodeOf(sample.stack)].samples;
     totals_.named += live_.named.Has(sample.stack);
     totals_.truncated += live_.truncated.Has(sample.stack);
@@ -111,11 +112,12 @@ class TotalsCounter final : public RecordSink {
   void OnLoss(const Loss& loss) override {
     Cover(loss.time_ns, 0);
     totals_.lost += loss.samples;
-    totals_.lost_weight_ns += lost_weight_.Take(loss.weight_ns);
+    totals_.lost_weight += lost_weight_.Take(loss.weight);
   }
   void OnEvent(const Event& event) override {
     Cover(event.time_ns, event.kind == EventKind::kSpan ? event.duration_ns : 0);
     ++totals_.events;
+    if (event.kind == EventKind::kCounter) totals_.resident.Add(live_.pids[event.thread], event);
   }
   void OnTally(std::string_view name, uint64_t total) override {
     totals_.tallies[ValidUtf8(name)] = total;
@@ -145,6 +147,7 @@ class TotalsCounter final : public RecordSink {
     std::vector<FrameCensus::Node> tree = std::vector<FrameCensus::Node>(1);
     FlatMap<uint32_t> nodes;   // by stack
     FlatMap<uint32_t> places;  // by location
+    FlatMap<uint32_t> pids;    // by thread
     FlatMap<StringId> modules;
     std::unordered_map<StringId, std::string> paths;
     IdBits named;

@@ -11,6 +11,7 @@
 #include "base/result.h"
 #include "model/record_sink.h"
 #include "profile/frame_census.h"
+#include "profile/memory.h"
 
 namespace isoprof {
 
@@ -25,8 +26,9 @@ struct RunTotals {
   uint64_t lost = 0;
   uint64_t events = 0;
   uint64_t isolates = 0;
-  int64_t weight_ns = 0;
-  int64_t lost_weight_ns = 0;
+  int64_t weight = 0;
+  int64_t lost_weight = 0;
+  ResidentChange resident;
   std::map<std::string, uint64_t> tallies;
   uint64_t notes = 0;                    // each counts once
   std::vector<std::string> first_notes;  // kNotesShown at most

@@ -11,7 +11,7 @@ void TimeCut::OnSample(const Sample& sample) {
   Sample kept = sample;
   // A wait lies before its sample.
   if (sample.state != ThreadState::kRunning)
-    kept.weight_ns = std::min(sample.weight_ns, sample.time_ns - from_ns_);
+    kept.weight = std::min(sample.weight, sample.time_ns - from_ns_);
   TeeSink::OnSample(kept);
 }
 

@@ -77,6 +77,15 @@ class MachOBinary final : public Binary {
     return function.end != 0 ? std::optional(function.start) : std::nullopt;
   }
 
+  std::vector<FunctionRange> FunctionRanges() const override {
+    std::vector<FunctionRange> ranges;
+    for (const uint64_t start : file_.ReadFunctionStarts()) {
+      if (!ranges.empty()) ranges.back().end = std::min(ranges.back().end, start);
+      ranges.push_back({start, file_.CodeAt(start).end});
+    }
+    return ranges;
+  }
+
   std::optional<FrameRule> FindRule(uint64_t address) override {
     constexpr std::pair<std::string_view, std::string_view> kRoots[] = {
         {"dyld", "start"},

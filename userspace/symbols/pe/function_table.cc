@@ -23,6 +23,12 @@ FunctionTable::Entry FunctionTable::PrecedingEntry(uint64_t address) const {
   return after == entries_.begin() ? Entry{} : after[-1];
 }
 
+std::vector<FunctionRange> FunctionTable::Pieces() const {
+  std::vector<FunctionRange> pieces;
+  for (const Entry& entry : entries_) pieces.push_back({entry.start, entry.end});
+  return pieces;
+}
+
 FunctionRange FunctionTable::Preceding(uint64_t address) const {
   const Entry entry = PrecedingEntry(address);
   return {entry.start, entry.end};

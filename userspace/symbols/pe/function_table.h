@@ -30,6 +30,7 @@ class FunctionTable {
   // The last entry that starts at or before `address`; empty if there is none.
   FunctionRange Preceding(uint64_t address) const;
 
+  std::vector<FunctionRange> Pieces() const;
   // The information of the piece around `address`, and then of each that it is chained to. The
   // last is the function's entry. Empty if there is no such piece, or any of it is damaged.
   std::vector<UnwindInfo> Chain(uint64_t address) const;

@@ -77,6 +77,9 @@ class PeBinary final : public Binary {
     if (!rules_) rules_ = std::make_unique<PeRules>(file_, path_);
     return rules_->Find(address);
   }
+  std::vector<FunctionRange> FunctionRanges() const override {
+    return FunctionTable(file_).Pieces();
+  }
   AddressName Name(uint64_t address) override {
     if (!names_) names_ = std::make_unique<PeNames>(file_, path_, opener_);
     return names_->Name(address);

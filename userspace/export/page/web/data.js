@@ -1,7 +1,9 @@
 // Reads what html.cc wrote into the page. Times are nanoseconds from the start of the whole
 // recording.
 import { find } from './dom.js';
+import { setUnit } from './format.js';
 import { unpack } from './unpack.js';
+import { nameOfWaker } from './wakers.js';
 
 /**
  * @typedef {'native' | 'kernel' | 'jit' | 'interpreter' | 'runtime' | 'marker'} Kind
@@ -20,7 +22,8 @@ import { unpack } from './unpack.js';
  * @property {string} files in a comparison, those of its side
  * @property {string} method
  * @property {string} part the filters that the page was made with
- * @property {number} period
+ * @property {number} period the time of a tick, or else how long a sample is drawn
+ * @property {string} memory what a recording of bytes says beside its total
  * @property {number} samples
  * @property {number} lost
  * @property {number} truncated
@@ -34,8 +37,10 @@ import { unpack } from './unpack.js';
  * @property {number} thread_strand see span_cover.h
  * @property {number} strand that of its isolate, or without one of its thread
  *
- * @typedef {'isolate' | 'thread' | 'process' | 'vm_tag' | 'user_tag' | 'state'} Dimension
- * @typedef {Owner & Record<Dimension, string> & {run: number, lost: boolean, owner: number, helper: boolean}} Context whose a sample is
+ * @typedef {'isolate' | 'thread' | 'process' | 'vm_tag' | 'user_tag' | 'state' | 'waker' | 'fate'} Dimension
+ * @typedef {Owner & Record<Dimension, string> & {run: number, lost: boolean, owner: number, helper: boolean, woken_by: number}} Context
+ *   whose a sample is; `woken_by` counts among the wakers from 1
+ * @typedef {{name: string, owner?: number, stack: string[]}} Waker its stack has the leaf first
  *
  * @typedef {{name: string, owner: Uint32Array, time: Float64Array, value: Float64Array}} Counter
  * @typedef {Range & {name: string, place: string, owner: number, may_be_several: boolean}} Stall
@@ -53,15 +58,18 @@ import { unpack } from './unpack.js';
  *
  * @typedef {object} Tables
  * @property {Run[]} runs one, or those before and after
+ * @property {import('./format.js').Unit} unit
  * @property {Code[]} functions the first stands for the root
  * @property {Owner[]} owners
  * @property {Context[]} contexts
+ * @property {Waker[]} wakers
  * @property {string} own_frames what to call the view of the program's own code, if there is one
  * @property {boolean} opens_own
  * @property {number} stacks
  * @property {number} nodes
  * @property {number} span_count
  * @property {string[]} span_names a span's group is twice its name, plus 1 if it is async
+ * @property {string[]} flow_names
  * @property {Counter[]} counters
  * @property {Stall[]} stalls
  * @property {string} stall_caveat
@@ -70,6 +78,8 @@ import { unpack } from './unpack.js';
  * @typedef {typeof import('./unpack.js')} Unpack
  * @typedef {Tables & ReturnType<Unpack['readSamples']> & {
  *   spans: ReturnType<Unpack['readTimeline']>['spans'],
+ *   flows: ReturnType<Unpack['readTimeline']>['flows'],
+ *   extents: Float64Array,
  *   argumentsOf: (span: number) => Promise<Record<string, string>>,
  * }} Data
  */
@@ -128,12 +138,19 @@ export async function readData() {
       if (find('#data')) resolve(unpack(takePacked('#data')).json());
     });
   });
-  const [samples, { spans, points }, tables] = await Promise.all([
+  const [samples, { spans, flows, points }, tables] = await Promise.all([
     unpackAside(script, 'sample-data', 'readSamples'),
     unpackAside(script, 'timeline-data', 'readTimeline'),
     json,
   ]);
-  for (const context of tables.contexts) Object.assign(context, tables.owners[context.owner]);
+  setUnit(tables.unit);
+  for (const context of tables.contexts) {
+    const waker = tables.wakers[context.woken_by - 1];
+    Object.assign(context, tables.owners[context.owner], { waker: waker ? nameOfWaker(waker) : '[not blocked]' });
+  }
   for (const [at, counter] of tables.counters.entries()) Object.assign(counter, points[at]);
-  return { ...tables, ...samples, spans, argumentsOf: argumentReader() };
+  // How long each sample is drawn.
+  const { ns } = samples.samples;
+  const extents = tables.unit === 'nanoseconds' ? ns : ns.map(() => tables.runs[0].period);
+  return { ...tables, ...samples, spans, flows, extents, argumentsOf: argumentReader() };
 }

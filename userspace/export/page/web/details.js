@@ -1,7 +1,11 @@
 // Says what a span is, and above the flame graph, what has been picked.
+import { numbersText } from './address.js';
 import { find, make } from './dom.js';
 import { formatDuration, formatMoment } from './format.js';
 import { nameOfGroup, nameOfOwner } from './span_sheets.js';
+import { wakersIn } from './wakers.js';
+
+const MOST_WAKERS_SHOWN = 3;
 
 /**
  * @param {import('./data.js').Data} data
@@ -39,8 +43,9 @@ export function describePick(data, { span, stall, strand, from, to }) {
 /**
  * @param {import('./data.js').Data} data
  * @param {import('./selection.js').Pick | null} pick
+ * @param {(pick: string) => void} goTo
  */
-export async function showPick(data, pick) {
+export async function showPick(data, pick, goTo) {
   find('#picked').hidden = !pick;
   if (!pick) return;
   /** @type {(fact: [string, ...(Node | string)[]]) => HTMLElement} */
@@ -50,6 +55,14 @@ export async function showPick(data, pick) {
   // If another pick comes first, the arguments go to a list that is no longer shown.
   const list = make('dl', {}, ...facts.map(entry));
   find('#picked > div').replaceChildren(make('code', { class: 'subject' }, title), list);
+  for (const { waker, ns } of wakersIn(data, pick).slice(0, MOST_WAKERS_SHOWN)) {
+    const owner = waker.owner === undefined ? undefined : data.owners[waker.owner];
+    const who = owner ? make('button', { title: 'Show what it did meanwhile' }, owner.thread) : waker.name;
+    if (owner && who instanceof HTMLElement)
+      who.addEventListener('click', () => goTo(numbersText(owner.thread_strand, pick.from, pick.to)));
+    const code = waker.stack.length > 0 ? [' in ', make('code', {}, waker.stack.join(' < '))] : [];
+    list.append(entry([`${formatDuration(ns)} woken by`, who, ...code]));
+  }
   if (pick.span === undefined) return;
   const given = Object.entries(await data.argumentsOf(pick.span));
   list.append(...given.map(([key, value]) => entry([key, make('code', {}, value)])));

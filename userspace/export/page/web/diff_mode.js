@@ -1,7 +1,7 @@
 // What the graph and the table say of two recordings. The calls that explain the result are
 // coloured, and so is any frame in proportion to the changes beyond noise that lie in or under it.
 import { find, make } from './dom.js';
-import { formatChange, formatDuration, formatGrowth } from './format.js';
+import { formatChange, formatWeight, formatGrowth } from './format.js';
 import { CHANGE_NAMES, colour, colourOfChange } from './palette.js';
 
 // A caller counts as changed if the changes under it come to this share of its time.
@@ -14,7 +14,7 @@ const changeText = (before, after) =>
     : `${formatChange(after - before)} (${formatGrowth(before, after)})`;
 
 /** @type {(before: number, after: number) => string} */
-const fromTo = (before, after) => `${formatDuration(before)} → ${formatDuration(after)}`;
+const fromTo = (before, after) => `${formatWeight(before)} → ${formatWeight(after)}`;
 
 /** @param {import('./data.js').Verdicts} verdicts */
 export function showVerdicts({ result, causes, groups, spans }) {
@@ -134,7 +134,7 @@ export function diffMode(verdicts, calls, weights) {
     width: 96,
     extra: true,
     key: (code) => times('self', code)[run],
-    cell: (code) => ({ text: formatDuration(times('self', code)[run]) }),
+    cell: (code) => ({ text: formatWeight(times('self', code)[run]) }),
   });
 
   return {

@@ -9,6 +9,31 @@ export function formatDuration(ns) {
   return `${(ns / scale).toFixed(digits)} ${unit}`;
 }
 
+/** @typedef {'nanoseconds' | 'bytes' | 'events'} Unit */
+/** @type {Unit} that of all the page's weights */
+let weightUnit = 'nanoseconds';
+
+export const WEIGHT_TITLES = { nanoseconds: 'CPU', bytes: 'Bytes', events: 'Events' };
+
+/** @param {Unit} unit */
+export function setUnit(unit) {
+  weightUnit = unit;
+}
+
+/** @param {number} weight of samples */
+export function formatWeight(weight) {
+  if (weightUnit === 'nanoseconds' || weight === 0) return formatDuration(weight);
+  /** @type {[number, string][]} each with the least that it is used for */
+  const steps =
+    weightUnit === 'bytes'
+      ? [[2 ** 30, 'GB'], [2 ** 20, 'MB'], [2 ** 10, 'KB']]
+      : [[1e9, 'G'], [1e6, 'M']];
+  const [scale, name] = steps.find(([least]) => weight >= least) ?? [];
+  if (!scale) return formatCount(Math.round(weight)) + (weightUnit === 'bytes' ? ' B' : '');
+  const size = weight / scale;
+  return `${size.toFixed(size < 9.995 ? 2 : size < 99.95 ? 1 : 0)} ${name}`;
+}
+
 /** @param {number} count */
 export function formatCount(count) {
   return count.toLocaleString('en-US');
@@ -29,9 +54,9 @@ export function formatShare(part, whole) {
   return percent < 0.05 ? '<0.1%' : `${Math.min(percent, 99.9).toFixed(1)}%`;
 }
 
-/** @param {number} ns */
-export function formatChange(ns) {
-  return (ns > 0 ? '+' : ns < 0 ? '−' : '') + formatDuration(Math.abs(ns));
+/** @param {number} weight */
+export function formatChange(weight) {
+  return (weight > 0 ? '+' : weight < 0 ? '−' : '') + formatWeight(Math.abs(weight));
 }
 
 /**

@@ -1,7 +1,10 @@
 // A track's first line: bars of what it did over time, in the colours of its leaf frames and states.
 import { firstAtLeast } from './arrays.js';
+import { describePick } from './details.js';
 import { themed } from './dom.js';
 import { colour, KIND_NAMES, STATE_NAMES } from './palette.js';
+import { pickIn } from './selection.js';
+import { nameOfWaker, waitAt, wakersIn } from './wakers.js';
 
 const ACTIVITY_HEIGHT = 22;
 const BAR_WIDTH = 2;
@@ -47,7 +50,7 @@ export class Bars {
     const ofContext = Int8Array.from(data.contexts, ({ state }) => this.layers.indexOf(state));
     for (const at of faded) ofContext[at] = this.layers.indexOf('faded');
     const sums = new Float64Array(tracks.length * size);
-    addBars(data.samples, starts, ofContext, this.#ofStack, from, scale / BAR_WIDTH, bars, sums);
+    addBars(data.samples, data.extents, starts, ofContext, this.#ofStack, from, scale / BAR_WIDTH, bars, sums);
     this.#madeFor = wanted;
     this.#sums = new Map(
       tracks.map((each, at) => [each, sums.subarray(at * size, (at + 1) * size)]),
@@ -65,6 +68,7 @@ export class Bars {
 
 /**
  * @param {import('./data.js').Data['samples']} samples
+ * @param {Float64Array} extents
  * @param {Int32Array} starts by context, where its track starts in `sums`; -1 if that is out of view
  * @param {Int8Array} ofContext
  * @param {Uint8Array} ofStack
@@ -75,6 +79,7 @@ export class Bars {
  */
 function addBars(
   { time, ns, context, stack },
+  extents,
   starts,
   ofContext,
   ofStack,
@@ -86,22 +91,24 @@ function addBars(
   for (let at = firstAtLeast(time, from, 0); at < time.length; ++at) {
     // A sample stands for the time before it, which for a sleeper can be many bars.
     const end = (time[at] - from) * perNs;
-    const begin = end - ns[at] * perNs;
+    const begin = end - extents[at] * perNs;
     if (begin >= bars || starts[context[at]] < 0) continue;
     const fixed = ofContext[context[at]];
     const start = starts[context[at]] + (fixed < 0 ? ofStack[stack[at]] : fixed) * bars;
+    const density = ns === extents ? 1 : ns[at] / extents[at];
     let bar = begin > 0 ? begin | 0 : 0;
     if (begin > 0 && end <= bar + 1) {
-      sums[start + bar] += end - begin;
+      sums[start + bar] += (end - begin) * density;
       continue;
     }
     for (; bar < end && bar < bars; ++bar)
-      sums[start + bar] += Math.min(end, bar + 1) - Math.max(begin, bar);
+      sums[start + bar] += (Math.min(end, bar + 1) - Math.max(begin, bar)) * density;
   }
 }
 
 /**
  * A full bar is one thread's whole time, or as many threads' as ran at once in what is in view.
+ * With another event, it is the highest in view.
  * @param {import('./tracks.js').Track} track
  * @returns {import('./timeline_lines.js').Line}
  */
@@ -119,7 +126,8 @@ export function activityLine(track) {
       const levels = new Float64Array(bars);
       for (let at = 0; at < sums.length; ++at) levels[at % bars] += sums[at];
       // Ticks that come unevenly overlap, so the very highest bars say nothing.
-      const full = Math.max(1, Math.floor(levels.sort()[Math.floor(0.97 * bars)] + 0.25));
+      const threads = Math.max(1, Math.floor(levels.sort()[Math.floor(0.97 * bars)] + 0.25));
+      const full = scene.data.unit === 'nanoseconds' ? threads : levels[bars - 1] || 1;
       /** @param {number} level */
       const pixels = (level) => Math.min(room, Math.ceil((level / full) * room - 0.01));
       levels.fill(0);
@@ -142,6 +150,14 @@ export function activityLine(track) {
           high = over;
         }
       });
+    },
+    hit({ data }, moment) {
+      const value = data.wakers.length > 0 ? waitAt(data, track, moment) : undefined;
+      const pick = pickIn(data, value);
+      if (!pick) return null;
+      /** @type {[string, string][]} */
+      const wakers = wakersIn(data, pick).map(({ waker }) => ['Woken by', nameOfWaker(waker)]);
+      return { value, description: { title: 'Blocked', facts: [...describePick(data, pick).facts, ...wakers.slice(0, 1)] } };
     },
   };
 }

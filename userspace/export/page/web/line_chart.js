@@ -2,7 +2,7 @@
 // that follow each other under the same call are one box.
 import { numbersText } from './address.js';
 import { firstWhere, groupIndices } from './arrays.js';
-import { formatDuration, sourceOf } from './format.js';
+import { formatDuration, formatWeight, sourceOf, WEIGHT_TITLES } from './format.js';
 import { colour, colourOfCode } from './palette.js';
 import { BOX_ROW, paintBox } from './timeline_box.js';
 
@@ -59,7 +59,7 @@ export function chartLine({ data, depth, parent }, leaves, track) {
   /** @param {number} at */
   const endAt = (at) => time[samples[at]] + 1;
   /** @param {number} at */
-  const beginAt = (at) => Math.max(time[samples[at]] - ns[samples[at]], at ? endAt(at - 1) : 0);
+  const beginAt = (at) => Math.max(time[samples[at]] - data.extents[samples[at]], at ? endAt(at - 1) : 0);
 
   const deep = new Uint32Array(MOST_CHART_ROWS + 1);
   for (let at = 0; at < samples.length; ++at) ++deep[Math.min(depth[leafAt(at)], MOST_CHART_ROWS)];
@@ -137,9 +137,12 @@ export function chartLine({ data, depth, parent }, leaves, track) {
       while (isJoined(first) && nodeAt(first - 1, row) === node) --first;
       while (isJoined(last + 1) && nodeAt(last + 1, row) === node) ++last;
       const entry = functions[code[node]];
+      const weight = samples.subarray(first, last + 1).reduce((sum, at) => sum + ns[at], 0);
+      const { woken_by, waker } = data.contexts[context[samples[last]]];
       /** @type {[string, string][]} */
       const facts = [
-        ['Time', formatDuration(endAt(last) - beginAt(first))],
+        data.unit === 'nanoseconds' ? ['Time', formatDuration(endAt(last) - beginAt(first))] : [WEIGHT_TITLES[data.unit], formatWeight(weight)],
+        ['Woken by', woken_by ? waker : ''],
         ['Samples', String(last - first + 1)],
         ['Source', sourceOf(entry)],
         ['Module', entry.module],

@@ -1,6 +1,6 @@
 // The colours of frames, made from those in theme.css, and their legend.
 import { find, forgetTheme, make, themed } from './dom.js';
-import { formatDuration } from './format.js';
+import { formatWeight } from './format.js';
 
 /** @type {Record<import('./data.js').Kind, string>} */
 export const KIND_NAMES = {
@@ -102,7 +102,7 @@ export function swatch(name) {
 /** @param {[string, number][]} parts the time of each state */
 export function stateBar(parts) {
   const taken = parts.filter(([, ns]) => ns > 0);
-  const title = taken.map(([state, ns]) => `${state} ${formatDuration(ns)}`).join(', ');
+  const title = taken.map(([state, ns]) => `${state} ${formatWeight(ns)}`).join(', ');
   const pieces = taken.map(([state, ns]) =>
     make('i', { style: `flex: ${ns}; background: ${colour(state)}` }),
   );

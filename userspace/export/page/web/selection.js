@@ -23,6 +23,8 @@ export const DIMENSIONS = [
   ['thread', 'Thread'],
   ['process', 'Process'],
   ['state', 'State'],
+  ['waker', 'Woken by'],
+  ['fate', 'Memory'],
   ['vm_tag', 'VM tag'],
   ['user_tag', 'User tag'],
 ];
@@ -43,9 +45,9 @@ export function statesOf({ contexts }) {
  * @param {Data} data
  * @returns {Float64Array} by context, the most that a tick weighs
  */
-export function longestTicks({ contexts, runs }) {
+export function longestTicks({ contexts, runs, unit }) {
   return Float64Array.from(contexts, ({ run, state, lost }) =>
-    lost ? Infinity : state === 'running' ? 2 * runs[run].period : 0,
+    lost || unit !== 'nanoseconds' ? Infinity : state === 'running' ? 2 * runs[run].period : 0,
   );
 }
 

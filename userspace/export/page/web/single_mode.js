@@ -1,5 +1,5 @@
 // What the graph and the table say of one recording.
-import { formatDuration, formatShare } from './format.js';
+import { formatWeight, formatShare } from './format.js';
 import { colourOfCode, KIND_NAMES } from './palette.js';
 import { statesOf } from './selection.js';
 
@@ -25,7 +25,7 @@ export function singleMode(data, weights) {
   const kinds = new Set(functions.map(({ kind }) => kind));
   const whole = () => weights().nodes.total[0];
   /** @param {number} ns */
-  const withShare = (ns) => `${formatDuration(ns)} (${formatShare(ns, whole())})`;
+  const withShare = (ns) => `${formatWeight(ns)} (${formatShare(ns, whole())})`;
   /** @type {(title: string, cost: 'self' | 'total') => import('./table.js').Column} */
   const column = (title, cost) => ({
     title,
@@ -33,7 +33,7 @@ export function singleMode(data, weights) {
     key: (code) => weights().functions[cost][code],
     cell(code) {
       const ns = this.key(code);
-      return { text: formatDuration(ns), aside: formatShare(ns, whole()), share: ns / whole() };
+      return { text: formatWeight(ns), aside: formatShare(ns, whole()), share: ns / whole() };
     },
   });
   const states = statesOf(data);
@@ -45,7 +45,7 @@ export function singleMode(data, weights) {
     extra: true,
     key: (code) => weights().states[at][code],
     cell(code) {
-      return { text: this.key(code) ? formatDuration(this.key(code)) : '' };
+      return { text: this.key(code) ? formatWeight(this.key(code)) : '' };
     },
   }));
   const self = column('Self', 'self');

@@ -1,7 +1,7 @@
 // What the table can list of the timeline: spans by name, the slowest spans, stalls and counters.
 import { numbersIn } from './address.js';
 import { firstWhere } from './arrays.js';
-import { formatCount, formatDuration, formatMoment, formatNumber } from './format.js';
+import { formatCount, formatDuration, formatMoment, formatNumber, formatWeight, WEIGHT_TITLES } from './format.js';
 import { spanSwatch } from './palette.js';
 import { slowestSpans, spanDurations, spanFigures } from './span_figures.js';
 
@@ -59,7 +59,7 @@ export function spansSheet(choice, goTo) {
       plainColumn('p50', figure('p50')),
       plainColumn('p99', figure('p99'), formatDuration, true),
       plainColumn('Max', figure('max')),
-      plainColumn('CPU', figure('cpu'), formatDuration, true),
+      plainColumn(WEIGHT_TITLES[data.unit], figure('cpu'), formatWeight, true),
     ],
     rows: [...figures.keys()],
     label: (group) => ({

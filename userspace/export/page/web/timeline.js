@@ -1,6 +1,7 @@
 // The timeline's behaviour: which tracks it has, what is in view, the pointer and the keys.
 import { numbersIn, numbersText } from './address.js';
 import { firstWhere } from './arrays.js';
+import { Arrows } from './arrows.js';
 import {
   bindKeys,
   clamp,
@@ -50,6 +51,9 @@ export class Timeline {
   #pointerX = null;
   #showing;
   #bars;
+  #arrows;
+  /** @type {(Band | undefined)[]} by owner */
+  #bandOfOwner = [];
   #calls;
   #address;
   #ruler;
@@ -65,6 +69,7 @@ export class Timeline {
     this.#address = address;
     this.#showing = whole;
     this.#bars = new Bars(calls.data, whole.leaves);
+    this.#arrows = new Arrows(calls.data);
     this.#ruler = new Ruler(calls.data.runs[0], address);
     const canvas = this.#canvas;
     new ResizeObserver(this.repaint).observe(this.#scroller);
@@ -101,6 +106,8 @@ export class Timeline {
     const open = this.#openTracks();
     if (isRegrouped || String([...open]) !== this.#made.open || old.leaves !== showing.leaves) {
       this.#bands = layOutTracks(this.#calls, showing.leaves, this.#tracks, open);
+      const bands = new Map(this.#bands.flatMap((band) => [...band.track.owners].map((owner) => [owner, band])));
+      this.#bandOfOwner = this.#calls.data.owners.map((owner) => bands.get(owner));
       find('#lanes').style.height = `${this.#bands.at(-1)?.bottom ?? 0}px`;
     } else if (old.choice === showing.choice) {
       return this.repaint();
@@ -197,6 +204,9 @@ export class Timeline {
 
   /** @param {MouseEvent} event */
   #hitAt({ clientX, clientY }) {
+    const corner = this.#canvas.getBoundingClientRect();
+    const arrow = this.#arrows.hit(this.#calls.data, clientX - corner.left, clientY - corner.top);
+    if (arrow) return arrow;
     const y = clientY - find('#lanes').getBoundingClientRect().top;
     const band = this.#bands[firstWhere(0, this.#bands.length, (at) => this.#bands[at].bottom > y)];
     const line = band?.lines.find(({ top, height }) => y >= top && y < top + height);
@@ -276,6 +286,10 @@ export class Timeline {
     const { pick } = choice;
     const picked = pick && lines.find((line) => line.holds?.(choice.data, pick));
     paintSelection(pen, scene, picked ? [picked.top - scrollTop, picked.height] : null);
+    this.#arrows.paint(pen, scene, (owner) => {
+      const line = this.#bandOfOwner[owner]?.lines[0];
+      return line && line.top + line.height / 2 - scrollTop;
+    });
 
     // A track beyond each edge has its label too, so that Tab goes on to it.
     const labelled = [Math.max(0, first - 1), last + 1];

@@ -124,7 +124,11 @@ export function makeTracks(data, grouping) {
   /** @param {Track} track */
   const lines = ({ spanRows, asyncRows, counters }) =>
     spanRows.length + asyncRows.length + counters.length;
+  const hasFlows = new Uint8Array(tracks.length);
+  for (const ends of [data.flows.sender, data.flows.receiver]) {
+    for (const owner of ends) hasFlows[ofOwner[owner].id] = 1;
+  }
   return tracks
-    .filter((track) => track.contexts.length + lines(track) > 0)
+    .filter((track) => track.contexts.length + lines(track) + hasFlows[track.id] > 0)
     .sort((a, b) => b.running - a.running || lines(b) - lines(a));
 }

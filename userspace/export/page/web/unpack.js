@@ -74,6 +74,17 @@ function readCounter(input) {
 }
 
 /** @param {Columns} input */
+function readFlows(input) {
+  const count = input.count(5);
+  const [name, sender, receiver] = [0, 0, 0].map(() => new Uint32Array(count));
+  const [begin, end] = [new Float64Array(count), new Float64Array(count)];
+  input.fill(name, sender, receiver, end, begin);
+  addUp(end);
+  for (let at = 0; at < count; ++at) begin[at] = end[at] - begin[at];
+  return { name, sender, receiver, begin, end };
+}
+
+/** @param {Columns} input */
 export function readTimeline(input) {
   const count = input.count(5);
   const [group, owner] = [new Uint32Array(count), new Uint32Array(count)];
@@ -82,9 +93,10 @@ export function readTimeline(input) {
   input.fill(group, owner, unfinished, begin, end);
   addUp(begin);
   for (let at = 0; at < count; ++at) end[at] += begin[at];
+  const flows = readFlows(input);
   const points = [];
   while (input.hasMore) points.push(readCounter(input));
-  return { spans: { group, owner, begin, end, unfinished }, points };
+  return { spans: { group, owner, begin, end, unfinished }, flows, points };
 }
 
 /**

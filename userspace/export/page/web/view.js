@@ -7,7 +7,7 @@ import { find, make } from './dom.js';
 import { Filters } from './filters.js';
 import {
   counted,
-  formatDuration,
+  formatWeight,
   formatRange,
   formatShare,
   shortPlace,
@@ -107,7 +107,7 @@ export class View {
     if (isChosen || (old && changed('frames'))) this.#weights = this.#weigh(this.#weights);
     const isWeighed = !old || isChosen || changed('frames');
     if (!old || isChosen) this.#showChoice();
-    if (changed('pick')) showPick(data, this.#choice.pick);
+    if (changed('pick')) showPick(data, this.#choice.pick, (pick) => this.timeline?.goTo({ pick }));
     if (changed('search')) this.#search();
 
     const isReshaped = changed('up', 'merged', 'frames');
@@ -136,7 +136,7 @@ export class View {
     this.#filters.show(this.#choice, this.#tallies[0].byContext);
     const share = narrows ? `, ${formatShare(nodes.total[0], this.#whole)} of all` : '';
     find('#selected').replaceChildren(
-      make('b', {}, formatDuration(nodes.total[0])),
+      make('b', {}, formatWeight(nodes.total[0])),
       ` in ${counted(samples, 'sample')}${share}`,
     );
     find('#range-label').textContent = range && !pick ? formatRange(range) : '';

@@ -11,10 +11,17 @@ if(NOT ISOPROF_LUA_INCLUDE_DIR OR NOT ISOPROF_LUA_ARCHIVE OR APPLE)
   return()
 endif()
 
-add_executable(lua_host
-  lua_host/frames.cc lua_host/heap.cc lua_host/main.cc lua_host/names.cc lua_host/script.cc)
-target_include_directories(lua_host SYSTEM PRIVATE ${ISOPROF_LUA_INCLUDE_DIR}/lua5.4)
-target_link_options(lua_host PRIVATE LINKER:--wrap=lua_resume,--wrap=lua_load)
-target_link_libraries(lua_host PRIVATE
-  isoprof::isoprof isoprof_settings ${ISOPROF_LUA_ARCHIVE} ${CMAKE_DL_LIBS} Threads::Threads)
+add_executable(lua_host)
+target_link_libraries(lua_host PRIVATE isoprof::isoprof)
+# The same without the library, for the benchmarks to compare with.
+add_executable(bare_lua_host EXCLUDE_FROM_ALL)
+target_compile_definitions(bare_lua_host PRIVATE ISOPROF_DISABLE)
+foreach(host lua_host bare_lua_host)
+  target_sources(${host} PRIVATE
+    lua_host/frames.cc lua_host/heap.cc lua_host/main.cc lua_host/names.cc lua_host/script.cc)
+  target_include_directories(${host} SYSTEM PRIVATE ${ISOPROF_LUA_INCLUDE_DIR}/lua5.4)
+  target_link_options(${host} PRIVATE LINKER:--wrap=lua_resume,--wrap=lua_load)
+  target_link_libraries(${host} PRIVATE
+    isoprof_settings ${ISOPROF_LUA_ARCHIVE} ${CMAKE_DL_LIBS} Threads::Threads)
+endforeach()
 add_dependencies(examples lua_host)

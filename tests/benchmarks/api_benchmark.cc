@@ -56,6 +56,14 @@ void FramePushAndRestore(benchmark::State& state) {
   for (auto _ : state) isoprof_frame_restore(isoprof_frame_push(name, nullptr));
 }
 
+void Allocation(benchmark::State& state) {
+  for (auto _ : state) isoprof_allocation(&state, 64);
+}
+
+void Deallocation(benchmark::State& state) {
+  for (auto _ : state) isoprof_deallocation(&state);
+}
+
 void IsolateEnterAndExit(benchmark::State& state) {
   const isoprof_isolate isolate = isoprof_isolate_create("isolate");
   for (auto _ : state) isoprof_isolate_exit(isoprof_isolate_enter(isolate));
@@ -68,6 +76,8 @@ BENCHMARK(EmptyCall);
 BENCHMARK(VmTagChange);
 BENCHMARK(UserTagChange);
 BENCHMARK(FramePushAndRestore);
+BENCHMARK(Allocation);
+BENCHMARK(Deallocation);
 BENCHMARK(IsolateEnterAndExit);
 
 }  // namespace

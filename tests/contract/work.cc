@@ -62,5 +62,7 @@ void RunScript(isoprof_name outer, isoprof_name inner, isoprof_name callback) {
   isoprof_frame_restore(depth);
 }
 
+[[gnu::noinline]] void RunLoop() { WorkA(1); }
+
 uintptr_t StackPosition() { return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)); }
 }

@@ -28,6 +28,9 @@ void RaiseSignal();
 // pushes `callback` and calls WorkA. Only RunScript restores the depth, as after a longjmp.
 void RunScript(isoprof_name outer, isoprof_name inner, isoprof_name callback);
 
+// Stands for the loop of an interpreter, and calls WorkA.
+void RunLoop();
+
 // Where the stack of a function that the caller calls begins, roughly.
 uintptr_t StackPosition();
 }

@@ -42,7 +42,8 @@ target_link_options(static_split_program PRIVATE -static)
 add_dependencies(test_programs static_split_program)
 
 # vm_program runs on libisoprof-core, and vm_full_program is the same on libisoprof.
-add_library(vm_objects OBJECT vm/main.c vm/running.c vm/rough.c vm/enduring.c)
+add_library(vm_objects OBJECT vm/main.c vm/running.c vm/rough.c vm/enduring.c
+  vm/described.c)
 target_compile_options(vm_objects PRIVATE ${options})
 target_compile_definitions(vm_objects PRIVATE _GNU_SOURCE)
 target_include_directories(vm_objects PRIVATE

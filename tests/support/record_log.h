@@ -33,6 +33,7 @@ struct Log final : RecordSink {
   void OnInfo(const RunInfo& i) override {
     Add(records, "info", i.backend, i.command, i.mode, i.rate_hz, i.start_ns, i.end_ns,
         i.start_unix_ns, i.cpu_time_ns, i.load_percent);
+    if (!i.measure.is_time()) Add(records, i.measure.event, i.measure.unit, i.measure.period);
   }
   void OnString(StringId id, std::string_view text) override { Add(records, "string", id, text); }
   void OnModule(const Module& m) override { Add(records, "module", m.id, m.path, m.build_id); }
@@ -50,6 +51,13 @@ struct Log final : RecordSink {
         s.role, s.state);
   }
   void OnLoss(const Loss& l) override { Add(records, "loss", l.time_ns, l.samples, l.weight); }
+  void OnWake(const Wake& w) override {
+    Add(records, "wake", w.time_ns, w.since_ns, w.woken_tid, w.sleeps, w.kind, w.thread, w.isolate,
+        w.role, w.stack);
+  }
+  void OnRelease(const Release& r) override {
+    Add(records, "release", r.time_ns, r.sampled_ns, r.pid);
+  }
   void OnIdleTime(const IdleTime& i) override {
     Add(records, "idle", i.isolate, i.begin_ns, i.end_ns, i.idle_ns);
   }

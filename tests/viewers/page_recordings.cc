@@ -95,6 +95,48 @@ void AddTimeline(ProfileBuilder& builder) {
   }
 }
 
+// One second of wall time. Ten times, "holder" sends "waiter" a message and then blocks it.
+void AddLock(ProfileBuilder& builder) {
+  builder.info.mode = Mode::kWall;
+  const ThreadId holder = builder.AddThread("holder", 2);
+  const ThreadId waiter = builder.AddThread("waiter", 3);
+  const StackId unlock = builder.AddStack({"main", "Save", "Unlock"});
+  const auto add = [&](ThreadId thread, int64_t end_ms, int64_t ms, const char* name) -> Sample& {
+    Sample& sample = builder.AddSample({"main", name}, ms * kPeriodNs);
+    sample.time_ns = end_ms * kPeriodNs;
+    sample.thread = thread;
+    return sample;
+  };
+  for (int64_t start = 0; start < 1000; start += 100) {
+    for (int64_t ms = 1; ms <= 100; ++ms) add(holder, start + ms, 1, "Save");
+    for (int64_t ms = 1; ms <= 45; ++ms) add(waiter, start + ms, 1, "Handle");
+    add(waiter, start + 100, 55, "Lock").state = ThreadState::kBlocked;
+    builder.Add([=](RecordSink& sink) {
+      sink.OnWake({.time_ns = (start + 100) * kPeriodNs,
+                   .since_ns = (start + 45) * kPeriodNs,
+                   .woken_tid = 3,
+                   .thread = holder,
+                   .stack = unlock});
+    });
+    for (const bool ends : {false, true}) {
+      Event& event = builder.AddEvent(ends ? EventKind::kFlowEnd : EventKind::kFlowBegin, "message",
+                                      (start + (ends ? 40 : 10)) * kPeriodNs);
+      event.thread = ends ? waiter : holder;
+      event.async_id = static_cast<uint64_t>(start + 1);
+    }
+  }
+}
+
+// `keep` allocates 100 MB, and `churn` frees its 300 MB at once.
+void AddAllocations(ProfileBuilder& builder) {
+  builder.info.measure = {std::string(kAllocationsEvent), Unit::kBytes, 1 << 20};
+  for (int i = 0; i < 400; ++i) {
+    const int64_t time_ns = builder.AddSample({"main", i % 4 ? "churn" : "keep"}, 1 << 20).time_ns;
+    if (i % 4 != 0)
+      builder.Add([=](RecordSink& sink) { sink.OnRelease({time_ns + 1, time_ns, 1}); });
+  }
+}
+
 // A thousand isolates, which take turns.
 void AddCrowd(ProfileBuilder& builder) {
   for (int at = 0; at < 1000; ++at) {
@@ -189,6 +231,10 @@ Status WriteMadeUp(const std::string& name, const std::string& path) {
     AddKnown(builder);
   } else if (name == "timeline") {
     AddTimeline(builder);
+  } else if (name == "lock") {
+    AddLock(builder);
+  } else if (name == "bytes") {
+    AddAllocations(builder);
   } else if (name == "crowd") {
     AddCrowd(builder);
   } else if (name == "names") {

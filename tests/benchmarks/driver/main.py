@@ -6,6 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
+import events
 import growth
 import interpreters
 import machine
@@ -22,7 +23,8 @@ GROUPS = {group.__name__.replace("_", "-"): group for group in (
     vm_readers.dart_pauses, vm_readers.dart_attach, interpreters.python_pauses,
     interpreters.ruby_pauses, interpreters.lua_pauses, interpreters.go_pauses, recorder.chromium,
     recorder.start_up, recorder.attach, stress.stress, growth.growth, machine.machine,
-    machine.crowd, machine.always_on, machine.many_cores)}
+    machine.crowd, machine.always_on, machine.many_cores, events.page_faults, events.wakers,
+    events.described_frames)}
 
 
 def main() -> None:

@@ -77,4 +77,6 @@ def spans(bench: Bench) -> None:
                        ("FramePushAndRestore", "a frame pushed and restored")):
         series = got[f"api.{name}"]
         bench.state(f"{what}, ns", series, "under 5", series.median < 5)
+    bench.state("an allocation that is not sampled, ns", got["api.Allocation"])
+    bench.state("its deallocation, ns", got["api.Deallocation"])
     bench.state("an isolate entered and left, ns", got["api.IsolateEnterAndExit"])

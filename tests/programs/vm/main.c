@@ -12,7 +12,8 @@ static const struct {
                   {"pause", Pause},     {"serve", Serve},         {"die", Die},
                   {"blink", Blink},     {"fork", Fork},           {"churn", Churn},
                   {"confine", Confine}, {"misuse", Misuse},       {"scribble", Scribble},
-                  {"stumble", Stumble}, {"storm", Storm},         {"messages", Messages}};
+                  {"stumble", Stumble}, {"storm", Storm},         {"messages", Messages},
+                  {"array", Array},     {"allocate", Allocate},   {"wrap", Wrap}};
 
 void Need(bool condition, const char* what) {
   if (condition) return;

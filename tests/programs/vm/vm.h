@@ -31,6 +31,11 @@ void Scribble(const char* seed);
 void Stumble(const char* unused);
 void Storm(const char* seconds);
 
+// described.c: a VM with a frame layout, and one with a wrapper.
+void Array(const char* unused);
+void Allocate(const char* recorder);
+void Wrap(const char* anchor);
+
 // Code in memory of its own, which CallAdded runs, and which calls Runtime.
 char* Generate(void);
 size_t CodeSize(void);

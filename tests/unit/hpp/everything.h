@@ -34,6 +34,8 @@ static int UseEverything(void (*inside)(isoprof_isolate)) {
   ISOPROF_ASYNC_BEGIN("test", "begin", id, "url", url + "?temporary");
   ISOPROF_ASYNC_INSTANT("test", "step", id);
   ISOPROF_ASYNC_END("test", "end", id, "ok", true);
+  ISOPROF_FLOW_BEGIN("test", "message", id, "bytes", 1);
+  ISOPROF_FLOW_END("test", "message", id);
   isoprof::RequestSnapshot("test");
   inside(isolate);
   return evaluated;

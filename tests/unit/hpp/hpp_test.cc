@@ -125,7 +125,8 @@ TEST(Hpp, MacrosWriteTheirEventsAndArguments) {
                           "page/test/inner kind 0 int=7 float=0.5 url=a.js text=literal view=a",
                           "page/test/instant kind 1 int=8", "page/test/counter kind 2 9",
                           "page/test/begin kind 3 url=a.js?temporary", "page/test/step kind 4",
-                          "page/test/end kind 5 ok=1"));
+                          "page/test/end kind 5 ok=1", "page/test/message kind 6 bytes=1",
+                          "page/test/message kind 7"));
 }
 
 }  // namespace

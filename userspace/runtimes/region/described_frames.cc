@@ -55,9 +55,15 @@ void Frames::Describe(const UnwoundCapture& unwound, std::vector<ScriptFrame>& f
       stretches.push_back({{}, ceiling});
     Stretch& stretch = stretches.back();
     stretch.frames.insert(stretch.frames.end(), chain.frames.begin(), chain.frames.end());
-    // A fiber that lies on the native stack has all its runs below it.
+    // A fiber that lies on the native stack has all its runs below it. Its resumer has those above,
+    // unless one call of the loop runs both.
     const uint64_t fiber = chain.head.words[0];
-    if (fiber > stretch.floor && unwound.capture.CopyAround(fiber)) stretch.ceiling = fiber;
+    const auto is_run_above = [&](const UnwoundFrame& frame) {
+      return frame.sp > fiber && loop_.Holds(frame.address);
+    };
+    if (fiber > stretch.floor && unwound.capture.CopyAround(fiber) &&
+        (!unwound.is_whole || std::ranges::any_of(unwound.frames, is_run_above)))
+      stretch.ceiling = fiber;
   }
   if (!chains.back().is_whole) frames.emplace_back();
   for (size_t at = stretches.size(); at-- > 0;) AddStretch(unwound, stretches[at], frames);

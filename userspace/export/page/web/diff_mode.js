@@ -1,8 +1,8 @@
 // What the graph and the table say of two recordings. The calls that explain the result are
 // coloured, and so is any frame in proportion to the changes beyond noise that lie in or under it.
 import { find, make } from './dom.js';
-import { formatChange, formatWeight, formatGrowth } from './format.js';
-import { CHANGE_NAMES, colour, colourOfChange } from './palette.js';
+import { changeNames, formatChange, formatGrowth, formatWeight } from './format.js';
+import { colour, colourOfChange } from './palette.js';
 
 // A caller counts as changed if the changes under it come to this share of its time.
 const LEAST_SHARE = 0.01;
@@ -36,7 +36,7 @@ export function showVerdicts({ result, causes, groups, spans }) {
         make(
           'span',
           { class: verdict },
-          `${changeText(before, after)}, ${CHANGE_NAMES[verdict].toLowerCase()}`,
+          `${changeText(before, after)}, ${changeNames()[verdict].toLowerCase()}`,
         ),
       ),
     );
@@ -138,7 +138,7 @@ export function diffMode(verdicts, calls, weights) {
   });
 
   return {
-    legend: CHANGE_NAMES,
+    legend: changeNames(),
     coloursKinds: false,
     columns: [
       changeColumn('Self change', 'self'),

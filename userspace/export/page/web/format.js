@@ -20,6 +20,11 @@ export function setUnit(unit) {
   weightUnit = unit;
 }
 
+export function changeNames() {
+  const isTime = weightUnit === 'nanoseconds';
+  return { slower: isTime ? 'Slower' : 'More', faster: isTime ? 'Faster' : 'Less', noise: 'Within noise' };
+}
+
 /** @param {number} weight of samples */
 export function formatWeight(weight) {
   if (weightUnit === 'nanoseconds' || weight === 0) return formatDuration(weight);

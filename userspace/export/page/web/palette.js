@@ -12,7 +12,6 @@ export const KIND_NAMES = {
   marker: 'Lost or truncated',
 };
 export const STATE_NAMES = { blocked: 'Blocked', waiting: 'Waiting for a CPU', idle: 'Idle' };
-export const CHANGE_NAMES = { slower: 'Slower', faster: 'Faster', noise: 'Within noise' };
 
 /**
  * The timeline asks for thousands of colours a picture, so they are kept until the theme changes.

@@ -123,16 +123,14 @@ static __always_inline int write_capture(void* context, struct plan* plan, uint3
   capture->interpreter_offset = sizeof *record + room + KERNEL_BYTES;
 
   char* stack = (char*)(record + 1);
-  OPAQUE(size);
-  OPAQUE(frame_bytes);
-  if (size <= room && frame_bytes <= frame_room) {
-    capture->flags |= copy_stack(stack, plan->from, size, room);
-    const uint64_t frames = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
-    if (frame_bytes != 0 &&
-        bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
-      capture->interpreter_count = 0;
-      capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
-    }
+  CLAMP(size, room);
+  capture->flags |= copy_stack(stack, plan->from, size, room);
+  const uint64_t frames = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
+  CLAMP(frame_bytes, frame_room);
+  if (frame_bytes != 0 &&
+      bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
+    capture->interpreter_count = 0;
+    capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
   }
   capture->kernel_count = copy_kernel_frames(context, stack + room, caller);
   const uint64_t last_part = room / 2 < ALL_FINDINGS_BYTES ? room / 2 : ALL_FINDINGS_BYTES;

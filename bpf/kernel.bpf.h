@@ -130,6 +130,9 @@ struct bpf_iter__task {
 
 // Keeps the compiler from reasoning about a value, so that a check that the verifier needs stays.
 #define OPAQUE(value) asm volatile("" : "+r"(value))
+// A test in C may look at one copy of a value while another is spilled, which older verifiers then
+// take to have no bound.
+#define CLAMP(value, most) asm volatile("if %0 <= %1 goto +1; %0 = %1" : "+r"(value) : "r"(most))
 
 // Before Linux 5.18, arm64 has no other atomic instruction of BPF. Newer compilers would make
 // another of __sync_fetch_and_add.

@@ -55,14 +55,22 @@ __noinline int take_round(struct isoprof_recipe_run* run, const struct isoprof_r
   return 1;
 }
 
-// For the current thread. Returns whether its process has a recipe.
-__noinline int follow_recipe(struct isoprof_recipe_run* run, const struct isoprof_capture* capture,
-                             uint64_t stack_end) {
-  if (is_null(run) || is_null(capture) || capture->flags & ISOPROF_CAPTURE_NO_USER_STACK) return 0;
+__noinline int begin_recipe(struct isoprof_recipe_run* run, uint64_t id, uint32_t pid,
+                            uint64_t stack_end) {
+  if (run)
+    isoprof_recipe_begin(run, id, pid, thread_pointer((void*)bpf_get_current_task()), stack_end);
+  return 0;
+}
+
+// For the current thread. Returns whether its process has a recipe. Linux 6.1 charges 32 bytes of
+// the 512 of stack for each level of calls, and has none to spare for this one.
+static __always_inline int follow_recipe(struct isoprof_recipe_run* run,
+                                         const struct isoprof_capture* capture,
+                                         uint64_t stack_end) {
+  if (capture->flags & ISOPROF_CAPTURE_NO_USER_STACK) return 0;
   const struct isoprof_recipe* recipe = recipe_of(capture->pid);
   if (!recipe) return 0;
-  isoprof_recipe_begin(run, recipe->id, capture->pid, thread_pointer((void*)bpf_get_current_task()),
-                       stack_end);
+  begin_recipe(run, recipe->id, capture->pid, stack_end);
 #pragma nounroll
   for (int round = 0; round < ISOPROF_TURNS_OF_TICK / TURNS_OF_BATCH / BATCHES_OF_ROUND; ++round) {
     if (!take_round(run, recipe, capture)) break;

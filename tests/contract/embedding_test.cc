@@ -136,7 +136,8 @@ TEST_F(Embedding, BytesWithALengthServeAsStrings) {
   EXPECT_EQ(isoprof_intern(first), isoprof_intern("one"));
   EXPECT_STREQ(second, "two");
   const std::string long_text(5000, 'x');
-  EXPECT_EQ(isoprof_text(long_text.data(), long_text.size()), long_text.substr(0, 1023));
+  EXPECT_EQ(isoprof_intern(isoprof_text(long_text.data(), long_text.size())),
+            isoprof_intern(long_text.substr(0, 1024).c_str()));
 }
 
 TEST_F(Embedding, GeneratedCodeHasItsFileAndLines) {

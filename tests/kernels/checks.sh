@@ -5,7 +5,7 @@ rate=250
 
 record() {
   rm -f run.*
-  ${launcher:-env} isoprof record --backend bpf --no-runtime-flags -F "$rate" -o run.isoprof -o run.folded "$@" >out 2>err
+  ${launcher:-env} isoprof record --backend bpf --no-runtime-flags ${rate:+-F "$rate"} -o run.isoprof -o run.folded "$@" >out 2>err
 }
 
 # The seconds in the stacks that match a pattern, and those that the program printed for a key.

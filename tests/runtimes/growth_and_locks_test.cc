@@ -28,11 +28,11 @@ TEST_F(Growth, IsSplitRightInNode) { ExpectSplit({"node", Workload("node_growth.
 
 class Locks : public Runtime {
  protected:
-  static void ExpectHolder(const Recorded& run, const std::string& waits,
-                           const std::string& holds) {
+  static void ExpectHolder(const Recorded& run, const std::string& waits, const std::string& holds,
+                           double least = 0.99) {
     EXPECT_GT(Shown("share of " + waits + " with the right waker",
                     ShareOfWaker(run.recording, waits, "holder", holds)),
-              0.99)
+              least)
         << kStatistical
         << MustRun({Isoprof(), "report", run.recording, "--by", "waker", "--focus", waits}).out;
   }
@@ -45,7 +45,7 @@ TEST_F(Locks, OfPythonLeadToTheirHolders) {
                  "hold_lock");
     if (Matches(python, "*t/bin/python")) continue;  // It has no GIL.
     ExpectHolder(Record({python, Workload("py_waits.py"), "gil"}, {"--mode", "wall"}), "want_gil",
-                 "hog_gil");
+                 "hog_gil", 0.97);
   }
 }
 

@@ -109,7 +109,7 @@ ISOPROF_API isoprof_name isoprof_intern_brief(const char* utf8);
 ISOPROF_API void isoprof_release_brief(isoprof_name name);
 
 /* Makes a string for any of these calls of bytes that have no NUL at their end. It lies in one of
- * eight buffers that the thread uses in turn, and is cut at 1,023 bytes. Cost: a copy. */
+ * eight buffers that the thread uses in turn, and is cut at 1,024 bytes. Cost: a copy. */
 ISOPROF_API const char* isoprof_text(const char* bytes, size_t length);
 
 /* ---- Threads: each of these acts on the calling thread ---- */

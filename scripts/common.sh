@@ -214,5 +214,5 @@ use_tracy() {
 build_peer_benchmarks() {
   use_tracy
   configure_native -DISOPROF_TRACY="$ISOPROF_TRACY" >&2
-  compile_in "$build" peer_benchmarks bare_lua_host >&2
+  compile_in "$build" peer_benchmarks lua_host >&2
 }

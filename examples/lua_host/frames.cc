@@ -1,16 +1,8 @@
 #include "frames.h"
 
-#include <atomic>
 #include <cstddef>
 
 #include "heap.h"
-
-namespace {
-
-// Lua keeps no note of the coroutine that runs, so this is the root of the paths.
-thread_local std::atomic<const Fiber*> t_fiber;
-
-}  // namespace
 
 isoprof_frame_layout LuaFrameLayout() {
   return {
@@ -38,22 +30,4 @@ isoprof_frame_layout LuaFrameLayout() {
   };
 }
 
-void SetFrameRootOfThisThread() { isoprof_set_frame_root(&t_fiber); }
-
-// The release keeps the compiler from showing the fiber before it is filled in.
-Fiber::Fiber(lua_State* coroutine)
-    : running(coroutine), resumer(t_fiber.load(std::memory_order_relaxed)) {
-  t_fiber.store(this, std::memory_order_release);
-}
-
-Fiber::~Fiber() { t_fiber.store(resumer, std::memory_order_release); }
-
-// The linker's --wrap sends Lua's own calls here too. A VM's author would edit the function itself.
-// NOLINTBEGIN(*-reserved-identifier,readability-identifier-naming)
-extern "C" decltype(lua_resume) __real_lua_resume;
-extern "C" int __wrap_lua_resume(lua_State* coroutine, lua_State* from, int arguments,
-                                 int* results) {
-  const Fiber fiber(coroutine);
-  return __real_lua_resume(coroutine, from, arguments, results);
-}
-// NOLINTEND(*-reserved-identifier,readability-identifier-naming)
+void SetFrameRootOfThisThread() { isoprof_set_frame_root(&Fiber::current); }

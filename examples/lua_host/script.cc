@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "coroutines.h"
 #include "frames.h"
 
 Script::Script(std::string path)
@@ -40,6 +41,7 @@ int Script::Load() {
   // Every coroutine gets a copy of this pointer.
   *static_cast<Script**>(lua_getextraspace(state)) = this;
   luaL_openlibs(state);
+  ReplaceCoroutineFunctions(state);
   const luaL_Reg functions[] = {{"wait", Wait}, {"span", Span}, {"tag", Tag}, {}};
   lua_newtable(state);
   luaL_setfuncs(state, functions, 0);
@@ -55,6 +57,7 @@ int Script::Resume() {
   int results = 0;
   wait_id_ = 0;
   due_ = Clock::now();
+  const Fiber running(main_);
   const int status = lua_resume(main_, nullptr, 0, &results);
   if (status == LUA_YIELD) lua_pop(main_, results);
   return status;

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "tests/integration/harness.h"
+#include "tests/integration/weights.h"
 
 namespace isoprof::test {
 namespace {
@@ -124,6 +124,35 @@ TEST(LuaHost, AFailedScriptIsNamedAndTheOthersRunOn) {
   EXPECT_EQ(outcome.out, "done\n");
   EXPECT_THAT(outcome.err, HasSubstr("host.wait cannot be called inside a coroutine"));
   EXPECT_THAT(outcome.err, HasSubstr("cannot open " + dir / "none.lua"));
+}
+
+TEST(LuaHost, CoroutinesPassValuesAndErrorsAsInStockLua) {
+  SKIP_BECAUSE(WhyNoLuaHost());
+  const TempDir dir;
+  WriteFile(dir / "a.lua", R"lua(
+    local co = coroutine.create(function(a, b) print(coroutine.yield(a + b, nil)) error({}) end)
+    print(coroutine.resume(co, 1, 2))
+    print((coroutine.resume(co, "x", "y")))
+    print(coroutine.resume(co))
+    print(pcall(coroutine.wrap(function()
+      local _ <close> = setmetatable({}, {__close = function(_, e) error(e .. " closed", 0) end})
+      error("failed", 0)
+    end))))lua");
+  EXPECT_EQ(
+      MustRun({Example("lua_host"), dir / "a.lua"}).out,
+      "true\t3\tnil\nx\ty\nfalse\nfalse\tcannot resume dead coroutine\nfalse\tfailed closed\n");
+}
+
+TEST(LuaHost, AllocationsGoToTheirFunctionsAndIsolates) {
+  SKIP_BECAUSE(WhyNoLuaHost());
+  const std::string scripts = Workload("../../examples/lua_host/scripts/");
+  const Recorded run({Example("lua_host"), scripts + "search.lua", scripts + "orders.lua"},
+                     {"--event", "allocations"});
+  const json search = ReportJson(run.recording, {"--isolate", "search", "--frames", "script"});
+  EXPECT_GT(SumOf(search, "self", "build_index"), 0.9 * SumOf(search, "self", "*")) << kStatistical;
+  EXPECT_EQ(SumOf(search, "total", "parse_order"), 0);
+  EXPECT_EQ(search["live"], 0) << "each state is closed in the end";
+  EXPECT_GT(search["live_peak"], 0);
 }
 
 TEST(Hello, HasTwoIsolatesAndAnInterpreterFrame) {

@@ -43,17 +43,16 @@ def wakers(bench: Bench) -> None:
 
 
 def described_frames(bench: Bench) -> None:
-    """The peer is the same host, compiled with ISOPROF_DISABLE."""
     script = bench.root / "tests/benchmarks/lua_calls.lua"
     for work in "calls", "fibers":
         host: Command = ["env", f"WORK={work}", bench.program("lua_host"), script]
         commands: dict[str, Command] = {
-            "bare": ["env", f"WORK={work}", bench.program("bare_lua_host"), script], "idle": host,
+            "bare": ["env", f"WORK={work}", "lua5.4", script], "idle": host,
             "recorded": [*bench.isoprof(), *host]}
         got = bench.in_turns(
             {name: partial(printed, command) for name, command in commands.items()},
             3 * bench.rounds)
-        bench.compare(f"Lua's {work} with described frames, ms", got["idle"], "no library",
+        bench.compare(f"Lua's {work} with described frames, ms", got["idle"], "`lua5.4`",
                       got["bare"], 1.01)
-        bench.compare("the same while recorded, with lines", got["recorded"], "no library",
+        bench.compare("the same while recorded, with lines", got["recorded"], "`lua5.4`",
                       got["bare"], None)

@@ -121,7 +121,10 @@ Status CpuTimer::Confine(int cgroup_fd, int64_t period_ns, int program_fd) {
 }
 
 Status CpuTimer::Count(const Measure& measure, int program_fd) {
-  perf_event_attr attributes = TimerAttributes(measure.event == kFaultsEvent ? 1 : measure.period);
+  const bool is_each_fault = measure.event == kFaultsEvent;
+  perf_event_attr attributes = TimerAttributes(is_each_fault ? 1 : measure.period);
+  // It is never throttled, so it writes no record, and no fault need pay for reading the clock.
+  if (is_each_fault) attributes.sample_type = 0;
   const auto counter = std::ranges::find(kCounters, measure.event, &Counter::name);
   if (counter == std::end(kCounters)) return Error{"perf has no event " + measure.event};
   attributes.type = counter->type;

@@ -26,7 +26,7 @@ function importTrace(text) {
     tracks.get(sample.thread)?.samples.push({ stack, time_us: sample.start * 1000 });
   }
   const warnings = model.importWarnings.map((/** @type {any} */ w) => `${w.type}: ${w.message}`);
-  return { tracks: [...tracks.values()], warnings };
+  return { tracks: [...tracks.values()], warnings, arrows: model.flowEvents.length };
 }
 
 /** @param {string} path */

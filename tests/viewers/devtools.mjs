@@ -49,5 +49,6 @@ export async function loadInDevTools(path) {
     }));
     return { pid, name: name ?? '', samples, spans };
   });
-  return { tracks, warnings, drawn, seconds: data.Meta.traceBounds.range / 1e6 };
+  const arrows = data.Flows.flows.filter((ends) => ends.length === 2).length;
+  return { tracks, warnings, arrows, drawn, seconds: data.Meta.traceBounds.range / 1e6 };
 }

@@ -1,10 +1,12 @@
-// Bytes, wakers and flows, in the page and in Perfetto.
+// Bytes, wakers and flows, in the page and in other viewers.
 import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, it } from 'node:test';
-import { isoprof } from './isoprof.mjs';
+import { loadInCatapult } from './catapult.mjs';
+import { loadInDevTools } from './devtools.mjs';
+import { exported } from './isoprof.mjs';
 import { madeUp, pageOf, rowsOf, settle } from './page.mjs';
 import { inEachBrowser } from './page_checks.mjs';
 import { loadInPerfetto } from './perfetto.mjs';
@@ -14,11 +16,18 @@ after(() => rmSync(folder, { recursive: true }));
 const lock = madeUp(folder, 'lock');
 
 it('Perfetto links the two ends of each flow', async () => {
-  isoprof('export', lock, '-o', `${lock}.pftrace`);
-  const query = await loadInPerfetto(`${lock}.pftrace`);
-  const flows = query(`select a.name, b.ts - a.ts, a.track_id != b.track_id, count(*)
-    from flow join slice a on a.id = slice_out join slice b on b.id = slice_in group by 1, 2, 3`);
-  assert.deepEqual(flows.map(String), ['message,30000000,1,10']);
+  const query = await loadInPerfetto(exported(lock, '.pftrace'));
+  const flows = query(`select json_array(a.name, b.ts - a.ts, a.track_id != b.track_id)
+    from flow join slice a on a.id = slice_out join slice b on b.id = slice_in`);
+  assert.deepEqual(flows.map(String), Array(10).fill('message,30000000,1'));
+});
+
+it('DevTools and Catapult link them too', async () => {
+  const trace = exported(lock, '.json');
+  for (const load of [loadInDevTools, loadInCatapult]) {
+    const { arrows, warnings } = await load(trace);
+    assert.deepEqual([arrows, warnings], [10, []], load.name);
+  }
 });
 
 inEachBrowser('growth and waits', async ({ page, check, reads }) => {
@@ -37,12 +46,12 @@ inEachBrowser('growth and waits', async ({ page, check, reads }) => {
       for (let y = box.y + 2; y < box.y + box.height; y += 3) {
         await page.mouse.move(box.x + share * box.width, y);
         await settle(page);
-        if (pattern.test(await page.innerText('#tip'))) return y;
+        if (pattern.test(await page.innerText('#tooltip'))) return y;
       }
       assert.fail(`no tip matches ${pattern}`);
     };
     await seek(0.11, /From\s+holder.*To\s+waiter/s);
     await page.mouse.click(box.x + 0.56 * box.width, await seek(0.56, /Woken by\s+holder.*Unlock/s));
-    await reads('body', /woken by\s*holder\s*in Unlock < Save/);
+    await reads('#picked', /woken by\s*holder \(2\) in Unlock < Save/);
   });
 });

@@ -14,6 +14,7 @@
  * @typedef {object} View
  * @property {Track[]} tracks
  * @property {string[]} warnings
+ * @property {number} arrows the flows whose two ends it has linked
  */
 
 /**

@@ -39,7 +39,7 @@ export class Address {
     const last = this.#gesture;
     this.#gesture = { name: gesture, time: performance.now() };
     if (gesture && gesture === last.name && this.#gesture.time - last.time < GESTURE_PAUSE_MS) {
-      this.#timer ||= setTimeout(() => this.#write(), WRITE_DELAY_MS);
+      this.#timer ||= window.setTimeout(() => this.#write(), WRITE_DELAY_MS);
     } else {
       if (this.#timer) this.#write();
       history.pushState(null, '', hashOfState(next));

@@ -39,7 +39,12 @@ export class Arrows {
     /** @type {(owner: number, time: number) => boolean} */
     const isPicked = (owner, time) => {
       const { strand, thread_strand } = data.owners[owner];
-      return pick !== null && (pick.strand === strand || pick.strand === thread_strand) && time >= pick.from && time <= pick.to;
+      return (
+        pick !== null &&
+        (pick.strand === strand || pick.strand === thread_strand) &&
+        time >= pick.from &&
+        time <= pick.to
+      );
     };
     /** @type {(x0: number, y0: number | undefined, x1: number, y1: number | undefined, flow: number, colour: string) => void} */
     const add = (x0, y0, x1, y1, flow, colour) => {
@@ -51,7 +56,11 @@ export class Arrows {
     /** @type {Map<string, number>} by pair of tracks */
     const lastX = new Map();
     const to = from + width / scale;
-    for (let at = firstAtLeast(end, from, 0); end[at] <= to + this.#longest && this.#drawn.length < MOST_ARROWS; ++at) {
+    for (
+      let at = firstAtLeast(end, from, 0);
+      end[at] <= to + this.#longest && this.#drawn.length < MOST_ARROWS;
+      ++at
+    ) {
       if (begin[at] > to) continue;
       const [y0, y1, x] = [heightOf(sender[at]), heightOf(receiver[at]), (end[at] - from) * scale];
       const isChosen = isPicked(sender[at], begin[at]) || isPicked(receiver[at], end[at]);
@@ -60,7 +69,8 @@ export class Arrows {
       lastX.set(pair, x);
       add((begin[at] - from) * scale, y0, x, y1, at, isChosen ? 'accent' : 'muted');
     }
-    if (this.#wakers[0] !== choice.state.pick) this.#wakers = [choice.state.pick, pick ? wakersIn(data, pick) : []];
+    if (this.#wakers[0] !== choice.state.pick)
+      this.#wakers = [choice.state.pick, pick ? wakersIn(data, pick) : []];
     for (const { waker, owner, end: time } of this.#wakers[1]) {
       const x = (time - from) * scale;
       if (waker.owner !== undefined) add(x, heightOf(waker.owner), x, heightOf(owner), -1, 'worse');

@@ -146,7 +146,9 @@ export async function readData() {
   setUnit(tables.unit);
   for (const context of tables.contexts) {
     const waker = tables.wakers[context.woken_by - 1];
-    Object.assign(context, tables.owners[context.owner], { waker: waker ? nameOfWaker(waker) : '[not blocked]' });
+    Object.assign(context, tables.owners[context.owner], {
+      waker: waker ? nameOfWaker(waker) : '[not blocked]',
+    });
   }
   for (const [at, counter] of tables.counters.entries()) Object.assign(counter, points[at]);
   // How long each sample is drawn.

@@ -57,9 +57,13 @@ export async function showPick(data, pick, goTo) {
   find('#picked > div').replaceChildren(make('code', { class: 'subject' }, title), list);
   for (const { waker, ns } of wakersIn(data, pick).slice(0, MOST_WAKERS_SHOWN)) {
     const owner = waker.owner === undefined ? undefined : data.owners[waker.owner];
-    const who = owner ? make('button', { title: 'Show what it did meanwhile' }, owner.thread) : waker.name;
+    const who = owner
+      ? make('button', { title: 'Show what it did meanwhile' }, owner.thread)
+      : waker.name;
     if (owner && who instanceof HTMLElement)
-      who.addEventListener('click', () => goTo(numbersText(owner.thread_strand, pick.from, pick.to)));
+      who.addEventListener('click', () =>
+        goTo(numbersText(owner.thread_strand, pick.from, pick.to)),
+      );
     const code = waker.stack.length > 0 ? [' in ', make('code', {}, waker.stack.join(' < '))] : [];
     list.append(entry([`${formatDuration(ns)} woken by`, who, ...code]));
   }

@@ -22,7 +22,11 @@ export function setUnit(unit) {
 
 export function changeNames() {
   const isTime = weightUnit === 'nanoseconds';
-  return { slower: isTime ? 'Slower' : 'More', faster: isTime ? 'Faster' : 'Less', noise: 'Within noise' };
+  return {
+    slower: isTime ? 'Slower' : 'More',
+    faster: isTime ? 'Faster' : 'Less',
+    noise: 'Within noise',
+  };
 }
 
 /** @param {number} weight of samples */
@@ -31,8 +35,15 @@ export function formatWeight(weight) {
   /** @type {[number, string][]} each with the least that it is used for */
   const steps =
     weightUnit === 'bytes'
-      ? [[2 ** 30, 'GB'], [2 ** 20, 'MB'], [2 ** 10, 'KB']]
-      : [[1e9, 'G'], [1e6, 'M']];
+      ? [
+          [2 ** 30, 'GB'],
+          [2 ** 20, 'MB'],
+          [2 ** 10, 'KB'],
+        ]
+      : [
+          [1e9, 'G'],
+          [1e6, 'M'],
+        ];
   const [scale, name] = steps.find(([least]) => weight >= least) ?? [];
   if (!scale) return formatCount(Math.round(weight)) + (weightUnit === 'bytes' ? ' B' : '');
   const size = weight / scale;

@@ -13,7 +13,12 @@ export function showHeader({ runs, verdicts }) {
   const lack = (count, what) =>
     make('span', { class: count ? 'warning' : '' }, `${formatCount(count)} ${what}`);
   runs.forEach((run, at) => {
-    const facts = [formatDuration(run.to - run.from), run.method, run.memory, counted(run.samples, 'sample')];
+    const facts = [
+      formatDuration(run.to - run.from),
+      run.method,
+      run.memory,
+      counted(run.samples, 'sample'),
+    ];
     find('#runs').append(
       make(
         'div',

@@ -50,7 +50,17 @@ export class Bars {
     const ofContext = Int8Array.from(data.contexts, ({ state }) => this.layers.indexOf(state));
     for (const at of faded) ofContext[at] = this.layers.indexOf('faded');
     const sums = new Float64Array(tracks.length * size);
-    addBars(data.samples, data.extents, starts, ofContext, this.#ofStack, from, scale / BAR_WIDTH, bars, sums);
+    addBars(
+      data.samples,
+      data.extents,
+      starts,
+      ofContext,
+      this.#ofStack,
+      from,
+      scale / BAR_WIDTH,
+      bars,
+      sums,
+    );
     this.#madeFor = wanted;
     this.#sums = new Map(
       tracks.map((each, at) => [each, sums.subarray(at * size, (at + 1) * size)]),
@@ -157,7 +167,13 @@ export function activityLine(track) {
       if (!pick) return null;
       /** @type {[string, string][]} */
       const wakers = wakersIn(data, pick).map(({ waker }) => ['Woken by', nameOfWaker(waker)]);
-      return { value, description: { title: 'Blocked', facts: [...describePick(data, pick).facts, ...wakers.slice(0, 1)] } };
+      return {
+        value,
+        description: {
+          title: 'Blocked',
+          facts: [...describePick(data, pick).facts, ...wakers.slice(0, 1)],
+        },
+      };
     },
   };
 }

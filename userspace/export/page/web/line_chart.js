@@ -59,7 +59,8 @@ export function chartLine({ data, depth, parent }, leaves, track) {
   /** @param {number} at */
   const endAt = (at) => time[samples[at]] + 1;
   /** @param {number} at */
-  const beginAt = (at) => Math.max(time[samples[at]] - data.extents[samples[at]], at ? endAt(at - 1) : 0);
+  const beginAt = (at) =>
+    Math.max(time[samples[at]] - data.extents[samples[at]], at ? endAt(at - 1) : 0);
 
   const deep = new Uint32Array(MOST_CHART_ROWS + 1);
   for (let at = 0; at < samples.length; ++at) ++deep[Math.min(depth[leafAt(at)], MOST_CHART_ROWS)];
@@ -141,7 +142,9 @@ export function chartLine({ data, depth, parent }, leaves, track) {
       const { woken_by, waker } = data.contexts[context[samples[last]]];
       /** @type {[string, string][]} */
       const facts = [
-        data.unit === 'nanoseconds' ? ['Time', formatDuration(endAt(last) - beginAt(first))] : [WEIGHT_TITLES[data.unit], formatWeight(weight)],
+        data.unit === 'nanoseconds'
+          ? ['Time', formatDuration(endAt(last) - beginAt(first))]
+          : [WEIGHT_TITLES[data.unit], formatWeight(weight)],
         ['Woken by', woken_by ? waker : ''],
         ['Samples', String(last - first + 1)],
         ['Source', sourceOf(entry)],

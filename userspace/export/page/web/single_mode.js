@@ -1,5 +1,5 @@
 // What the graph and the table say of one recording.
-import { formatWeight, formatShare } from './format.js';
+import { formatShare, formatWeight } from './format.js';
 import { colourOfCode, KIND_NAMES } from './palette.js';
 import { statesOf } from './selection.js';
 

@@ -1,7 +1,14 @@
 // What the table can list of the timeline: spans by name, the slowest spans, stalls and counters.
 import { numbersIn } from './address.js';
 import { firstWhere } from './arrays.js';
-import { formatCount, formatDuration, formatMoment, formatNumber, formatWeight, WEIGHT_TITLES } from './format.js';
+import {
+  formatCount,
+  formatDuration,
+  formatMoment,
+  formatNumber,
+  formatWeight,
+  WEIGHT_TITLES,
+} from './format.js';
 import { spanSwatch } from './palette.js';
 import { slowestSpans, spanDurations, spanFigures } from './span_figures.js';
 

@@ -19,7 +19,7 @@ import { BOX_FONT_SIZE, paintSelection } from './timeline_box.js';
 import { layOutTracks } from './timeline_lines.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { showLabels } from './track_labels.js';
-import { makeTracks } from './tracks.js';
+import { GROUPINGS, makeTracks, usualGrouping } from './tracks.js';
 
 /**
  * @typedef {import('./timeline_lines.js').Band} Band
@@ -100,13 +100,15 @@ export class Timeline {
     this.#showing = showing;
     if (old.leaves !== showing.leaves) this.#bars = new Bars(this.#calls.data, showing.leaves);
     const grouping =
-      state.tracks === 'thread' || state.tracks === 'process' ? state.tracks : 'isolate';
+      GROUPINGS.find((name) => name === state.tracks) ?? usualGrouping(this.#calls.data);
     const isRegrouped = grouping !== this.#made.grouping;
     if (isRegrouped) this.#tracks = makeTracks(this.#calls.data, grouping);
     const open = this.#openTracks();
     if (isRegrouped || String([...open]) !== this.#made.open || old.leaves !== showing.leaves) {
       this.#bands = layOutTracks(this.#calls, showing.leaves, this.#tracks, open);
-      const bands = new Map(this.#bands.flatMap((band) => [...band.track.owners].map((owner) => [owner, band])));
+      const bands = new Map(
+        this.#bands.flatMap((band) => [...band.track.owners].map((owner) => [owner, band])),
+      );
       this.#bandOfOwner = this.#calls.data.owners.map((owner) => bands.get(owner));
       find('#lanes').style.height = `${this.#bands.at(-1)?.bottom ?? 0}px`;
     } else if (old.choice === showing.choice) {

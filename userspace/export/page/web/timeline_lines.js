@@ -38,6 +38,8 @@ import { BOX_ROW } from './timeline_box.js';
 const MOST_ROOMY_TRACKS = 8;
 const THIN_ROW = 4;
 const MOST_COUNTER_LINES = 100;
+// First touches are read against it, so a closed track shows it too.
+const RESIDENT_COUNTER = 'resident anonymous bytes';
 
 /**
  * @param {import('./calls.js').Calls} calls
@@ -77,7 +79,13 @@ export function layOutTracks(calls, leaves, tracks, open) {
     const [top, isOpen] = [bottom, open.has(track.id)];
     const below = isOpen
       ? openLines(calls, leaves, track)
-      : [...outermost(track.spanRows, 'spans'), ...outermost(track.asyncRows, 'async')];
+      : [
+          ...outermost(track.spanRows, 'spans'),
+          ...outermost(track.asyncRows, 'async'),
+          ...track.counters
+            .filter(({ name }) => isRoomy && name === RESIDENT_COUNTER)
+            .map(counterLine),
+        ];
     const lines = [activityLine(track), ...below].map((line) => {
       bottom += line.height;
       return { ...line, top: bottom - line.height };

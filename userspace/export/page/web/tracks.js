@@ -21,6 +21,24 @@ import { groupIndices } from './arrays.js';
 
 const MOST_ROWS = 32;
 
+/** @type {Grouping[]} */
+export const GROUPINGS = ['isolate', 'thread', 'process'];
+
+/**
+ * Threads that wait for each other within one isolate, as Python's do, need tracks of their own.
+ * @param {Data} data
+ * @returns {Grouping}
+ */
+export function usualGrouping({ contexts, owners, wakers }) {
+  const isWithinIsolate =
+    wakers.length > 0 &&
+    contexts.some(({ woken_by, strand, thread_strand }) => {
+      const waker = owners[wakers[woken_by - 1]?.owner ?? -1];
+      return waker?.strand === strand && waker.thread_strand !== thread_strand;
+    });
+  return isWithinIsolate ? 'thread' : 'isolate';
+}
+
 /**
  * Each span takes the first row of its track that is free, and so stands below those that it lies
  * in. Returns the spans' rows, counting across all tracks from 1; 0 is for those that found none.

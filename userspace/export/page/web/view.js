@@ -5,14 +5,7 @@ import { showPick } from './details.js';
 import { diffMode, showVerdicts } from './diff_mode.js';
 import { find, make } from './dom.js';
 import { Filters } from './filters.js';
-import {
-  counted,
-  formatWeight,
-  formatRange,
-  formatShare,
-  shortPlace,
-  sourceOf,
-} from './format.js';
+import { counted, formatRange, formatShare, formatWeight, shortPlace, sourceOf } from './format.js';
 import { Graph } from './graph.js';
 import { STATE_NAMES, showLegend, swatch } from './palette.js';
 import { findMatches, SEARCH_HINT } from './search.js';

@@ -14,7 +14,10 @@ export function nameOfWaker({ name, stack }) {
  * @param {Data} data
  * @param {import('./selection.js').Pick} pick
  */
-export function wakersIn({ contexts, samples: { context, time, ns }, wakers }, { strand, from, to }) {
+export function wakersIn(
+  { contexts, samples: { context, time, ns }, wakers },
+  { strand, from, to },
+) {
   /** @type {Map<number, {waker: import('./data.js').Waker, ns: number, owner: number, end: number}>} */
   const found = new Map();
   for (let at = wakers.length ? firstAtLeast(time, from, 0) : time.length; at < time.length; ++at) {
@@ -23,7 +26,13 @@ export function wakersIn({ contexts, samples: { context, time, ns }, wakers }, {
     if (woken_by === 0 || (own.strand !== strand && own.thread_strand !== strand)) continue;
     const end = Math.min(time[at], to);
     const inside = end - Math.max(time[at] - ns[at], from);
-    if (inside > 0) found.set(woken_by, { waker: wakers[woken_by - 1], ns: (found.get(woken_by)?.ns ?? 0) + inside, owner, end });
+    if (inside > 0)
+      found.set(woken_by, {
+        waker: wakers[woken_by - 1],
+        ns: (found.get(woken_by)?.ns ?? 0) + inside,
+        owner,
+        end,
+      });
   }
   return [...found.values()].sort((a, b) => b.ns - a.ns);
 }

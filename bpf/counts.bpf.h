@@ -4,7 +4,8 @@
 // A page fault does not say whether it took a new page, nor how large. So the pages that the kernel
 // allocates for users are sampled by their bytes. Such a page may yet become a file's, which shows
 // only once it has been mapped. The capture therefore waits for the end of the fault, or in a call
-// that maps many pages, for the next of them. The thread's user stack is the same then.
+// that maps pages, for the next of them or the call's end. The thread's user stack is the same
+// then.
 #pragma once
 
 #include "bpf/capture.bpf.h"
@@ -60,6 +61,21 @@ static __always_inline void capture_count(void* context, uint64_t weight, uint32
   count_capture(&plan, write_capture(context, &plan, caller));
 }
 
+// From Linux 7.0 on, a tracepoint's program can be preempted by a thread that runs the other one,
+// and they share a draft.
+static __always_inline void capture_touch(void* context, uint64_t weight) {
+  struct isoprof_cpu* cpu = this_cpu();
+  if (weight == 0 || !cpu) return;
+  uint32_t pid;
+  if (cpu->is_capturing) {
+    if (target_of(bpf_get_current_task_btf(), &pid)) count_samples(1, weight, 0);
+    return;
+  }
+  cpu->is_capturing = 1;
+  capture_count(context, weight, FROM_TRACEPOINT);
+  if ((cpu = this_cpu())) cpu->is_capturing = 0;
+}
+
 // Returns the weight of a sample of the page, which is mostly 0.
 static __always_inline uint64_t weigh_page(uint64_t bytes) {
   struct isoprof_cpu* cpu = this_cpu();
@@ -113,7 +129,7 @@ int on_page(struct bpf_raw_tracepoint_args* context) {
   const uint32_t settled = touch->tid == tid ? settle_touch(touch) : 0;
   const uint64_t weight = weigh_page((uint64_t)settings.page_size << (context->args[1] & 31));
   if (weight != 0) begin_touch(touch, context->args[0], weight);
-  if (settled != 0) capture_count(context, settled, FROM_TRACEPOINT);
+  capture_touch(context, settled);
   return 0;
 }
 
@@ -127,5 +143,15 @@ int on_count(void* context) {
     weight = touch && touch->tid == tid ? (uint32_t)settle_touch(touch) : 0;
   }
   if (weight != 0) capture_count(context, weight, FROM_TICK);
+  return 0;
+}
+
+// The faults that a call such as mmap takes for its caller raise no perf event.
+SEC("raw_tp/sys_exit")
+int on_call_end(void* context) {
+  const uint32_t tid = bpf_get_current_pid_tgid();
+  struct touch* touch = touch_of(tid);
+  const uint32_t settled = touch && touch->tid == tid ? settle_touch(touch) : 0;
+  capture_touch(context, settled);
   return 0;
 }

@@ -70,11 +70,12 @@ struct isoprof_cgroup_path {
 };
 
 struct isoprof_cpu {
-  uint64_t taken;      // samples, with the lost ones
-  uint64_t ring;       // the index of its ring
-  uint32_t ticks;      // that have sampled a target
-  uint32_t pace_ns;    // see pace.bpf.h
-  int64_t bytes_left;  // until a page is sampled; 0 before the first
+  uint64_t taken;         // samples, with the lost ones
+  uint64_t ring;          // the index of its ring
+  uint32_t ticks;         // that have sampled a target
+  uint32_t pace_ns;       // see pace.bpf.h
+  int64_t bytes_left;     // until a page is sampled; 0 before the first
+  uint64_t is_capturing;  // see capture_touch()
 };
 
 // What one step of the sweep is to do.

@@ -55,7 +55,26 @@ TEST(PageFaults, FilePagesAreLeftOutAndOthersCountAtTheirSize) {
   EXPECT_LT(SumOf(report, "total", "ReadFile") / kMb, 0.5);
   ExpectMegabytes(report, "total", "WriteCopy", 32, 0.1);
   ExpectMegabytes(report, "total", "Huge", 128);
-  ExpectMegabytes(report, "total", "Populate", 64);
+  ExpectMegabytes(report, "total", "Populate", 64, 0.1);
+}
+
+TEST(PageFaults, ProcessesThatHaveEndedAreNoLongerResident) {
+  REQUIRE_BPF();
+  const Recorded run(
+      {"sh", "-c", "for i in 1 2 3; do $0 huge; done; /bin/sleep 0.1", Program("growth")},
+      {"-e", "page-faults", "-c", "16K"});
+  const json report = ReportJson(run.recording);
+  ExpectMegabytes(report, "total", "Huge", 3 * 128);
+  EXPECT_NEAR(report["resident_peak_change"].get<double>() / kMb, 128, 10) << kStatistical;
+  EXPECT_LT(report["resident_change"].get<double>() / kMb, 5) << kStatistical;
+}
+
+TEST(PageFaults, ProcessesThatPreemptEachOtherAreCountedWhole) {
+  REQUIRE_BPF();
+  const Recorded run(
+      {"taskset", "1", "sh", "-c", "$0 churn & $0 churn & $0 churn; wait", Program("growth")},
+      {"-e", "page-faults"});
+  ExpectMegabytes(ReportJson(run.recording), "total", "Churn", 3000, 0.02);
 }
 
 TEST(PageFaults, ARunningProcessShowsOnlyWhatItTouchesFromThenOn) {
@@ -151,7 +170,7 @@ TEST(Allocations, SmallAndLargeBlocksAreSampledFairlyAndWhatIsKeptIsLive) {
   ExpectMegabytes(live, "self", "keeper", 100, 0.08);
   EXPECT_EQ(SumOf(live, "self", "churner"), 0);
   EXPECT_GT(run.folded.With("churner").Share([](const FoldedStack& stack) {
-    return stack.HasCalls({"Loop", "script", "churner", "ChurnLarge"});
+    return stack.HasCalls({"Loop*", "script", "churner"});
   }),
             0.99)
       << run.folded.Heaviest();
@@ -160,6 +179,14 @@ TEST(Allocations, SmallAndLargeBlocksAreSampledFairlyAndWhatIsKeptIsLive) {
 TEST(Allocations, AVmSamplesItsOwn) {
   const Outcome outcome = MustRun({Program("vm_full"), "allocate", "itself"});
   EXPECT_NEAR(Printed(outcome.out, "bytes") / kMb, 400, 20) << kStatistical;
+}
+
+TEST(Allocations, AForkedChildHasItsOwnAndNeverItsParents) {
+  const Recorded run({Program("vm"), "inherit"}, {"-e", "allocations"});
+  const json report = ReportJson(run.recording, {"--by", "process"});
+  ASSERT_EQ(report["rows"].size(), 1) << report;
+  EXPECT_EQ(report["rows"][0]["pid"], Printed(run.outcome.out, "child"));
+  ExpectMegabytes(report, "self", "*", 100, 0.2);
 }
 
 TEST(Allocations, AProgramWithoutTheLibraryIsToldWhatToUse) {

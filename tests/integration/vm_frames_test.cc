@@ -16,8 +16,7 @@ TEST_P(VmFrames, AnArrayOfThemIsReadWithItsLines) {
   std::map<std::string, double> counts;
   const std::vector<NamedSample> samples = ReadTimeline(run.recording).SamplesIn("Compute");
   for (const NamedSample& sample : samples) {
-    std::string text =
-        sample.stack.HasCalls({"Loop", "script", "*er", "Compute"}) ? "" : "misplaced";
+    std::string text = sample.stack.HasCalls({"Loop*", "script", "*er"}) ? "" : "misplaced";
     for (const InterpretedFrame& frame : sample.interpreted)
       text += frame.name + ":" + std::to_string(frame.line) + " ";
     counts[text] += 1.0 / static_cast<double>(samples.size());
@@ -28,6 +27,17 @@ TEST_P(VmFrames, AnArrayOfThemIsReadWithItsLines) {
   counts.erase("misplaced");
   counts.erase("misplaced[unknown]:0 ");
   EXPECT_THAT(counts, testing::SizeIs(2));
+}
+
+TEST_P(VmFrames, AMistakeInTheLayoutIsExplained) {
+  const auto record = [](const char* mistake) {
+    return Recorded({Program("vm"), "array", mistake}, {"--backend", GetParam()});
+  };
+  EXPECT_THAT(record("none").outcome.err, testing::Not(HasSubstr("layout")));
+  EXPECT_THAT(record("loop").outcome.err, HasSubstr("in no call of its layout's `loop`"));
+  const Recorded wild = record("function");
+  EXPECT_THAT(wild.outcome.err, HasSubstr("a path of its frame layout"));
+  EXPECT_GT(wild.folded.With("Seldom").Share("[unknown]"), 0.4) << kStatistical;
 }
 
 TEST_P(VmFrames, AnAnchorInAWrapperThatHasReturnedIsCountedAndExplained) {

@@ -33,10 +33,10 @@ TEST(Wakers, OneThatIsNoTargetIsNamedAndItsStackIsNotRead) {
   const TempDir dir;
   const std::string recording = dir / "a.isoprof";
   // The writer goes on until the recording has had time to begin.
-  MustRun({"sh", "-c",
-           "(until [ -e \"$1.partial\" ]; do sleep 0.05; done; for i in $(seq 30); do sleep 0.05; "
-           "echo; done) | \"$0\" record --mode wall -o \"$1\" -- \"$2\" 0",
-           Isoprof(), recording, Program("contend")});
+  const std::string script =
+      "(until [ -e \"$1.partial\" ]; do sleep 0.05; done; for i in $(seq 30); do sleep 0.05; "
+      "echo; done) | \"$0\" record --mode wall -o \"$1\" -- \"$2\" 0";
+  MustRun({"sh", "-c", script, Isoprof(), recording, Program("contend")});
   const json report = ReportJson(recording, {"--by", "waker", "--focus", "ReadInput"});
   EXPECT_GT(SumOf(report, "self_s", "sh"), 0.9 * SumOf(report, "self_s", "*")) << report;
   for (const json& row : report["rows"]) EXPECT_FALSE(row.contains("stack")) << row;

@@ -3,9 +3,10 @@
 //   churn     Churn touches 1,000 MB, and holds 40 at most
 //   file      ReadFile reads 64 MB of a mapped file, and WriteCopy writes to 32 MB of a private map
 //   huge      Huge asks for 128 MB in huge pages
-//   populate  Populate has the kernel map 64 MB at once
+//   populate  Populate has the kernel map 64 MB, in calls of two pages
 //   wait      waits for SIGUSR1
 #define _GNU_SOURCE
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -29,7 +30,7 @@ INLINED char* Map(size_t bytes, int flags, int file) {
 FRAME void Three(void) { Touch(malloc(3 * kMb), 3 * kMb); }
 FRAME void One(void) { Touch(malloc(kMb), kMb); }
 FRAME void Churn(void) { free(Touch(malloc(40 * kMb), 40 * kMb)); }
-FRAME void Populate(void) { Map(64 * kMb, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1); }
+FRAME void Populate(void) { Map(8192, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1); }
 FRAME void WriteCopy(int file) { Touch(Map(32 * kMb, MAP_PRIVATE, file), 32 * kMb); }
 
 FRAME void ReadFile(int file) {
@@ -69,7 +70,7 @@ int main(int argc, char** argv) {
     } else if (strcmp(way, "huge") == 0) {
       Huge();
     } else if (strcmp(way, "populate") == 0) {
-      Populate();
+      for (int i = 0; i < 8192; ++i) Populate(), sched_yield();
     } else {
       Wait();
     }

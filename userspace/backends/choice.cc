@@ -38,15 +38,17 @@ Result<ChosenBackend> ChooseBackend(const BackendOptions& options) {
   if (options.measure.event == kAllocationsEvent) {
     if (is_wide)
       return Error{"--event allocations takes a command or -p, and not --all, --name or --cgroup"};
+    if (options.backend == BackendChoice::kBpf)
+      return Error{"the library samples allocations itself, and not BPF; leave the backend out"};
     ISOPROF_ASSIGN(chosen.backend, CreateFallbackBackend(options));
     return chosen;
   }
   if (!options.measure.is_time()) {
-    auto bpf = options.backend == BackendChoice::kFallback ? Error{"leave --backend out"}
-                                                           : CreateBpfBackend(options);
+    auto bpf = options.backend == BackendChoice::kFallback
+                   ? Error{"the fallback samples only time; leave --backend out"}
+                   : CreateBpfBackend(options);
     if (bpf.ok()) return ChosenBackend{std::move(*bpf)};
-    return Error{"cannot record " + options.measure.event +
-                 ", which takes the bpf backend: " + bpf.error().message};
+    return Error{"cannot record " + options.measure.event + " with BPF: " + bpf.error().message};
   }
   if (options.backend != BackendChoice::kFallback) {
     auto bpf = CreateBpfBackend(options);

@@ -24,12 +24,15 @@ bool IsInPackage(const CodeName& code) {
 
 }  // namespace
 
+bool IsVmStub(const CodeName& code) {
+  return code.file.empty() &&
+         HasAnyStart(code.function, {"call_stub", "Interpreter", "StubRoutines"});
+}
+
 bool IsStandardLibrary(const CodeName& code) {
   if (IsScript(code.kind)) {
     return HasAnyStart(code.function, {"java.", "javax.", "jdk.", "sun.", "com.sun."}) ||
-           HasAnyPart(code.function, {"$$Lambda"}) ||
-           (code.file.empty() &&
-            HasAnyStart(code.function, {"call_stub", "Interpreter", "StubRoutines"})) ||
+           HasAnyPart(code.function, {"$$Lambda"}) || IsVmStub(code) ||
            HasAnyStart(code.file,
                        {"node:", "dart:", "org-dartlang-sdk:", "<frozen ", "<internal:", "[C]"}) ||
            (HasAnyPart(code.file, {"/lib/python", "/lib/ruby/"}) && !IsInPackage(code));

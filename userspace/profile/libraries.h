@@ -16,5 +16,7 @@ bool IsEventLoop(const CodeName& code);
 bool IsSelector(const CodeName& code);
 // Whether a JVM is in this function while it waits to enter a `synchronized` block.
 bool EntersMonitor(std::string_view function);
+// Code that a JVM has generated for its own use.
+bool IsVmStub(const CodeName& code);
 
 }  // namespace isoprof

@@ -34,36 +34,30 @@ void ResidentChange::Add(uint32_t pid, const Event& event) {
   // No sum of a million of these overflows.
   constexpr double kMostBytes = 0x1p43;
   if (event.kind != EventKind::kCounter || event.text != kResidentCounter ||
-      !(event.value >= 0 && event.value < kMostBytes) || processes_.size() > 1'000'000)
+      !(event.value >= 0 && event.value < kMostBytes) || live_.size() > 1'000'000)
     return;
-  const Level level{event.time_ns, static_cast<int64_t>(event.value)};
-  Process& process = processes_.try_emplace(pid, Process{level, level}).first->second;
-  if (level.time_ns < process.first.time_ns) process.first = level;
-  if (level.time_ns >= process.last.time_ns) process.last = level;
-  process.peak = std::max(process.peak, level.bytes);
-}
-
-int64_t ResidentChange::at_peak() const {
-  int64_t sum = 0;
-  for (const auto& [pid, process] : processes_) sum += process.peak - process.first.bytes;
-  return sum;
-}
-
-int64_t ResidentChange::at_end() const {
-  int64_t sum = 0;
-  for (const auto& [pid, process] : processes_) sum += process.last.bytes - process.first.bytes;
-  return sum;
+  const auto bytes = static_cast<int64_t>(event.value);
+  if (bytes == 0) {
+    if (const auto ended = live_.extract(pid)) sum_ -= ended.mapped().change;
+    return;
+  }
+  Process& process = live_.try_emplace(pid, Process{bytes, 0, event.time_ns}).first->second;
+  most_live_ = std::max<int64_t>(most_live_, std::ssize(live_));
+  if (event.time_ns < process.time_ns) return;
+  sum_ += bytes - process.first_bytes - process.change;
+  process = {process.first_bytes, bytes - process.first_bytes, event.time_ns};
+  peak_ = std::max(peak_, last_seen_ = sum_);
 }
 
 std::string ResidentChange::Describe() const {
   return fmt::format(
       "{} at its peak, and {} when last seen{}", SignedSize(at_peak()), SignedSize(at_end()),
-      processes_.size() > 1 ? fmt::format(", over {} processes", processes_.size()) : "");
+      most_live_ > 1 ? fmt::format(", in up to {} processes at once", most_live_) : "");
 }
 
 std::string ResidentChange::Disagreement(int64_t touched, int64_t period) const {
   // The kernel's count lags, and each process may be off by a sample or two.
-  const int64_t slack = (4 << 20) + 4 * std::min<int64_t>(period, 1 << 30) * std::ssize(processes_);
+  const int64_t slack = (4 << 20) + 4 * std::min<int64_t>(period, 1 << 30) * most_live_;
   const int64_t grown = at_peak();
   if (!is_known() || std::abs(touched - grown) <= std::max(std::max(touched, grown) / 5, slack))
     return {};

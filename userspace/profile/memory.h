@@ -12,31 +12,32 @@
 
 namespace isoprof {
 
-// How the resident anonymous memory changed, summed over the processes.
+// How the resident anonymous memory changed, summed over the processes that lived at each moment.
 class ResidentChange {
  public:
-  // It takes any event, in any order.
+  // It takes any event, in the order of the recording. A size of 0 ends a process, or its program.
   void Add(uint32_t pid, const Event& event);
 
-  bool is_known() const { return !processes_.empty(); }
-  int64_t at_peak() const;
-  int64_t at_end() const;
+  bool is_known() const { return most_live_ != 0; }
+  int64_t at_peak() const { return peak_; }
+  int64_t at_end() const { return last_seen_; }
 
   std::string Describe() const;
   // Empty if it agrees with these first touches.
   std::string Disagreement(int64_t touched, int64_t period) const;
 
  private:
-  struct Level {
-    int64_t time_ns = 0;
-    int64_t bytes = 0;
-  };
   struct Process {
-    Level first, last;
-    int64_t peak = 0;
+    int64_t first_bytes = 0;
+    int64_t change = 0;
+    int64_t time_ns = 0;
   };
 
-  std::map<uint32_t, Process> processes_;
+  std::map<uint32_t, Process> live_;
+  int64_t most_live_ = 0;
+  int64_t sum_ = 0;
+  int64_t peak_ = 0;
+  int64_t last_seen_ = 0;
 };
 
 struct LiveBytes {

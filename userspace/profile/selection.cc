@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <set>
 #include <string>
 
@@ -173,15 +174,26 @@ Status SelectFunctions(const Filter& filter, const ProfileTables& tables, Select
 Status SelectSpans(const Filter& filter, const ProfileTables& tables, const SpanList& list,
                    Selection& selection) {
   if (filter.spans.empty()) return {};
-  NameChoices choices{"--span", list.names.size()};
-  for (uint32_t id = 0; id < list.names.size(); ++id) choices.all.push_back({id, list.names[id]});
+  // A suspended span is both spans and async work. Its name then stands for the stretches that ran.
+  std::vector<bool> is_used(2 * list.names.size());
+  for (const Span& span : list.spans) is_used[span.group()] = true;
+  NameChoices choices{"--span", is_used.size()};
+  std::deque<std::string> suffixed;
+  for (uint32_t group = 0; group < is_used.size(); ++group) {
+    const std::string_view name = list.names[group / 2];
+    if (!is_used[group]) continue;
+    const bool is_second = group % 2 == 1 && is_used[group - 1];
+    choices.all.push_back(
+        {group, is_second ? suffixed.emplace_back(std::string(name) + " (async)") : name});
+  }
   ISOPROF_ASSIGN(const auto chosen, choices.Choose(filter.spans));
-  for (const NameChoice& choice : choices.all) {
-    if (chosen[choice.id]) selection.span_names.emplace_back(choice.name);
+  for (uint32_t id = 0; id < list.names.size(); ++id) {
+    if (chosen[2 * size_t{id}] || chosen[2 * size_t{id} + 1])
+      selection.span_names.emplace_back(list.names[id]);
   }
   SpanCover& cover = selection.spans.emplace(std::make_shared<const Strands>(tables));
   for (const Span& span : list.spans) {
-    if (chosen[span.name]) cover.Add(span);
+    if (chosen[span.group()]) cover.Add(span);
   }
   for (const Span& span : list.spans) {
     const Event work{.time_ns = span.begin_ns,

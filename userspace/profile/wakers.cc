@@ -17,7 +17,7 @@ std::string_view NameOfWaker(const ProfileTables& tables, const Wake* wake) {
 }
 
 std::vector<FunctionId> OwnFunctions(const ProfileTables& tables, StackId stack) {
-  std::vector<FunctionId> scripts, natives, users, all;
+  std::vector<FunctionId> scripts, library_scripts, natives, users, all;
   for (; stack != 0; stack = tables.stacks[stack].caller) {
     const ProfileLocation& location = tables.locations[tables.stacks[stack].location];
     for (const ProfileFrame& frame : location.frames) {
@@ -25,11 +25,17 @@ std::vector<FunctionId> OwnFunctions(const ProfileTables& tables, StackId stack)
       all.push_back(frame.function);
       if (code.kind == FrameKind::kKernel || code.kind == FrameKind::kMarker) continue;
       users.push_back(frame.function);
-      if (IsStandardLibrary(code) || (IsScript(code.kind) && !location.has_symbol)) continue;
-      (IsScript(code.kind) ? scripts : natives).push_back(frame.function);
+      if (!IsScript(code.kind)) {
+        if (!IsStandardLibrary(code)) natives.push_back(frame.function);
+      } else if (location.has_symbol && !IsVmStub(code)) {
+        (IsStandardLibrary(code) ? library_scripts : scripts).push_back(frame.function);
+      }
     }
   }
-  return !scripts.empty() ? scripts : !natives.empty() ? natives : !users.empty() ? users : all;
+  for (const auto* kept : {&scripts, &library_scripts, &natives, &users}) {
+    if (!kept->empty()) return *kept;
+  }
+  return all;
 }
 
 Result<std::vector<WakerRow>> SummarizeWakers(const Profile& profile) {
@@ -58,6 +64,7 @@ Result<std::vector<WakerRow>> SummarizeWakers(const Profile& profile) {
                          Sums{row})
             .first->second;
     sums.row.cost.Add(1, sample.weight);
+    sums.row.is_repeated |= wake.since_ns != sums.row.waker.since_ns;
     sums.stacks[wake.stack] += sample.weight;
   }}));
   std::vector<WakerRow> rows;

@@ -17,7 +17,8 @@ struct WakerRow {
   std::string_view name;  // of the thread, or else kInterruptWaker or kUnknownOwner
   Cost cost;
   FunctionId blocked_in = 0;
-  Wake waker;  // with the stack that ended the most time
+  Wake waker;                // with the stack that ended the most time
+  bool is_repeated = false;  // it stands for more than one wait
 };
 
 // Heaviest first.
@@ -27,8 +28,9 @@ Result<CallTree> BuildTreeOfWakers(const Profile& profile, Recursion recursion);
 
 // The name that a row of this wake has. `wake` may be null.
 std::string_view NameOfWaker(const ProfileTables& tables, const Wake* wake);
-// The functions of a stack that are a program's own, the innermost first: its scripts if it has
-// any, and else what is not the kernel or a standard library. Without any, it gives all.
+// The functions of a stack that are a program's own, the innermost first: its own scripts, or else
+// those of a library, or else what is not the kernel or a standard library. Without any, it gives
+// all.
 std::vector<FunctionId> OwnFunctions(const ProfileTables& tables, StackId stack);
 
 }  // namespace isoprof

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "compat/clock.h"
+#include "symbols/function_parts.h"
 
 namespace isoprof {
 namespace {
@@ -118,17 +119,15 @@ CodeFacts LoadedModule::ReadFacts(uint64_t offset) {
   return Read(read) ? facts : UnreadAt(offset);
 }
 
-FunctionRange LoadedModule::ReadFunctionAround(uint64_t offset) {
+std::vector<FunctionRange> LoadedModule::ReadFunctionAround(uint64_t offset, uint64_t mapped_at) {
   const std::lock_guard lock(rules_mutex_);
-  FunctionRange around{};
+  std::vector<FunctionRange> parts;
   const auto read = [&](const OpenedBinary& opened) {
     const uint64_t address = opened.binary->AddressOfOffset(offset).value_or(0);
-    for (const auto& [start, end] : opened.binary->FunctionRanges()) {
-      if (start <= address && address < end)
-        around = {offset - address + start, offset - address + end};
-    }
+    for (const auto& [start, end] : PartsOfFunction(*opened.binary, address))
+      parts.push_back({mapped_at - address + start, mapped_at - address + end});
   };
-  return Read(read) ? around : FunctionRange{};
+  return Read(read) ? parts : std::vector<FunctionRange>();
 }
 
 std::vector<AddressName> LoadedModule::ReadNames(const std::vector<uint64_t>& addresses) {

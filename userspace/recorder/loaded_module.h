@@ -70,8 +70,9 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
 
   // These two read the file, so only errands call them. A module that fails has trouble for good.
   CodeFacts ReadFacts(uint64_t offset);
-  // In offsets of the file. It is empty if the unwind tables have no such function.
-  FunctionRange ReadFunctionAround(uint64_t offset);
+  // Its parts, in the addresses of a process that has `offset` at `mapped_at`. There are none if
+  // the unwind tables have no such function.
+  std::vector<FunctionRange> ReadFunctionAround(uint64_t offset, uint64_t mapped_at);
   std::vector<AddressName> ReadNames(const std::vector<uint64_t>& addresses);
 
   // Frees what it has read for names, unless one was asked for since that time.

@@ -32,12 +32,17 @@ void MemoryLog::LookAtResidentSize(bool even_if_not_due) {
     SendResidentSize(context_.now_ns, bytes);
 }
 
+void MemoryLog::OnEnd(int64_t time_ns) {
+  if (follows_resident_size()) SendResidentSize(std::max(time_ns, sent_ns_ + 1), 0);
+}
+
 void MemoryLog::SendResidentSize(int64_t time_ns, uint64_t bytes) {
   constexpr uint64_t kLeastChange = 256 << 10;
-  if (sent_bytes_ != 0 &&
+  if (sent_bytes_ != 0 && bytes != 0 &&
       std::max(bytes, sent_bytes_) - std::min(bytes, sent_bytes_) < kLeastChange)
     return;
   sent_bytes_ = bytes;
+  sent_ns_ = std::max(sent_ns_, time_ns);
   context_.tables.sink().OnEvent({.kind = EventKind::kCounter,
                                   .time_ns = time_ns,
                                   .thread = threads_.IdOf(pid_, {}, context_.now_ns),

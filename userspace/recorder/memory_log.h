@@ -23,6 +23,8 @@ class MemoryLog {
   // Memory is given back without a fault, so a process that has had one is also looked at.
   bool follows_resident_size() const { return sent_bytes_ != 0; }
   void LookAtResidentSize(bool even_if_not_due);
+  // For an exit or an exec.
+  void OnEnd(int64_t time_ns);
 
  private:
   void SendResidentSize(int64_t time_ns, uint64_t bytes);
@@ -31,6 +33,7 @@ class MemoryLog {
   const uint32_t pid_;
   Threads& threads_;
   uint64_t sent_bytes_ = 0;
+  int64_t sent_ns_ = 0;
   int64_t next_look_ns_ = 0;
   std::unordered_map<uint64_t, int64_t> live_;  // the times of the samples, by block
   int64_t last_allocation_ns_ = 0;

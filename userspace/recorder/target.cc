@@ -187,6 +187,7 @@ bool Target::Apply(const ThreadChange& change) {
     case ThreadChange::Kind::kExit:
       threads_.Exit(change.tid, context_.now_ns);
       for (const auto& reader : readers_.all()) reader->OnThreadExit(change.tid);
+      if (threads_.have_all_exited()) memory_.OnEnd(context_.drained_ns);
       break;
   }
   return true;
@@ -223,6 +224,7 @@ void Target::TendRegion() {
 
 void Target::OnReplaced() {
   is_replaced_ = true;
+  memory_.OnEnd(0);
   readers_.OnReplaced();
   lived_until_ns_ = context_.drained_ns;
   if (end_ns_ == 0 || !threads_.have_all_exited()) end_ns_ = context_.now_ns;

@@ -77,13 +77,12 @@ void VmReaders::AnnounceDescribedFrames() {
   for (const auto& reader : readers_) reader->OnFramesDescribed();
 }
 
-std::shared_ptr<Pending<FunctionRange>> VmReaders::FindFunction(uint64_t address) {
+std::shared_ptr<Pending<std::vector<FunctionRange>>> VmReaders::FindFunction(uint64_t address) {
   const std::shared_ptr<const MappedCode> code = code_at_(address);
   if (!code || !code->module()) return nullptr;
   return files_.Post([module = code->module()->shared_from_this(), address,
                       offset = code->OffsetOf(address)](const TargetFiles::View&) {
-    const FunctionRange around = module->ReadFunctionAround(offset);
-    return FunctionRange{address - offset + around.start, address - offset + around.end};
+    return module->ReadFunctionAround(offset, address);
   });
 }
 

@@ -71,7 +71,7 @@ class VmReaders final : public GeneratedCode, private VmHost {
   NamedFrame NameLoggedCode(std::string_view logged) override;
   bool HasLoggedCode() const override { return logs_ && logs_->HasLoggedCode(); }
   void AnnounceDescribedFrames() override;
-  std::shared_ptr<Pending<FunctionRange>> FindFunction(uint64_t address) override;
+  std::shared_ptr<Pending<std::vector<FunctionRange>>> FindFunction(uint64_t address) override;
 
   isoprof_recipe JoinedRecipe() const;
 

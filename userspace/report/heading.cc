@@ -53,6 +53,11 @@ std::vector<std::pair<std::string, std::string>> MemoryLines(const Profile& prof
   std::vector<std::pair<std::string, std::string>> lines;
   if (memory.resident.is_known()) lines.emplace_back("Resident", memory.resident.Describe());
   if (!memory.disagreement.empty()) lines.emplace_back("Note", memory.disagreement);
+  if (measure.event == kFaultsEvent && memory.disagreement.empty()) {
+    lines.emplace_back("Note",
+                       "A row is the code that first needed new memory. If that freed it again, "
+                       "what keeps it may be the code that ran next.");
+  }
   if (!memory.live || profile.filter().live || profile.totals().samples == 0) return lines;
   const auto& [at_end, at_peak, peak_ns] = *memory.live;
   std::string text = measure.Format(at_end) + " at the end";

@@ -50,16 +50,18 @@ void WriteStack(JsonWriter& json, const ProfileTables& tables, StackId stack) {
 Result<std::string> WakersText(const Profile& profile, std::optional<size_t> limit, size_t width) {
   const ProfileTables& tables = profile.tables();
   ISOPROF_ASSIGN(std::vector<WakerRow> rows, SummarizeWakers(profile));
-  if (rows.empty()) return "\nNo thread was blocked.\n";
+  if (rows.empty())
+    return "\nNo thread was blocked. A goroutine or a task that waits does not block its thread.\n";
   int64_t blocked_ns = 0;
   int64_t unknown_ns = 0;
   for (const WakerRow& row : rows) {
     blocked_ns += row.cost.self;
     if (row.name == kUnknownOwner && row.waker.thread == 0) unknown_ns += row.cost.self;
   }
-  // Sleepers and idle threads wait all the time, and would always come first.
-  std::stable_partition(rows.begin(), rows.end(),
-                        [](const WakerRow& row) { return row.waker.thread != 0; });
+  // Sleepers, idle threads and those that join others wait all the time, and would come first.
+  std::ranges::stable_sort(rows, {}, [](const WakerRow& row) {
+    return row.waker.thread == 0 ? 2 : row.is_repeated && row.waker.stack != 0 ? 0 : 1;
+  });
   const size_t all = rows.size();
   KeepFirst(rows, limit.value_or(kDefaultRows));
   const bool names_processes =
@@ -85,6 +87,16 @@ Result<std::string> WakersText(const Profile& profile, std::optional<size_t> lim
       "The waker of a lock is its last holder. --focus FUNCTION chooses the waits, and --tree "
       "shows the whole stacks of their wakers.",
       width);
+  const auto is_handed_on = [&](const WakerRow& row) {
+    return row.waker.stack != 0 && row.is_repeated && 10 * row.cost.self > blocked_ns &&
+           OwnFunctions(tables, row.waker.stack).front() == row.blocked_in;
+  };
+  if (std::ranges::any_of(rows, is_handed_on)) {
+    out += Remark(
+        "A function that wakes itself may only pass the lock down a queue of waiters. Look for "
+        "another function among its wakers, which may have held them all up.",
+        width);
+  }
   if (unknown_ns != 0) {
     out += Remark(
         fmt::format("{} of the blocked time has no known waker: {}.", share(unknown_ns),

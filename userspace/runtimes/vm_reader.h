@@ -73,9 +73,9 @@ class VmHost {
 
   // Tells all the readers, and those to come, of VmReader::OnFramesDescribed().
   virtual void AnnounceDescribedFrames() {}
-  // Looks for the native function around an address; its range is empty if there is none. It gives
+  // Looks for the parts of the native function around an address, which may be none. It gives
   // null while no file is known to be there.
-  virtual std::shared_ptr<Pending<FunctionRange>> FindFunction(uint64_t /*address*/) {
+  virtual std::shared_ptr<Pending<std::vector<FunctionRange>>> FindFunction(uint64_t /*address*/) {
     return nullptr;
   }
 };

@@ -1,6 +1,7 @@
 """What it costs to ask why a program grows or waits, and for a VM to describe its frames."""
 
 from functools import partial
+from pathlib import Path
 
 from measure import Bench, Command, Figures, output, printed, spent_by_recorder
 
@@ -42,6 +43,13 @@ def wakers(bench: Bench) -> None:
                   got["without.cpu"], None)
 
 
+def instructions(command: Command) -> Figures:
+    """In millions. Two programs lay out the same code differently, which moves times by some 5%."""
+    output(["valgrind", "-q", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
+            "--cachegrind-out-file=counts", "--log-file=errors", *command])
+    return {"": int(Path("counts").read_text().split()[-1]) / 1e6}
+
+
 def described_frames(bench: Bench) -> None:
     script = bench.root / "tests/benchmarks/lua_calls.lua"
     for work in "calls", "fibers":
@@ -56,3 +64,7 @@ def described_frames(bench: Bench) -> None:
                       got["bare"], 1.01)
         bench.compare("the same while recorded, with lines", got["recorded"], "`lua5.4`",
                       got["bare"], None)
+        got = bench.in_turns({name: partial(instructions, commands[name])
+                              for name in ("idle", "bare")}, 1)
+        bench.compare("the same unrecorded, in millions of instructions", got["idle"], "`lua5.4`",
+                      got["bare"], 1.01)

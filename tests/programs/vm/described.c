@@ -1,5 +1,7 @@
 // Scenarios of a VM whose frames are an array, which it describes once.
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/programs/vm/vm.h"
 
@@ -23,14 +25,24 @@ static const String kNames[] = {{"scriptkeeperchurner", 6}, {"keeperchurner", 6}
 static const Function kScript = {kNames}, kKeeper = {kNames + 1}, kChurner = {kNames + 2};
 static Stack stack;
 
+__attribute__((cold)) FRAME void Seldom(void (*body)(void)) {
+  body();
+  KEEP_FRAME();
+}
+
+// GCC moves the call of Seldom into a part of its own.
 FRAME void Loop(const Function* function, uint32_t line, void (*body)(void)) {
   stack.frames[1] = (Frame){function, line};
   stack.count = 2;
-  body();
+  if (line == 9) {
+    Seldom(body);
+  } else {
+    body();
+  }
   stack.count = 1;
 }
 
-static void Describe(void) {
+static void Describe(void (*loop)(void)) {
   const isoprof_frame_layout layout = {
       .size = sizeof layout,
       .oldest_frame = ISOPROF_FIELD(0, offsetof(Stack, frames)),
@@ -40,7 +52,7 @@ static void Describe(void) {
       .name = ISOPROF_FIELD(8, offsetof(Function, name), offsetof(String, text)),
       .name_length = ISOPROF_FIELD(4, offsetof(Function, name), offsetof(String, length)),
       .frame_size = sizeof(Frame),
-      .loop = (void (*)(void))Loop};
+      .loop = loop};
   const isoprof_options options = {.size = sizeof options, .frames = &layout};
   Need(isoprof_init(&options) == ISOPROF_OK, "describe the frames");
   isoprof_shutdown();
@@ -51,10 +63,11 @@ static void Describe(void) {
 
 FRAME void Compute(void) { SpinFor(0.01); }
 
-void Array(const char* unused) {
-  (void)unused;
-  Describe();
-  for (int i = 0; i < 30; ++i) Loop(&kKeeper, 7, Compute), Loop(&kChurner, 9, Compute);
+// The mistake is in the layout's "loop", in a frame's "function", or none.
+void Array(const char* mistake) {
+  Describe(strcmp(mistake, "loop") == 0 ? (void (*)(void))Serve : (void (*)(void))Loop);
+  const Function* churner = strcmp(mistake, "function") == 0 ? (Function*)4096 : &kChurner;
+  for (int i = 0; i < 30; ++i) Loop(&kKeeper, 7, Compute), Loop(churner, 9, Compute);
 }
 
 // Blocks need not be real. Each of these allocates 1 MB at a call.
@@ -77,10 +90,16 @@ static bool AddBytes(const isoprof_sample* sample, void* sum) {
 
 // "keeper" keeps 100 MB in small blocks, and "churner" frees 300 MB in large ones.
 void Allocate(const char* recorder) {
-  Describe();
+  Describe((void (*)(void))Loop);
   const bool records_itself = strcmp(recorder, "itself") == 0;
   const isoprof_sampling_options options = {.size = sizeof options, .allocation_period = 1 << 16};
-  if (records_itself) Need(isoprof_start(&options) == ISOPROF_OK, "start");
+  if (records_itself) {
+    // What the thread has drawn for a long period must not outlast it.
+    const isoprof_sampling_options earlier = {.size = sizeof earlier, .allocation_period = 1 << 30};
+    Need(isoprof_start(&earlier) == ISOPROF_OK, "start");
+    KeepSmall();
+    Need(isoprof_stop() == ISOPROF_OK && isoprof_start(&options) == ISOPROF_OK, "start again");
+  }
   const isoprof_isolate keeper = isoprof_isolate_create("keeper");
   const isoprof_isolate churner = isoprof_isolate_create("churner");
   for (int i = 0; i < 100; ++i) {
@@ -96,6 +115,21 @@ void Allocate(const char* recorder) {
   int64_t bytes = 0;
   Need(isoprof_visit_samples(0, AddBytes, &bytes) == ISOPROF_OK, "visit");
   printf("bytes %lld\n", (long long)bytes);
+}
+
+// A child of _Fork allocates, and then a child of fork, which has made another call first.
+void Inherit(const char* unused) {
+  (void)unused;
+  for (int is_usual = 0; is_usual < 2; ++is_usual) {
+    const pid_t child = is_usual ? fork() : _Fork();
+    if (child == 0) {
+      if (is_usual) isoprof_thread_register("child");
+      for (int i = 0; i < 100; ++i) ChurnLarge(), SpinFor(0.003);
+      _exit(0);
+    }
+    waitpid(child, NULL, 0);
+    if (is_usual) printf("child %d\n", child);
+  }
 }
 
 FRAME uint32_t Wrapper(isoprof_name name, const void* anchor) {

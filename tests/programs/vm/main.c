@@ -13,7 +13,8 @@ static const struct {
                   {"blink", Blink},     {"fork", Fork},           {"churn", Churn},
                   {"confine", Confine}, {"misuse", Misuse},       {"scribble", Scribble},
                   {"stumble", Stumble}, {"storm", Storm},         {"messages", Messages},
-                  {"array", Array},     {"allocate", Allocate},   {"wrap", Wrap}};
+                  {"array", Array},     {"inherit", Inherit},     {"allocate", Allocate},
+                  {"wrap", Wrap}};
 
 void Need(bool condition, const char* what) {
   if (condition) return;

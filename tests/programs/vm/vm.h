@@ -32,7 +32,8 @@ void Stumble(const char* unused);
 void Storm(const char* seconds);
 
 // described.c: a VM with a frame layout, and one with a wrapper.
-void Array(const char* unused);
+void Array(const char* mistake);
+void Inherit(const char* unused);
 void Allocate(const char* recorder);
 void Wrap(const char* anchor);
 

@@ -141,6 +141,38 @@ TEST(RecordStore, DropsOnlyTheDefinitionsThatNothingKeptUses) {
   EXPECT_EQ(store.StackOf(store.StackOf(21).caller).location, 20U);
 }
 
+TEST(RecordStore, KeepsAReleaseOrAWakeForAsLongAsItsSample) {
+  RecordStore store(100, 1000);
+  store.OnThread({1, 5, 5});
+  store.OnThread({2, 5, 6});
+  store.OnIsolate({1, 5, 0, 7});
+  store.samples().SetPrivate(7, 10);
+  for (int64_t time_ns = 10; time_ns < 1'000'000; time_ns += 10) {
+    const uint32_t quiet = time_ns == 10;
+    store.OnWake({.time_ns = time_ns - 1,
+                  .since_ns = time_ns - 5,
+                  .woken_tid = 6 - quiet,
+                  .sleeps = static_cast<uint8_t>(1 + time_ns / 10 % 255)});
+    store.OnSample({.time_ns = time_ns,
+                    .thread = 2 - quiet,
+                    .isolate = quiet,
+                    .state = ThreadState::kBlocked,
+                    .sleeps = static_cast<uint8_t>(1 + time_ns / 10 % 255)});
+    store.OnRelease({time_ns + 1, time_ns, 5});
+  }
+  struct : RecordSink {
+    void OnSample(const Sample& sample) override { sleeps.push_back(sample.sleeps); }
+    void OnWake(const Wake& wake) override { wakes.push_back(wake.since_ns); }
+    void OnRelease(const Release& release) override { releases.push_back(release.sampled_ns); }
+    std::vector<int64_t> sleeps, wakes, releases;
+  } kept;
+  ASSERT_TRUE(store.Replay(kept).ok());
+  EXPECT_EQ(kept.sleeps.front(), 2);
+  EXPECT_EQ(kept.wakes.front(), 5);
+  EXPECT_EQ(kept.releases.front(), 10);
+  EXPECT_LT(kept.wakes.size() + kept.releases.size(), 10'000U);
+}
+
 TEST(RecordStore, ReplaysFromTheOldestThatItKeepsAndSaysWhatItEvicted) {
   struct : RecordSink {
     void OnInfo(const RunInfo& info) override {

@@ -4,6 +4,8 @@
 
 int main() {
   static bool ran = false;
+  ::isoprof_init(nullptr);
+  ::isoprof_shutdown();
   const int evaluated = UseEverything([](isoprof_isolate isolate) { ran = isolate == 0; });
   return ran && evaluated == 0 ? 0 : 1;
 }

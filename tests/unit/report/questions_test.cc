@@ -174,6 +174,16 @@ TEST_F(Questions, CallersStandBelowTheFunctionThatTookTheTime) {
   EXPECT_EQ(cut.back().cost.self, 2 * kMs);
 }
 
+TEST_F(Questions, ASuspendedSpanLeavesOutWhatRanMeanwhile) {
+  Add("job", 2), Add("other", 3), Add("job", 4);
+  builder_.AddSpan("job", 1, 2 * kMs);
+  builder_.AddSpan("job", 5 * kMs + 1, 4 * kMs);
+  builder_.AddEvent(EventKind::kAsyncBegin, "job", 1).async_id = 1;
+  builder_.AddEvent(EventKind::kAsyncEnd, "job", 9 * kMs + 1).async_id = 1;
+  EXPECT_EQ(Rows(Load({.spans = {"job"}})), "job 6/6");
+  EXPECT_EQ(Rows(Load({.spans = {"job (async)"}})), "job 6/6, other 3/3");
+}
+
 TEST_F(Questions, ATrunkIsFolded) {
   Add("t1 t2 t3 t4 t5 t6 t7 t8 fork left", 1);
   Add("t1 t2 t3 t4 t5 t6 t7 t8 fork right", 2);

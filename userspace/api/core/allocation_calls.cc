@@ -14,13 +14,14 @@
 namespace isoprof {
 namespace {
 
-// While nothing records, a thread looks for a recorder after so many bytes.
+// A thread looks for a new period after so many bytes at most.
 constexpr int64_t kBytesOfLook = 32 << 10;
 
 constinit LiveBlocks g_live_blocks;
 
 ISOPROF_FAST_THREAD_LOCAL int64_t t_bytes_left = 0;
-ISOPROF_FAST_THREAD_LOCAL uint64_t t_period = 0;  // that those were drawn for
+ISOPROF_FAST_THREAD_LOCAL int64_t t_bytes_beyond = 0;  // from that look to the sampled byte
+ISOPROF_FAST_THREAD_LOCAL uint64_t t_period = 0;       // that those were drawn for
 ISOPROF_FAST_THREAD_LOCAL uint64_t t_random = 0;
 
 int64_t DrawDistance(uint64_t period) {
@@ -34,28 +35,34 @@ int64_t DrawDistance(uint64_t period) {
                               static_cast<double>(std::min<uint64_t>(period, uint64_t{1} << 40)));
 }
 
+// A forked child has none until its first other call, which could not be made inside malloc. Until
+// then the ring that it sees is its parent's.
+const VmTables* OwnTables() {
+  const Liveness* liveness = g_liveness.load(std::memory_order_acquire);
+  return liveness ? liveness->tables.load(std::memory_order_acquire) : nullptr;
+}
+
 ISOPROF_NOINLINE void ConsiderAllocation(uint64_t block, uint64_t size, uint64_t caller_sp) {
-  const uint64_t period = AllocationPeriod();
+  const VmTables* tables = OwnTables();
+  const uint64_t period = tables ? AllocationPeriod() : 0;
   const bool was_drawn = std::exchange(t_period, period) == period;
-  t_bytes_left = period == 0 ? kBytesOfLook : DrawDistance(period);
-  if (period == 0) return;
-  if (!was_drawn) {
-    if (size <= static_cast<uint64_t>(t_bytes_left))
-      return void(t_bytes_left -= static_cast<int64_t>(size));
-    t_bytes_left = DrawDistance(period);
-  }
+  if (period == 0) return void(t_bytes_left = kBytesOfLook);
+  int64_t distance = was_drawn ? t_bytes_left + t_bytes_beyond : DrawDistance(period);
+  const bool is_sampled = size > static_cast<uint64_t>(distance);
+  distance = is_sampled ? DrawDistance(period) : distance - static_cast<int64_t>(size);
+  t_bytes_left = std::min(distance, kBytesOfLook);
+  t_bytes_beyond = distance - t_bytes_left;
+  if (!is_sampled) return;
   // A block weighs its size, over its chance to be sampled.
   const auto bytes = static_cast<double>(std::min<uint64_t>(size, uint64_t{1} << 48));
   const double weight = bytes / -std::expm1(-bytes / static_cast<double>(period));
-  if (!CaptureAllocation(block, std::llround(weight), caller_sp) || block == 0 ||
-      g_live_blocks.Add(block))
-    return;
-  if (const VmTables* tables = g_liveness.load()->tables)
+  if (CaptureAllocation(block, std::llround(weight), caller_sp) && block != 0 &&
+      !g_live_blocks.Add(block))
     tables->region.Tally(ISOPROF_TALLY_LIVE_BLOCKS_FULL);
 }
 
 ISOPROF_NOINLINE void ConsiderFree(uint64_t block) {
-  if (g_live_blocks.Remove(block)) ReportFree(block);
+  if (g_live_blocks.Remove(block) && OwnTables()) ReportFree(block);
 }
 
 }  // namespace

@@ -77,7 +77,7 @@ void HandOver(VmTables& tables) {
       tables.streams.StopExpecting();
       Log(sent.error().message);
     }
-    AwaitSamplingOfAllocations();
+    AwaitSamplingOfAllocations(tables.region);
   }
   tables.region.memory().Advertise();
 }

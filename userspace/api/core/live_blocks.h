@@ -6,7 +6,6 @@
 // most frees end at one byte of a table that stays in the cache.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,25 +13,27 @@ namespace isoprof {
 
 class LiveBlocks {
  public:
-  bool MayHave(uint64_t block) const { return counts_[BucketOf(block)].load(kRelaxed) != 0; }
+  bool MayHave(uint64_t block) const {
+    return __atomic_load_n(&counts_[BucketOf(block)], kRelaxed) != 0;
+  }
 
   // Returns false if its bucket is full.
   bool Add(uint64_t block) {
     Remove(block);
     if (!Replace(0, block, BucketOf(block))) return false;
-    counts_[BucketOf(block)].fetch_add(1, kRelaxed);
+    __atomic_fetch_add(&counts_[BucketOf(block)], 1, kRelaxed);
     return true;
   }
 
   // Returns whether it was there.
   bool Remove(uint64_t block) {
     if (block == 0 || !Replace(block, 0, BucketOf(block))) return false;
-    counts_[BucketOf(block)].fetch_sub(1, kRelaxed);
+    __atomic_fetch_sub(&counts_[BucketOf(block)], 1, kRelaxed);
     return true;
   }
 
  private:
-  static constexpr auto kRelaxed = std::memory_order_relaxed;
+  static constexpr int kRelaxed = __ATOMIC_RELAXED;
   static constexpr int kBucketBits = 17;
 
   static size_t BucketOf(uint64_t block) {
@@ -40,16 +41,18 @@ class LiveBlocks {
   }
 
   bool Replace(uint64_t old, uint64_t block, size_t bucket) {
-    for (std::atomic<uint64_t>& place : buckets_[bucket]) {
+    for (uint64_t& place : buckets_[bucket]) {
       uint64_t expected = old;
-      if (place.load(kRelaxed) == old && place.compare_exchange_strong(expected, block, kRelaxed))
+      if (__atomic_load_n(&place, kRelaxed) == old &&
+          __atomic_compare_exchange_n(&place, &expected, block, false, kRelaxed, kRelaxed))
         return true;
     }
     return false;
   }
 
-  std::atomic<uint8_t> counts_[1 << kBucketBits]{};
-  std::atomic<uint64_t> buckets_[1 << kBucketBits][8]{};
+  // Clang gives up on constructing so many of std::atomic at compile time.
+  uint8_t counts_[1 << kBucketBits]{};
+  uint64_t buckets_[1 << kBucketBits][8]{};
 };
 
 }  // namespace isoprof

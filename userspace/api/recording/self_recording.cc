@@ -47,7 +47,7 @@ Status SelfRecording::Start() {
   ISOPROF_TRY(recorder_->AddSelf(std::move(region)));
   ISOPROF_TRY(recorder_->Start());
   // Else the allocations that come straight after the start would be missed.
-  AwaitSamplingOfAllocations();
+  AwaitSamplingOfAllocations(tables_.region);
   subscriptions_.Restart();
   backend_name_ = recorder_->backend_name();
   serving_ = true;

@@ -133,7 +133,8 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
        {progs.on_switch, progs.on_wakeup, progs.on_thread_exit, progs.on_resume})
     bpf_program__set_autoload(program, settings.wall);
   bpf_program__set_autoload(progs.on_waking, settings.wakers);
-  bpf_program__set_autoload(progs.on_page, settings.faults);
+  for (bpf_program* program : {progs.on_page, progs.on_call_end})
+    bpf_program__set_autoload(program, settings.faults);
   bpf_program__set_autoload(progs.on_count, settings.faults || settings.counter);
   bpf_program__set_autoload(progs.on_tick, !settings.faults && !settings.counter);
   for (bpf_program* program : {progs.introduce, progs.name_in_kernel, progs.on_resume})

@@ -161,6 +161,8 @@ bool ProcessSampler::Visit(uint32_t tid, Thread& thread, int64_t period_ns) {
   const int64_t weight_ns = thread.account->Settle(blocked, MonotonicTimeOf(copy.stopped.QuadPart),
                                                    MonotonicTimeOf(copy.resumed.QuadPart));
   if (weight_ns > 0) Send(thread, weight_ns, ThreadState::kRunning);
+  // Its findings may have described a function.
+  if (weight_ns <= 0 && copy.bench.run.count != 0) copy.bench.Forget(ISOPROF_MEMO_WORDS);
   return true;
 }
 

@@ -9,7 +9,7 @@ Result<int> ParseSamplingSignal(std::string_view) { return 0; }
 void AnnounceToPreloadedSampler() {}
 Status StartInterrupter(const OwnRegion&, int) { return {}; }
 void StopInterrupterIfUnused() {}
-void AwaitSamplingOfAllocations() {}
+void AwaitSamplingOfAllocations(const OwnRegion&) {}
 
 uint64_t AllocationPeriod() { return 0; }
 bool CaptureAllocation(uint64_t, uint64_t, uint64_t) { return false; }

@@ -205,9 +205,8 @@ Status StartInterrupter(const OwnRegion& region, int signal) {
   return {};
 }
 
-void AwaitSamplingOfAllocations() {
-  const Running* running = g_running;
-  const std::optional<Demand> demand = running ? ReadDemand(running->region) : std::nullopt;
+void AwaitSamplingOfAllocations(const OwnRegion& region) {
+  const std::optional<Demand> demand = g_running.load() ? ReadDemand(region) : std::nullopt;
   if (!demand || demand->allocation_period == 0) return;
   for (int tries = 0; tries < 2000 && g_handler.allocation_period == 0; ++tries) usleep(100);
 }

@@ -27,6 +27,6 @@ void StopInterrupterIfUnused();
 // Runs `work` while the thread is gone, and then starts it anew. Any thread may call this.
 void WithoutInterrupter(const std::function<void()>& work);
 // If a recorder has asked for allocations, this returns once the next one can be sampled.
-void AwaitSamplingOfAllocations();
+void AwaitSamplingOfAllocations(const OwnRegion& region);
 
 }  // namespace isoprof

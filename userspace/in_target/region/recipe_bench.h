@@ -14,6 +14,8 @@ struct RecipeBench {
   template <typename Copy>
   void Follow(const isoprof_recipe& recipe, const isoprof_capture& capture, Copy copy) {
     for (volatile uint64_t& start : starts) start = 0;
+    // The capture that described a function may have been lost, and only Linux can read it later.
+    Forget(ISOPROF_MEMO_WORDS / 1024);
     isoprof_recipe_follow(run, recipe, capture, [&](void* to, uint64_t from, uint64_t size) {
       if (from % kWindow + size > kWindow) return copy(to, from, size);
       const uint64_t start = from - from % kWindow;
@@ -27,11 +29,18 @@ struct RecipeBench {
     });
   }
 
+  // It goes round the memo.
+  void Forget(uint32_t words) {
+    volatile uint64_t* memo = run.words + ISOPROF_MEMO_AT;
+    while (words-- > 0) memo[forgotten++ % ISOPROF_MEMO_WORDS] = 0;
+  }
+
   // Each read is a system call, and a walk's nodes mostly lie close together.
   static constexpr uint64_t kWindow = 2048;
   static constexpr uint64_t kWindows = 16;
 
   isoprof_recipe_run run;
+  uint32_t forgotten;
   uint64_t starts[kWindows];
   char windows[kWindows][kWindow];
 };

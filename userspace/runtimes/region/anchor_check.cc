@@ -13,8 +13,8 @@ void AnchorCheck::Check(const UnwoundCapture& unwound) {
   if (++stale_ < 10 || 20 * stale_ < checked_) return;
   host_.tables().Note(
       "script frames are shown in the wrong native frames, since their anchors lie in calls that "
-      "had "
-      "returned. That happens when a wrapper, or a caller in Rust, Go or ctypes, passes NULL to "
+      "had returned. That happens when a wrapper, or a caller in Rust, Go or ctypes, passes NULL "
+      "to "
       "isoprof_frame_push. Pass the address of a local variable of the function that runs the "
       "script");
 }

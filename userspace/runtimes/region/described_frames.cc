@@ -46,8 +46,15 @@ void Frames::Describe(const UnwoundCapture& unwound, std::vector<ScriptFrame>& f
           "isoprof_set_frame_root");
   }
   // Frames outlast the calls of the loop, as those of a fiber that has yielded do.
-  if (chains.empty() || (loop_.is_known() && loop == unwound.frames.end() && unwound.is_whole))
+  if (chains.empty()) return;
+  if (loop_.is_known() && loop == unwound.frames.end() && unwound.is_whole) {
+    if (in_loop_ == 0 && !chains[0].frames.empty() && ++outside_loop_ >= 300)
+      host_.tables().Note(
+          "a VM had frames while its threads were in no call of its layout's `loop`, so they are "
+          "not shown; check that it is the function that runs them, and is not inlined or cloned");
     return;
+  }
+  ++in_loop_;
 
   std::vector<Stretch> stretches(1);
   for (const Chain& chain : chains) {
@@ -77,7 +84,8 @@ void Frames::AddStretch(const UnwoundCapture& unwound, const Stretch& stretch,
     const bool is_newest = at == 0 && stretch.floor == 0 && !(seen[at].extra & kCallsNative);
     const LocationId place = PlaceOf(unwound.capture, seen[at], is_newest);
     // A call that begins or ends counts for its caller.
-    if (place == 0 && is_newest && seen.size() > 1) continue;
+    if (place == 0 && is_newest && seen.size() > 1 && IsCaughtSeldom()) continue;
+    if (place == 0 || place == functions_.Unknown()) CountUnreadable();
     const bool is_entry =
         at + 1 == seen.size() || seen[at].extra & kIsEntry || seen[at + 1].extra & kCallsNative;
     calls.push_back({place != 0 ? place : functions_.Unknown(), is_entry});
@@ -101,6 +109,17 @@ void Frames::AddStretch(const UnwoundCapture& unwound, const Stretch& stretch,
       has_root ? std::optional(runs - std::min(runs, anchors.size())) : std::nullopt;
   if (anchors.empty()) anchors.push_back(stretch.ceiling);
   AddCalls(calls, anchors, surplus, frames);
+}
+
+// If it is often so, the pointers are bad, and the caller must not get the time.
+bool Frames::IsCaughtSeldom() { return ++half_made_ <= 3 + in_loop_ / 4; }
+
+void Frames::CountUnreadable() {
+  if (++unreadable_ < 50 || 10 * unreadable_ < in_loop_) return;
+  host_.tables().Note(
+      "many of a VM's frames are [unknown], since a path of its frame layout led to memory that "
+      "cannot be read, or a pc lay outside its code; check `function`, `pc` and the fields of a "
+      "function, and that a text inside a struct has 0 for its bytes");
 }
 
 LocationId Frames::PlaceOf(const Capture& capture, const SeenFrame& frame, bool is_newest) {

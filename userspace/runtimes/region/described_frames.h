@@ -34,6 +34,8 @@ class Frames {
   std::vector<Chain> ChainsIn(const Capture& capture) const;
   void AddStretch(const UnwoundCapture& unwound, const Stretch& stretch,
                   std::vector<ScriptFrame>& frames);
+  bool IsCaughtSeldom();
+  void CountUnreadable();
   // 0 for a frame that is caught half made.
   LocationId PlaceOf(const Capture& capture, const SeenFrame& frame, bool is_newest);
   // Nothing if `pc` lies outside the function.
@@ -44,7 +46,8 @@ class Frames {
   const isoprof_frame_layout at_;
   uint64_t recipe_id_ = 0;
   std::string trouble_;
-  uint64_t without_root_ = 0;  // captures in the loop
+  // Counts of captures, and last of frames, by which a wrong layout shows.
+  uint64_t in_loop_ = 0, outside_loop_ = 0, without_root_ = 0, half_made_ = 0, unreadable_ = 0;
   NativeFunction loop_;
   std::optional<OpenedMemory> memory_;
   ScriptFunctions functions_;

@@ -1,8 +1,10 @@
 // The bounds of the native function around an address, which an errand looks up.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "runtimes/vm_reader.h"
 
@@ -14,19 +16,19 @@ class NativeFunction {
 
   // The errand, while it is under way.
   const Errand* LookUp(VmHost& host) {
-    if (!range_ && address_ != 0) range_ = host.FindFunction(address_);
-    return range_ && !range_->is_over() ? range_.get() : nullptr;
+    if (!parts_ && address_ != 0) parts_ = host.FindFunction(address_);
+    return parts_ && !parts_->is_over() ? parts_.get() : nullptr;
   }
-  bool is_known() const {
-    return range_ && range_->result() && range_->result()->start < range_->result()->end;
-  }
+  bool is_known() const { return parts_ && parts_->result() && !parts_->result()->empty(); }
   bool Holds(uint64_t address) const {
-    return is_known() && range_->result()->start <= address && address < range_->result()->end;
+    return is_known() && std::ranges::any_of(*parts_->result(), [&](const FunctionRange& part) {
+             return part.start <= address && address < part.end;
+           });
   }
 
  private:
   uint64_t address_;
-  std::shared_ptr<Pending<FunctionRange>> range_;
+  std::shared_ptr<Pending<std::vector<FunctionRange>>> parts_;
 };
 
 }  // namespace isoprof

@@ -5,25 +5,6 @@
 namespace isoprof {
 namespace {
 
-// What the code's pieces hold. It is empty if it has none, or one has been reused.
-std::string SourceOf(const RegionView& region, const isoprof_code_entry& code) {
-  constexpr size_t kLargest = ISOPROF_MAX_TEXT + 1 + ISOPROF_MAX_CODE_LINES * sizeof(CodeLine);
-  if (Acquire(region->header.revision) == 0 || code.name[ISOPROF_CODE_LINK_AT - 1] != '\0')
-    return {};
-  uint64_t link = 0;
-  std::memcpy(&link, code.name + ISOPROF_CODE_LINK_AT, sizeof link);
-  std::string source;
-  while (link != 0) {
-    const std::optional<isoprof_code_entry> piece = region.PieceAt(link - 1);
-    if (!piece || piece->serial != code.serial || piece->removed_ticks == 0 ||
-        source.size() > kLargest)
-      return {};
-    source.append(piece->name, piece->removed_ticks);
-    link = piece->added_ticks;
-  }
-  return source;
-}
-
 std::vector<CodeLine> LinesIn(std::string_view source) {
   source.remove_prefix(std::min(source.find('\0'), source.size() - 1) + 1);
   std::vector<CodeLine> lines(source.size() / sizeof(CodeLine));
@@ -61,7 +42,7 @@ void CodeReader::Look(const RegionView& region, size_t index, const Visitor& vis
     // Its removal was missed, and when that was is unknown: better no name than a wrong one.
     if (seen.live_at != 0) visit({0, seen.live_at, 0, {}});
     seen = {entry->serial, entry->start};
-    const std::string source = entry->start != 0 ? SourceOf(region, *entry) : "";
+    const std::string source = entry->start != 0 ? SourceOf(region, *entry, index) : "";
     if (entry->start != 0)
       visit({entry->added_ticks, entry->start, entry->size, TextOf(entry->name), source.c_str(),
              LinesIn(source)});
@@ -70,6 +51,29 @@ void CodeReader::Look(const RegionView& region, size_t index, const Visitor& vis
     visit({entry->removed_ticks, seen.live_at, 0, {}});
     seen.live_at = 0;
   }
+}
+
+// A piece serves only one live code, once. That bounds the work and the memory by the region's
+// size.
+std::string CodeReader::SourceOf(const RegionView& region, const isoprof_code_entry& code,
+                                 size_t index) {
+  constexpr size_t kLargest = ISOPROF_MAX_TEXT + 1 + ISOPROF_MAX_CODE_LINES * sizeof(CodeLine);
+  if (Acquire(region->header.revision) == 0 || code.name[ISOPROF_CODE_LINK_AT - 1] != '\0')
+    return {};
+  uint64_t link = 0;
+  std::memcpy(&link, code.name + ISOPROF_CODE_LINK_AT, sizeof link);
+  std::string source;
+  while (link != 0) {
+    const std::optional<isoprof_code_entry> piece = region.PieceAt(link - 1);
+    if (!piece || piece->serial != code.serial || source.size() > kLargest) return {};
+    users_.resize(std::max<size_t>(users_.size(), link));
+    const auto [user, serial] = std::exchange(users_[link - 1], {index, code.serial});
+    if (seen_[user].serial == serial && seen_[user].live_at != 0)
+      return users_[link - 1] = {user, serial}, "";
+    source.append(piece->name, piece->removed_ticks);
+    link = piece->added_ticks;
+  }
+  return source;
 }
 
 void IdleReader::Read(const RegionView& region,

@@ -34,9 +34,12 @@ class CodeReader {
   };
 
   void Look(const RegionView& region, size_t index, const Visitor& visit);
+  // What the code's pieces hold. It is empty if it has none, or one has been reused.
+  std::string SourceOf(const RegionView& region, const isoprof_code_entry& code, size_t index);
 
   std::optional<uint64_t> next_change_;
   std::vector<Seen> seen_;
+  std::vector<std::pair<size_t, uint64_t>> users_;  // by piece, the index and serial of its code
 };
 
 class IdleReader {

@@ -1,24 +1,57 @@
 #include "store/memory/record_store.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace isoprof {
 namespace {
 
 template <typename Record>
-void Keep(std::deque<Record>& records, const Record& record, size_t most = 30'000) {
+void Keep(std::deque<Record>& records, const Record& record) {
   records.push_back(record);
-  while (records.size() > most) records.pop_front();
+  if (records.size() > 30'000) records.pop_front();
 }
 
 }  // namespace
 
 void RecordStore::OnLoss(const Loss& loss) { Keep(losses_, loss); }
-// There is at most one of these for each sample, and it may come just before that.
-void RecordStore::OnWake(const Wake& wake) { Keep(wakes_, wake, samples_.size() + 1000); }
-void RecordStore::OnRelease(const Release& release) {
-  Keep(releases_, release, 2 * samples_.size());
+
+void RecordStore::OnWake(const Wake& wake) {
+  wakes_.push_back(wake);
+  DropOrphans();
 }
+
+void RecordStore::OnRelease(const Release& release) {
+  releases_.push_back(release);
+  DropOrphans();
+}
+
+// A wake or a release stays as long as its sample, which a private ring may keep for long.
+void RecordStore::DropOrphans() {
+  constexpr size_t kNewest = 4096;  // wakes, whose samples may be yet to come
+  if (wakes_.size() + releases_.size() < next_drop_) return;
+  const std::vector<Sample> samples = samples_.All();
+  std::erase_if(releases_, [&](const Release& release) {
+    return !std::ranges::binary_search(samples, release.sampled_ns, {}, &Sample::time_ns);
+  });
+  std::vector<std::tuple<uint32_t, int64_t, uint8_t>> waits;
+  for (const Sample& sample : samples) {
+    if (sample.state == ThreadState::kBlocked)
+      waits.emplace_back(ThreadOf(sample.thread).tid, sample.time_ns, sample.sleeps);
+  }
+  std::ranges::sort(waits);
+  const auto is_orphan = [&](const Wake& wake) {
+    const auto next =
+        std::ranges::upper_bound(waits, std::tuple(wake.woken_tid, wake.since_ns, uint8_t{0}));
+    if (next == waits.end()) return true;
+    const auto [tid, time_ns, sleeps] = *next;
+    return tid != wake.woken_tid || (time_ns > wake.time_ns && sleeps != wake.sleeps);
+  };
+  const auto older = wakes_.end() - static_cast<ptrdiff_t>(std::min(wakes_.size(), kNewest));
+  wakes_.erase(std::remove_if(wakes_.begin(), older, is_orphan), older);
+  next_drop_ = wakes_.size() + releases_.size() + samples.size() / 2 + kNewest;
+}
+
 void RecordStore::OnIdleTime(const IdleTime& idle) { Keep(idle_times_, idle); }
 
 bool RecordStore::HasManyNewDefinitions() const {

@@ -44,6 +44,8 @@ class RecordStore final : public Definitions, public RecordSource {
   SampleBuffer& samples() { return samples_; }
 
  private:
+  void DropOrphans();
+
   RunInfo info_;
   SampleBuffer samples_;
   EventBuffer events_;
@@ -54,6 +56,7 @@ class RecordStore final : public Definitions, public RecordSource {
   std::map<std::string, uint64_t> tallies_;
   NoteBuffer notes_;
   size_t size_after_sweep_ = 0;
+  size_t next_drop_ = 0;
 };
 
 }  // namespace isoprof

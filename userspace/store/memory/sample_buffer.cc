@@ -17,8 +17,8 @@ void SampleBuffer::Add(const Sample& sample, uint64_t isolate) {
   const auto own = private_.find(isolate);
   Ring& ring = own == private_.end() ? shared_ : own->second;
   ring.samples.push_back({sample.time_ns, sample.weight, sample.stack, sample.thread,
-                          sample.isolate, sample.vm_tag, sample.user_tag, sample.cpu, sample.role,
-                          sample.state});
+                          sample.isolate, sample.vm_tag, sample.user_tag, sample.cpu, sample.sleeps,
+                          static_cast<uint8_t>(sample.role), static_cast<uint8_t>(sample.state)});
   Trim(ring);
 }
 
@@ -38,7 +38,8 @@ std::vector<Sample> SampleBuffer::All() const {
   const auto add = [&](const Ring& ring) {
     for (const Kept& kept : ring.samples) {
       all.push_back({kept.time_ns, kept.weight, kept.stack, kept.thread, kept.isolate, kept.vm_tag,
-                     kept.user_tag, kept.cpu, kept.role, kept.state});
+                     kept.user_tag, kept.cpu, static_cast<Role>(kept.role),
+                     static_cast<ThreadState>(kept.state), 0, kept.sleeps});
     }
   };
   add(shared_);

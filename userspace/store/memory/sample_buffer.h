@@ -27,13 +27,14 @@ class SampleBuffer {
   uint64_t evicted() const { return evicted_; }
 
  private:
-  // A Sample without its pace and its sleeps, with which it would take a fifth more room.
+  // A Sample without its pace, its cgroup and its title, with which it would take a fifth more
+  // room.
   struct Kept {
     int64_t time_ns, weight;
     uint32_t stack, thread, isolate, vm_tag, user_tag;
     uint16_t cpu;
-    Role role;
-    ThreadState state;
+    uint8_t sleeps;
+    uint8_t role : 4, state : 4;
   };
   struct Ring {
     size_t capacity = 0;

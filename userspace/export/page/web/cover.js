@@ -22,9 +22,11 @@ export class Cover {
    */
   constructor(data, name) {
     const { group, begin, end } = data.spans;
-    const wanted = data.span_names.indexOf(name);
+    // Async work counts only if no span has its name, as those of a suspended span do.
+    const ofSpans = 2 * data.span_names.indexOf(name);
+    const wanted = group.includes(ofSpans) ? ofSpans : ofSpans + 1;
     for (let span = 0; span < group.length; ++span) {
-      if (group[span] >> 1 !== wanted) continue;
+      if (group[span] !== wanted) continue;
       const strand = strandOfSpan(data, span);
       this.#strands[strand] ??= { begins: [], ends: [] };
       const { begins, ends } = this.#strands[strand];

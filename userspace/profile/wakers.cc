@@ -42,6 +42,7 @@ Result<std::vector<WakerRow>> SummarizeWakers(const Profile& profile) {
   struct Sums {
     WakerRow row;
     std::map<StackId, int64_t> stacks;
+    std::map<uint32_t, int64_t> first_waits;  // by thread
   };
   const ProfileTables& tables = profile.tables();
   ISOPROF_ASSIGN(const Wakes wakes, Wakes::Read(profile));
@@ -64,7 +65,8 @@ Result<std::vector<WakerRow>> SummarizeWakers(const Profile& profile) {
                          Sums{row})
             .first->second;
     sums.row.cost.Add(1, sample.weight);
-    sums.row.is_repeated |= wake.since_ns != sums.row.waker.since_ns;
+    sums.row.is_repeated |=
+        sums.first_waits.try_emplace(wake.woken_tid, wake.since_ns).first->second != wake.since_ns;
     sums.stacks[wake.stack] += sample.weight;
   }}));
   std::vector<WakerRow> rows;

@@ -18,7 +18,7 @@ struct WakerRow {
   Cost cost;
   FunctionId blocked_in = 0;
   Wake waker;                // with the stack that ended the most time
-  bool is_repeated = false;  // it stands for more than one wait
+  bool is_repeated = false;  // it stands for several waits of one thread
 };
 
 // Heaviest first.

@@ -175,7 +175,7 @@ TEST_F(Questions, CallersStandBelowTheFunctionThatTookTheTime) {
 }
 
 TEST_F(Questions, ASuspendedSpanLeavesOutWhatRanMeanwhile) {
-  Add("job", 2), Add("other", 3), Add("job", 4);
+  AddTicks("job", 2), AddTicks("other", 3), AddTicks("job", 4);
   builder_.AddSpan("job", 1, 2 * kMs);
   builder_.AddSpan("job", 5 * kMs + 1, 4 * kMs);
   builder_.AddEvent(EventKind::kAsyncBegin, "job", 1).async_id = 1;

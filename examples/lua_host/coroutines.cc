@@ -7,9 +7,8 @@ namespace {
 constexpr int kFailed = -1;
 
 // Passes the newest `count` values of `caller` to the coroutine. Returns how many it has passed
-// back, or kFailed with the error in their place. It is inlined because a yield is a longjmp, after
-// which the CPU mispredicts each native return.
-[[gnu::always_inline]] inline int Resume(lua_State* caller, lua_State* coroutine, int count) {
+// back, or kFailed with the error in their place.
+int Resume(lua_State* caller, lua_State* coroutine, int count) {
   if (!lua_checkstack(coroutine, count))
     return lua_pushliteral(caller, "too many arguments to resume"), kFailed;
   lua_xmove(caller, coroutine, count);

@@ -23,7 +23,7 @@ struct EventType {
 // its least one, a CPU would do little but take samples.
 constexpr EventType kEventTypes[] = {
     {kTimeEvent},
-    {kFaultsEvent, Unit::kBytes, kUsualBytesOfSample, 1},
+    {kFaultsEvent, Unit::kBytes, 128 << 10, 1},
     {kAllocationsEvent, Unit::kBytes, kUsualBytesOfSample, 1},
     {"cycles", Unit::kEvents, 3'000'017, 10'000},
     {"instructions", Unit::kEvents, 5'000'011, 10'000},

@@ -24,7 +24,10 @@ TEST_F(Growth, IsSplitRightInPython) {
   ExpectSplit({"/usr/bin/python3", Workload("py_waits.py"), "grow"}, 400'000 * 1056 / kMb);
 }
 
-TEST_F(Growth, IsSplitRightInNode) { ExpectSplit({"node", Workload("node_growth.js")}, 400); }
+TEST_F(Growth, IsSplitRightInNode) {
+  const Words command = {"node", Workload("node_growth.js")};
+  ExpectSplit(command, 400);
+}
 
 class Locks : public Runtime {
  protected:

@@ -102,6 +102,15 @@ TEST_F(Surveying, NamesAWaitThatBeganWhileTheCodeOfAnEndedProcessWasKnown) {
   EXPECT_EQ(Serve(8, kSecond), 0);
 }
 
+TEST_F(Surveying, DoesNotKeepTheCodeOfAnEndedProcessThatReusedRoomsBeforeALag) {
+  EXPECT_EQ(Serve(8, 0), 1);
+  vm->identity = 2;
+  EXPECT_EQ(Serve(8, 20 * kMillisecond), 2);
+  EXPECT_EQ(Serve(8, 300 * kMillisecond), 2);
+  *vm = {.identity = 0, .is_alive = false};
+  EXPECT_EQ(Serve(8, 450 * kMillisecond), 0);
+}
+
 TEST_F(Surveying, EndsForACaptureWithMoreAddressesThanItKeeps) {
   EXPECT_EQ(Serve(8, 0, 130'000), 1);
   EXPECT_EQ(Serve(8, kMillisecond, 130'000), 1);

@@ -263,8 +263,7 @@ class BpfBackend final : public Backend {
       sink.OnNote(
           measure_.is_time()
               ? "the kernel throttled the timers, so samples stand for several ticks, and brief "
-                "threads "
-                "may be missing; lower --rate"
+                "threads may be missing; lower --rate"
               : "the kernel throttled the counter, so the totals are too low; raise --period");
       // The kernel's limit has been lowered since the rate was set.
       if (measure_.is_time() && KernelRateCap() < rate_hz_) (void)SetRate(rate_hz_);

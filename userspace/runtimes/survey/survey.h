@@ -198,7 +198,9 @@ class Survey {
       if (site && entry.site && site->identity == entry.site->identity) continue;
       // It has gone, and there was no time for other code to come and go.
       const bool has_ended = answers && !answers->is_alive;
-      const bool is_calm = has_ended && !SawChurnAt(entry.seen_ns);
+      // A recorder that lags notices few of the reuses, so it looks far back.
+      const bool is_calm = has_ended && (rooms_.reused_ns() == 0 ||
+                                         entry.seen_ns - rooms_.reused_ns() > 2 * kSecond);
       if ((has_ended || !site) && unseen_ns < (is_calm ? kLately : kJustNow)) continue;
       // A long wait may end just before its process. Its stack is from when it was last swept.
       if (is_calm && !site) {

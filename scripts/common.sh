@@ -112,7 +112,9 @@ configure_cpu() {
 test_cpu() {
   configure_cpu "$1"
   compile_in "$root/build-$1" contract_test
-  "${test_runner[@]}" "$root/build-$1" --parallel "$jobs" --label-regex '^contract$'
+  # A recipe reads by process_vm_readv, which qemu-user lacks.
+  "${test_runner[@]}" "$root/build-$1" --parallel "$jobs" --label-regex '^contract$' \
+    --exclude-regex 'DescribedFrames[.](Stand|BadPointers)'
 }
 
 # conda_package NAME SPEC VARIABLE [OPTION...]: prints the folder of a conda-forge package,

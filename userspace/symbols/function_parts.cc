@@ -8,11 +8,6 @@
 namespace isoprof {
 namespace {
 
-std::optional<FunctionRange> RangeAround(const std::vector<FunctionRange>& all, uint64_t address) {
-  const auto next = std::ranges::upper_bound(all, address, {}, &FunctionRange::start);
-  return next != all.begin() && address < next[-1].end ? std::optional(next[-1]) : std::nullopt;
-}
-
 // A tail call lands where only the return address is on the stack.
 bool HasFrameAt(Binary& binary, uint64_t address) {
   constexpr uint8_t kRsp = 7;
@@ -22,6 +17,11 @@ bool HasFrameAt(Binary& binary, uint64_t address) {
 }
 
 }  // namespace
+
+std::optional<FunctionRange> RangeAround(const std::vector<FunctionRange>& all, uint64_t address) {
+  const auto next = std::ranges::upper_bound(all, address, {}, &FunctionRange::start);
+  return next != all.begin() && address < next[-1].end ? std::optional(next[-1]) : std::nullopt;
+}
 
 std::vector<FunctionRange> PartsOfFunction(Binary& binary, uint64_t address) {
   constexpr uint64_t kLongest = 4 << 20;

@@ -45,8 +45,8 @@ void Frames::Describe(const UnwoundCapture& unwound, std::vector<ScriptFrame>& f
           "a VM's loop ran with no frames to read; each of its threads must call "
           "isoprof_set_frame_root");
   }
-  // Frames outlast the calls of the loop, as those of a fiber that has yielded do.
   if (chains.empty()) return;
+  // Frames outlast the calls of the loop, as those of a fiber that has yielded do.
   if (loop_.is_known() && loop == unwound.frames.end() && unwound.is_whole) {
     if (in_loop_ == 0 && !chains[0].frames.empty() && ++outside_loop_ >= 300)
       host_.tables().Note(
@@ -85,7 +85,7 @@ void Frames::AddStretch(const UnwoundCapture& unwound, const Stretch& stretch,
     const LocationId place = PlaceOf(unwound.capture, seen[at], is_newest);
     // A call that begins or ends counts for its caller.
     if (place == 0 && is_newest && seen.size() > 1 && IsCaughtSeldom()) continue;
-    if (place == 0 || place == functions_.Unknown()) CountUnreadable();
+    if (place == 0) CountUnreadable();
     const bool is_entry =
         at + 1 == seen.size() || seen[at].extra & kIsEntry || seen[at + 1].extra & kCallsNative;
     calls.push_back({place != 0 ? place : functions_.Unknown(), is_entry});
@@ -125,7 +125,7 @@ void Frames::CountUnreadable() {
 LocationId Frames::PlaceOf(const Capture& capture, const SeenFrame& frame, bool is_newest) {
   if (frame.key == kNoFunction) return 0;
   const ScriptFunction* function = functions_.Find(frame);
-  if (!function) return is_newest ? 0 : functions_.Unknown();
+  if (!function) return 0;
   if (at_.pc.count == 0)
     return functions_.LocationOf(frame, frame.position <= INT32_MAX ? frame.position : 0);
   const std::optional<uint32_t> line = LineAt(*function, frame.position);

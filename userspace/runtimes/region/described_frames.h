@@ -36,7 +36,7 @@ class Frames {
                   std::vector<ScriptFrame>& frames);
   bool IsCaughtSeldom();
   void CountUnreadable();
-  // 0 for a frame that is caught half made.
+  // 0 for a frame that cannot be read, as when it is caught half made.
   LocationId PlaceOf(const Capture& capture, const SeenFrame& frame, bool is_newest);
   // Nothing if `pc` lies outside the function.
   std::optional<uint32_t> LineAt(const ScriptFunction& function, uint64_t pc) const;

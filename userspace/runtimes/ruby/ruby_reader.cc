@@ -5,6 +5,7 @@
 #include "runtimes/excerpt_memory.h"
 #include "runtimes/ruby/iseqs.h"
 #include "runtimes/ruby/tick.h"
+#include "symbols/function_parts.h"
 
 namespace isoprof::ruby {
 namespace {
@@ -99,10 +100,7 @@ class RubyReader final : public ScriptReader {
   }
 
   FunctionRange FunctionAround(uint64_t address) const {
-    const std::vector<FunctionRange>& all = build().functions;
-    const auto next = std::ranges::upper_bound(all, address - bias(), {}, &FunctionRange::start);
-    return next != all.begin() && IsIn(*std::prev(next), address) ? *std::prev(next)
-                                                                  : FunctionRange();
+    return RangeAround(build().functions, address - bias()).value_or(FunctionRange());
   }
 
   // Each run has a frame of vm_exec, which may have no symbol. It is known as the caller of the

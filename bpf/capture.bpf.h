@@ -74,8 +74,9 @@ static __always_inline uint64_t copy_kernel_frames(void* context, char* to, uint
 }
 
 // It has the newest frames of the stack, and no interpreter frames or findings.
-static __always_inline int write_brief(void* context, void* ring, struct brief_record* record,
-                                       uint32_t caller) {
+__noinline int write_brief(struct brief_record* record) {
+  void* ring = ring_of_this_cpu();
+  if (is_null(ring) || is_null(record)) return 0;
   struct isoprof_capture* capture = &record->header.capture;
   uint64_t size = capture->stack_size;
   OPAQUE(size);
@@ -89,57 +90,101 @@ static __always_inline int write_brief(void* context, void* ring, struct brief_r
   if (capture->interpreter_count != 0) capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
   capture->interpreter_count = capture->interpreter_offset = 0;
   capture->kernel_offset = __builtin_offsetof(struct brief_record, kernel_frames);
-  capture->kernel_count = copy_kernel_frames(context, record->kernel_frames, caller);
-  uint64_t total = capture->kernel_offset + capture->kernel_count * 8;
+  uint64_t total = capture->kernel_offset + (uint64_t)capture->kernel_count * 8;
   OPAQUE(total);
   return total <= sizeof *record && bpf_ringbuf_output(ring, record, total, BPF_RB_NO_WAKEUP) == 0;
 }
 
-// The page after the stack is slack for copy_stack, and then holds the frames.
-static __always_inline int write_capture(void* context, struct plan* plan, uint32_t caller) {
-  void* ring = ring_of_this_cpu();
-  const uint32_t key = caller;
-  struct brief_record* draft = bpf_map_lookup_elem(&headers, &key);
-  // A CPU that has come online since the start has no run, and so no findings to copy from one.
-  const struct isoprof_recipe_run* run = run_of(caller);
-  if (!run) run = bpf_map_lookup_elem(&runs, &key);
-  if (is_null(ring) || is_null(draft) || is_null(run)) return 0;
-  fill_header(draft, plan);
-  if (settings.wall && plan->is_brief) return write_brief(context, ring, draft, caller);
+// The page after a record's stack. It is slack for copy_stack before it is filled.
+struct tail {
+  char kernel_frames[KERNEL_BYTES];
+  char frames[FEW_FRAMES_BYTES];
+};
 
-  const uint32_t needed = find_with_recipe(&draft->header, plan, caller);
-  uint64_t size = plan->size;
-  uint64_t frame_bytes = plan->frame_bytes;
-  uint64_t frame_room = room_for_frames(frame_bytes);
-  OPAQUE(frame_room);
-  uint64_t room = room_for(needed, frame_room, caller);
-  OPAQUE(room);
+static __always_inline void copy_frames(char* to, uint64_t room, struct isoprof_capture* capture,
+                                        const struct plan* plan) {
+  uint64_t size = plan->frame_bytes;
+  OPAQUE(size);
+  const uint64_t from = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
+  if (size == 0 || size > room || bpf_probe_read_user(to, size, (void*)from) == 0) return;
+  capture->interpreter_count = 0;
+  capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
+}
+
+// Copies all that goes into the tail, which is `offset` bytes into its record. Returns the size of
+// the findings that are left for the room of the stack.
+__noinline int fill_tail(struct tail* tail, uint32_t offset, struct brief_record* draft,
+                         const struct plan* plan, const struct isoprof_recipe_run* run) {
+  if (is_null(tail) || is_null(draft) || is_null(plan) || is_null(run)) return 0;
+  struct isoprof_capture* capture = &draft->header.capture;
+  capture->kernel_offset = offset;
+  capture->interpreter_offset = offset + KERNEL_BYTES;
+  uint64_t size = (uint64_t)capture->kernel_count * 8;
+  OPAQUE(size);
+  if (size != 0 && size <= KERNEL_BYTES)
+    bpf_probe_read_kernel(tail->kernel_frames, size, draft->kernel_frames);
+  copy_frames(tail->frames, FEW_FRAMES_BYTES, capture, plan);
+  const uint64_t found = (uint64_t)draft->header.findings.count * 8;
+  if (!fit_among_frames(found, plan->frame_bytes)) return found;
+  draft->header.findings.offset = offset + KERNEL_BYTES + FINDINGS_AMONG_FRAMES;
+  copy_findings(tail->frames + FINDINGS_AMONG_FRAMES, FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES,
+                found, run);
+  return 0;
+}
+
+// `room` and `frame_room` are constants.
+static __always_inline int write_record(struct brief_record* draft, const struct plan* plan,
+                                        const struct isoprof_recipe_run* run, uint64_t room,
+                                        uint64_t frame_room) {
+  void* ring = ring_of_this_cpu();
+  if (is_null(ring) || is_null(draft) || is_null(run) || is_null(plan)) return 0;
   const uint64_t total = sizeof draft->header + room + KERNEL_BYTES + frame_room;
   struct isoprof_bpf_record* record = bpf_ringbuf_reserve(ring, total, 0);
   if (!record) return 0;
-  bpf_probe_read_kernel(record, sizeof *record, &draft->header);
-  struct isoprof_capture* capture = &record->capture;
-  capture->kernel_offset = sizeof *record + room;
-  capture->interpreter_offset = sizeof *record + room + KERNEL_BYTES;
 
+  struct isoprof_capture* capture = &draft->header.capture;
   char* stack = (char*)(record + 1);
+  uint64_t size = plan->size;
   CLAMP(size, room);
-  capture->flags |= copy_stack(stack, plan->from, size, room);
-  const uint64_t frames = plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames);
-  CLAMP(frame_bytes, frame_room);
-  if (frame_bytes != 0 &&
-      bpf_probe_read_user(stack + room + KERNEL_BYTES, frame_bytes, (void*)frames) != 0) {
-    capture->interpreter_count = 0;
-    capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
+  copy_stack(stack, plan->from, size, room, &capture->flags);
+  struct tail* tail = (struct tail*)(stack + room);
+  const uint32_t beside = fill_tail(tail, sizeof *record + room, draft, plan, run);
+  if (frame_room != FEW_FRAMES_BYTES) copy_frames(tail->frames, frame_room, capture, plan);
+  if (beside != 0) {
+    const uint64_t last_part = room / 2 < ALL_FINDINGS_BYTES ? room / 2 : ALL_FINDINGS_BYTES;
+    draft->header.findings.offset = sizeof *record + room - last_part;
+    copy_findings(stack + room - last_part, last_part, beside, run);
   }
-  capture->kernel_count = copy_kernel_frames(context, stack + room, caller);
-  const uint64_t last_part = room / 2 < ALL_FINDINGS_BYTES ? room / 2 : ALL_FINDINGS_BYTES;
-  copy_findings(record, run, sizeof *record + room - last_part, last_part, 0);
-  copy_findings(record, run, sizeof *record + room + KERNEL_BYTES + FINDINGS_AMONG_FRAMES,
-                FEW_FRAMES_BYTES - FINDINGS_AMONG_FRAMES, 1);
-
+  bpf_probe_read_kernel(record, sizeof *record, &draft->header);
   bpf_ringbuf_submit(record, wakeup_flag(bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA), total));
   return 1;
+}
+
+#define DEFINE_WRITE(kib, frames)                                                            \
+  __noinline int write_##kib##_##frames(struct brief_record* draft, const struct plan* plan, \
+                                        const struct isoprof_recipe_run* run) {              \
+    return write_record(draft, plan, run, (kib) << 10, frames##_FRAMES_BYTES);               \
+  }
+RECORD_CLASSES(DEFINE_WRITE, DEFINE_WRITE)
+
+static __always_inline int write_capture(void* context, struct plan* plan, uint32_t caller) {
+  struct brief_record* draft = draft_of(caller);
+  if (!draft) return 0;
+  fill_header(draft, plan);
+  draft->header.capture.kernel_count = copy_kernel_frames(context, draft->kernel_frames, caller);
+  if (settings.wall && plan->is_brief) return write_brief(draft);
+  const uint32_t needed = find_with_recipe(&draft->header, plan, caller);
+  // A CPU that has come online since the start has no run, and so no findings to copy from one.
+  const struct isoprof_recipe_run* run = run_of(caller);
+  if (!run) run = bpf_map_lookup_elem(&runs, &(uint32_t){0});
+  const uint64_t frame_room = room_for_frames(plan->frame_bytes);
+#define WRITE_IF_FITS(kib, frames)                                  \
+  if (frame_room == frames##_FRAMES_BYTES && needed <= (kib) << 10) \
+    return write_##kib##_##frames(draft, plan, run);
+#define WRITE_IF_FITS_TRACEPOINT(kib, frames) \
+  if (caller == FROM_TRACEPOINT) WRITE_IF_FITS(kib, frames)
+  RECORD_CLASSES(WRITE_IF_FITS, WRITE_IF_FITS_TRACEPOINT)
+  return 0;
 }
 
 static __always_inline void count_samples(uint64_t count, uint64_t weight, int are_kept) {

@@ -55,23 +55,8 @@ __noinline int find_with_recipe(struct isoprof_bpf_record* record, struct plan* 
   return larger + (larger < ALL_FINDINGS_BYTES ? larger : ALL_FINDINGS_BYTES);
 }
 
-// Returns the size of the findings if they have a place that is `offset` bytes into the record.
-__noinline int place_findings(struct isoprof_bpf_record* record, uint32_t offset,
-                              uint32_t is_among_frames) {
-  if (!record) return 0;
-  const uint32_t size = record->findings.count * 8;
-  if (fit_among_frames(size, record->capture.interpreter_count * FRAME_BYTES) != is_among_frames)
-    return 0;
-  record->findings.offset = offset;
-  return size;
-}
-
-// The verifier follows this for every size of record, so it has few branches.
-static __always_inline void copy_findings(struct isoprof_bpf_record* record,
-                                          const struct isoprof_recipe_run* run, uint64_t offset,
-                                          uint64_t most, uint32_t is_among_frames) {
-  uint64_t size = (uint32_t)place_findings(record, offset, is_among_frames);
+static __always_inline void copy_findings(char* to, uint64_t room, uint64_t size,
+                                          const struct isoprof_recipe_run* run) {
   OPAQUE(size);
-  if (size <= most)
-    bpf_probe_read_kernel((char*)record + offset, size, &run->words[ISOPROF_FINDINGS_AT]);
+  if (size != 0 && size <= room) bpf_probe_read_kernel(to, size, &run->words[ISOPROF_FINDINGS_AT]);
 }

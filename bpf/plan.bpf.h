@@ -13,8 +13,6 @@
 enum {
   SHORTENED_BYTES = 8192,
   BRIEF_BYTES = 1024,
-  // The least room for a stack that is not short, beside room for all interpreter frames.
-  ROOM_BESIDE_ALL_FRAMES = 128 << 10,
   KERNEL_BYTES = 1024,
   FRAME_BYTES = sizeof(struct isoprof_interpreter_frame),
   FEW_FRAMES_BYTES = PAGE - KERNEL_BYTES,
@@ -56,18 +54,22 @@ static __always_inline uint64_t room_for_frames(uint64_t bytes) {
   return bytes <= FEW_FRAMES_BYTES ? FEW_FRAMES_BYTES : ALL_FRAMES_BYTES;
 }
 
-// A reservation's size must be a constant on each path that the verifier follows, so records come
-// in classes. They are few, since each costs start-up 5 ms. Room that is not written takes no
-// time, but fills the ring. Tracepoints have finer classes, since no timer limits their rate.
-static __always_inline uint64_t room_for(uint64_t size, uint64_t frame_room, uint32_t caller) {
-  uint64_t room = SHORTENED_BYTES;
-  if (frame_room != FEW_FRAMES_BYTES && size > room) room = ROOM_BESIDE_ALL_FRAMES;
-  while (room < ISOPROF_MAX_STACK_BYTES) {
-    OPAQUE(room);
-    if (size <= room) return room;
-    room *= caller == FROM_TRACEPOINT && room < ROOM_BESIDE_ALL_FRAMES ? 2 : 4;
-  }
-  return ISOPROF_MAX_STACK_BYTES;
+// A reservation's size must be a constant, so records come in classes, by the KiB for the stack and
+// the room for frames. They are few, since each is a function to be verified. Room that is not
+// written takes no time, but fills the ring. The FINE ones are for tracepoints, whose rate no timer
+// limits.
+#define RECORD_CLASSES(CLASS, FINE)                                                           \
+  CLASS(8, FEW)                                                                               \
+  FINE(16, FEW) CLASS(32, FEW) FINE(64, FEW) CLASS(128, FEW) CLASS(512, FEW) CLASS(1024, FEW) \
+      CLASS(8, ALL) CLASS(128, ALL) CLASS(1024, ALL)
+
+// What a tick's record takes of the ring, but for its header.
+static __always_inline uint64_t room_for(uint64_t size, uint64_t frame_room) {
+#define ROOM_IF_FITS(kib, frames) \
+  if (frame_room == frames##_FRAMES_BYTES && size <= (kib) << 10) return ((kib) << 10) + frame_room;
+#define NO_ROOM(kib, frames)
+  RECORD_CLASSES(ROOM_IF_FITS, NO_ROOM)
+  return ISOPROF_MAX_RECORD_BYTES;
 }
 
 // Returns whether the thread is to be sampled.
@@ -109,8 +111,7 @@ __noinline int fit_stack(struct plan* plan, uint64_t most) {
     plan->flags |= ISOPROF_CAPTURE_CAPPED;
   }
   // The last eighth of the ring is kept for short records.
-  const uint64_t frame_room = room_for_frames(plan->frame_bytes);
-  const uint64_t needed = room_for(size, frame_room, FROM_TICK) + frame_room;
+  const uint64_t needed = room_for(size, room_for_frames(plan->frame_bytes));
   if (size > SHORTENED_BYTES &&
       bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + needed > settings.ring_size / 8 * 7) {
     size = SHORTENED_BYTES;

@@ -44,43 +44,52 @@ __noinline int distance_to_gap(uint64_t from) {
   return distance;
 }
 
-struct pages {
-  char bytes[16 * PAGE];
-};
-
-// A failed read leaves zeros.
-static __always_inline void copy_each_page(char* to, uint64_t from, uint64_t size, uint64_t room) {
-  for (uint64_t done = 0; done < room; done += PAGE) {
-    OPAQUE(done);
-    if (done >= size) break;
-    bpf_probe_read_user(to + done, PAGE, (void*)(from + done));
+// Each of these copies page by page, up to `size` or its own number of pages. A failed read leaves
+// zeros. A global function takes memory of only one size, and is verified once.
+#define DEFINE_COPY_OF_PAGES(count, of_part, copy_part)                                        \
+  struct pages_##count {                                                                       \
+    char bytes[(count)*PAGE];                                                                  \
+  };                                                                                           \
+  __noinline int copy_##count##_pages(struct pages_##count* to, uint64_t from, int64_t size) { \
+    _Pragma("unroll") for (int done = 0; done < (count)*PAGE; done += (of_part)*PAGE) {        \
+      if (to && done < size) copy_part((void*)(to->bytes + done), from + done, size - done);   \
+    }                                                                                          \
+    return 0;                                                                                  \
   }
+
+static __always_inline void copy_page(void* to, uint64_t from, int64_t size) {
+  bpf_probe_read_user(to, PAGE, (void*)from);
 }
 
-// The verifier follows every turn of a loop. This spares it most of them.
-__noinline int copy_pages(struct pages* to, uint64_t from, uint64_t size) {
-  if (to) copy_each_page(to->bytes, from, size, sizeof *to);
-  return 0;
-}
+DEFINE_COPY_OF_PAGES(2, 1, copy_page)
+DEFINE_COPY_OF_PAGES(8, 2, copy_2_pages)
+DEFINE_COPY_OF_PAGES(32, 8, copy_8_pages)
+DEFINE_COPY_OF_PAGES(128, 32, copy_32_pages)
 
-// `to` has room for `room` + PAGE bytes, and `size` is at most `room`. Returns capture flags.
-static __always_inline uint32_t copy_stack(char* to, uint64_t from, uint64_t size, uint64_t room) {
-  if (bpf_probe_read_user(to, size, (void*)from) == 0) return 0;
+// `room` is one or two times the size of such a function's memory.
+#define COPY_PAGES_IF_ROOM(count)                                                                 \
+  if (room <= 2 * (count)*PAGE) {                                                                 \
+    copy_##count##_pages((void*)to, from, rest);                                                  \
+    if (room > (count)*PAGE)                                                                      \
+      copy_##count##_pages((void*)(to + (count)*PAGE), from + (count)*PAGE, rest - (count)*PAGE); \
+    return;                                                                                       \
+  }
+
+// `to` has room for `room` + PAGE bytes, and `size` is at most `room`.
+static __always_inline void copy_stack(char* to, uint64_t from, uint64_t size, uint64_t room,
+                                       uint32_t* flags) {
+  if (bpf_probe_read_user(to, size, (void*)from) == 0) return;
   // One page that is not resident fails the whole read.
+  *flags |= ISOPROF_CAPTURE_HOLES;
   uint64_t first = from % PAGE;
   OPAQUE(first);
   first = PAGE - (first & (PAGE - 1));
   bpf_probe_read_user(to, first, (void*)from);
-  uint64_t rest = size > first ? size - first : 0;
-  OPAQUE(rest);
-  if (room < sizeof(struct pages)) {
-    copy_each_page(to + first, from + first, rest, room);
-    return ISOPROF_CAPTURE_HOLES;
-  }
-  for (uint64_t done = 0; done < room; done += sizeof(struct pages)) {
-    OPAQUE(done);
-    if (done >= rest) break;
-    copy_pages((struct pages*)(to + first + done), from + first + done, rest - done);
-  }
-  return ISOPROF_CAPTURE_HOLES;
+  const int64_t rest = size - first;
+  to += first;
+  from += first;
+  COPY_PAGES_IF_ROOM(2)
+  COPY_PAGES_IF_ROOM(8)
+  COPY_PAGES_IF_ROOM(32)
+  COPY_PAGES_IF_ROOM(128)
 }

@@ -10,6 +10,7 @@
 #include <numeric>
 #include <string>
 
+#include "backends/ebpf/kernel_types.h"
 #include "backends/ebpf/kernel_version.h"
 #include "base/attempt.h"
 #include "base/text.h"
@@ -68,6 +69,16 @@ Result<std::vector<CaptureRing>> CreateRings(uint32_t count, size_t size) {
   return rings;
 }
 
+// `types` is the path of the kernel's BTF, or null for all of it.
+Result<Skeleton> OpenSkeleton(const char* types) {
+  bpf_object_open_opts options{};
+  options.sz = sizeof options;
+  options.btf_custom_path = types;
+  Skeleton skeleton(sampler_bpf__open_opts(&options), sampler_bpf__destroy);
+  if (!skeleton) return LibbpfLog::Explain("cannot open the BPF programs", errno);
+  return skeleton;
+}
+
 // A per-CPU map has a value for every possible CPU.
 std::vector<isoprof_cpu> RoomForEachCpu() {
   return std::vector<isoprof_cpu>(std::max(libbpf_num_possible_cpus(), 1));
@@ -114,8 +125,12 @@ Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uin
 
 Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
                               const std::vector<uint32_t>& cpus) {
-  skeleton_ = {sampler_bpf__open(), sampler_bpf__destroy};
-  if (!skeleton_) return LibbpfLog::Explain("cannot open the BPF programs", errno);
+  ISOPROF_ASSIGN(skeleton_, OpenSkeleton(nullptr));
+  const UniqueFd types = ExcerptKernelTypes(bpf_object__btf(skeleton_->obj));
+  if (const std::string path = "/proc/self/fd/" + std::to_string(types.get());
+      types.valid() && access(path.c_str(), R_OK) == 0) {
+    ISOPROF_ASSIGN(skeleton_, OpenSkeleton(path.c_str()));
+  }
   const auto& progs = skeleton_->progs;
   skeleton_->rodata->settings = settings;
   SetPeriod(kSecond);

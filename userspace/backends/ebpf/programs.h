@@ -17,6 +17,8 @@ struct sampler_bpf;
 
 namespace isoprof {
 
+using Skeleton = std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)>;
+
 class Programs {
  public:
   // `cpus` are those that are online. It does without the sweep on a kernel that refuses it.
@@ -63,7 +65,7 @@ class Programs {
   void DropRecipesOfTheGone();
   uint32_t MostRecipes() const;
 
-  std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> skeleton_{nullptr, nullptr};
+  Skeleton skeleton_{nullptr, nullptr};
   std::vector<CaptureRing> rings_;
   CaptureRing sweep_ring_;
   int64_t clock_offset_ns_ = 0;

@@ -26,6 +26,11 @@ static __always_inline uint64_t id_of_cgroup(uint64_t group) {
   return bpf_core_field_exists(cgroup->kn) ? BPF_CORE_READ(cgroup, kn, id) : 0;
 }
 
+// `task` is one that the verifier knows the type of.
+static __always_inline uint64_t cgroup_id_of(struct task_struct* task) {
+  return bpf_core_field_exists(task->cgroups) ? task->cgroups->dfl_cgrp->kn->id : 0;
+}
+
 static __always_inline uint64_t parent_of_cgroup(uint64_t group) {
   struct cgroup* cgroup = (void*)group;
   return bpf_core_field_exists(cgroup->kn) ? (uint64_t)BPF_CORE_READ(cgroup, self.parent, cgroup)
@@ -41,8 +46,8 @@ __noinline int is_within_cgroup(uint64_t group, uint64_t id) {
   return 0;
 }
 
-__noinline int note_cgroup_path(uint64_t group, uint64_t id) {
-  if (id == 0 || bpf_map_lookup_elem(&cgroup_paths, &id)) return 0;
+__noinline int note_cgroup_path(uint64_t group) {
+  const uint64_t id = id_of_cgroup(group);
   bpf_map_update_elem(&cgroup_paths, &id, &no_path, BPF_NOEXIST);
   struct isoprof_cgroup_path* path = bpf_map_lookup_elem(&cgroup_paths, &id);
   if (!path) return 0;

@@ -47,7 +47,7 @@ static __always_inline uint64_t resident_bytes_of(struct task_struct* task) {
 }
 
 __noinline int note_resident_bytes(uint32_t caller) {
-  struct brief_record* draft = draft_of(caller);
+  struct draft* draft = draft_of(caller);
   if (draft) draft->header.resident_bytes = resident_bytes_of((void*)bpf_get_current_task());
   return 0;
 }

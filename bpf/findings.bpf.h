@@ -1,4 +1,4 @@
-// Follows a recipe for a capture, and gives its findings their place in the record.
+// Follows a recipe for a capture, and says how much room its findings need.
 #pragma once
 
 #include "bpf/plan.bpf.h"
@@ -53,10 +53,4 @@ __noinline int find_with_recipe(struct isoprof_bpf_record* record, struct plan* 
   if (beside == 0) return plan->size;
   const uint64_t larger = plan->size > beside ? plan->size : beside;
   return larger + (larger < ALL_FINDINGS_BYTES ? larger : ALL_FINDINGS_BYTES);
-}
-
-static __always_inline void copy_findings(char* to, uint64_t room, uint64_t size,
-                                          const struct isoprof_recipe_run* run) {
-  OPAQUE(size);
-  if (size != 0 && size <= room) bpf_probe_read_kernel(to, size, &run->words[ISOPROF_FINDINGS_AT]);
 }

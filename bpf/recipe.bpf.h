@@ -58,7 +58,7 @@ __noinline int take_round(struct isoprof_recipe_run* run, const struct isoprof_r
 __noinline int begin_recipe(struct isoprof_recipe_run* run, uint64_t id, uint32_t pid,
                             uint64_t stack_end) {
   if (run)
-    isoprof_recipe_begin(run, id, pid, thread_pointer((void*)bpf_get_current_task()), stack_end);
+    isoprof_recipe_begin(run, id, pid, thread_pointer(bpf_get_current_task_btf()), stack_end);
   return 0;
 }
 

@@ -1,4 +1,6 @@
-// A thread's user registers, by CPU. These layouts are part of the kernel's ABI.
+// A thread's user registers, by CPU. These layouts are part of the kernel's ABI. Tasks and their
+// registers must be pointers whose types the verifier knows, since a plain load costs a tenth of a
+// helper's call.
 #pragma once
 
 #include "bpf/capture.h"
@@ -10,22 +12,21 @@ enum { RED_ZONE = 128 };
 
 struct user_registers {
   uint64_t r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax;
-  uint64_t pc, cs, flags, sp, ss;
+  uint64_t pc;
+  uint16_t cs;
+  uint64_t flags, sp, ss;
 };
 
 static __always_inline uint64_t thread_pointer(struct task_struct* task) {
-  return BPF_CORE_READ(task, thread.fsbase);
+  return task->thread.fsbase;
 }
 
 static __always_inline int is_in_system_call(const struct user_registers* saved) {
   return (int64_t)saved->orig_ax >= 0;
 }
 
-// `room` is for a copy, which the BPF stack cannot spare.
-static __always_inline void read_registers(struct isoprof_capture* capture, const void* saved,
-                                           void* room) {
-  struct user_registers* from = room;
-  bpf_probe_read_kernel(from, sizeof *from, saved);
+static __always_inline void read_registers(struct isoprof_capture* capture,
+                                           const struct user_registers* from) {
   capture->pc = from->pc;
   uint64_t* to = capture->registers;
   to[0] = from->ax, to[1] = from->dx, to[2] = from->cx, to[3] = from->bx;
@@ -33,7 +34,7 @@ static __always_inline void read_registers(struct isoprof_capture* capture, cons
   to[8] = from->r8, to[9] = from->r9, to[10] = from->r10, to[11] = from->r11;
   to[12] = from->r12, to[13] = from->r13, to[14] = from->r14, to[15] = from->r15;
   const uint16_t user32_cs = 0x23;
-  capture->arch = (uint16_t)from->cs == user32_cs ? 0 : 1;
+  capture->arch = from->cs == user32_cs ? 0 : 1;
 }
 
 #else
@@ -46,7 +47,7 @@ struct user_registers {
 };
 
 static __always_inline uint64_t thread_pointer(struct task_struct* task) {
-  return BPF_CORE_READ(task, thread.uw.tp_value);
+  return task->thread.uw.tp_value;
 }
 
 // The call's number follows the first argument's copy.
@@ -57,7 +58,7 @@ static __always_inline int is_in_system_call(const struct user_registers* saved)
 }
 
 static __always_inline void read_registers(struct isoprof_capture* capture,
-                                           const struct user_registers* saved, void* room) {
+                                           const struct user_registers* saved) {
   uint64_t pstate;
   bpf_probe_read_kernel(capture->registers, sizeof capture->registers, saved);
   bpf_probe_read_kernel(&capture->pc, sizeof capture->pc, &saved->pc);

@@ -35,8 +35,8 @@ int on_tick(void* context) {
   return 0;
 }
 
-SEC("raw_tp/task_rename")
-int on_rename(struct bpf_raw_tracepoint_args* context) {
+// Returns whether the current process is being renamed by an exec.
+static __always_inline int note_rename(struct bpf_raw_tracepoint_args* context) {
   if (context->args[0] != bpf_get_current_task()) return 0;
   struct task_struct* task = bpf_get_current_task_btf();
   if (!BPF_CORE_READ_BITFIELD(task, in_execve)) {
@@ -46,7 +46,19 @@ int on_rename(struct bpf_raw_tracepoint_args* context) {
   // The end of the exec would be too late. By then perf has reported the new program's mappings,
   // and the recorder may have set the next recipe.
   drop_recipe(current_pid(task));
-  if (settings.scope != ISOPROF_SCOPE_LISTED && !review_at_exec(task, context->args[1]))
+  return 1;
+}
+
+SEC("raw_tp/task_rename")
+int on_rename(struct bpf_raw_tracepoint_args* context) {
+  note_rename(context);
+  return 0;
+}
+
+// It takes the place of on_rename under a scope.
+SEC("raw_tp/task_rename")
+int on_rename_in_scope(struct bpf_raw_tracepoint_args* context) {
+  if (note_rename(context) && !review_at_exec(bpf_get_current_task_btf(), context->args[1]))
     drop_ledger();
   return 0;
 }

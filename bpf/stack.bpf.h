@@ -23,8 +23,7 @@ static __always_inline uint64_t distance_to_top_of(struct task_struct* task, uin
                                          : nearer(MAX_STACK_DISTANCE, from, slot_top);
   }
 
-  const uint64_t distance =
-      nearer(MAX_STACK_DISTANCE, from, BPF_CORE_READ(task, mm, start_stack) + 16);
+  const uint64_t distance = nearer(MAX_STACK_DISTANCE, from, task->mm->start_stack + 16);
   // C libraries keep a thread's control block at the top of its stack.
   return nearer(distance, from, thread_pointer(task));
 }
@@ -32,7 +31,7 @@ static __always_inline uint64_t distance_to_top_of(struct task_struct* task, uin
 // The two functions below are global so that the verifier checks each once, not once a path.
 
 __noinline int distance_to_top(uint64_t from, uint64_t slot_bottom, uint64_t slot_top) {
-  return distance_to_top_of((void*)bpf_get_current_task(), from, slot_bottom, slot_top);
+  return distance_to_top_of(bpf_get_current_task_btf(), from, slot_bottom, slot_top);
 }
 
 __noinline int distance_to_gap(uint64_t from) {
@@ -44,52 +43,49 @@ __noinline int distance_to_gap(uint64_t from) {
   return distance;
 }
 
-// Each of these copies page by page, up to `size` or its own number of pages. A failed read leaves
-// zeros. A global function takes memory of only one size, and is verified once.
-#define DEFINE_COPY_OF_PAGES(count, of_part, copy_part)                                        \
-  struct pages_##count {                                                                       \
-    char bytes[(count)*PAGE];                                                                  \
-  };                                                                                           \
-  __noinline int copy_##count##_pages(struct pages_##count* to, uint64_t from, int64_t size) { \
-    _Pragma("unroll") for (int done = 0; done < (count)*PAGE; done += (of_part)*PAGE) {        \
-      if (to && done < size) copy_part((void*)(to->bytes + done), from + done, size - done);   \
-    }                                                                                          \
-    return 0;                                                                                  \
-  }
+// One page that is not resident fails a whole read, so a stack is then copied page by page. Each of
+// these functions copies up to `size` bytes or its number of pages, and leaves zeros for what it
+// cannot read. There are several, since a global function takes memory of only one size.
 
-static __always_inline void copy_page(void* to, uint64_t from, int64_t size) {
-  bpf_probe_read_user(to, PAGE, (void*)from);
+struct room_of_1 {
+  char bytes[2 * PAGE];
+};
+
+__noinline int copy_1_pages(struct room_of_1* to, uint64_t from, int64_t size) {
+  uint64_t past_start = from % PAGE;
+  OPAQUE(past_start);
+  past_start &= PAGE - 1;
+  if (!to || size <= 0) return 0;
+  bpf_probe_read_user(to->bytes, PAGE - past_start, (void*)from);
+  bpf_probe_read_user(to->bytes + (PAGE - past_start), past_start,
+                      (void*)(from - past_start + PAGE));
+  return 0;
 }
 
-DEFINE_COPY_OF_PAGES(2, 1, copy_page)
-DEFINE_COPY_OF_PAGES(8, 2, copy_2_pages)
-DEFINE_COPY_OF_PAGES(32, 8, copy_8_pages)
-DEFINE_COPY_OF_PAGES(128, 32, copy_32_pages)
-
-// `room` is one or two times the size of such a function's memory.
-#define COPY_PAGES_IF_ROOM(count)                                                                 \
-  if (room <= 2 * (count)*PAGE) {                                                                 \
-    copy_##count##_pages((void*)to, from, rest);                                                  \
-    if (room > (count)*PAGE)                                                                      \
-      copy_##count##_pages((void*)(to + (count)*PAGE), from + (count)*PAGE, rest - (count)*PAGE); \
-    return;                                                                                       \
+#define DEFINE_COPY_OF_PAGES(count, part)                                                        \
+  struct room_of_##count {                                                                       \
+    char bytes[((count) + 1) * PAGE];                                                            \
+  };                                                                                             \
+  __noinline int copy_##count##_pages(struct room_of_##count* to, uint64_t from, int64_t size) { \
+    if (size <= 0) return 0;                                                                     \
+    _Pragma("unroll") for (int done = 0; done < (count)*PAGE; done += (part)*PAGE) {             \
+      if (to) copy_##part##_pages((void*)(to->bytes + done), from + done, size - done);          \
+    }                                                                                            \
+    return 0;                                                                                    \
   }
+DEFINE_COPY_OF_PAGES(8, 1)
+DEFINE_COPY_OF_PAGES(64, 8)
 
-// `to` has room for `room` + PAGE bytes, and `size` is at most `room`.
+// `to` has room for `room` + PAGE bytes. `room` is a constant, and `size` is at most that.
 static __always_inline void copy_stack(char* to, uint64_t from, uint64_t size, uint64_t room,
                                        uint32_t* flags) {
   if (bpf_probe_read_user(to, size, (void*)from) == 0) return;
-  // One page that is not resident fails the whole read.
   *flags |= ISOPROF_CAPTURE_HOLES;
-  uint64_t first = from % PAGE;
-  OPAQUE(first);
-  first = PAGE - (first & (PAGE - 1));
-  bpf_probe_read_user(to, first, (void*)from);
-  const int64_t rest = size - first;
-  to += first;
-  from += first;
-  COPY_PAGES_IF_ROOM(2)
-  COPY_PAGES_IF_ROOM(8)
-  COPY_PAGES_IF_ROOM(32)
-  COPY_PAGES_IF_ROOM(128)
+  const uint64_t step = (room < 8 * PAGE ? 1 : room < 64 * PAGE ? 8 : 64) * PAGE;
+#pragma unroll
+  for (uint64_t done = 0; done < room; done += step) {
+    if (step == PAGE) copy_1_pages((void*)(to + done), from + done, size - done);
+    if (step == 8 * PAGE) copy_8_pages((void*)(to + done), from + done, size - done);
+    if (step == 64 * PAGE) copy_64_pages((void*)(to + done), from + done, size - done);
+  }
 }

@@ -80,7 +80,7 @@ static __always_inline void follow_recipe_of(struct task_struct* task, struct sw
   struct swept_turn turn = {task, recipe_of(plan->pid), record};
   record->run.count = 0;
   if (!turn.recipe || task->flags & PF_WORKERS) return;
-  read_registers(&record->header.capture, (void*)bpf_task_pt_regs(task), record->kernel_frames);
+  read_registers(&record->header.capture, (void*)bpf_task_pt_regs(task));
   record->run.slot = plan->slot.address;
   isoprof_recipe_begin(&record->run, turn.recipe->id, plan->pid, thread_pointer(task),
                        stack_end_of(plan));
@@ -139,7 +139,7 @@ int sweep(struct bpf_iter__task* context) {
                           &record->run.words[ISOPROF_FINDINGS_AT]);
     read_user(task, record->stack_and_frames + frames_at, frame_bytes,
               plan->slot.address + __builtin_offsetof(struct isoprof_slot, frames));
-    describe(&record->header, plan, task, record->kernel_frames);
+    describe(&record->header, plan, task);
     struct isoprof_capture* capture = &record->header.capture;
     read_user(task, capture->code, sizeof capture->code, capture->pc);
     if (!(task->flags & PF_WORKERS)) copy_title_of(task, &record->header);

@@ -45,7 +45,7 @@ int on_waking(uint64_t* arguments) {
   if (!waits) return 0;
   const uint64_t now_ns = end_block(waits);
   if (now_ns == 0 || now_ns == stopped_ns) return 0;
-  struct brief_record* draft = draft_of(FROM_TRACEPOINT);
+  struct draft* draft = draft_of(FROM_TRACEPOINT);
   void* ring = ring_of_this_cpu();
   if (is_null(draft) || is_null(ring)) return 0;
 

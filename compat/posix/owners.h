@@ -33,8 +33,8 @@ class UniqueFd {
 class UniqueMap {
  public:
   UniqueMap() = default;
-  UniqueMap(int fd, size_t offset, size_t size, int protection)
-      : data_(mmap(nullptr, size, protection, MAP_SHARED, fd, static_cast<off_t>(offset))),
+  UniqueMap(int fd, size_t offset, size_t size, int protection, int sharing = MAP_SHARED)
+      : data_(mmap(nullptr, size, protection, sharing, fd, static_cast<off_t>(offset))),
         size_(size) {}
   UniqueMap(UniqueMap&& other) noexcept
       : data_(std::exchange(other.data_, MAP_FAILED)), size_(other.size_) {}

@@ -28,13 +28,12 @@ FRAME void Ping(void) {
 }
 
 int main(int argc, char** argv) {
-  NeedArguments(argc, 1, "ping_pong_program ROUNDS");
+  NeedArguments(argc, 2, "ping_pong_program ROUNDS WARM_UP_SECONDS");
   const int rounds = atoi(argv[1]);
   pthread_t thread;
   if (pipe(there) != 0 || pipe(back) != 0 || pthread_create(&thread, NULL, Pong, NULL)) return 1;
   PinTo(0);
-  // Untimed, while a recorder reads symbols on one of the two CPUs.
-  for (const double end = WallSeconds() + 1.2; WallSeconds() < end;) Ping();
+  for (const double end = WallSeconds() + atof(argv[2]); WallSeconds() < end;) Ping();
   const double start = WallSeconds();
   for (int i = 0; i < rounds; ++i) Ping();
   printf("%f\n", (WallSeconds() - start) / rounds * 1e6);

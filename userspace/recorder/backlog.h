@@ -45,6 +45,7 @@ struct Resyncing {
   // The changes between these times may have been lost. The second is 0 if none were.
   int64_t from_ns = 0;
   int64_t lost_until_ns = 0;
+  bool wants_mappings = true;
 };
 
 class Backlog {

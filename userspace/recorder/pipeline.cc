@@ -30,7 +30,8 @@ Status Pipeline::Attach(uint32_t pid, TargetStart start, std::unique_ptr<SharedM
   Round();
   if (!Follows(pid)) Add(std::make_unique<Target>(context_, pid, "", nullptr));
   Target& target = Get(pid);
-  target.Resync();
+  start == TargetStart::kAtExec&& context_.backend.sees_every_change() ? target.ResyncBeforeExec()
+                                                                       : target.Resync();
   if (!region && start == TargetStart::kNow) target.LookForRegion();
   // The region has to be known before the first capture. So should a runtime's files, which bring
   // its recipe.

@@ -20,6 +20,8 @@ constexpr int64_t kRoundInterval = 10 * kMillisecond;
 constexpr int64_t kLongestDoze = 250 * kMillisecond;
 // So that a recording left by a crash knows how long it ran.
 constexpr int64_t kInfoInterval = 500 * kMillisecond;
+// Beside a longer run, the time that names take is small.
+constexpr int64_t kLongestYield = 3 * kSecond;
 constexpr int64_t kLongestSync = 10 * kSecond;
 
 class RecorderImpl final : public Recorder {
@@ -140,6 +142,10 @@ class RecorderImpl final : public Recorder {
 
  private:
   Status Attach(uint32_t pid, TargetStart start) {
+    if (start == TargetStart::kAtExec) {
+      pipeline_.context().symbolizer.YieldUntil(MonotonicNow() + kLongestYield,
+                                                std::thread::hardware_concurrency());
+    }
     return pipeline_.Attach(pid, start, std::move(own_region_));
   }
 

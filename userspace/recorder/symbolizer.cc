@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/clock.h"
 #include "compat/priority.h"
 #include "compat/this_process.h"
 #include "runtimes/named_frame.h"
@@ -53,12 +54,25 @@ LocationId Symbolizer::KernelLocationOf(uint64_t address) {
              {.kind = FrameKind::kKernel, .frames = {&frame, 1}, .has_symbol = !name.empty()});
 }
 
+void Symbolizer::YieldUntil(int64_t time_ns, size_t cpus) {
+  yields_until_ns_ = time_ns;
+  cpus_ = cpus;
+  delivered_ns_ = MonotonicNow();
+}
+
+bool Symbolizer::Yields(int64_t now_ns) {
+  if (now_ns >= yields_until_ns_) cpus_ = 0;
+  const bool are_all_busy = cpus_ != 0 && busy_cpus_.size() >= cpus_;
+  busy_cpus_.clear();
+  return !std::exchange(has_process_gone_, false) && are_all_busy;
+}
+
 void Symbolizer::Deliver(int64_t now_ns) {
   constexpr int64_t kDeliveryInterval = 50 * kMillisecond;
   constexpr size_t kNamesPerRound = 10'000;
   if (now_ns - delivered_ns_ < kDeliveryInterval) return;
   delivered_ns_ = now_ns;
-  if (now_ns - asked_ns_ >= interval_ns_) {
+  if (!Yields(now_ns) && now_ns - asked_ns_ >= interval_ns_) {
     asked_ns_ = now_ns;
     Ask();
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -23,6 +24,15 @@ class Symbolizer {
 
   // Names are read with the rights that the caller has now.
   void Start() { errands_.RenewThreads(); }
+
+  // Reading names would slow a brief program that uses all of its `cpus`. So until then, they are
+  // put off for as long as samples come from each.
+  void YieldUntil(int64_t time_ns, size_t cpus);
+  void OnBusy(uint16_t cpu) {
+    if (cpus_ != 0) busy_cpus_.insert(cpu);
+  }
+  // Its files may be overwritten from now on, so their names can wait no longer.
+  void OnProcessGone() { has_process_gone_ = true; }
 
   // Defines a location on first use, and again from Deliver() when its name is known.
   LocationId LocationOf(CodePlace& place) {
@@ -52,6 +62,7 @@ class Symbolizer {
   };
 
   LocationId Add(CodePlace& place);
+  bool Yields(int64_t now_ns);
   void Ask();
   void DeliverReady(size_t most_names);
   void Define(const Batch& batch);
@@ -67,6 +78,10 @@ class Symbolizer {
   uint64_t last_serial_ = 0;
   int64_t asked_ns_ = 0;
   int64_t delivered_ns_ = 0;
+  int64_t yields_until_ns_ = 0;
+  size_t cpus_ = 0;               // 0 unless it may yield
+  std::set<uint16_t> busy_cpus_;  // since the last delivery
+  bool has_process_gone_ = false;
   Errands errands_;
 };
 

@@ -62,6 +62,8 @@ class Target {
   // The one way to do so, at attach and after lost changes alike. With `lost_until_ns`, changes
   // from now until then may be missing. `keep` is released once the process has been read.
   void Resync(int64_t lost_until_ns = 0, std::shared_ptr<void> keep = nullptr);
+  // The same for a process that is about to exec, whose files no capture will need.
+  void ResyncBeforeExec();
   // The same for a process of which nothing was followed until now, though captures may wait.
   void ResyncAsNew() { Resync(1); }
   // The same for a process that is known to have gone, whose pid may be a stranger's by now.

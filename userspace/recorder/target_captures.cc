@@ -175,6 +175,7 @@ void Target::SendSample(const Capture& capture, Sample sample, bool is_truncated
       capture.Has(ISOPROF_CAPTURE_SLOT_UNREAD) || (HasSlot(capture.header) && !readers_.region());
   if (lacks_slot && !capture.Has(ISOPROF_CAPTURE_NO_USER_STACK))
     context_.tables.Tally("samples.isolate_unknown");
+  if (sample.state == ThreadState::kRunning) context_.symbolizer.OnBusy(sample.cpu);
   memory_.OnSample(capture, sample);
   context_.tables.sink().OnSample(sample);
   for (const auto& reader : readers_.all()) reader->OnSample(sample);

@@ -26,6 +26,10 @@ void Target::Resync(int64_t lost_until_ns, std::shared_ptr<void> keep) {
   LookForRegion();
 }
 
+void Target::ResyncBeforeExec() {
+  backlog_.Push(Resyncing{.state = Inspect(true, nullptr), .wants_mappings = false});
+}
+
 void Target::ResyncAsGone(int64_t lost_until_ns) { PushGap(nullptr, lost_until_ns); }
 
 void Target::PushGap(std::shared_ptr<Pending<ProcessState>> state, int64_t lost_until_ns) {
@@ -59,7 +63,7 @@ bool Target::Apply(const Resyncing& resyncing) {
   if (resyncing.lost_until_ns == 0) {
     if (!state) return true;
     threads_.Learn(*state, context_.now_ns);
-    FillGaps(*state);
+    if (resyncing.wants_mappings) FillGaps(*state);
     return true;
   }
 

@@ -32,7 +32,7 @@ def page_faults(bench: Bench) -> None:
 def wakers(bench: Bench) -> None:
     recorders = {"with": bench.isoprof("--mode", "wall"),
                  "without": bench.isoprof("--mode", "wall", "--no-wakers")}
-    target: Command = [bench.program("ping_pong_program"), 20_000]
+    target: Command = [bench.program("ping_pong_program"), 20_000, WARM_UP]
     got = bench.in_turns({name: partial(printed, [*recorder, *target])
                           for name, recorder in recorders.items()}, 2 * bench.rounds + 1)
     bench.compare("pipe round trip in wall mode, µs", got["with"], "`--no-wakers`", got["without"],

@@ -6,6 +6,8 @@ from measure import Bench, Command, Figures, nanoseconds, output, printed, runni
 
 # With the frames below them, 8 KB of stack.
 SHALLOW = 35
+# Seconds, after which a recorder has read the names of a program that uses every CPU.
+WARM_UP = 3.5
 
 
 def pause(bench: Bench, frames: int, recorders: Command, empty: str = "empty-program",
@@ -45,7 +47,7 @@ def ping_pong(bench: Bench) -> None:
         "alone": [], "cpu": bench.isoprof(), "wall": bench.isoprof("--mode", "wall"),
         "perf": bench.perf("-g")}
     got = bench.in_turns({
-        name: partial(printed, [*recorder, bench.program("ping_pong_program"), 20_000])
+        name: partial(printed, [*recorder, bench.program("ping_pong_program"), 20_000, WARM_UP])
         for name, recorder in recorders.items()}, 2 * bench.rounds + 1)
     bench.compare("cross-core pipe round trip, µs", got["cpu"], "no profiler", got["alone"], 1.05)
     bench.compare("the same", got["cpu"], "`perf record -g`", got["perf"], None)

@@ -31,6 +31,8 @@ Result<CaptureRing> CaptureRing::Map(UniqueFd fd, size_t size) {
   if (!ring.consumer_.valid()) return failure();
   ring.producer_ = UniqueMap(ring.fd(), page, page + size + overhang, PROT_READ);
   if (!ring.producer_.valid()) return failure();
+  // Else each fork would copy its page tables, and each exec free them.
+  madvise(ring.producer_.data(), page + size + overhang, MADV_DONTFORK);
   ring.data_ = ring.producer_.data() + page;
   ring.mask_ = size - 1;
   return ring;

@@ -147,6 +147,8 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   for (bpf_program* program :
        {progs.on_switch, progs.on_wakeup, progs.on_thread_exit, progs.on_resume})
     bpf_program__set_autoload(program, settings.wall);
+  bpf_program__set_autoload(progs.on_rename, settings.scope == ISOPROF_SCOPE_LISTED);
+  bpf_program__set_autoload(progs.on_rename_in_scope, settings.scope != ISOPROF_SCOPE_LISTED);
   bpf_program__set_autoload(progs.on_waking, settings.wakers);
   for (bpf_program* program : {progs.on_page, progs.on_call_end})
     bpf_program__set_autoload(program, settings.faults);

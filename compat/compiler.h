@@ -14,3 +14,10 @@
 #else
 #define ISOPROF_PREFETCH(address) __builtin_prefetch(address)
 #endif
+
+// For a hot function that is made of many small templates, all of which are then inlined.
+#ifdef _MSC_VER
+#define ISOPROF_FLATTEN
+#else
+#define ISOPROF_FLATTEN __attribute__((flatten))
+#endif

@@ -154,9 +154,9 @@ std::string RecordingOfEverything(Mode mode) {
 Seeds RecordingSeeds() {
   Seeds seeds = {BytesOf(kAskCopy) + RecordingOfEverything(Mode::kCpu)};
   for (const Mode mode : {Mode::kCpu, Mode::kWall}) {
-    std::string content;
-    (void)UnpackChunk(*ReadChunk(MemoryBytes(RecordingOfEverything(mode)), kFileHeaderSize),
-                      content);
+    const Chunk chunk = *ReadChunk(MemoryBytes(RecordingOfEverything(mode)), kFileHeaderSize);
+    std::string content(chunk.content_size, '\0');
+    (void)UnpackChunk(chunk, content.data());
     for (int question = 0; question <= kQuestionBits; ++question) {
       const int flags = mode == Mode::kWall ? kPerThread | kFiltered : 0;
       seeds.push_back(static_cast<char>(question | flags) + content);

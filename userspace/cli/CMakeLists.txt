@@ -14,9 +14,10 @@ if(ISOPROF_CURSES)
   set_source_files_properties(top/curses/screen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
-# CLI11 takes long to optimize, and runs once.
+# CLI11's debug information is vast. This file must still be optimized like the rest: the linker
+# keeps one copy of each inline function, such as those of std::string, and may take it from here.
 set_source_files_properties(arguments/arguments.cc PROPERTIES
-  COMPILE_OPTIONS "$<$<NOT:$<BOOL:${MSVC}>>:-O0;-g1>"
+  COMPILE_OPTIONS "$<$<NOT:$<BOOL:${MSVC}>>:-g1>"
   COMPILE_DEFINITIONS ISOPROF_VERSION="${PROJECT_VERSION}")
 
 add_executable(isoprof main.cc)

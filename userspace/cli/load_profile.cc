@@ -71,7 +71,7 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::OpenPath(const std::string
 
 Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Join(const std::vector<std::string>& paths) {
   ISOPROF_ASSIGN(File joined, File::CreateTemporary());
-  const auto writer = RecordingWriter::Create(joined);
+  const auto writer = RecordingWriter::Create(joined, Unit::kNanoseconds, Cores::kAll);
   Joiner joiner(*writer);
   const auto quiet_until = std::chrono::steady_clock::now() + kProgressInterval;
   for (const std::string& path : paths) {
@@ -95,7 +95,8 @@ Result<std::unique_ptr<LoadedProfile>> LoadedProfile::Open(File file, const std:
   ISOPROF_ASSIGN(loaded->bytes_to_index_, loaded->file_.Size());
   loaded->next_progress_ = std::chrono::steady_clock::now() + kProgressInterval;
 
-  Result<std::unique_ptr<RecordSource>> source = OpenRecording(*loaded, name);
+  Result<std::unique_ptr<RecordSource>> source =
+      OpenRecording(*loaded, name, RecordingEnd::kMustBeThere, {Cores::kAll, MakeScratchFile});
   if (!source.ok()) {
     const Result<Format> format = FormatOfPath(name);
     if (!format.ok() || *format == Format::kRecording) return source.error();
@@ -113,7 +114,8 @@ Status LoadedProfile::Read(const Filter& filter) {
     if (std::exchange(bytes_to_index_, 0) != 0) activity_ = "reading " + name_;
     ShowProgress(done);
   };
-  ISOPROF_ASSIGN(profile_, Profile::Load(*source_, {filter, MakeScratchFile, progress}));
+  ISOPROF_ASSIGN(profile_,
+                 Profile::Load(*source_, {filter, MakeScratchFile, progress, Cores::kAll}));
   return {};
 }
 

@@ -29,7 +29,7 @@ constexpr Extension kExtensions[] = {
 };
 
 Status WriteRecording(const Profile& profile, ByteSink& out) {
-  const auto writer = RecordingWriter::Create(out, profile.info().measure.unit);
+  const auto writer = RecordingWriter::Create(out, profile.info().measure.unit, profile.cores());
   ISOPROF_TRY(profile.Replay(*writer));
   return writer->Finish();
 }
@@ -105,13 +105,14 @@ Result<std::vector<std::string>> Export(const Profile& profile, Format format, B
       ISOPROF_TRY(write_chrome(out));
       break;
     case Format::kChromeGzip:
-      ISOPROF_TRY(WithGzip(out, write_chrome));
+      ISOPROF_TRY(WithGzip(out, profile.cores(), write_chrome));
       break;
     case Format::kPerfetto:
       return WritePerfettoTrace(profile, options.per_thread, out);
     case Format::kPprof:
-      ISOPROF_TRY(WithGzip(
-          out, [&](ByteSink& sink) { return WritePprof(profile, sink, options.fleet_labels); }));
+      ISOPROF_TRY(WithGzip(out, profile.cores(), [&](ByteSink& sink) {
+        return WritePprof(profile, sink, options.fleet_labels);
+      }));
       break;
     case Format::kFolded:
       ISOPROF_TRY(WriteFolded(profile, out));

@@ -10,10 +10,20 @@
 
 namespace isoprof {
 
+// What a sink has a use for. A source may leave out the rest, to save its decoding.
+struct Wants {
+  bool definitions = true;  // strings, modules, locations, stacks, threads and isolates
+  bool samples = true;
+  bool events = true;
+  bool arguments = true;  // of events
+};
+
 // Called from one thread at a time. A sink that can fail keeps its first error for its owner.
 class RecordSink {
  public:
   virtual ~RecordSink();
+
+  virtual Wants wants() const { return {}; }
 
   virtual void OnInfo(const RunInfo&) {}
   virtual void OnString(StringId, std::string_view) {}
@@ -39,6 +49,8 @@ class RecordSink {
   // The maker has emptied its tables to bound its memory: no later record refers to an id defined
   // before this, except that a location, thread or isolate may still be defined again.
   virtual void OnForget() {}
+  // A source may part its records into stretches, which are the same in each replay.
+  virtual void OnEndOfStretch() {}
 };
 
 class RecordSource {

@@ -33,6 +33,7 @@ class TeeSink : public RecordSink {
   }
   void OnNote(std::string_view note) override { Send(&RecordSink::OnNote, note); }
   void OnForget() override { Send(&RecordSink::OnForget); }
+  void OnEndOfStretch() override { Send(&RecordSink::OnEndOfStretch); }
 
  private:
   template <typename Method, typename... Arguments>

@@ -71,6 +71,8 @@ class CatalogReader final : public RecordSink {
  public:
   explicit CatalogReader(Catalog& catalog) : catalog_(catalog), builder_(catalog.tables) {}
 
+  Wants wants() const override { return {.arguments = false}; }
+
   void OnInfo(const RunInfo& info) override {
     catalog_.info = info;
     has_info_ = true;
@@ -110,19 +112,26 @@ class CatalogReader final : public RecordSink {
   }
 
   void OnSample(const Sample& sample) override {
-    Count(sample.time_ns, 0);
-    if (const StringId tag = Text(sample.vm_tag)) catalog_.vm_tags.insert(tag);
-    if (const StringId tag = Text(sample.user_tag)) catalog_.user_tags.insert(tag);
-    if (const StringId path = Text(sample.cgroup)) catalog_.cgroups.insert(path);
+    ++catalog_.samples;
+    Count(sample.time_ns, 0, &Horizon::samples_ns);
+    NoteUse(sample.vm_tag, kAsVmTag, catalog_.vm_tags);
+    NoteUse(sample.user_tag, kAsUserTag, catalog_.user_tags);
+    NoteUse(sample.cgroup, kAsCgroup, catalog_.cgroups);
     if (const StringId title = Text(sample.title)) {
-      uint64_t& count = titles_[{sample.thread, title}];
-      if (count != 0 || Admit(96)) ++count;
+      if (bytes_ > kMaxDefinitionBytes) return;
+      uint64_t*& known = counts_of_titles_[uint64_t{title} << 32 | sample.thread];
+      if (!known) Admit(128), known = &titles_[{sample.thread, title}];
+      ++*known;
     }
   }
-  void OnLoss(const Loss& loss) override { Count(loss.time_ns, 0); }
+  void OnLoss(const Loss& loss) override { Count(loss.time_ns, 0, &Horizon::losses_ns); }
   void OnEvent(const Event& event) override {
-    Count(event.time_ns, event.kind == EventKind::kSpan ? event.duration_ns : 0);
+    ++catalog_.events;
+    catalog_.flows += event.kind == EventKind::kFlowEnd;
+    Count(event.time_ns, event.kind == EventKind::kSpan ? event.duration_ns : 0,
+          &Horizon::events_ns);
   }
+  void OnEndOfStretch() override { catalog_.horizons.emplace_back(); }
   void OnIsolateRun(const IsolateRun& run) override {
     if (Admit(3 * sizeof run)) runs_.push_back(run);
   }
@@ -183,26 +192,47 @@ class CatalogReader final : public RecordSink {
         FormatSize(kMaxDefinitionBytes))};
   }
 
-  void Count(int64_t time_ns, int64_t duration_ns) {
-    ++catalog_.timed_records;
-    first_ns_ = std::min(first_ns_, BoundTime(time_ns));
+  enum Use : uint8_t { kAsVmTag = 1, kAsUserTag = 2, kAsCgroup = 4 };
+
+  void NoteUse(StringId recorded, Use use, std::set<StringId>& used) {
+    const StringId id = Text(recorded);
+    if (id == 0) return;
+    if (id >= uses_.size()) uses_.resize(catalog_.tables.strings.size());
+    if ((std::exchange(uses_[id], uses_[id] | use) & use) == 0) used.insert(id);
+  }
+
+  void Count(int64_t time_ns, int64_t duration_ns, int64_t Horizon::*kind) {
+    int64_t& earliest_ns = catalog_.horizons.back().*kind;
+    earliest_ns = std::min(earliest_ns, BoundTime(time_ns));
     last_ns_ = std::max(last_ns_, BoundEnd(time_ns, duration_ns));
+  }
+
+  // Until now, each tells only of its own stretch. Returns the earliest time of all.
+  int64_t FinishHorizons() {
+    Horizon later;
+    for (auto horizon = catalog_.horizons.rbegin(); horizon != catalog_.horizons.rend();
+         ++horizon) {
+      for (const auto kind : {&Horizon::samples_ns, &Horizon::events_ns, &Horizon::losses_ns})
+        later.*kind = *horizon.*kind = std::min(later.*kind, *horizon.*kind);
+    }
+    return std::min({later.samples_ns, later.events_ns, later.losses_ns});
   }
 
   void FinishInfo() {
     RunInfo& info = catalog_.info;
+    const int64_t first_ns = FinishHorizons();
     info.backend = ValidUtf8(info.backend);
     info.command = ValidUtf8(info.command);
     info.measure.event = ValidUtf8(info.measure.event);
     info.measure.period = std::clamp<int64_t>(info.measure.period, 1, kMaxProfileValue);
     if (info.measure.is_time()) info.measure = {};
     if (!info.measure.is_time()) info.mode = Mode::kCpu;
-    if (!has_info_ && catalog_.timed_records != 0) info.start_ns = info.end_ns = first_ns_;
+    if (!has_info_ && first_ns != INT64_MAX) info.start_ns = info.end_ns = first_ns;
     info.start_ns = BoundTime(info.start_ns);
     info.start_unix_ns = std::clamp(info.start_unix_ns, -kMaxProfileValue, 2 * kMaxProfileValue);
-    if (first_ns_ < info.start_ns) {
-      if (info.start_unix_ns != 0) info.start_unix_ns -= info.start_ns - first_ns_;
-      info.start_ns = first_ns_;
+    if (first_ns < info.start_ns) {
+      if (info.start_unix_ns != 0) info.start_unix_ns -= info.start_ns - first_ns;
+      info.start_ns = first_ns;
     }
     info.end_ns = std::max({BoundTime(info.end_ns), last_ns_, info.start_ns});
     info.cpu_time_ns = Allowance().Take(info.cpu_time_ns);
@@ -325,11 +355,12 @@ class CatalogReader final : public RecordSink {
   std::vector<Stack> stacks_;
   std::vector<IsolateRun> runs_;
   std::map<std::pair<ThreadId, StringId>, uint64_t> titles_;  // how many samples have each
+  FlatMap<uint64_t*> counts_of_titles_;                       // a quick way into that
+  std::vector<uint8_t> uses_;                                 // by string
   std::set<std::string> notes_;
   IdMap<ScriptSeat> seats_;  // by the source's stacks
   bool has_scripts_ = false;
   bool has_info_ = false;
-  int64_t first_ns_ = kMaxProfileValue;
   int64_t last_ns_ = -kMaxProfileValue;
   uint64_t bytes_ = 0;
 };

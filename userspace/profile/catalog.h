@@ -25,15 +25,29 @@ template <typename Value>
 class IdMap {
  public:
   void Set(uint32_t id, Value value) {
-    if (id != 0) map_[id] = value;
+    if (id == 0) return;
+    // Most sources count their ids up from 1.
+    if (id >= dense_.size() && sparse_.size() == 0 && id < 4 * ++count_ + 4096)
+      dense_.resize(id + 1);
+    (id < dense_.size() ? dense_[id] : sparse_[id]) = value;
   }
   Value Get(uint32_t id) const {
-    const Value* value = id == 0 ? nullptr : map_.Find(id);
+    if (id < dense_.size()) return dense_[id];
+    const Value* value = sparse_.Find(id);
     return value ? *value : Value{};
   }
 
  private:
-  FlatMap<Value> map_;
+  std::vector<Value> dense_ = std::vector<Value>(1);
+  FlatMap<Value> sparse_;
+  uint64_t count_ = 0;
+};
+
+// The earliest times of what is yet to come.
+struct Horizon {
+  int64_t samples_ns = INT64_MAX;
+  int64_t events_ns = INT64_MAX;
+  int64_t losses_ns = INT64_MAX;
 };
 
 struct StackFacts {
@@ -58,7 +72,10 @@ struct Catalog {
   std::set<StringId> user_tags;
   std::set<StringId> cgroups;
   std::set<StringId> titles;
-  uint64_t timed_records = 0;  // samples, events and losses
+  uint64_t samples = 0;
+  uint64_t events = 0;
+  uint64_t flows = 0;                // the ends among those
+  std::vector<Horizon> horizons{1};  // at the start of each stretch, and at the end
   IsolateRuns runs;
   IsolateRuns tag_runs;
   std::vector<Release> releases;  // by PlaceOfRelease()

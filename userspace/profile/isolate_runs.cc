@@ -38,7 +38,7 @@ IsolateRuns::IsolateRuns(std::vector<IsolateRun> runs) {
   advance_to(kForever);
 }
 
-const IsolateRun* IsolateRuns::Find(ThreadId thread, int64_t time_ns) const {
+const IsolateRun* IsolateRuns::Search(ThreadId thread, int64_t time_ns) const {
   const auto after = std::partition_point(pieces_.begin(), pieces_.end(), [&](const auto& piece) {
     return std::tie(piece.thread, piece.begin_ns) <= std::tie(thread, time_ns);
   });

@@ -5,7 +5,7 @@ namespace isoprof {
 // Each struct is followed by what its view pointed at. Only the view's size is used again.
 void PackEvent(std::string& bytes, const Event& event) {
   PackValue(bytes, event);
-  bytes += event.text;
+  if (!event.text.empty()) bytes += event.text;
   for (const Argument& argument : event.arguments) {
     PackValue(bytes, argument);
     if (const auto* text = std::get_if<std::string_view>(&argument.value)) bytes += *text;

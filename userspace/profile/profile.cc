@@ -39,7 +39,7 @@ FullVisitor Totaller(const ProfileTables& tables, ProfileTotals& totals,
     ++stacks[stack.id].samples;
     totals.truncated += stack.truncated;
     totals.named += stack.named;
-    const std::string_view tag = tables.strings[sample.vm_tag];
+    const std::string& tag = tables.strings[sample.vm_tag];
     if (stack.has_script) {
       totals.script_ns += sample.weight;
     } else if (sample.state != ThreadState::kBlocked && tag != kGcTag && tag != kCompileTag) {
@@ -87,12 +87,6 @@ RunInfo Narrow(const RunInfo& whole, const Selection& selection) {
   return info;
 }
 
-// Reports a walk's progress as one half of a larger job.
-std::function<void(double)> Half(const std::function<void(double)>& progress, double base) {
-  if (!progress) return {};
-  return [&progress, base](double share) { progress(base + share / 2); };
-}
-
 }  // namespace
 
 FunctionId LeafFunction(const ProfileTables& tables, StackId stack) {
@@ -130,9 +124,8 @@ int64_t PeriodOf(const RunInfo& info) {
                                 : info.measure.period;
 }
 
-bool IsTick(const RunInfo& info, const Sample& sample) {
-  return sample.weight == 0 || !info.measure.is_time() ||
-         (sample.state == ThreadState::kRunning && sample.weight <= 2 * PeriodOf(info));
+std::optional<int64_t> LongestTick(const RunInfo& info) {
+  return info.measure.is_time() ? std::optional(2 * PeriodOf(info)) : std::nullopt;
 }
 
 struct Profile::State {
@@ -198,6 +191,11 @@ Result<Profile> Profile::Load(const RecordSource& source, ProfileOptions options
     state->views.emplace_back(tables, shape, state->selection.hidden);
   FullVisitor totaller = Totaller(tables, state->totals, stacks);
   totaller.progress = state->options.progress;
+  if (state->selection.KeepsEvents()) {
+    totaller.records.event = nullptr;
+    state->totals.events = state->catalog.events;
+    state->totals.flows = state->catalog.flows;
+  }
   ISOPROF_TRY(state->Walk(totaller));
   ISOPROF_TRY(CheckAnythingSelected(filter, state->catalog, state->totals));
   state->totals.frames = CountFrames(tables, std::move(stacks));
@@ -218,6 +216,7 @@ Status Profile::Reshape(const StackShape& shape) {
 }
 
 const std::optional<StackShape>& Profile::reshaped() const { return state_->reshaped; }
+Cores Profile::cores() const { return state_->options.cores; }
 const Filter& Profile::filter() const { return state_->options.filter; }
 const std::vector<std::string>& Profile::span_names() const { return state_->selection.span_names; }
 int64_t Profile::origin_ns() const { return state_->catalog.info.start_ns; }
@@ -236,18 +235,18 @@ Status Profile::Walk(const ProfileVisitor& visitor) const {
 
 Status Profile::WalkInOrder(const ProfileVisitor& visitor) const {
   const ProfileOptions& options = state_->options;
-  TimeOrder order(visitor, options.scratch);
-  ISOPROF_TRY(state_->Walk({.records = order.Collector(), .progress = Half(options.progress, 0)}));
-  return order.Deliver(Half(options.progress, 0.5));
+  TimeOrder order(visitor, options.scratch, options.cores);
+  FullVisitor collector = order.Collector();
+  collector.progress = options.progress;
+  ISOPROF_TRY(state_->Walk(collector));
+  return order.Finish();
 }
 
 Status Profile::WalkSpans(const SpanVisitor& visit) const { return state_->WalkSpans(visit); }
 
 Status Profile::WalkSpansInOrder(const SpanVisitor& visit) const {
-  const ProfileVisitor visitor{.event = visit};
-  TimeOrder order(visitor, state_->options.scratch);
-  ISOPROF_TRY(state_->WalkSpans(order.Collector().event));
-  return order.Deliver(nullptr);
+  const State& state = *state_;
+  return WalkSourceSpansInOrder(state.source, state.catalog, state.selection, state.options, visit);
 }
 
 Status Profile::Replay(RecordSink& sink) const {

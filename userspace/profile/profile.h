@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/jobs.h"
 #include "base/result.h"
 #include "model/record_sink.h"
 #include "model/records.h"
@@ -41,6 +42,8 @@ struct ProfileOptions {
   Filter filter;
   ScratchFactory scratch;                // for sorting; without it, sorting uses memory
   std::function<void(double)> progress;  // called now and then with a walk's share done, 0 to 1
+  // With all, the visitors of the walks in order are called on other threads, one at a time.
+  Cores cores = Cores::kOne;
 };
 
 using FunctionId = uint32_t;
@@ -100,7 +103,15 @@ std::string MeasureName(const RunInfo& info);
 int64_t PeriodOf(const RunInfo& info);
 // A tick stands for its moment, as does any sample that is not of time. A wait, or ticks that were
 // skipped, lie before their sample.
-bool IsTick(const RunInfo& info, const Sample& sample);
+// `longest_tick` is the run's, which has none unless it is of time.
+inline bool IsTick(const Sample& sample, std::optional<int64_t> longest_tick) {
+  return sample.weight == 0 || !longest_tick ||
+         (sample.state == ThreadState::kRunning && sample.weight <= *longest_tick);
+}
+std::optional<int64_t> LongestTick(const RunInfo& info);
+inline bool IsTick(const RunInfo& info, const Sample& sample) {
+  return IsTick(sample, LongestTick(info));
+}
 
 // Of what passes the filter. Losses belong to no thread or isolate, so only times filter them.
 struct ProfileTotals {
@@ -144,6 +155,7 @@ class Profile {
   const std::optional<StackShape>& reshaped() const;
 
   const Filter& filter() const;
+  Cores cores() const;
   // The names that the filter's spans have matched.
   const std::vector<std::string>& span_names() const;
   // The start of the whole recording, from which --from counts.

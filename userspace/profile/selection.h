@@ -46,6 +46,11 @@ struct Selection {
   int64_t to_ns = std::numeric_limits<int64_t>::max();
 
   bool HasTime(int64_t time_ns) const { return from_ns <= time_ns && time_ns < to_ns; }
+  // Whether no record is cut, and so none moves in time.
+  bool KeepsTimes() const { return !spans && from_ns == INT64_MIN && to_ns == INT64_MAX; }
+  bool KeepsEvents() const {
+    return KeepsTimes() && threads.chosen.empty() && isolates.chosen.empty();
+  }
   template <typename Record>
   bool HasOwnerOf(const Record& record) const {
     return threads.Has(record.thread) && isolates.Has(record.isolate);

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 #include <queue>
-#include <tuple>
+#include <span>
+#include <utility>
 
 namespace isoprof {
 namespace {
@@ -49,56 +50,88 @@ class Sorter::RunReader {
   size_t used_ = 0;
 };
 
-bool Sorter::Entry::operator<(const Entry& other) const {
-  return std::tie(time_ns, other.duration_ns, position) <
-         std::tie(other.time_ns, duration_ns, other.position);
+void Sorter::Batch::Add(Entry entry, std::string_view item) {
+  entry.position = items.size();
+  entries.push_back(entry);
+  items += item;
 }
 
-void Sorter::Add(int64_t time_ns, int64_t duration_ns, std::string_view item) {
-  if (!status_.ok()) return;
-  entries_.push_back({time_ns, duration_ns, items_.size(), item.size()});
-  items_ += item;
-  if (make_scratch_ && items_.size() + entries_.size() * sizeof(Entry) >= memory_)
-    status_ = Spill();
+// Items come as a few sequences that are nearly in order, which suits a sort by merging.
+void Sorter::SortWaiting() {
+  std::vector<Entry>& entries = waiting_.entries;
+  auto begin = entries.begin() + static_cast<ptrdiff_t>(std::exchange(sorted_, entries.size()));
+  // The samples of a stretch come last, and are mostly in order.
+  const auto ordered = std::is_sorted_until(entries.rbegin(), std::make_reverse_iterator(begin),
+                                            [](const Entry& a, const Entry& b) { return b < a; })
+                           .base();
+  std::stable_sort(begin, ordered);
+  std::inplace_merge(begin, ordered, entries.end());
+  std::inplace_merge(entries.begin(), begin, entries.end());
+}
+
+bool Sorter::Release(int64_t time_ns) {
+  if (scratch_ || !status_.ok()) return false;
+  const auto count = static_cast<size_t>(std::ranges::count_if(
+      waiting_.entries, [&](const Entry& entry) { return entry.time_ns < time_ns; }));
+  // Those that stay are copied.
+  if (count <= waiting_.entries.size() / 4) return count == 0;
+  SortWaiting();
+  status_ = Deliver(count);
+  return status_.ok();
+}
+
+Status Sorter::Deliver(size_t count) {
+  if (!visits_.empty()) ISOPROF_TRY(visits_.Take());
+  std::swap(waiting_, leaving_);
+  waiting_.entries.clear();
+  waiting_.items.clear();
+  for (const Entry& entry : std::span(leaving_.entries).subspan(count))
+    waiting_.Add(entry, leaving_.ItemOf(entry));
+  sorted_ = waiting_.entries.size();
+  leaving_.entries.resize(count);
+  visits_.Add([this] {
+    for (const Entry& entry : leaving_.entries) visit_(leaving_.ItemOf(entry));
+  });
+  return cores_ == Cores::kOne ? visits_.Take() : Status();
 }
 
 Status Sorter::Spill() {
   if (!scratch_) {
     ISOPROF_ASSIGN(scratch_, make_scratch_());
   }
-  std::sort(entries_.begin(), entries_.end());
-  run_bounds_.push_back(run_bounds_.back() + items_.size() + entries_.size() * sizeof(Entry));
+  SortWaiting();
+  run_bounds_.push_back(run_bounds_.back() + waiting_.size());
   std::string piece;
-  for (const Entry& entry : entries_) {
+  for (const Entry& entry : waiting_.entries) {
     piece.append(reinterpret_cast<const char*>(&entry), sizeof entry);
-    piece.append(items_, entry.position, entry.size);
-    if (piece.size() < kLargestTransfer && &entry != &entries_.back()) continue;
+    piece += waiting_.ItemOf(entry);
+    if (piece.size() < kLargestTransfer && &entry != &waiting_.entries.back()) continue;
     ISOPROF_TRY(scratch_->Write(piece));
     piece.clear();
   }
-  entries_.clear();
-  items_.clear();
+  waiting_.entries.clear();
+  waiting_.items.clear();
+  sorted_ = 0;
   return {};
 }
 
-Status Sorter::Drain(const std::function<void(std::string_view)>& visit) {
+Status Sorter::Finish() {
   ISOPROF_TRY(status_);
   if (scratch_) {
     ISOPROF_TRY(Spill());
-    entries_.shrink_to_fit();
-    items_.shrink_to_fit();
-    return Merge(visit);
+    waiting_ = {};
+    ISOPROF_TRY(Merge());
+  } else {
+    SortWaiting();
   }
-  std::sort(entries_.begin(), entries_.end());
-  for (const Entry& entry : entries_) {
-    visit(std::string_view(items_).substr(entry.position, entry.size));
-  }
-  return {};
+  ISOPROF_TRY(Deliver(waiting_.entries.size()));
+  return visits_.empty() ? Status() : visits_.Take();
 }
 
-Status Sorter::Merge(const std::function<void(std::string_view)>& visit) {
+Status Sorter::Merge() {
+  constexpr size_t kBytesOfBatch = size_t{2} << 20;
   const size_t count = run_bounds_.size() - 1;
-  const size_t transfer = std::clamp(memory_ / count, kSmallestTransfer, kLargestTransfer);
+  const size_t transfer = std::clamp(kMemory / count, kSmallestTransfer, kLargestTransfer);
   std::vector<RunReader> runs;
   const auto later = [](const Entry& a, const Entry& b) { return b < a; };
   std::priority_queue<Entry, std::vector<Entry>, decltype(later)> heads(later);
@@ -119,7 +152,8 @@ Status Sorter::Merge(const std::function<void(std::string_view)>& visit) {
     const Entry head = heads.top();
     heads.pop();
     ISOPROF_ASSIGN(const std::string_view item, runs[head.position].Take(head.size));
-    visit(item);
+    waiting_.Add(head, item);
+    if (waiting_.size() >= kBytesOfBatch) ISOPROF_TRY(Deliver(waiting_.entries.size()));
     ISOPROF_TRY(advance(head.position));
   }
   return {};

@@ -1,6 +1,6 @@
 #include "profile/time_order.h"
 
-#include <vector>
+#include <string>
 
 #include "profile/packed_event.h"
 
@@ -12,59 +12,48 @@ enum class Kind : char { kSample, kEvent, kLoss };
 
 }  // namespace
 
-void TimeOrder::Add(int64_t time_ns, int64_t duration_ns) {
-  sorter_.Add(time_ns, duration_ns, item_);
-  item_.clear();
-  ++count_;
-}
+TimeOrder::TimeOrder(const ProfileVisitor& visitor, ScratchFactory scratch, Cores cores)
+    : visitor_(visitor),
+      sorter_([this](std::string_view item) { Visit(item); }, std::move(scratch), cores) {}
 
-ProfileVisitor TimeOrder::Collector() {
-  ProfileVisitor collector;
+FullVisitor TimeOrder::Collector() {
+  FullVisitor collector{.horizon = [this](int64_t time_ns) { Release(time_ns); }};
   if (visitor_.sample) {
-    collector.sample = [this](const Sample& sample) {
-      PackValue(item_, Kind::kSample);
-      PackValue(item_, sample);
-      Add(sample.time_ns, 0);
+    collector.records.sample = [this](const Sample& sample) {
+      sorter_.Add(sample.time_ns, 0, [&](std::string& item) {
+        item += static_cast<char>(Kind::kSample);
+        PackValue(item, sample);
+      });
     };
   }
   if (visitor_.event) {
-    collector.event = [this](const Event& event) {
-      PackValue(item_, Kind::kEvent);
-      PackEvent(item_, event);
-      Add(event.time_ns, event.duration_ns);
+    collector.records.event = [this](const Event& event) {
+      sorter_.Add(event.time_ns, event.duration_ns, [&](std::string& item) {
+        item += static_cast<char>(Kind::kEvent);
+        PackEvent(item, event);
+      });
     };
   }
   if (visitor_.loss) {
-    collector.loss = [this](const Loss& loss) {
-      PackValue(item_, Kind::kLoss);
-      PackValue(item_, loss);
-      Add(loss.time_ns, 0);
+    collector.records.loss = [this](const Loss& loss) {
+      sorter_.Add(loss.time_ns, 0, [&](std::string& item) {
+        item += static_cast<char>(Kind::kLoss);
+        PackValue(item, loss);
+      });
     };
   }
   return collector;
 }
 
-Status TimeOrder::Deliver(const std::function<void(double)>& progress) {
-  std::vector<Argument> arguments;
-  uint64_t done = 0;
-  ISOPROF_TRY(sorter_.Drain([&](std::string_view item) {
-    switch (UnpackValue<Kind>(item)) {
-      case Kind::kSample:
-        visitor_.sample(UnpackValue<Sample>(item));
-        break;
-      case Kind::kEvent:
-        visitor_.event(UnpackEvent(item, arguments));
-        break;
-      case Kind::kLoss:
-        visitor_.loss(UnpackValue<Loss>(item));
-        break;
-    }
-    if (++done % 65536 == 0 && progress) {
-      progress(static_cast<double>(done) / static_cast<double>(count_));
-    }
-  }));
-  if (progress) progress(1);
-  return {};
+void TimeOrder::Visit(std::string_view item) {
+  switch (UnpackValue<Kind>(item)) {
+    case Kind::kSample:
+      return visitor_.sample(UnpackValue<Sample>(item));
+    case Kind::kEvent:
+      return visitor_.event(UnpackEvent(item, arguments_));
+    case Kind::kLoss:
+      return visitor_.loss(UnpackValue<Loss>(item));
+  }
 }
 
 }  // namespace isoprof

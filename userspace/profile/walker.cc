@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "compat/compiler.h"
 #include "profile/bounds.h"
 
 namespace isoprof {
@@ -18,12 +19,30 @@ class Walker final : public RecordSink {
   Walker(const Catalog& catalog, const Selection& selection, const FullVisitor& visitor)
       : catalog_(catalog), selection_(selection), visitor_(visitor) {}
 
-  void OnSample(const Sample& recorded) override {
-    Step();
+  Wants wants() const override {
+    return {.definitions = false,
+            .samples = visitor_.records.sample != nullptr,
+            .events = visitor_.records.event != nullptr};
+  }
+
+  void OnEndOfStretch() override {
+    ++stretches_;
+    if (visitor_.progress)
+      visitor_.progress(static_cast<double>(stretches_) /
+                        static_cast<double>(catalog_.horizons.size()));
+    if (!visitor_.horizon || !selection_.KeepsTimes()) return;
+    const Horizon& horizon = catalog_.horizons[std::min(stretches_, catalog_.horizons.size() - 1)];
+    const ProfileVisitor& records = visitor_.records;
+    visitor_.horizon(std::min({records.sample ? horizon.samples_ns : INT64_MAX,
+                               records.event ? horizon.events_ns : INT64_MAX,
+                               records.loss ? horizon.losses_ns : INT64_MAX}));
+  }
+
+  ISOPROF_FLATTEN void OnSample(const Sample& recorded) override {
     if (!visitor_.records.sample) return;
     Sample sample = recorded;
     sample.weight = weight_.Take(sample.weight);
-    const bool is_tick = IsTick(catalog_.info, sample);
+    const bool is_tick = IsTick(sample, longest_tick_);
     if (!Attribute(sample) || !(is_tick ? selection_.HasTime(sample.time_ns) : Clip(sample)))
       return;
     if (sample.state == ThreadState::kBlocked &&
@@ -42,7 +61,8 @@ class Walker final : public RecordSink {
     if (!selection_.vm_tags.Has(sample.vm_tag) || !selection_.user_tags.Has(sample.user_tag) ||
         !selection_.cgroups.Has(sample.cgroup) || !selection_.titles.Has(sample.title) ||
         !selection_.stacks.Has(sample.stack) ||
-        !selection_.states.Has(static_cast<uint32_t>(ActivityOf(catalog_.tables, sample)))) {
+        (!selection_.states.chosen.empty() &&
+         !selection_.states.Has(static_cast<uint32_t>(ActivityOf(catalog_.tables, sample))))) {
       return;
     }
     const auto visit = [&](const Sample& passing) {
@@ -53,13 +73,12 @@ class Walker final : public RecordSink {
   }
 
   void OnEvent(const Event& recorded) override {
-    Step();
     if (!visitor_.records.event) return;
     Event event = recorded;
     if (!Attribute(event)) return;
     event.stream = catalog_.strings.Get(event.stream);
     event.name = catalog_.strings.Get(event.name);
-    cleaned_.clear();
+    if (!cleaned_.empty()) cleaned_.clear();
     event.text = Clean(event.text);
     if (event.kind == EventKind::kCounter && event.time_ns <= selection_.from_ns) Remember(event);
     if (event.kind != EventKind::kSpan) event.duration_ns = 0;
@@ -76,7 +95,6 @@ class Walker final : public RecordSink {
   }
 
   void OnLoss(const Loss& recorded) override {
-    Step();
     if (!visitor_.records.loss) return;
     const auto samples =
         static_cast<int64_t>(std::min<uint64_t>(recorded.samples, kMaxProfileValue));
@@ -135,11 +153,6 @@ class Walker final : public RecordSink {
     if (is_new || last->second.time_ns <= counter.time_ns) last->second = counter;
   }
 
-  void Step() {
-    if (++seen_ % 65536 != 0 || !visitor_.progress) return;
-    visitor_.progress(static_cast<double>(seen_) / static_cast<double>(catalog_.timed_records));
-  }
-
   // Settles the time, thread and isolate. Returns whether the last two pass.
   template <typename Record>
   bool Attribute(Record& record) const {
@@ -187,11 +200,12 @@ class Walker final : public RecordSink {
   const Catalog& catalog_;
   const Selection& selection_;
   const FullVisitor& visitor_;
+  const std::optional<int64_t> longest_tick_ = LongestTick(catalog_.info);
   Allowance weight_;
   Allowance lost_;
   Allowance lost_weight_;
   Allowance idle_;
-  uint64_t seen_ = 0;
+  size_t stretches_ = 0;
   std::vector<Argument> arguments_;
   std::deque<std::string> cleaned_;
   // The last value of each before the range, by pid, isolate, stream and name.

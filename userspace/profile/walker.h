@@ -18,6 +18,8 @@ struct FullVisitor {
   std::function<void(const Sample&, const StackFacts&)> stack;
   std::function<void(const IdleTime&)> idle;
   std::function<void(const Release&)> release;
+  // No record that is yet to come is earlier than this time.
+  std::function<void(int64_t)> horizon;
   std::function<void(double)> progress;
   bool carries_counters = true;  // into the range, from before it
 };

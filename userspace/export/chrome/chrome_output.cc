@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/units.h"
+#include "compat/compiler.h"
 #include "report/json_keys.h"
 
 namespace isoprof {
@@ -23,8 +24,9 @@ ChromeOutput::ChromeOutput(ByteSink& sink, int64_t origin_ns) : out_(sink), orig
   json_.BeginObject().Key("traceEvents").BeginList(JsonWriter::Layout::kLineEach);
 }
 
-JsonWriter& ChromeOutput::BeginEvent(char phase, std::string_view category, std::string_view name,
-                                     const Track& track, int64_t time_ns) {
+ISOPROF_FLATTEN JsonWriter& ChromeOutput::BeginEvent(char phase, std::string_view category,
+                                                     std::string_view name, const Track& track,
+                                                     int64_t time_ns) {
   out_.WriteIfFull();
   ++events_;
   json_.BeginObject().Member("name", name).Member("ph", std::string_view(&phase, 1));

@@ -45,14 +45,14 @@ class Base64Sink final : public ByteSink {
   int count_ = 0;  // of the low bits that are not yet written
 };
 
-Status WritePacked(ByteSink& out, const std::function<Status(ByteSink&)>& write) {
+Status WritePacked(ByteSink& out, Cores cores, const std::function<Status(ByteSink&)>& write) {
   Base64Sink base64(out);
-  ISOPROF_TRY(WithGzip(base64, write));
+  ISOPROF_TRY(WithGzip(base64, cores, write));
   return base64.Finish();
 }
 
 // No name stands in the page as text, so none can end the attribute that holds the data.
-Status WritePageWith(PageData& data, ByteSink& out) {
+Status WritePageWith(PageData& data, Cores cores, ByteSink& out) {
   const std::function<Status(ByteSink&)> parts[] = {
       [&](ByteSink& sink) { return data.WriteNumbers(sink); },
       [&](ByteSink& sink) { return data.timeline().WriteNumbers(sink); },
@@ -62,7 +62,7 @@ Status WritePageWith(PageData& data, ByteSink& out) {
   for (const auto& part : parts) {
     const size_t place = rest.find(kDataPlace);
     ISOPROF_TRY(out.Write(rest.substr(0, place)));
-    ISOPROF_TRY(WritePacked(out, part));
+    ISOPROF_TRY(WritePacked(out, cores, part));
     rest.remove_prefix(place + kDataPlace.size());
   }
   return out.Write(rest);
@@ -72,13 +72,13 @@ Status WritePageWith(PageData& data, ByteSink& out) {
 
 Status WritePage(const Profile& profile, ByteSink& out) {
   PageData data(profile);
-  return WritePageWith(data, out);
+  return WritePageWith(data, profile.cores(), out);
 }
 
 Status WriteDiffPage(const Profile& before, const Profile& after, const Comparison& comparison,
                      ByteSink& out) {
   PageData data(before, after, comparison);
-  return WritePageWith(data, out);
+  return WritePageWith(data, after.cores(), out);
 }
 
 }  // namespace isoprof

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "export/shared/numbering.h"
 #include "profile/stack_view.h"
 #include "report/heading.h"
 #include "report/json_writer.h"
@@ -168,7 +169,7 @@ uint32_t PageData::AddFunction(size_t run, const ProfileTables& tables, Function
   return row == kNoDiffRow ? kPageLost : kPageFirstRow + row;  // without time, it is never shown
 }
 
-uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost, uint32_t waker) {
+void PageData::AddContext(size_t run, const Sample& sample, bool lost, uint32_t waker) {
   const Profile& profile = *runs_[run];
   JsonWriter json(contexts_);
   json.BeginObject().Member("run", run).Member("lost", lost);
@@ -184,7 +185,7 @@ uint32_t PageData::AddContext(size_t run, const Sample& sample, bool lost, uint3
                                                      : "freed");
   json.Member("woken_by", waker);
   json.EndObject();
-  return context_count_++;
+  ++context_count_;
 }
 
 void PageData::AddLines(const std::vector<uint32_t>& functions, const ProfileTables& tables) {
@@ -219,7 +220,8 @@ Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
 
   std::vector<uint32_t> functions(lost + 1);              // the page's, by the profile's
   std::vector<FrameTree::NodeId> nodes = {0, kPageRoot};  // likewise
-  std::map<std::array<uint32_t, 9>, uint32_t> contexts;
+  Numbering<9> contexts;
+  const uint32_t first_context = context_count_;
   if (!comparison_) ISOPROF_TRY(wakers_.Read());
   const auto put = [&](const Sample& sample, FrameTree::NodeId leaf, FrameTree::NodeId own_leaf,
                        bool is_loss) {
@@ -230,17 +232,17 @@ Status PageData::WriteRun(size_t run, ColumnWriter& columns) {
     }
     const uint32_t waker = wakers_.Add(sample);
     const auto [context, is_new] =
-        contexts.try_emplace({sample.thread, sample.isolate, sample.vm_tag, sample.user_tag,
-                              static_cast<uint32_t>(sample.state), sample.role == Role::kHelper,
-                              is_loss, sample.freed_ns == 0, waker});
-    if (is_new) context->second = AddContext(run, sample, is_loss, waker);
+        contexts.Of({sample.thread, sample.isolate, sample.vm_tag, sample.user_tag,
+                     static_cast<uint32_t>(sample.state), sample.role == Role::kHelper, is_loss,
+                     sample.freed_ns == 0, waker});
+    if (is_new) AddContext(run, sample, is_loss, waker);
     uint32_t& stack = stack_numbers_[uint64_t{nodes[leaf]} << 32 | nodes[own_leaf]];
     if (stack == 0) {
       stacks_.emplace_back(nodes[leaf] - kPageRoot, nodes[own_leaf] - kPageRoot);
       stack = static_cast<uint32_t>(stacks_.size());
     }
     const int64_t time_ns = comparison_ ? 0 : sample.time_ns - profile.origin_ns();
-    columns.Add({context->second, stack - 1,
+    columns.Add({first_context + context, stack - 1,
                  static_cast<uint64_t>(time_ns - std::exchange(last_time_ns_, time_ns)),
                  static_cast<uint64_t>(sample.weight)});
   };

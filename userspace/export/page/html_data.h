@@ -48,7 +48,7 @@ class PageData {
   Status WriteRun(size_t run, ColumnWriter& columns);
   void WriteTree(ColumnWriter& columns) const;
   uint32_t AddFunction(size_t run, const ProfileTables& tables, FunctionId id);
-  uint32_t AddContext(size_t run, const Sample& sample, bool lost, uint32_t waker);
+  void AddContext(size_t run, const Sample& sample, bool lost, uint32_t waker);
   void AddLines(const std::vector<uint32_t>& functions, const ProfileTables& tables);
 
   std::vector<const Profile*> runs_;

@@ -20,8 +20,10 @@ void ColumnWriter::WriteBlock() {
     const int bytes = static_cast<int>(std::bit_width(std::ranges::max(column)) + 7) / 8;
     std::string& text = out_.Next();
     text += static_cast<char>(bytes);
+    text.resize(text.size() + rows * bytes);
+    char* next = text.data() + text.size() - rows * bytes;
     for (int byte = 0; byte < bytes; ++byte) {
-      for (const uint64_t value : column) text += static_cast<char>(value >> 8 * byte);
+      for (const uint64_t value : column) *next++ = static_cast<char>(value >> 8 * byte);
     }
   }
   columns_.clear();

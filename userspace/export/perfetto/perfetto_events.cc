@@ -8,8 +8,8 @@ namespace isoprof {
 namespace {
 
 using perfetto::EventType;
-using TrackEventBuilder = protozero::pbf_builder<perfetto::TrackEvent>;
-using AnnotationBuilder = protozero::pbf_builder<perfetto::Annotation>;
+using TrackEventBuilder = Builder<perfetto::TrackEvent>;
+using AnnotationBuilder = Builder<perfetto::Annotation>;
 
 // Perfetto drops a slice that is nested more deeply.
 constexpr size_t kMaxSliceDepth = 250;

@@ -2,13 +2,11 @@
 
 namespace isoprof {
 
-using protozero::pbf_builder;
-
 void PerfettoOutput::Start(const RunInfo& info, int64_t period_ns) {
-  WritePacket(perfetto::kStateCleared, [&](pbf_builder<perfetto::Packet>& packet) {
-    pbf_builder<perfetto::Defaults> defaults(packet, perfetto::Packet::kDefaults);
-    pbf_builder<perfetto::PerfSampleDefaults> samples(defaults, perfetto::Defaults::kPerfSample);
-    pbf_builder<perfetto::Timebase> timebase(samples, perfetto::PerfSampleDefaults::kTimebase);
+  WritePacket(perfetto::kStateCleared, [&](Builder<perfetto::Packet>& packet) {
+    Builder<perfetto::Defaults> defaults(packet, perfetto::Packet::kDefaults);
+    Builder<perfetto::PerfSampleDefaults> samples(defaults, perfetto::Defaults::kPerfSample);
+    Builder<perfetto::Timebase> timebase(samples, perfetto::PerfSampleDefaults::kTimebase);
     timebase.add_int64(perfetto::Timebase::kPeriod, period_ns);
     timebase.add_string(perfetto::Timebase::kName, !info.measure.is_time()    ? info.measure.event
                                                    : info.mode == Mode::kWall ? "wall-clock"
@@ -18,7 +16,7 @@ void PerfettoOutput::Start(const RunInfo& info, int64_t period_ns) {
   // Ties the trace's time 0 to the calendar.
   Write<perfetto::ClockSnapshot>(origin_ns_, perfetto::Packet::kClockSnapshot, [&](auto& snapshot) {
     for (const perfetto::ClockId id : {perfetto::kBootTime, perfetto::kRealTime}) {
-      pbf_builder<perfetto::Clock> clock(snapshot, perfetto::ClockSnapshot::kClock);
+      Builder<perfetto::Clock> clock(snapshot, perfetto::ClockSnapshot::kClock);
       clock.add_uint32(perfetto::Clock::kId, id);
       clock.add_int64(perfetto::Clock::kTimestamp,
                       id == perfetto::kRealTime ? info.start_unix_ns : 0);
@@ -26,8 +24,15 @@ void PerfettoOutput::Start(const RunInfo& info, int64_t period_ns) {
   });
 }
 
+void PerfettoOutput::WritePackets() {
+  if (status_.ok()) status_ = out_.Write(packets_.bytes());
+  packets_.CutTo(0);
+}
+
 bool PerfettoOutput::IsNew(perfetto::Interned table, uint64_t iid) {
-  std::vector<bool>& seen = interned_[table];
+  const auto number = static_cast<size_t>(table);
+  if (number >= interned_.size()) interned_.resize(number + 1);
+  std::vector<bool>& seen = interned_[number];
   if (iid >= seen.size()) seen.resize(2 * iid + 1);
   if (seen[iid]) return false;
   seen[iid] = true;
@@ -82,8 +87,7 @@ PerfettoOutput::Uuid PerfettoOutput::AddTrack(Uuid parent, std::string_view name
 
 void PerfettoOutput::DescribeProcess(Uuid uuid, uint32_t pid) {
   Describe(uuid, [&](auto& descriptor) {
-    pbf_builder<perfetto::ProcessDescriptor> process(descriptor,
-                                                     perfetto::TrackDescriptor::kProcess);
+    Builder<perfetto::ProcessDescriptor> process(descriptor, perfetto::TrackDescriptor::kProcess);
     process.add_uint32(perfetto::ProcessDescriptor::kPid, pid);
     const auto name = tracks_.process_names().find(pid);
     if (name != tracks_.process_names().end())
@@ -93,7 +97,7 @@ void PerfettoOutput::DescribeProcess(Uuid uuid, uint32_t pid) {
 
 void PerfettoOutput::DescribeThread(Uuid uuid, const Track& track) {
   Describe(uuid, [&](auto& descriptor) {
-    pbf_builder<perfetto::ThreadDescriptor> thread(descriptor, perfetto::TrackDescriptor::kThread);
+    Builder<perfetto::ThreadDescriptor> thread(descriptor, perfetto::TrackDescriptor::kThread);
     thread.add_uint32(perfetto::ThreadDescriptor::kPid, track.pid);
     thread.add_uint32(perfetto::ThreadDescriptor::kTid, track.tid);
     thread.add_string(perfetto::ThreadDescriptor::kName, track.name);
@@ -105,7 +109,8 @@ Status PerfettoOutput::Finish() {
   for (size_t index = 0; index < threads_.size(); ++index) {
     if (threads_[index] != 0) DescribeThread(threads_[index], tracks_.all()[index]);
   }
-  return out_.Finish();
+  WritePackets();
+  return status_;
 }
 
 }  // namespace isoprof

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <protozero/pbf_builder.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.h"
+#include "export/perfetto/packet_buffer.h"
 #include "export/perfetto/perfetto_fields.h"
-#include "export/shared/buffered_output.h"
 #include "export/shared/tracks.h"
 
 namespace isoprof {
@@ -30,9 +30,9 @@ class PerfettoOutput {
 
   template <typename Message, typename Fill>
   void Write(int64_t time_ns, perfetto::Packet field, const Fill& fill) {
-    WritePacket(perfetto::kNeedsState, [&](protozero::pbf_builder<perfetto::Packet>& packet) {
+    WritePacket(perfetto::kNeedsState, [&](Builder<perfetto::Packet>& packet) {
       packet.add_int64(perfetto::Packet::kTimestamp, std::max(time_ns, origin_ns_) - origin_ns_);
-      protozero::pbf_builder<Message> message(packet, field);
+      Builder<Message> message(packet, field);
       fill(message);
     });
   }
@@ -43,7 +43,7 @@ class PerfettoOutput {
   template <typename Message, typename Fill>
   void Intern(perfetto::Interned table, uint64_t iid, const Fill& fill) {
     Write<perfetto::Interned>(origin_ns_, perfetto::Packet::kInternedData, [&](auto& tables) {
-      protozero::pbf_builder<Message> entry(tables, table);
+      Builder<Message> entry(tables, table);
       entry.add_uint64(Message::kIid, iid);
       fill(entry);
     });
@@ -62,14 +62,20 @@ class PerfettoOutput {
   Status Finish();
 
  private:
+  static constexpr size_t kWriteSize = size_t{256} << 10;
+
   template <typename Fill>
-  void WritePacket(perfetto::SequenceFlags flags, const Fill& fill) {
-    protozero::pbf_builder<perfetto::Trace> trace(out_.Next());
-    protozero::pbf_builder<perfetto::Packet> packet(trace, perfetto::Trace::kPacket);
-    packet.add_uint32(perfetto::Packet::kSequenceId, 1);
-    packet.add_uint32(perfetto::Packet::kSequenceFlags, flags);
-    fill(packet);
+  ISOPROF_FLATTEN void WritePacket(perfetto::SequenceFlags flags, const Fill& fill) {
+    {
+      Builder<perfetto::Trace> trace(packets_);
+      Builder<perfetto::Packet> packet(trace, perfetto::Trace::kPacket);
+      packet.add_uint32(perfetto::Packet::kSequenceId, 1);
+      packet.add_uint32(perfetto::Packet::kSequenceFlags, flags);
+      fill(packet);
+    }
+    if (packets_.size() >= kWriteSize) WritePackets();
   }
+  ISOPROF_NOINLINE void WritePackets();
   template <typename Fill>
   void Describe(Uuid uuid, const Fill& fill);
   void DescribeProcess(Uuid uuid, uint32_t pid);
@@ -77,8 +83,10 @@ class PerfettoOutput {
 
   const int64_t origin_ns_;
   const Tracks& tracks_;
-  BufferedOutput out_;
-  std::map<perfetto::Interned, std::vector<bool>> interned_;  // by iid
+  ByteSink& out_;
+  Status status_;
+  PacketBuffer packets_;
+  std::vector<std::vector<bool>> interned_;  // by table and iid
   std::map<uint32_t, Uuid> processes_;
   std::vector<Uuid> threads_;  // by track; 0 until it is described
   Uuid last_uuid_ = 0;

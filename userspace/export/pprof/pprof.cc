@@ -16,6 +16,8 @@
 #include "export/pprof/pprof_fields.h"
 #include "export/shared/buffered_output.h"
 #include "export/shared/frame_tree.h"
+#include "export/shared/numbering.h"
+#include "export/shared/pair_map.h"
 #include "export/shared/tracks.h"
 
 namespace isoprof {
@@ -25,7 +27,8 @@ using protozero::pbf_builder;
 
 // Samples that are alike are summed, to keep the file small. Readers sum them too, so this many
 // sums are written out and forgotten, and memory stays bounded.
-constexpr size_t kMaxPprofSums = size_t{1} << 18;
+constexpr size_t kMaxPprofSums = size_t{1} << 19;
+constexpr size_t kMaxLabelSets = size_t{1} << 16;
 
 // Ids are the profile's own. Only what a sample uses is written, so a filter leaves no name behind.
 class PprofWriter {
@@ -37,17 +40,31 @@ class PprofWriter {
   }
 
   void Add(const Sample& sample) {
-    process_times_ns_[tables_.threads[sample.thread].process_name] += sample.weight;
-    const Key key =
-        fleet_
-            ? Key{.stack = sample.stack, .fleet = fleet_->NumberOf(sample), .state = sample.state}
-            : Key{sample.stack,    sample.thread, sample.isolate, sample.vm_tag,
-                  sample.user_tag, sample.cgroup, sample.title,   0,
-                  sample.role,     sample.state};
-    Values& sum = sums_[key];
-    ++sum[0];
-    sum[1] += sample.weight;
-    if (sums_.size() == kMaxPprofSums) WriteSums();
+    const Key key = fleet_ ? Key{.fleet = fleet_->NumberOf(sample), .state = sample.state}
+                           : Key{sample.thread,
+                                 sample.isolate,
+                                 sample.vm_tag,
+                                 sample.user_tag,
+                                 sample.cgroup,
+                                 sample.title,
+                                 0,
+                                 sample.role,
+                                 sample.state};
+    const auto [labels, is_new] = label_sets_.Of(
+        {key.thread, key.isolate, key.vm_tag, key.user_tag, key.cgroup, key.title, key.fleet,
+         static_cast<uint32_t>(key.role) << 8 | static_cast<uint32_t>(key.state)});
+    if (is_new) AddLabels(labels_.emplace_back(), key);
+    thread_times_ns_[sample.thread] += sample.weight;
+    const uint64_t identity = uint64_t{sample.stack} << 32 | labels;
+    uint32_t& number = numbers_of_sums_.At(labels, sample.stack);
+    if (number == 0) {
+      sums_.push_back({identity});
+      number = static_cast<uint32_t>(sums_.size());
+    }
+    Values& values = sums_[number - 1].values;
+    ++values[0];
+    values[1] += sample.weight;
+    if (sums_.size() == kMaxPprofSums || labels_.size() == kMaxLabelSets) WriteSums();
   }
 
   Status Finish() {
@@ -65,17 +82,18 @@ class PprofWriter {
 
  private:
   struct Key {
-    StackId stack = 0;
     ThreadId thread = 0;
     IsolateId isolate = 0;
     StringId vm_tag = 0, user_tag = 0, cgroup = 0, title = 0;
     uint32_t fleet = 0;
     Role role = Role::kNone;
     ThreadState state = ThreadState::kRunning;
-
-    auto operator<=>(const Key&) const = default;
   };
   using Values = std::array<int64_t, 2>;  // samples, weight
+  struct Sum {
+    uint64_t identity;  // the stack, and in the low half the number of its labels
+    Values values{};
+  };
 
   pbf_builder<pprof::Profile> Top() { return pbf_builder<pprof::Profile>(out_.Next()); }
 
@@ -87,17 +105,27 @@ class PprofWriter {
   }
 
   void WriteSums() {
-    for (const auto& [key, values] : sums_) {
-      auto top = Top();
-      pbf_builder<pprof::Sample> sample(top, pprof::Profile::kSample);
-      AddStack(sample, key.stack);
-      sample.add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
-      AddLabels(sample, key);
+    std::ranges::sort(sums_, {}, &Sum::identity);
+    std::string stack, message;
+    for (size_t at = 0; at < sums_.size(); ++at) {
+      const auto& [identity, values] = sums_[at];
+      if (at == 0 || identity >> 32 != sums_[at - 1].identity >> 32) {
+        stack.clear();
+        AddStack(stack, static_cast<StackId>(identity >> 32));
+      }
+      pbf_builder<pprof::Sample>(message = stack)
+          .add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
+      Top().add_message(pprof::Profile::kSample,
+                        message += labels_[static_cast<uint32_t>(identity)]);
     }
     sums_.clear();
+    numbers_of_sums_ = {};
+    label_sets_ = {};
+    labels_.clear();
   }
 
-  void AddStack(pbf_builder<pprof::Sample>& sample, StackId stack) {
+  void AddStack(std::string& fields, StackId stack) {
+    pbf_builder<pprof::Sample> sample(fields);
     protozero::packed_field_uint64 ids(sample, static_cast<uint32_t>(pprof::Sample::kLocationId));
     const auto add = [&](LocationId id) {
       used_locations_[id] = true;
@@ -107,7 +135,8 @@ class PprofWriter {
     for (; stack != 0; stack = tables_.stacks[stack].caller) add(tables_.stacks[stack].location);
   }
 
-  void AddLabels(pbf_builder<pprof::Sample>& sample, const Key& key) {
+  void AddLabels(std::string& fields, const Key& key) {
+    pbf_builder<pprof::Sample> sample(fields);
     static constexpr std::string_view kRoles[] = {"", "mutator", "helper"};
     static constexpr std::string_view kStates[] = {"running", "blocked", "waiting for CPU"};
     const auto add = [&](std::string_view name, pprof::Label field, int64_t value) {
@@ -192,8 +221,11 @@ class PprofWriter {
   }
 
   void WriteMappings() {
+    std::map<StringId, int64_t> process_times_ns;  // by name
+    for (const Thread& thread : tables_.threads)
+      process_times_ns[thread.process_name] += thread_times_ns_[thread.id];
     const auto busiest =
-        std::max_element(process_times_ns_.begin(), process_times_ns_.end(),
+        std::max_element(process_times_ns.begin(), process_times_ns.end(),
                          [](const auto& a, const auto& b) { return a.second < b.second; });
     // Readers take the first for the program. A process's name may be cut short.
     std::vector<std::pair<ModuleId, bool>> modules(module_has_lines_.begin(),
@@ -260,11 +292,14 @@ class PprofWriter {
   const LocationId lost_location_ = unknown_location_ + 1;
   BufferedOutput out_;
   std::optional<FleetLabels> fleet_;
-  std::map<Key, Values> sums_;
+  Numbering<8> label_sets_;
+  std::vector<std::string> labels_;  // by that number, as fields of a sample
+  std::vector<Sum> sums_;
+  PairMap numbers_of_sums_;  // from 1
   std::vector<bool> used_locations_ = std::vector<bool>(tables_.locations.size() + 2);
   std::vector<bool> used_functions_ = std::vector<bool>(tables_.functions.size() + 2);
-  std::map<ModuleId, bool> module_has_lines_;     // of those that are used
-  std::map<StringId, int64_t> process_times_ns_;  // by name
+  std::map<ModuleId, bool> module_has_lines_;  // of those that are used
+  std::vector<int64_t> thread_times_ns_ = std::vector<int64_t>(tables_.threads.size());
   std::deque<std::string> strings_;
   std::unordered_map<std::string_view, int64_t> indices_;
 };

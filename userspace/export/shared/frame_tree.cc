@@ -26,8 +26,8 @@ FrameTree::NodeId FrameTree::Child(NodeId parent, Label label) {
 FrameTree::NodeId FrameTree::Descend(NodeId base, StackId stack) {
   NodeId leaf = base;
   for (; stack != 0; stack = tables_.stacks[stack].caller) {
-    if (const NodeId* known = leaves_.Find(Key(base, stack))) {
-      leaf = *known;
+    if (const NodeId known = leaves_.At(base, stack)) {
+      leaf = known;
       break;
     }
     unseen_.push_back(stack);
@@ -37,7 +37,7 @@ FrameTree::NodeId FrameTree::Descend(NodeId base, StackId stack) {
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
       leaf = Child(leaf, labels_[frame->function]);
     }
-    leaves_[Key(base, unseen_.back())] = leaf;
+    leaves_.At(base, unseen_.back()) = leaf;
   }
   return leaf;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/flat_map.h"
+#include "export/shared/pair_map.h"
 #include "profile/profile.h"
 
 namespace isoprof {
@@ -41,7 +42,7 @@ class FrameTree {
   std::vector<Label> labels_;
   std::vector<Node> nodes_ = std::vector<Node>(1);
   FlatMap<NodeId> children_;  // by parent and label
-  FlatMap<NodeId> leaves_;    // by base and stack
+  PairMap leaves_;            // by base and stack
   std::vector<StackId> unseen_;
 };
 

@@ -9,9 +9,12 @@
 
 namespace isoprof {
 
-// Does the work of Profile::WalkSpans.
+// These do the work of the Profile's functions of those names.
 Status WalkSourceSpans(const RecordSource& source, const Catalog& catalog,
                        const Selection& selection, const ProfileOptions& options,
                        const SpanVisitor& visit);
+Status WalkSourceSpansInOrder(const RecordSource& source, const Catalog& catalog,
+                              const Selection& selection, const ProfileOptions& options,
+                              const SpanVisitor& visit);
 
 }  // namespace isoprof

@@ -78,11 +78,10 @@ Result<Chunk> ReadChunk(const ByteSource& bytes, uint64_t offset) {
   return chunk;
 }
 
-Result<bool> UnpackChunk(const Chunk& chunk, std::string& content) {
-  content.resize(chunk.content_size);
+Result<bool> UnpackChunk(const Chunk& chunk, char* content) {
   uLongf size = chunk.content_size;
-  const int code = uncompress(reinterpret_cast<Bytef*>(content.data()), &size,
-                              Raw(chunk.compressed), static_cast<uLong>(chunk.compressed.size()));
+  const int code = uncompress(reinterpret_cast<Bytef*>(content), &size, Raw(chunk.compressed),
+                              static_cast<uLong>(chunk.compressed.size()));
   if (code == Z_MEM_ERROR) return OutOfMemory();
   return code == Z_OK && size == chunk.content_size;
 }

@@ -41,7 +41,7 @@ struct Chunk {
 
 // Fails only if the bytes cannot be read.
 Result<Chunk> ReadChunk(const ByteSource& bytes, uint64_t offset);
-// False if the chunk is damaged. Fails only if memory runs out.
-Result<bool> UnpackChunk(const Chunk& chunk, std::string& content);
+// `content` has room for the chunk's. False if the chunk is damaged. Fails only if memory runs out.
+Result<bool> UnpackChunk(const Chunk& chunk, char* content);
 
 }  // namespace isoprof

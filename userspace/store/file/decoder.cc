@@ -1,47 +1,66 @@
 #include "store/file/decoder.h"
 
+#include <algorithm>
 #include <array>
-#include <protozero/pbf_reader.hpp>
+#include <bit>
+#include <protozero/types.hpp>
+#include <protozero/varint.hpp>
+#include <span>
 #include <vector>
 
+#include "compat/compiler.h"
 #include "store/file/schema.h"
 
 namespace isoprof {
 namespace {
 
-using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 using schema::Record;
 
 // One field as it is on the wire. A field of an unexpected type is as good as unknown.
 struct Field {
-  uint32_t number = 0;
+  uint64_t number = 0;  // 0 after the last
   pbf_wire_type type = pbf_wire_type::unknown;
   uint64_t varint = 0;
-  double real = 0;
-  std::string_view bytes;
+  std::string_view bytes;  // also those of a number of a fixed size
 
   bool is_varint() const { return type == pbf_wire_type::varint; }
   bool is_real() const { return type == pbf_wire_type::fixed64; }
   bool is_bytes() const { return type == pbf_wire_type::length_delimited; }
+  double real() const {
+    uint64_t bits = 0;
+    for (size_t i = 8; i-- > 0;) bits = bits << 8 | static_cast<uint8_t>(bytes[i]);
+    return std::bit_cast<double>(bits);
+  }
 };
+
+// Throws a protozero::exception if the message is damaged.
+inline void TakeField(const char*& next, const char* end, Field& field) {
+  field.number = 0;
+  if (next == end) return;
+  const uint64_t key = protozero::decode_varint(&next, end);
+  field.number = key >> 3;
+  field.type = static_cast<pbf_wire_type>(key & 7);
+  if (field.number == 0) throw protozero::invalid_tag_exception();
+  if (field.is_varint()) {
+    field.varint = protozero::decode_varint(&next, end);
+    return;
+  }
+  if (!field.is_bytes() && !field.is_real() && field.type != pbf_wire_type::fixed32)
+    throw protozero::unknown_pbf_wire_type_exception();
+  const uint64_t size = field.is_bytes()  ? protozero::decode_varint(&next, end)
+                        : field.is_real() ? 8
+                                          : 4;
+  if (size > static_cast<size_t>(end - next)) throw protozero::end_of_buffer_exception();
+  field.bytes = {next, static_cast<size_t>(size)};
+  next += size;
+}
 
 template <typename Visit>
 void ForEachWireField(std::string_view message, Visit visit) {
-  for (pbf_reader in(message.data(), message.size()); in.next();) {
-    Field field{in.tag(), in.wire_type()};
-    if (field.is_varint()) {
-      field.varint = in.get_uint64();
-    } else if (field.is_real()) {
-      field.real = in.get_double();
-    } else if (field.is_bytes()) {
-      const protozero::data_view view = in.get_view();
-      field.bytes = {view.data(), view.size()};
-    } else {
-      in.skip();
-    }
-    visit(field);
-  }
+  const char *next = message.data(), *end = next + message.size();
+  Field field;
+  for (TakeField(next, end, field); field.number != 0; TakeField(next, end, field)) visit(field);
 }
 
 // Returns false, and leaves the member as it was, for a value that this version does not know.
@@ -62,7 +81,7 @@ bool FromVarint(uint64_t varint, T& member) {
 template <typename T>
 bool Assign(const Field& field, T& member) {
   if constexpr (std::is_same_v<T, double>) {
-    if (field.is_real()) member = field.real;
+    if (field.is_real()) member = field.real();
   } else if constexpr (std::is_convertible_v<T, std::string_view>) {
     if (field.is_bytes()) member = field.bytes;
   } else if (field.is_varint()) {
@@ -79,7 +98,7 @@ Argument ParseArgument(std::string_view bytes) {
     } else if (field.number == schema::kArgumentInteger && field.is_varint()) {
       argument.value = protozero::decode_zigzag64(field.varint);
     } else if (field.number == schema::kArgumentDouble && field.is_real()) {
-      argument.value = field.real;
+      argument.value = field.real();
     } else if (field.number == schema::kArgumentText && field.is_bytes()) {
       argument.value = field.bytes;
     }
@@ -89,7 +108,13 @@ Argument ParseArgument(std::string_view bytes) {
 
 class Decoder {
  public:
-  explicit Decoder(RecordSink& sink) : sink_(sink) {}
+  explicit Decoder(RecordSink& sink) : sink_(sink), wants_(sink.wants()) {}
+
+  bool IsWanted(Record record) const {
+    if (record == Record::kEvent) return wants_.events;
+    if (record == Record::kSamples) return wants_.samples;
+    return wants_.definitions || record < Record::kString || record > Record::kIsolate;
+  }
 
   void Send(Record record, std::string_view bytes) {
     switch (record) {
@@ -140,19 +165,27 @@ class Decoder {
     Message message;
     // An absent field is zero on the wire, whatever the struct's own default is.
     schema::ForEachField(message, []<typename T>(uint32_t, T& member) { member = T{}; });
-    ForEachWireField(bytes, [&](const Field& field) {
+    const char *next = bytes.data(), *end = next + bytes.size();
+    Field field;
+    // Fields are written in the order of their numbers, so one turn mostly takes all.
+    for (TakeField(next, end, field); field.number != 0;) {
+      const char* const before = next;
+      schema::ForEachField(message, [&]<typename T>(uint32_t number, T& member) {
+        if (number != field.number) return;
+        if (!Assign(field, member) && std::is_same_v<T, EventKind>) known_kind_ = false;
+        TakeField(next, end, field);
+      });
       if (field.number == schema::kChildField && field.is_bytes()) {
         if constexpr (std::is_same_v<Message, Location>) {
           frames_.push_back(Parse<Frame>(field.bytes));
         } else if constexpr (std::is_same_v<Message, Event>) {
-          arguments_.push_back(ParseArgument(field.bytes));
+          if (wants_.arguments) arguments_.push_back(ParseArgument(field.bytes));
         }
+      } else if (next != before) {
+        continue;
       }
-      schema::ForEachField(message, [&]<typename T>(uint32_t number, T& member) {
-        if (number != field.number || Assign(field, member)) return;
-        if (std::is_same_v<T, EventKind>) known_kind_ = false;
-      });
-    });
+      TakeField(next, end, field);
+    }
     return message;
   }
 
@@ -163,7 +196,7 @@ class Decoder {
     sink_.OnLocation(location);
   }
 
-  void SendEvent(std::string_view bytes) {
+  ISOPROF_FLATTEN void SendEvent(std::string_view bytes) {
     arguments_.clear();
     known_kind_ = true;
     auto event = Parse<Event>(bytes);
@@ -172,7 +205,7 @@ class Decoder {
     if (known_kind_) sink_.OnEvent(event);
   }
 
-  void SendSamples(std::string_view bytes) {
+  ISOPROF_FLATTEN void SendSamples(std::string_view bytes) {
     struct Column {
       const char* next = nullptr;  // null if the column is absent
       const char* end = nullptr;
@@ -182,20 +215,32 @@ class Decoder {
       if (field.number > columns.size() || !field.is_bytes()) return;
       columns[field.number - 1] = {field.bytes.data(), field.bytes.data() + field.bytes.size()};
     });
-    for (Sample previous; columns[0].next != columns[0].end;) {
-      Sample sample;
-      schema::ForEachField(sample, [&](uint32_t number, auto& member) {
-        Column& column = columns[number - 1];
-        if (column.next) FromVarint(protozero::decode_varint(&column.next, column.end), member);
+    // A few at a time, column by column, so that an absent column costs nothing.
+    std::array<Sample, 128> samples;
+    int64_t time_ns = 0, weight = 0;
+    while (columns[0].next != columns[0].end) {
+      size_t count = samples.size();
+      schema::ForEachSampleField([&](uint32_t number, auto member) {
+        auto [next, end] = columns[number - 1];
+        if (!next) return;
+        size_t at = 0;
+        for (; at < count && (number != 1 || next != end); ++at) {
+          if (!FromVarint(protozero::decode_varint(&next, end), samples[at].*member))
+            samples[at].*member = {};
+        }
+        count = at;
+        columns[number - 1].next = next;
       });
-      sample.time_ns = schema::Sum(previous.time_ns, sample.time_ns);
-      sample.weight = schema::Sum(previous.weight, sample.weight);
-      sink_.OnSample(sample);
-      previous = sample;
+      for (Sample& sample : std::span(samples).first(count)) {
+        sample.time_ns = time_ns = schema::Sum(time_ns, sample.time_ns);
+        sample.weight = weight = schema::Sum(weight, columns[1].next ? sample.weight : 0);
+      }
+      for (const Sample& sample : std::span(samples).first(count)) sink_.OnSample(sample);
     }
   }
 
   RecordSink& sink_;
+  const Wants wants_;
   std::vector<Frame> frames_;
   std::vector<Argument> arguments_;
   int64_t event_time_ns_ = 0;
@@ -208,7 +253,8 @@ bool DecodeRecords(std::string_view content, RecordSink& sink) {
   Decoder decoder(sink);
   try {
     ForEachWireField(content, [&](const Field& field) {
-      if (field.is_bytes()) decoder.Send(static_cast<Record>(field.number), field.bytes);
+      const auto record = static_cast<Record>(std::min<uint64_t>(field.number, UINT32_MAX));
+      if (field.is_bytes() && decoder.IsWanted(record)) decoder.Send(record, field.bytes);
     });
   } catch (const protozero::exception&) {
     return false;

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "store/file/chunk.h"
 #include "store/file/decoder.h"
+#include "store/file/kept_pieces.h"
 
 namespace isoprof {
 namespace {
@@ -22,47 +23,111 @@ std::string CutNote(uint64_t offset) {
          ": it is cut off, damaged or still being written. Only its intact part is shown.";
 }
 
+constexpr size_t kStretchBytes = size_t{512} << 10;
+
+// The chunks that are unpacked together.
+struct Stretch {
+  struct Part {
+    uint64_t offset;
+    uint32_t content_size;
+  };
+  std::vector<Part> parts;
+  size_t content_size = 0;
+};
+
+struct Unpacked {
+  std::string content;
+  size_t whole_parts = SIZE_MAX;  // unless one is damaged
+};
+
+Result<Unpacked> Unpack(const std::vector<Chunk>& chunks, Unpacked room) {
+  char* next = room.content.data();
+  for (const Chunk& chunk : chunks) {
+    ISOPROF_ASSIGN(const bool is_whole, UnpackChunk(chunk, next));
+    if (!is_whole)
+      return Unpacked{std::move(room.content), static_cast<size_t>(&chunk - chunks.data())};
+    next += chunk.content_size;
+  }
+  return room;
+}
+
 // Where the intact part ends is settled on opening, so a file that grows replays the same.
 class Recording final : public RecordSource {
  public:
-  Recording(const ByteSource& bytes, std::string name) : bytes_(bytes), name_(std::move(name)) {}
+  Recording(const ByteSource& bytes, std::string name, ReplayAids aids)
+      : bytes_(bytes), name_(std::move(name)), cores_(aids.cores), kept_(std::move(aids.scratch)) {}
 
   Status Open(RecordingEnd end) {
     ISOPROF_TRY(CheckHeader());
     // Later chunks use the definitions in earlier ones, so nothing past a bad one can be trusted.
-    while (true) {
-      ISOPROF_ASSIGN(const Chunk chunk, ReadChunk(bytes_, end_));
+    for (uint64_t offset = kFileHeaderSize;;) {
+      ISOPROF_ASSIGN(const Chunk chunk, ReadChunk(bytes_, offset));
       if (chunk.state == Chunk::State::kCutOff && end == RecordingEnd::kMayBeOpen) return {};
       if (chunk.state != Chunk::State::kIntact) {
-        notes_.push_back(chunk.state == Chunk::State::kCutOff ? CutNote(end_) : DamageNote(end_));
+        notes_.push_back(chunk.state == Chunk::State::kCutOff ? CutNote(offset)
+                                                              : DamageNote(offset));
         return {};
       }
       if (chunk.kind == ChunkKind::kEnd) return {};
-      end_ += chunk.size();
+      if (chunk.kind == ChunkKind::kRecords) {
+        if (stretches_.empty() || stretches_.back().content_size >= kStretchBytes)
+          stretches_.emplace_back();
+        stretches_.back().parts.push_back({offset, chunk.content_size});
+        stretches_.back().content_size += chunk.content_size;
+      }
+      offset += chunk.size();
     }
   }
 
   Status Replay(RecordSink& sink) const override {
-    std::string content;
-    for (uint64_t offset = kFileHeaderSize; offset < end_;) {
-      ISOPROF_ASSIGN(const Chunk chunk, ReadChunk(bytes_, offset));
-      if (chunk.state != Chunk::State::kIntact) {
-        return Refusal("it was changed while it was being read; try again");
+    Jobs<Result<Unpacked>> jobs(cores_);
+    Unpacked unpacked;
+    for (size_t at = 0, next_job = 0; at < stretches_.size(); ++at) {
+      if (!jobs.empty() || !kept_.Read(at, unpacked.content)) {
+        for (next_job = std::max(next_job, at); next_job < stretches_.size() && !jobs.is_full();)
+          ISOPROF_TRY(StartUnpacking(stretches_[next_job++], std::move(unpacked.content), jobs));
+        ISOPROF_ASSIGN(unpacked, jobs.Take());
+        if (stretches_.size() > 1 && unpacked.whole_parts == SIZE_MAX)
+          kept_.Add(at, unpacked.content);
       }
-      if (chunk.kind == ChunkKind::kRecords) {
-        ISOPROF_ASSIGN(const bool is_whole, UnpackChunk(chunk, content));
-        if (!is_whole || !DecodeRecords(content, sink)) {
-          sink.OnNote(DamageNote(offset));
-          return {};
-        }
-      }
-      offset += chunk.size();
+      if (!Send(stretches_[at], unpacked, sink)) return {};
     }
     for (const std::string& note : notes_) sink.OnNote(note);
     return {};
   }
 
  private:
+  // `room` is a buffer to use again.
+  Status StartUnpacking(const Stretch& stretch, std::string room,
+                        Jobs<Result<Unpacked>>& jobs) const {
+    std::vector<Chunk> chunks;
+    for (const auto& [offset, content_size] : stretch.parts) {
+      ISOPROF_ASSIGN(chunks.emplace_back(), ReadChunk(bytes_, offset));
+      if (chunks.back().state != Chunk::State::kIntact ||
+          chunks.back().content_size != content_size)
+        return Refusal("it was changed while it was being read; try again");
+    }
+    jobs.Add([chunks = std::move(chunks), room = std::move(room),
+              size = stretch.content_size]() mutable {
+      room.resize(size);
+      return Unpack(chunks, {std::move(room)});
+    });
+    return {};
+  }
+
+  // Returns false at damage.
+  static bool Send(const Stretch& stretch, const Unpacked& unpacked, RecordSink& sink) {
+    std::string_view rest = unpacked.content;
+    for (size_t at = 0; at < stretch.parts.size(); ++at) {
+      const auto [offset, size] = stretch.parts[at];
+      if (at == unpacked.whole_parts || !DecodeRecords(rest.substr(0, size), sink))
+        return sink.OnNote(DamageNote(offset)), false;
+      rest.remove_prefix(size);
+    }
+    sink.OnEndOfStretch();
+    return true;
+  }
+
   Error Refusal(const std::string& why) const {
     return Error{"cannot read " + Printable(name_) + ": " + why};
   }
@@ -95,15 +160,18 @@ class Recording final : public RecordSource {
 
   const ByteSource& bytes_;
   std::string name_;
-  uint64_t end_ = kFileHeaderSize;
+  const Cores cores_;
+  std::vector<Stretch> stretches_;
+  mutable KeptPieces kept_;
   std::vector<std::string> notes_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<RecordSource>> OpenRecording(const ByteSource& bytes,
-                                                    const std::string& name, RecordingEnd end) {
-  auto recording = std::make_unique<Recording>(bytes, name);
+                                                    const std::string& name, RecordingEnd end,
+                                                    ReplayAids aids) {
+  auto recording = std::make_unique<Recording>(bytes, name, std::move(aids));
   ISOPROF_TRY(recording->Open(end));
   return recording;
 }

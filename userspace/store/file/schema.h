@@ -84,9 +84,6 @@ void ForEachField(Message& m, Visit visit) {
     Number(visit, m.id, m.pid, m.tid, m.name, m.process_name);
   } else if constexpr (std::is_same_v<Type, Isolate>) {
     Number(visit, m.id, m.pid, m.name, m.handle);
-  } else if constexpr (std::is_same_v<Type, Sample>) {
-    Number(visit, m.time_ns, m.weight, m.stack, m.thread, m.isolate, m.vm_tag, m.user_tag, m.cpu,
-           m.role, m.state, m.pace, m.sleeps, m.cgroup, m.title);
   } else if constexpr (std::is_same_v<Type, Loss>) {
     Number(visit, m.time_ns, m.samples, m.weight);
   } else if constexpr (std::is_same_v<Type, Wake>) {
@@ -103,6 +100,16 @@ void ForEachField(Message& m, Visit visit) {
     Number(visit, m.kind, m.role, m.unfinished, m.time_ns, m.duration_ns, m.thread, m.isolate,
            m.stream, m.name, m.text, m.async_id, m.value, m.crosses_isolates);
   }
+}
+
+// The same for the columns of samples, with pointers to the members.
+template <typename Visit>
+void ForEachSampleField(Visit visit) {
+  [&](auto... members) {
+    Number(visit, members...);
+  }(&Sample::time_ns, &Sample::weight, &Sample::stack, &Sample::thread, &Sample::isolate,
+    &Sample::vm_tag, &Sample::user_tag, &Sample::cpu, &Sample::role, &Sample::state, &Sample::pace,
+    &Sample::sleeps, &Sample::cgroup, &Sample::title);
 }
 
 // These wrap around, so that any two numbers have a difference that gives the second back.

@@ -1,9 +1,9 @@
 #include "store/file/writer.h"
 
-#include <array>
 #include <bit>
 #include <protozero/pbf_writer.hpp>
 #include <string>
+#include <vector>
 
 #include "base/attempt.h"
 #include "base/units.h"
@@ -57,44 +57,40 @@ void PutFields(pbf_writer& out, const Argument& argument) {
 // Like values side by side compress far better than whole samples do.
 class SampleColumns {
  public:
-  size_t count() const { return count_; }
-
-  void Add(const Sample& sample) {
-    Sample stored = sample;
-    stored.time_ns = schema::Difference(sample.time_ns, previous_.time_ns);
-    stored.weight = schema::Difference(sample.weight, previous_.weight);
-    previous_ = sample;
-    ++count_;
-    schema::ForEachField(stored, [&](uint32_t field, auto value) {
-      protozero::add_varint_to_buffer(&columns_[field - 1], ToVarint(value));
-    });
-  }
+  size_t count() const { return samples_.size(); }
+  void Add(const Sample& sample) { samples_.push_back(sample); }
 
   std::string Take() {
-    std::string message;
-    pbf_writer out(message);
-    for (uint32_t field = 1; field <= schema::kSampleColumns; ++field) {
-      std::string& column = columns_[field - 1];
-      // The times say how many samples there are, so they stay even if all are zero.
-      if (field == 1 || column.find_first_not_of('\0') != std::string::npos) {
-        out.add_bytes(field, column);
-      }
-      column.clear();
+    for (size_t at = samples_.size(); at-- > 1;) {
+      samples_[at].time_ns = schema::Difference(samples_[at].time_ns, samples_[at - 1].time_ns);
+      samples_[at].weight = schema::Difference(samples_[at].weight, samples_[at - 1].weight);
     }
-    previous_ = {};
-    count_ = 0;
+    std::string message;
+    std::string column(samples_.size() * protozero::max_varint_length, '\0');
+    schema::ForEachSampleField([&](uint32_t field, auto member) {
+      char* next = column.data();
+      uint64_t all_bits = 0;
+      for (const Sample& sample : samples_) {
+        const uint64_t value = ToVarint(sample.*member);
+        all_bits |= value;
+        next += protozero::add_varint_to_buffer(next, value);
+      }
+      // The times say how many samples there are, so they stay even if all are zero.
+      if (field == 1 || all_bits != 0)
+        pbf_writer(message).add_bytes(field, column.data(), next - column.data());
+    });
+    samples_.clear();
     return message;
   }
 
  private:
-  std::array<std::string, schema::kSampleColumns> columns_;
-  Sample previous_;
-  size_t count_ = 0;
+  std::vector<Sample> samples_;
 };
 
 class Writer final : public RecordingWriter {
  public:
-  Writer(ByteSink& out, uint32_t version) : out_(out), status_(out.Write(FileHeader(version))) {}
+  Writer(ByteSink& out, uint32_t version, Cores cores)
+      : out_(out), status_(out.Write(FileHeader(version))), packing_(cores) {}
 
   void OnInfo(const RunInfo& info) override { Put(Record::kInfo, info); }
   void OnString(StringId id, std::string_view text) override {
@@ -138,7 +134,10 @@ class Writer final : public RecordingWriter {
   }
 
   Status Flush() override {
-    Gather([this] { WriteGathered(); });
+    Gather([this] {
+      WriteGathered();
+      WritePacked(true);
+    });
     return status_;
   }
 
@@ -146,6 +145,7 @@ class Writer final : public RecordingWriter {
     Gather([this] {
       WriteGathered();
       WriteChunk(ChunkKind::kEnd, "");
+      WritePacked(true);
     });
     finished_ = true;
     return status_;
@@ -226,11 +226,19 @@ class Writer final : public RecordingWriter {
       if (!content.empty()) status_ = Error{"cannot add to the recording: it is already finished"};
       return;
     }
-    const Result<std::string> chunk = PackChunk(kind, content);
-    status_ = chunk.ok() ? out_.Write(*chunk) : Status(chunk.error());
+    packing_.Add([kind, copy = std::string(content)] { return PackChunk(kind, copy); });
+    WritePacked(false);
     if (!status_.ok() || kind != ChunkKind::kRecords) return;
     has_written_records_ = true;
     has_written_data_ = has_been_given_data_;
+  }
+
+  // With one core, none is ever left.
+  void WritePacked(bool all) {
+    while (status_.ok() && (all ? !packing_.empty() : packing_.is_full())) {
+      const Result<std::string> chunk = packing_.Take();
+      status_ = chunk.ok() ? out_.Write(*chunk) : Status(chunk.error());
+    }
   }
 
   ByteSink& out_;
@@ -245,13 +253,14 @@ class Writer final : public RecordingWriter {
   bool has_been_given_data_ = false;  // a sample or an event
   bool has_written_data_ = false;
   bool finished_ = false;
+  Jobs<Result<std::string>> packing_;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordingWriter> RecordingWriter::Create(ByteSink& out, Unit unit) {
-  return std::make_unique<Writer>(out,
-                                  unit == Unit::kNanoseconds ? kVersionOfTime : kRecordingVersion);
+std::unique_ptr<RecordingWriter> RecordingWriter::Create(ByteSink& out, Unit unit, Cores cores) {
+  return std::make_unique<Writer>(
+      out, unit == Unit::kNanoseconds ? kVersionOfTime : kRecordingVersion, cores);
 }
 
 }  // namespace isoprof

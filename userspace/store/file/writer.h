@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/bytes.h"
+#include "base/jobs.h"
 #include "base/result.h"
 #include "model/record_sink.h"
 
@@ -13,7 +14,8 @@ class RecordingWriter : public RecordSink {
  public:
   // `out` must outlive the writer. The unit of the weights decides the version in the header, so a
   // file that users get needs the true one.
-  static std::unique_ptr<RecordingWriter> Create(ByteSink& out, Unit unit = Unit::kNanoseconds);
+  static std::unique_ptr<RecordingWriter> Create(ByteSink& out, Unit unit = Unit::kNanoseconds,
+                                                 Cores cores = Cores::kOne);
 
   // Appends what has been gathered as one chunk; a chunk that grows large is appended unasked.
   // Returns the first error that any write met. Running out of memory is one, after which the

@@ -1,0 +1,50 @@
+// Keeps the first pieces of a sequence in a scratch store, so that they need not be made again. It
+// is only an aid: after any failure, it keeps nothing.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace isoprof {
+
+class KeptPieces {
+ public:
+  // Without `scratch`, it keeps nothing.
+  explicit KeptPieces(ScratchFactory scratch) : make_store_(std::move(scratch)) {}
+
+  // Ignores all but the piece that follows those that it has.
+  void Add(size_t number, std::string_view piece) {
+    constexpr uint64_t kMostBytes = uint64_t{1} << 30;
+    if (!make_store_ || number + 1 != bounds_.size() || bounds_.back() + piece.size() > kMostBytes)
+      return;
+    if (!store_) {
+      Result<std::unique_ptr<ByteStore>> made = make_store_();
+      if (!made.ok()) return GiveUp();
+      store_ = std::move(*made);
+    }
+    if (!store_->Write(piece).ok()) return GiveUp();
+    bounds_.push_back(bounds_.back() + piece.size());
+  }
+
+  bool Read(size_t number, std::string& piece) const {
+    if (number + 1 >= bounds_.size()) return false;
+    piece.resize(bounds_[number + 1] - bounds_[number]);
+    const Result<size_t> size = store_->ReadAt(bounds_[number], piece);
+    return size.ok() && *size == piece.size();
+  }
+
+ private:
+  void GiveUp() { *this = KeptPieces(nullptr); }
+
+  ScratchFactory make_store_;
+  std::unique_ptr<ByteStore> store_;
+  std::vector<uint64_t> bounds_{0};
+};
+
+}  // namespace isoprof

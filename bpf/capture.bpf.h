@@ -24,7 +24,7 @@ static __always_inline void describe(struct isoprof_bpf_record* record, const st
   isoprof_label_capture(capture, &plan->slot.state, &plan->slot.isolate);
   __builtin_memcpy(capture->thread_name, plan->slot.state.name, sizeof capture->thread_name);
   const uint64_t cgroup = record->cgroup = cgroup_id_of(task);
-  if (cgroup != 0 && !bpf_map_lookup_elem(&cgroup_paths, &record->cgroup))
+  if (cgroup != 0 && !bpf_map_lookup_elem(&cgroup_paths, &cgroup))
     note_cgroup_path(cgroup_of(task));
   record->title[0] = 0;
 }
@@ -47,6 +47,8 @@ __noinline int fill_header(struct draft* draft, const struct plan* plan) {
 // Returns how many it copied.
 static __always_inline uint64_t copy_kernel_frames(void* context, char* to, uint32_t caller) {
   if (caller == FROM_TICK && !interrupted_in_kernel(context)) return 0;
+  // They would be those of the moment at which a touch is settled, and not of the touch.
+  if (caller == FROM_TRACEPOINT && settings.faults) return 0;
   // The program itself and the two functions that call it are left out.
   const uint64_t skipped = caller == FROM_TRACEPOINT ? 3 : 0;
   const long bytes = bpf_get_stack(context, to, ISOPROF_MAX_KERNEL_FRAMES * 8, skipped);

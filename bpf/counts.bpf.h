@@ -104,7 +104,7 @@ __noinline int settle_touch(struct touch* touch) {
 
 __noinline int begin_touch(struct touch* touch, uint64_t page, uint64_t weight) {
   struct task_struct* task = bpf_get_current_task_btf();
-  // The kernel's own threads allocate pages only to move others there.
+  // The kernel's own threads allocate pages only to move others there. See also on_move().
   if (!touch || task->flags & PF_WORKERS) return 0;
   struct user_registers* registers = (void*)bpf_task_pt_regs(task);
   touch->tid = task->pid;
@@ -130,6 +130,15 @@ int on_page(struct bpf_raw_tracepoint_args* context) {
   const uint64_t weight = weigh_page((uint64_t)settings.page_size << (context->args[1] & 31));
   if (weight != 0) begin_touch(touch, context->args[0], weight);
   capture_touch(context, settled);
+  return 0;
+}
+
+// A user's thread moves pages too, as in a fault of NUMA balancing. This runs when it has done so.
+SEC("raw_tp")
+int on_move(void* context) {
+  const uint32_t tid = bpf_get_current_pid_tgid();
+  struct touch* touch = touch_of(tid);
+  if (touch && touch->tid == tid) touch->tid = 0;
   return 0;
 }
 

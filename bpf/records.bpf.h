@@ -53,11 +53,18 @@ struct tail {
   char frames[FEW_FRAMES_BYTES];
 };
 
+// The compiler would make one test of the two, from which older verifiers learn no bound.
+static __always_inline int is_some_up_to(uint64_t* size, uint64_t most) {
+  if (*size == 0) return 0;
+  OPAQUE(*size);
+  return *size <= most;
+}
+
 static __always_inline void copy_frames(char* to, uint64_t room, struct draft* draft) {
   struct isoprof_capture* capture = &draft->header.capture;
   uint64_t size = (uint64_t)capture->interpreter_count * FRAME_BYTES;
-  OPAQUE(size);
-  if (size == 0 || size > room || bpf_probe_read_user(to, size, (void*)draft->frames_address) == 0)
+  if (!is_some_up_to(&size, room) ||
+      bpf_probe_read_user(to, size, (void*)draft->frames_address) == 0)
     return;
   capture->interpreter_count = 0;
   capture->flags |= ISOPROF_CAPTURE_FRAMES_CUT;
@@ -66,8 +73,7 @@ static __always_inline void copy_frames(char* to, uint64_t room, struct draft* d
 static __always_inline void copy_findings(char* to, uint64_t room, uint32_t offset,
                                           struct draft* draft) {
   uint64_t size = (uint64_t)draft->header.findings.count * 8;
-  OPAQUE(size);
-  if (size == 0 || size > room) return;
+  if (!is_some_up_to(&size, room)) return;
   const struct isoprof_recipe_run* run = run_of(draft->caller);
   if (run) bpf_probe_read_kernel(to, size, &run->words[ISOPROF_FINDINGS_AT]);
   draft->header.findings.offset = offset;
@@ -80,8 +86,7 @@ __noinline int fill_tail(struct tail* tail, uint32_t offset, struct draft* draft
   capture->kernel_offset = offset;
   capture->interpreter_offset = offset + KERNEL_BYTES;
   uint64_t size = (uint64_t)capture->kernel_count * 8;
-  OPAQUE(size);
-  if (size != 0 && size <= KERNEL_BYTES)
+  if (is_some_up_to(&size, KERNEL_BYTES))
     bpf_probe_read_kernel(tail->kernel_frames, size, draft->kernel_frames);
   const uint64_t found = (uint64_t)draft->header.findings.count * 8;
   const int fit =

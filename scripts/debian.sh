@@ -29,8 +29,11 @@ unpack_debian() (
   apt-get -qq "${apt[@]}" --error-on=any update
   for at in "${!packages[@]}"; do
     [[ ${packages[at]} == *+ ]] || continue
-    packages[at]=$(LC_ALL=C apt-cache "${apt[@]}" depends "${packages[at]%+}" |
-      sed -n 's/^ *Depends: \(linux-image.*\)/\1/p')
+    # Newer kernels come in several packages.
+    mapfile -t parts < <(LC_ALL=C apt-cache "${apt[@]}" depends --recurse --important "${packages[at]%+}" |
+      grep -E '^linux-(image|binary|modules)-[0-9]' | grep -v unsigned)
+    packages[at]=${parts[0]}
+    packages+=("${parts[@]:1}")
   done
   apt-get -qq "${apt[@]}" download "${packages[@]}"
   for package in ./*.deb; do dpkg -x "$package" "$into"; done

@@ -18,7 +18,9 @@ UniqueFd OpenInRoot(int root, const std::string& path, int flags) {
                .mode = 0,
                .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   UniqueFd fd(static_cast<int>(syscall(SYS_openat2, root, path.c_str(), &how, sizeof how)));
-  if (fd.valid() || errno != ENOSYS) return fd;
+  // A walk through ".." fails with EAGAIN if anything on the machine is renamed or mounted
+  // meanwhile.
+  if (fd.valid() || (errno != ENOSYS && errno != EAGAIN)) return fd;
   return WalkInRoot(root, path, flags);
 }
 

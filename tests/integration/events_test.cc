@@ -56,6 +56,17 @@ TEST(PageFaults, FilePagesAreLeftOutAndOthersCountAtTheirSize) {
   ExpectMegabytes(report, "total", "WriteCopy", 32, 0.1);
   ExpectMegabytes(report, "total", "Huge", 128);
   ExpectMegabytes(report, "total", "Populate", 64, 0.1);
+  // The kernel's frames would be those of the end of the call.
+  ExpectMegabytes(report, "self", "*mmap*", 64, 0.1);
+}
+
+TEST(PageFaults, PagesThatTheKernelMovesAreNoTouches) {
+  REQUIRE_BPF();
+  const Recorded run = Touches({"collapse"});
+  if (run.outcome.out.find("collapsed 1") == std::string::npos) GTEST_SKIP() << "no huge pages";
+  const json report = ReportJson(run.recording);
+  EXPECT_LT(SumOf(report, "total", "Collapse") / kMb, 0.5);
+  ExpectMegabytes(report, "total", "main", 64, 0.1);
 }
 
 TEST(PageFaults, ProcessesThatHaveEndedAreNoLongerResident) {

@@ -4,6 +4,7 @@
 //   file      ReadFile reads 64 MB of a mapped file, and WriteCopy writes to 32 MB of a private map
 //   huge      Huge asks for 128 MB in huge pages
 //   populate  Populate has the kernel map 64 MB, in calls of two pages
+//   collapse  Collapse has the kernel move 64 MB, which it has touched, into huge pages
 //   wait      waits for SIGUSR1
 #define _GNU_SOURCE
 #include <sched.h>
@@ -44,6 +45,11 @@ FRAME void Huge(void) {
   Touch(memory, 128 * kMb);
 }
 
+FRAME void Collapse(char* memory) {
+  const int collapse = 25;  // MADV_COLLAPSE, of Linux 6.1
+  printf("collapsed %d\n", madvise(memory, 64 * kMb, collapse) == 0);
+}
+
 static void Wait(void) {
   sigset_t signals;
   sigemptyset(&signals);
@@ -71,6 +77,8 @@ int main(int argc, char** argv) {
       Huge();
     } else if (strcmp(way, "populate") == 0) {
       for (int i = 0; i < 8192; ++i) Populate(), sched_yield();
+    } else if (strcmp(way, "collapse") == 0) {
+      Collapse(Touch(aligned_alloc(2 * kMb, 64 * kMb), 64 * kMb));
     } else {
       Wait();
     }

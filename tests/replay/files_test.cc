@@ -33,6 +33,24 @@ note: no names: /plugin was overwritten or touched while it was in use
 )");
 }
 
+TEST(ReplayedFiles, AreReadForNamesOnlyOnceACpuIsFreeOrAProcessHasGone) {
+  const auto asks = [](size_t cpus, bool has_exit) {
+    Replay replay;
+    Symbolizer& symbolizer = replay.pipeline().context().symbolizer;
+    symbolizer.YieldUntil(INT64_MAX, cpus);
+    // Deliveries are paced, and this one keeps the rounds from making any.
+    const int64_t later_ns = MonotonicNow() + 3600 * kSecond;
+    symbolizer.Deliver(later_ns);
+    replay.Run(kShell).Run("map 1 2000 /plugin\n sample 1 1 2010 1010\n round");
+    if (has_exit) symbolizer.OnProcessGone();
+    symbolizer.Deliver(later_ns + kSecond);
+    return symbolizer.has_asked_for_all();
+  };
+  EXPECT_FALSE(asks(1, false));
+  EXPECT_TRUE(asks(2, false));
+  EXPECT_TRUE(asks(1, true));
+}
+
 TEST(ReplayedFiles, TwoThatTakeTurnsAtOneAddressAreLookedAtAFewTimesARound) {
   std::string script;
   std::string expected = "\n";

@@ -64,7 +64,8 @@ std::string ResidentChange::Disagreement(int64_t touched, int64_t period) const 
   if (touched > grown) {
     return fmt::format(
         "First touches and growth disagree: {} were touched, and resident memory rose by at most "
-        "{}. The rest was given back meanwhile, or copied after a fork. A heavy row may therefore "
+        "{}. The rest was given back meanwhile, moved by the kernel, or copied after a fork. A "
+        "heavy row may therefore "
         "be churn, and not what grows.",
         SizeText(touched), SizeText(grown));
   }

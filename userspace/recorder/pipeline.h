@@ -82,6 +82,7 @@ class Pipeline final : public CaptureSink {
   Target& Add(std::unique_ptr<Target> target);
   Target& AddUnknown(uint32_t pid, std::shared_ptr<void> keep);
   uint32_t ParentOfEntering(uint32_t pid) const;
+  void Confirm(uint32_t pid, uint32_t parent_pid);
   void MeetSome();
   void ResyncAfterLoss(Target& target, int64_t until_ns);
   const std::optional<std::set<uint32_t>>& Sampled();

@@ -66,10 +66,15 @@ void Pipeline::OnChangesLostOf(uint32_t pid, int64_t until_ns) {
   Get(pid).Resync(until_ns);
 }
 
+void Pipeline::Confirm(uint32_t pid, uint32_t parent_pid) {
+  if (context_.backend.Confirm(pid, parent_pid)) context_.tables.Tally("processes.followed_late");
+}
+
 void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
   if (pid == parent_pid)
     return Get(pid).OnThreadChange({ThreadChange::Kind::kStart, tid, parent_tid});
   if (!context_.options.sampling.follow_children) return OnProcessGone(pid);
+  Confirm(pid, parent_pid);
   const Target& parent = Get(parent_pid);
   const bool is_in_doubt = parent.is_in_doubt() || context_.drained_ns < lost_until_ns_;
   Target& child = Add(parent.Fork(parent_tid, pid));
@@ -88,6 +93,7 @@ uint32_t Pipeline::ParentOfEntering(uint32_t pid) const {
 }
 
 void Pipeline::OnExec(uint32_t pid, std::string_view name) {
+  Confirm(pid, 0);
   const auto before = targets_.find(pid);
   Target& target = Add(std::make_unique<Target>(
       context_, pid, std::string(name), before == targets_.end() ? nullptr : before->second.get(),

@@ -43,6 +43,7 @@ class Symbolizer {
 
   // Now and then, asks for the new names. Delivers a bounded number of those that are ready.
   void Deliver(int64_t now_ns);
+  bool has_asked_for_all() const { return new_.empty(); }
   // Waits for as long as any reading goes on.
   void DeliverAll();
   // The result tells whether all the names that are wanted now have been delivered.

@@ -2,12 +2,14 @@
 #include "backends/ebpf/programs.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "backends/ebpf/cpus.h"
+#include "backends/ebpf/kernel_types.h"
 #include "backends/ebpf/obstacles.h"
 
 namespace isoprof {
@@ -43,6 +45,30 @@ TEST(Programs, WithoutTheSweepUseOnlyTheAtomicsThatArm64HasAlwaysHad) {
     ASSERT_TRUE(programs.ok()) << programs.error().message;
     EXPECT_EQ(CountNewerAtomics() != 0, programs->can_sweep());
   }
+}
+
+TEST(KernelTypes, TheExcerptHasTheKernelsOffsetsAndFewOfItsTypes) {
+  using Btf = std::unique_ptr<btf, decltype(&btf__free)>;
+  const Btf whole(btf__load_vmlinux_btf(), btf__free), ours(btf__new_empty(), btf__free);
+  if (!whole) GTEST_SKIP() << "the kernel has no BTF";
+  btf__add_struct(ours.get(), "task_struct___older", 0);
+  const UniqueFd file = ExcerptKernelTypes(ours.get());
+  const Btf part(btf__parse_raw(("/proc/self/fd/" + std::to_string(file.get())).c_str()),
+                 btf__free);
+  ASSERT_TRUE(part);
+  const auto layout = [](const Btf& types, const char* name) {
+    std::vector<std::tuple<std::string, uint32_t, int64_t>> members;
+    const btf_type* type =
+        btf__type_by_id(types.get(), btf__find_by_name_kind(types.get(), name, BTF_KIND_STRUCT));
+    for (const btf_member& member : std::span(btf_members(type), btf_vlen(type))) {
+      members.emplace_back(btf__name_by_offset(types.get(), member.name_off), member.offset,
+                           btf__resolve_size(types.get(), member.type));
+    }
+    return members;
+  };
+  EXPECT_EQ(layout(part, "task_struct"), layout(whole, "task_struct"));
+  EXPECT_EQ(layout(part, "sched_entity"), layout(whole, "sched_entity"));
+  EXPECT_LT(btf__type_cnt(part.get()), btf__type_cnt(whole.get()) / 20);
 }
 
 TEST(Programs, ListTheirTargetsAndHaveARingForSixteenCpusThatAreOnline) {

@@ -15,6 +15,7 @@
 #include "backends/ebpf/cgroups.h"
 #include "backends/ebpf/cpu_timer.h"
 #include "backends/ebpf/cpus.h"
+#include "backends/ebpf/kernel_version.h"
 #include "backends/ebpf/linux_scope.h"
 #include "backends/ebpf/obstacles.h"
 #include "backends/ebpf/programs.h"
@@ -92,6 +93,14 @@ class BpfBackend final : public Backend {
 
   std::optional<std::vector<uint32_t>> ListTargets() override { return programs_.ListTargets(); }
 
+  // A scope takes in such a process at its first tick.
+  bool Confirm(uint32_t pid, uint32_t parent_pid) override {
+    if (!may_skip_ || scope_) return false;
+    if (!skipped_) skipped_ = programs_.CountSkipped();
+    if (parent_pid == 0) return skipped_->execs != 0 && programs_.MakeUpForExec(pid);
+    return skipped_->forks != 0 && programs_.MakeUpForFork(pid, parent_pid);
+  }
+
   Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
     const uint64_t address = region->header.address;
     last_region_ = {pid, address};
@@ -163,6 +172,7 @@ class BpfBackend final : public Backend {
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
     const uint64_t until = until_ns + programs_.clock_offset_ns();
+    skipped_.reset();
     SendFromRings(until, sink);
     if (sweeper_) Sweep(std::min(until, end_ns_), sink);
     ReportTrouble(sink);
@@ -246,6 +256,15 @@ class BpfBackend final : public Backend {
     return oldest;
   }
 
+  void ReportSkippedPages(CaptureSink& sink) {
+    const uint64_t before = std::exchange(skipped_pages_, programs_.CountSkipped().pages);
+    if (skipped_pages_ == before) return;
+    sink.OnTally("pages.skipped_by_kernel", skipped_pages_ - before);
+    sink.OnNote(
+        "the kernel skipped some pages while it preempted isoprof's program, so the totals may be "
+        "too low");
+  }
+
   void ReportTrouble(CaptureSink& sink) {
     const isoprof_losses now = programs_.Losses();
     if (now.samples != reported_.samples || now.weight != reported_.weight) {
@@ -279,6 +298,7 @@ class BpfBackend final : public Backend {
       next_count_ns_ = MonotonicNow() + kCountInterval;
       const uint64_t before = std::exchange(taken_, programs_.Taken());
       if (taken_ != before) sink.OnTally("samples.taken", taken_ - before);
+      if (may_skip_ && measure_.event == kFaultsEvent) ReportSkippedPages(sink);
     }
     if (std::exchange(misses_cpu_, false)) {
       sink.OnLastingNote(
@@ -313,6 +333,9 @@ class BpfBackend final : public Backend {
   std::pair<uint32_t, uint64_t> last_region_;
   isoprof_losses reported_{};
   uint64_t taken_ = 0;
+  const bool may_skip_ = RunningKernel() >= KernelVersion{7, 0, 0};
+  std::optional<Programs::Skipped> skipped_;  // in this round
+  uint64_t skipped_pages_ = 0;
   int64_t next_count_ns_ = 0;
 };
 

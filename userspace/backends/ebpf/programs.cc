@@ -1,3 +1,4 @@
+// How the programs are loaded and attached.
 #include "backends/ebpf/programs.h"
 
 #include <bpf/bpf.h>
@@ -79,11 +80,6 @@ Result<Skeleton> OpenSkeleton(const char* types) {
   return skeleton;
 }
 
-// A per-CPU map has a value for every possible CPU.
-std::vector<isoprof_cpu> RoomForEachCpu() {
-  return std::vector<isoprof_cpu>(std::max(libbpf_num_possible_cpus(), 1));
-}
-
 // A whole machine may run thousands of VMs. Room for all their recipes would be 117 MB, so that map
 // grows as it must, on the kernels that allow it.
 void WidenMaps(const sampler_bpf& skeleton) {
@@ -92,6 +88,14 @@ void WidenMaps(const sampler_bpf& skeleton) {
   if (RunningKernel() < KernelVersion{6, 1, 0}) return;
   bpf_map__set_max_entries(skeleton.maps.recipes, ISOPROF_MAX_TARGETS);
   bpf_map__set_map_flags(skeleton.maps.recipes, BPF_F_NO_PREALLOC);
+}
+
+// Older kernels give each CPU 128 entries of such a map at once, and evict when none is left to
+// give.
+void PadLruMaps(const sampler_bpf& skeleton, size_t cpus) {
+  constexpr uint32_t kHeldByCpu = 128;
+  for (bpf_map* map : {skeleton.maps.cgroup_paths, skeleton.maps.exiting, skeleton.maps.ledgers})
+    bpf_map__set_max_entries(map, bpf_map__max_entries(map) + kHeldByCpu * cpus);
 }
 
 }  // namespace
@@ -120,6 +124,7 @@ Result<Programs> Programs::Load(isoprof_settings settings, const std::vector<uin
     return LibbpfLog::Explain("cannot attach to the kernel's tracepoints", errno);
   }
   if (settings.wall) ISOPROF_TRY(programs.AttachOnResume());
+  if (settings.faults) programs.AttachOnMove();
   return programs;
 }
 
@@ -141,6 +146,7 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   if (!settings.wall) bpf_map__set_max_entries(skeleton_->maps.threads, 1);
   if (!settings.faults) bpf_map__set_max_entries(skeleton_->maps.touches, 1);
   if (settings.scope != ISOPROF_SCOPE_LISTED) WidenMaps(*skeleton_);
+  PadLruMaps(*skeleton_, cpus.size());
   bpf_map__set_autocreate(skeleton_->maps.swept, settings.sweeps);
   bpf_map__set_autocreate(skeleton_->maps.sweep_ring, settings.sweeps);
   bpf_program__set_autoload(progs.sweep, settings.sweeps);
@@ -150,11 +156,12 @@ Status Programs::LoadSkeleton(const isoprof_settings& settings, uint32_t ring_co
   bpf_program__set_autoload(progs.on_rename, settings.scope == ISOPROF_SCOPE_LISTED);
   bpf_program__set_autoload(progs.on_rename_in_scope, settings.scope != ISOPROF_SCOPE_LISTED);
   bpf_program__set_autoload(progs.on_waking, settings.wakers);
-  for (bpf_program* program : {progs.on_page, progs.on_call_end})
+  for (bpf_program* program : {progs.on_page, progs.on_call_end, progs.on_move})
     bpf_program__set_autoload(program, settings.faults);
   bpf_program__set_autoload(progs.on_count, settings.faults || settings.counter);
   bpf_program__set_autoload(progs.on_tick, !settings.faults && !settings.counter);
-  for (bpf_program* program : {progs.introduce, progs.name_in_kernel, progs.on_resume})
+  for (bpf_program* program :
+       {progs.introduce, progs.name_in_kernel, progs.on_resume, progs.on_move})
     bpf_program__set_autoattach(program, false);
   if (sampler_bpf__load(skeleton_.get()) == 0) return {};
   const int code = errno;
@@ -174,6 +181,13 @@ Status Programs::AttachOnResume() {
   }
   skeleton_->links.on_resume = nullptr;
   return LibbpfLog::Explain("cannot attach to sched_exit_tp or sys_exit", errno);
+}
+
+// A kernel that lacks one of these tracepoints does not move pages in that way.
+void Programs::AttachOnMove() {
+  for (const char* tracepoint : {"mm_migrate_pages", "mm_collapse_huge_page"})
+    links_.emplace_back(
+        bpf_raw_tracepoint_open(tracepoint, bpf_program__fd(skeleton_->progs.on_move)));
 }
 
 // A CPU that comes online later has no timer, and the waits that end on it go to the first ring.
@@ -196,16 +210,6 @@ Status Programs::InstallRings(const std::vector<uint32_t>& cpus) {
   return {};
 }
 
-bool Programs::can_sweep() const { return skeleton_->rodata->settings.sweeps; }
-
-UniqueFd Programs::OpenSweep() const {
-  return UniqueFd(bpf_iter_create(bpf_link__fd(skeleton_->links.sweep)));
-}
-
-void Programs::SetSweep(const isoprof_sweep& step) { skeleton_->bss->sweep_step = step; }
-
-void Programs::SetEnd(uint64_t time_ns) { skeleton_->bss->stopped_ns = time_ns; }
-
 Status Programs::Introduce() {
   bpf_test_run_opts options{};
   options.sz = sizeof options;
@@ -224,113 +228,6 @@ Status Programs::Introduce() {
         kernel >= before && kernel <= after ? 0 : kernel - std::midpoint(before, after);
   }
   return {};
-}
-
-int Programs::tick_program_fd() const {
-  const auto& progs = skeleton_->progs;
-  return bpf_program__fd(bpf_program__autoload(progs.on_tick) ? progs.on_tick : progs.on_count);
-}
-
-void Programs::SetPeriod(int64_t period_ns) { skeleton_->bss->period_ns = period_ns; }
-
-void Programs::SetDozing(bool is_dozing) {
-  __atomic_store_n(&skeleton_->bss->is_dozing, is_dozing, __ATOMIC_SEQ_CST);
-}
-
-Status Programs::SetTarget(uint32_t pid, const isoprof_target& target) {
-  return WriteTarget(pid, target, BPF_ANY);
-}
-
-Status Programs::AddTarget(uint32_t pid) { return WriteTarget(pid, {}, BPF_NOEXIST); }
-
-Status Programs::WriteTarget(uint32_t pid, const isoprof_target& target, uint64_t flags) {
-  const int result =
-      bpf_map_update_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target, flags);
-  if (result == 0 || result == -EEXIST) return {};
-  return SystemError("cannot add process " + std::to_string(pid) + " to the map of targets",
-                     -result);
-}
-
-Status Programs::SetRegion(uint32_t pid, uint64_t address) {
-  const isoprof_target target{.region = address};
-  const int result =
-      bpf_map_update_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target, BPF_EXIST);
-  // A process that is no longer in the map has exited.
-  if (result == 0 || result == -ENOENT) return {};
-  return SystemError("cannot note the region of process " + std::to_string(pid), -result);
-}
-
-Status Programs::SetRecipe(uint32_t pid, const isoprof_recipe& recipe) {
-  const int map = bpf_map__fd(skeleton_->maps.recipes);
-  if (recipe.id == 0) return bpf_map_delete_elem(map, &pid), Status();
-  skeleton_->bss->has_recipes = 1;
-  if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
-  DropRecipesOfTheGone();
-  if (bpf_map_update_elem(map, &pid, &recipe, BPF_ANY) == 0) return {};
-  return Error{"more than " + FormatCount(MostRecipes()) + " VMs run at once"};
-}
-
-uint32_t Programs::MostRecipes() const { return bpf_map__max_entries(skeleton_->maps.recipes); }
-
-// A recipe stays in the map if it was set just after its process had ended.
-void Programs::DropRecipesOfTheGone() {
-  const int map = bpf_map__fd(skeleton_->maps.recipes);
-  std::vector<uint32_t> pids;
-  for (uint32_t pid = 0; pids.size() < MostRecipes() &&
-                         bpf_map_get_next_key(map, pids.empty() ? nullptr : &pid, &pid) == 0;)
-    pids.push_back(pid);
-  isoprof_target target{};
-  for (const uint32_t pid : pids) {
-    if (bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.targets), &pid, &target) != 0)
-      bpf_map_delete_elem(map, &pid);
-  }
-}
-
-// In one batch: a walk by key starts again whenever its last key is deleted.
-std::optional<std::vector<uint32_t>> Programs::ListTargets() const {
-  uint32_t count = ISOPROF_MAX_TARGETS;
-  std::vector<uint32_t> pids(count);
-  std::vector<isoprof_target> values(count);
-  uint32_t next_batch = 0;
-  const int result = bpf_map_lookup_batch(bpf_map__fd(skeleton_->maps.targets), nullptr,
-                                          &next_batch, pids.data(), values.data(), &count, nullptr);
-  if (result != 0 && result != -ENOENT) return std::nullopt;
-  pids.resize(count);
-  return pids;
-}
-
-isoprof_losses Programs::Losses() const {
-  const isoprof_losses& losses = skeleton_->bss->losses;
-  return {__atomic_load_n(&losses.samples, __ATOMIC_ACQUIRE),
-          __atomic_load_n(&losses.weight, __ATOMIC_RELAXED),
-          __atomic_load_n(&losses.targets, __ATOMIC_RELAXED),
-          __atomic_load_n(&losses.waits, __ATOMIC_RELAXED)};
-}
-
-std::string Programs::KernelFunctionAt(uint64_t address) const {
-  bpf_test_run_opts options{};
-  options.sz = sizeof options;
-  options.ctx_in = &address;
-  options.ctx_size_in = sizeof address;
-  if (bpf_prog_test_run_opts(bpf_program__fd(skeleton_->progs.name_in_kernel), &options) != 0)
-    return {};
-  const std::string_view name = skeleton_->bss->kernel_name;
-  return std::string(name.starts_with("0x") ? "" : name.substr(0, name.find(' ')));
-}
-
-std::optional<isoprof_cgroup_path> Programs::CgroupPathOf(uint64_t id) const {
-  isoprof_cgroup_path path{};
-  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.cgroup_paths), &id, &path);
-  return path.is_complete ? std::optional(path) : std::nullopt;
-}
-
-uint64_t Programs::Taken() const {
-  std::vector<isoprof_cpu> states = RoomForEachCpu();
-  const uint32_t key = 0;
-  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.cpus), &key, states.data());
-  uint64_t taken = 0;
-  for (const isoprof_cpu& cpu : states) taken += cpu.taken;
-  return taken;
 }
 
 }  // namespace isoprof

@@ -55,17 +55,30 @@ class Programs {
   std::string KernelFunctionAt(uint64_t address) const;
   std::optional<isoprof_cgroup_path> CgroupPathOf(uint64_t id) const;
 
+  // From Linux 7.0 on, a tracepoint's program can be preempted. Until it goes on, the kernel skips
+  // it for the other threads of that CPU.
+  struct Skipped {
+    uint64_t forks = 0, execs = 0, pages = 0;
+  };
+  Skipped CountSkipped() const;
+  // These do what a skipped program should have done, and return whether that was needed.
+  bool MakeUpForFork(uint32_t pid, uint32_t parent_pid);
+  bool MakeUpForExec(uint32_t pid);
+
  private:
+  static std::vector<isoprof_cpu> RoomForEachCpu();
   Status LoadSkeleton(const isoprof_settings& settings, uint32_t ring_count,
                       const std::vector<uint32_t>& cpus);
   Status InstallRings(const std::vector<uint32_t>& cpus);
   Status AttachOnResume();
+  void AttachOnMove();
   Status Introduce();
   Status WriteTarget(uint32_t pid, const isoprof_target& target, uint64_t flags);
   void DropRecipesOfTheGone();
   uint32_t MostRecipes() const;
 
   Skeleton skeleton_{nullptr, nullptr};
+  std::vector<UniqueFd> links_;  // beside the skeleton's
   std::vector<CaptureRing> rings_;
   CaptureRing sweep_ring_;
   int64_t clock_offset_ns_ = 0;

@@ -1,5 +1,5 @@
 // usage: large_recording COUNT FILE
-// Writes a recording of COUNT events and as many samples, for tests/benchmarks/exports.
+// Writes a recording of COUNT events and as many samples, for driver/exports.py.
 #include <cstdio>
 #include <cstdlib>
 #include <random>

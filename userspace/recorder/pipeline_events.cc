@@ -105,7 +105,6 @@ void Pipeline::OnProcessGone(uint32_t pid) {
   entering_.erase(pid);
   const auto gone = targets_.find(pid);
   if (gone == targets_.end()) return;
-  context_.symbolizer.OnProcessGone();
   Rouse(*gone->second).OnReplaced();
   leaving_.push_back(std::move(gone->second));
   targets_.erase(gone);

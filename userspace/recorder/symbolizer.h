@@ -31,7 +31,8 @@ class Symbolizer {
   void OnBusy(uint16_t cpu) {
     if (cpus_ != 0) busy_cpus_.insert(cpu);
   }
-  // Its files may be overwritten from now on, so their names can wait no longer.
+  // Of one that was sampled. Its files may be overwritten from now on, so their names can wait no
+  // longer.
   void OnProcessGone() { has_process_gone_ = true; }
 
   // Defines a location on first use, and again from Deliver() when its name is known.

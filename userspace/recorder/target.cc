@@ -187,7 +187,9 @@ bool Target::Apply(const ThreadChange& change) {
     case ThreadChange::Kind::kExit:
       threads_.Exit(change.tid, context_.now_ns);
       for (const auto& reader : readers_.all()) reader->OnThreadExit(change.tid);
-      if (threads_.have_all_exited()) memory_.OnEnd(context_.drained_ns);
+      if (!threads_.have_all_exited()) break;
+      memory_.OnEnd(context_.drained_ns);
+      if (was_sampled_) context_.symbolizer.OnProcessGone();
       break;
   }
   return true;

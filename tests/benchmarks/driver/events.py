@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from measure import Bench, Command, Figures, output, printed, spent_by_recorder
+from target import WARM_UP
 
 
 def last_printed(command: Command) -> Figures:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import events
+import exports
 import growth
 import interpreters
 import machine
@@ -17,14 +18,15 @@ import vm_readers
 from measure import Bench
 
 GROUPS = {group.__name__.replace("_", "-"): group for group in (
-    target.pauses,  target.bystander, target.ping_pong, target.spans,
+    target.pauses, target.bystander, target.brief,
+    target.ping_pong, target.spans,
     recorder.unwinding, recorder.replay, recorder.sqlite3, recorder.compiler, recorder.node,
     vm_readers.node_pauses, vm_readers.node_attach, vm_readers.java_pauses, vm_readers.java_attach,
     vm_readers.dart_pauses, vm_readers.dart_attach, interpreters.python_pauses,
     interpreters.ruby_pauses, interpreters.lua_pauses, interpreters.go_pauses, recorder.chromium,
     recorder.start_up, recorder.attach, stress.stress, growth.growth, machine.machine,
     machine.crowd, machine.always_on, machine.many_cores, events.page_faults, events.wakers,
-    events.described_frames)}
+    events.described_frames, exports.exports)}
 
 
 def main() -> None:
@@ -33,7 +35,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="of each measurement (default 5)")
     parser.add_argument("--beside", type=Path, metavar="ISOPROF",
-                        help="another isoprof, which the stress group measures too")
+                        help="another isoprof, such as the last release, to measure too")
     parser.add_argument("groups", nargs="*", metavar="GROUP", type=str.lower,
                         help="of " + ", ".join(GROUPS) + " (default: all)")
     arguments = parser.parse_args()
@@ -45,7 +47,7 @@ def main() -> None:
     if beside and not (beside.is_file() and os.access(beside, os.X_OK)):
         parser.error(f"--beside takes the path of an isoprof, and {beside} is no program")
     if arguments.check:
-        print("alone" if set(arguments.groups) == {"stress"} else "peers")
+        print("peers" if set(arguments.groups or GROUPS) - {"stress", "exports"} else "alone")
         return
 
     build, root = arguments.build.resolve(), Path(__file__).resolve().parents[3]

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +39,31 @@ class Bench:
     root: Path
     scratch: Path
     rounds: int
-    beside: Path | None  # another isoprof, for the stress group
+    beside: Path | None  # another isoprof, such as the last release
     missed: int = 0
 
     def program(self, name: str) -> Path:
         return self.build / "bin" / name
 
-    def isoprof(self, *options: str | int, backend: str = "bpf") -> Command:
-        return [self.program("isoprof"), "record", "-q", "--backend", backend, *options, "--"]
+    def isoprof(self, *options: str | int, backend: str = "bpf",
+                program: Path | None = None) -> Command:
+        return [program or self.program("isoprof"), "record", "-q", "--backend", backend, *options,
+                "--"]
+
+    def versions(self, measure: Callable[[Path], Figures]) -> dict[str, Callable[[], Figures]]:
+        """The contenders "isoprof" and, if there is another, "other"."""
+        programs = {"isoprof": self.program("isoprof"), "other": self.beside}
+        return {name: partial(measure, program) for name, program in programs.items() if program}
+
+    def compare_other(self, got: Mapping[str, Series], figure: str = "", most: float | None = None,
+                      what: str = "the same") -> None:
+        """For the contenders of versions()."""
+        suffix = figure and f".{figure}"
+        if self.beside and "other" + suffix in got:
+            name = output([self.beside, "--version"]).strip()
+            self.compare(what, got["isoprof" + suffix], name, got["other" + suffix], most)
+        elif what != "the same":
+            self.state(what, got["isoprof" + suffix])
 
     def perf(self, *options: str, timing: Command = ("-F", 1000)) -> Command:
         return ["perf", "--buildid-dir", self.scratch / "ids", "record", "-q", "-e", "cpu-clock",
@@ -134,6 +152,7 @@ def own_peak_mb(pid: int) -> float:
 
 def spent(command: Command) -> Figures:
     """`cpu` and `family_peak` include the children that it waited for; `peak` does not."""
+    start = time.monotonic()
     with open("output", "wb") as out, open("errors", "wb") as errors:
         process = subprocess.Popen(words(command), stdout=out, stderr=errors)
     peak = 0.0
@@ -147,7 +166,7 @@ def spent(command: Command) -> Figures:
     if process.returncode != 0:
         raise RuntimeError(f"{words(command)} failed: {Path('errors').read_text()}")
     return {"cpu": usage.ru_utime + usage.ru_stime, "peak": peak,
-            "family_peak": usage.ru_maxrss / 1024}
+            "family_peak": usage.ru_maxrss / 1024, "elapsed": time.monotonic() - start}
 
 
 def spent_by_recorder(recorder: Command, target: Command) -> Figures:

@@ -16,9 +16,9 @@ def sqlite(bench: Bench, times: int = 1) -> Command:
 
 def beside_perf(bench: Bench, target: Command, rounds: int | None = None,
                 inline: bool = True) -> dict[str, Series]:
-    def isoprof() -> Figures:
-        figures = spent_by_recorder(bench.isoprof("-o", "profile.isoprof", "-o", "out.folded"),
-                                    target)
+    def isoprof(program: Path) -> Figures:
+        figures = spent_by_recorder(
+            bench.isoprof("-o", "profile.isoprof", "-o", "out.folded", program=program), target)
         return figures | {"size": Path("profile.isoprof").stat().st_size / 1024}
 
     def perf() -> Figures:
@@ -29,7 +29,7 @@ def beside_perf(bench: Bench, target: Command, rounds: int | None = None,
         figures["peak"] = max(figures["peak"], naming["family_peak"])
         return figures | {"size": Path("perf.data").stat().st_size / 1024}
 
-    return bench.in_turns({"isoprof": isoprof, "perf": perf}, rounds)
+    return bench.in_turns(bench.versions(isoprof) | {"perf": perf}, rounds)
 
 
 def compare(bench: Bench, what: str, got: dict[str, Series], figure: str, most: float) -> None:
@@ -44,7 +44,8 @@ def compare_memory(bench: Bench, name: str, got: dict[str, Series]) -> None:
 def compare_without_inlining(bench: Bench, name: str, target: Command) -> None:
     got = beside_perf(bench, target, inline=False)
     bench.compare(f"recorder's CPU on {name}, s", got["isoprof.cpu"], "perf with `--no-inline`",
-                  got["perf.cpu"], 0.33)
+                  got["perf.cpu"], 0.25)
+    bench.compare_other(got, "cpu")
 
 
 def sqlite3(bench: Bench) -> None:
@@ -80,11 +81,12 @@ def start_up(bench: Bench) -> None:
         start = time.monotonic()
         output([*recorder, "true"])
         return {"": 1000 * (time.monotonic() - start)}
-    got = bench.in_turns({"isoprof": partial(wall, bench.isoprof()),
-                          "perf": partial(wall, bench.perf()),
-                          "prompt": partial(wall, bench.perf("--no-bpf-event"))})
+    got = bench.in_turns(bench.versions(lambda path: wall(bench.isoprof(program=path))) | {
+        "perf": partial(wall, bench.perf()), "prompt": partial(wall, bench.perf("--no-bpf-event"))},
+        5 * bench.rounds)
     bench.compare("`record -- true`, ms", got["isoprof"], "`perf record`", got["perf"], 0.15)
     bench.compare("the same", got["isoprof"], "with `--no-bpf-event`", got["prompt"], None)
+    bench.compare_other(got, most=0.5)
 
 
 def attach(bench: Bench) -> None:

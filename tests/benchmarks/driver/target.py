@@ -1,6 +1,7 @@
 """What sampling costs the program that is sampled."""
 
 from functools import partial
+from pathlib import Path
 
 from measure import Bench, Command, Figures, nanoseconds, output, printed, running
 
@@ -21,18 +22,45 @@ def pause(bench: Bench, frames: int, recorders: Command, empty: str = "empty-pro
 
 
 def pauses(bench: Bench) -> None:
-    got = bench.in_turns({
-        "shallow": partial(pause, bench, SHALLOW, bench.isoprof(), with_perf=True),
-        "deep": partial(pause, bench, 1000, bench.isoprof()),
+    def both(program: Path) -> Figures:
+        recorder = bench.isoprof(program=program)
+        runs = {"shallow": pause(bench, SHALLOW, recorder, with_perf=True),
+                "deep": pause(bench, 1000, recorder)}
+        return {f"{run}.{name}": value for run, gaps in runs.items()
+                for name, value in (gaps | {"ratio": gaps["isoprof"] / gaps["empty"]}).items()}
+
+    got = bench.in_turns(bench.versions(both) | {
         "fallback": partial(pause, bench, SHALLOW, bench.isoprof(backend="fallback"),
                             "empty-handler")})
-    ours = got["shallow.isoprof"]
-    empty = "empty BPF program"
-    bench.compare("pause of a sample, 8 KB stack, µs", ours, empty, got["shallow.empty"], 1.05)
-    bench.compare("the same", ours, "`perf record -g`", got["shallow.perf"], 1)
-    bench.compare("the same at 1,000 frames", got["deep.isoprof"], empty, got["deep.empty"], 2)
+    for run, what, most in (("shallow", "pause of a sample, 8 KB stack, µs", 1.05),
+                            ("deep", "pause at 1,000 frames, µs", 2)):
+        bench.compare(what, got[f"isoprof.{run}.isoprof"], "empty BPF program",
+                      got[f"isoprof.{run}.empty"], most)
+        bench.compare_other(got, f"{run}.ratio", what="that ratio")
+    bench.compare("pause with an 8 KB stack, µs", got["isoprof.shallow.isoprof"],
+                  "`perf record -g`", got["isoprof.shallow.perf"], 1)
     bench.compare("the fallback's pause, 8 KB stack", got["fallback.isoprof"], "empty handler",
                   got["fallback.empty"], 1.25)
+
+
+def brief(bench: Bench) -> None:
+    """Programs of about 0.4 s on both cores, beside which a recorder has names to read."""
+    def elapsed(program: Command, recorder: Command) -> Figures:
+        return printed([*recorder, "bash", "-c", 'TIMEFORMAT=%R; { time "$@" >out; } 2>&1', "bash",
+                        *program])
+
+    Path("text").write_text("".join(f"{n * n}\n" for n in range(1_000_000)))
+    programs: dict[str, Command] = {
+        "`xz -T2`": ["xz", "-1", "-T2", "--block-size=1MiB", "-c", "text"],
+        "a ping-pong through pipes": [bench.program("ping_pong_program"), 9000, 0]}
+    for name, program in programs.items():
+        run = partial(elapsed, program)
+        got = bench.in_turns(bench.versions(lambda path: run(bench.isoprof(program=path))) | {
+            "alone": partial(run, []), "perf": partial(run, bench.perf("-g", "--no-bpf-event"))},
+            5 * bench.rounds)
+        bench.compare(f"{name}, s", got["isoprof"], "no profiler", got["alone"], 1.05)
+        bench.compare("the same", got["isoprof"], "`perf record -g`", got["perf"], None)
+        bench.compare_other(got)
 
 
 def bystander(bench: Bench) -> None:
@@ -61,24 +89,30 @@ def spans(bench: Bench) -> None:
                          "--clear-groups", "--inh-caps=+dac_read_search",
                          "--ambient-caps=+dac_read_search", "env", "TRACY_NO_SYS_TRACE=1",
                          "TRACY_ONLY_LOCALHOST=1"]
-    got = bench.in_turns({
-        "api": partial(nanoseconds, [bench.program("api_benchmark")]),
+
+    # Another isoprof has this program beside it if it lies in the folder that it was built in.
+    def api(isoprof: Path) -> Figures:
+        program = isoprof.with_name("api_benchmark")
+        return nanoseconds([program]) if program.exists() else {}
+
+    got = bench.in_turns(bench.versions(api) | {
         "tracy": partial(nanoseconds, [*confined, bench.program("tracy_benchmark")]),
         "lttng": partial(nanoseconds, [*confined, bench.program("lttng_benchmark")])},
         3 * bench.rounds)
     for threads, what in (1, "a recorded span, ns"), (2, "a recorded span on two threads"):
-        ours = got[f"api.Spans/recorded/threads:{threads}"]
+        ours = got[f"isoprof.Spans/recorded/threads:{threads}"]
         bench.compare(what, ours, "Tracy", got[f"tracy.Zones/threads:{threads}"], 1)
         bench.compare("the same", ours, "two cycle-counter reads",
-                      got[f"api.TwoCycleCounterReads/threads:{threads}"], 1.3)
-    bench.compare("a disabled span, ns", got["api.Spans/disabled"], "lttng-ust",
+                      got[f"isoprof.TwoCycleCounterReads/threads:{threads}"], 1.3)
+        bench.compare_other(got, f"Spans/recorded/threads:{threads}")
+    bench.compare("a disabled span, ns", got["isoprof.Spans/disabled"], "lttng-ust",
                   got["lttng.Tracepoints"], 1.5)
-    bench.state("an empty call into the shared library, ns", got["api.EmptyCall"])
+    bench.state("an empty call into the shared library, ns", got["isoprof.EmptyCall"])
     for name, what in (("VmTagChange", "a change of VM tag"),
                        ("UserTagChange", "a change of user tag"),
                        ("FramePushAndRestore", "a frame pushed and restored")):
-        series = got[f"api.{name}"]
+        series = got[f"isoprof.{name}"]
         bench.state(f"{what}, ns", series, "under 5", series.median < 5)
-    bench.state("an allocation that is not sampled, ns", got["api.Allocation"])
-    bench.state("its deallocation, ns", got["api.Deallocation"])
-    bench.state("an isolate entered and left, ns", got["api.IsolateEnterAndExit"])
+    bench.state("an allocation that is not sampled, ns", got["isoprof.Allocation"])
+    bench.state("its deallocation, ns", got["isoprof.Deallocation"])
+    bench.state("an isolate entered and left, ns", got["isoprof.IsolateEnterAndExit"])

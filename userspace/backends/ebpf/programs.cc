@@ -36,12 +36,14 @@ class LibbpfLog {
     t_libbpf_text = nullptr;
   }
 
-  // A verifier's log ends with its reason.
+  // A verifier's log ends with its reason, after which newer kernels add a page of advice.
   static Error Explain(const char* what, int code) {
     Error error = SystemError(what, code);
     if (code == EMFILE || !t_libbpf_text) return error;
     constexpr size_t kLines = 9;
-    const std::vector<std::string_view> lines = Split(*t_libbpf_text, "\n");
+    const std::vector<std::string_view> lines = Split(
+        std::string_view(*t_libbpf_text).substr(0, t_libbpf_text->find("\nVerification failed")),
+        "\n");
     for (size_t i = lines.size() - std::min(lines.size(), kLines); i < lines.size(); ++i) {
       error.message += "\n  " + Printable(lines[i]);
     }

@@ -177,6 +177,11 @@ struct Wake {
   IsolateId isolate = 0;
   Role role = Role::kNone;
   StackId stack = 0;
+
+  // Whether it ends the wait of a blocked sample of its thread, which was taken after `since_ns`.
+  bool Ends(int64_t sampled_ns, uint8_t sampled_sleeps) const {
+    return sampled_ns <= time_ns || (sleeps != 0 && sleeps == sampled_sleeps);
+  }
 };
 
 // How long an isolate was live, unpaused and without a mutator, within [begin_ns, end_ns].

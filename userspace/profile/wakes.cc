@@ -53,9 +53,7 @@ const Wake* Wakes::Find(const std::vector<Wake>& wakes, const Sample& sample) co
       std::ranges::lower_bound(wakes, std::pair(tid, sample.time_ns), {}, PlaceOfWake);
   if (later == wakes.begin() || later[-1].woken_tid != tid) return nullptr;
   const Wake& wake = later[-1];
-  const bool is_its_own =
-      sample.time_ns <= wake.time_ns || (wake.sleeps != 0 && wake.sleeps == sample.sleeps);
-  return is_its_own ? &wake : nullptr;
+  return wake.Ends(sample.time_ns, sample.sleeps) ? &wake : nullptr;
 }
 
 const Wake* Wakes::Of(const Sample& sample) const {

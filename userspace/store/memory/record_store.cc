@@ -45,7 +45,7 @@ void RecordStore::DropOrphans() {
         std::ranges::upper_bound(waits, std::tuple(wake.woken_tid, wake.since_ns, uint8_t{0}));
     if (next == waits.end()) return true;
     const auto [tid, time_ns, sleeps] = *next;
-    return tid != wake.woken_tid || (time_ns > wake.time_ns && sleeps != wake.sleeps);
+    return tid != wake.woken_tid || !wake.Ends(time_ns, sleeps);
   };
   const auto older = wakes_.end() - static_cast<ptrdiff_t>(std::min(wakes_.size(), kNewest));
   wakes_.erase(std::remove_if(wakes_.begin(), older, is_orphan), older);

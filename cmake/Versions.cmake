@@ -40,10 +40,11 @@ function(isoprof_require_compiler)
   endif()
 endfunction()
 
-# Finds a header-only library, and puts it on the include path. Sets `result` to the version in the
-# first of the given headers that has one: as the macros PREFIX_MAJOR, PREFIX_MINOR and
-# PREFIX_PATCH, or as a macro PREFIX such as 90100.
-function(isoprof_use_headers result prefix first_header)
+# Finds the header-only library `name`, and puts it on the include path. Sets `result` to the version
+# in the first of the given headers that has one: as the macros PREFIX_MAJOR, PREFIX_MINOR and
+# PREFIX_PATCH, or as a macro PREFIX such as 90100. For the tarball's notices, it adds the name to
+# ISOPROF_HEADER_NAMES and that header to ISOPROF_HEADER_FILES.
+function(isoprof_use_headers result name prefix first_header)
   set(${result} "" PARENT_SCOPE)
   if(EXISTS ${ISOPROF_HEADER_LIBRARIES}/${first_header})
     set(header_folder ${ISOPROF_HEADER_LIBRARIES})
@@ -67,6 +68,8 @@ function(isoprof_use_headers result prefix first_header)
     if(numbers)
       list(JOIN numbers . version)
       set(${result} ${version} PARENT_SCOPE)
+      set(ISOPROF_HEADER_NAMES ${ISOPROF_HEADER_NAMES} ${name} PARENT_SCOPE)
+      set(ISOPROF_HEADER_FILES ${ISOPROF_HEADER_FILES} ${header_folder}/${header} PARENT_SCOPE)
       return()
     endif()
   endforeach()

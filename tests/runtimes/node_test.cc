@@ -232,6 +232,42 @@ run(n => { while (n > 0) n -= 1; }, n => { while (n > 0) n -= 2; }, spin);)");
   EXPECT_EQ(run.folded.Share("*-liftoff") + run.folded.Share("*-turbofan"), 0);
 }
 
+TEST_F(Runtime, NodeKnowsTheWayFromWebAssemblyToJavaScript) {
+  // The module exports `w`, which calls its import `m.f`.
+  WriteFile(
+      work / "a.js",
+      R"(const bytes = Buffer.from('0061736d0100000001060160017f017f020701016d0166000003020100070501017700010a08010600200010000b', 'hex');
+function spin(ms) { for (const end = Date.now() + ms; Date.now() < end;); }
+const {w} = new WebAssembly.Instance(new WebAssembly.Module(bytes), {m: {f: spin}}).exports;
+for (let i = 0; i < 1e6; i++) w(0);
+w(500);)");
+  const Folded called = Record({"node", "a.js"}).folded.With("spin");
+  EXPECT_GT(called.Share("w"), 0.98) << kStatistical << called.Heaviest();
+  EXPECT_LT(called.Share(IsUnnamed), 0.05) << kStatistical << called.Heaviest();
+}
+
+TEST_F(Runtime, NodeNamesAndPlacesCodeAsItsStackTracesDo) {
+  WriteFile(work / "a.mjs", R"(import vm from 'vm';
+globalThis.spin = () => { for (const end = Date.now() + 150; Date.now() < end;); };
+class FieldFirst {
+  field = spin();
+  static { spin(); }
+}
+class StaticFirst {
+  static { spin(); }
+  field = spin();
+}
+new FieldFirst(), new StaticFirst();
+spin();
+vm.runInThisContext('\nspin();\n//# sourceURL=/named.js', { lineOffset: 100 });)");
+  const Recorded run = Record({"node", "a.mjs"}, {"--mode", "wall"});
+  const Report lines = ReadReport(run.recording, {"--by", "line", "-n0"});
+  for (const char* line : {"*/a.mjs:4", "*/a.mjs:5", "*/a.mjs:12", "*/named.js:2"})
+    EXPECT_GT(lines.Sum(line).total_s, 0.1) << kStatistical << line;
+  for (const char* name : {"<instance_members_initializer>*", "<static_initializer>*"})
+    EXPECT_NEAR(run.folded.With(name).Seconds(), 0.3, 0.1) << kStatistical << name;
+}
+
 TEST_F(Runtime, NodeModulesKeepTheirPathsAndASynchronousChildIsNoIdling) {
   WriteFile(work / "my app.mjs",
             "import { execSync } from 'child_process';\nfunction wait() { execSync('sleep 0.5'); "

@@ -47,7 +47,7 @@ std::shared_ptr<const Function> Functions::At(uint64_t shared) {
 
   Limit();
   Function function{.fingerprint = *fingerprint};
-  if (!ReadScope(heap_.Field(shared, layout.shared_scope), function)) return nullptr;
+  if (!ReadNameAndStart(shared, function)) return nullptr;
   uint64_t script = heap_.Field(shared, layout.shared_script);
   if (heap_.TypeOf(script) == layout.debug_info_type)
     script = heap_.Field(script, kDebugInfoScript);
@@ -76,6 +76,23 @@ bool Functions::CouldHaveName(uint64_t script, const std::string& name) {
   return true;
 }
 
+bool Functions::ReadNameAndStart(uint64_t shared, Function& function) {
+  constexpr int kKindBits = 31, kFirstInitializer = 24;
+  const Layout& layout = heap_.layout();
+  const uint64_t scope = heap_.Field(shared, layout.shared_scope);
+  if (heap_.TypeOf(scope) != layout.scope_type) return false;
+  // The first function is the script's top level. A module's scope has more slots than others.
+  if (heap_.Field<int32_t>(shared, layout.shared_literal) == 0) return function.start = 0, true;
+  if (!ReadScope(scope, function)) return false;
+  // The scope of a class's initializers has the class's name, as the constructor has.
+  const int kind = heap_.Field<uint8_t>(shared, layout.shared_literal - 4) & kKindBits;
+  if (kind >= kFirstInitializer) {
+    function.name = kind < layout.static_initializer ? "<instance_members_initializer>"
+                                                     : "<static_initializer>";
+  }
+  return true;
+}
+
 // After its locals, a function's scope has its name, a slot, the name that V8 has inferred, and in
 // older versions its start. Its flags say which of those there are.
 bool Functions::ReadScope(uint64_t scope, Function& function) {
@@ -83,13 +100,10 @@ bool Functions::ReadScope(uint64_t scope, Function& function) {
   constexpr uint64_t kInferredNameBit = 1 << 14;
   constexpr int64_t kMostListedLocals = 74;
   const Layout& layout = heap_.layout();
-  if (heap_.TypeOf(scope) != layout.scope_type) return false;
   const auto slot = [&](int64_t index) { return heap_.Field(scope, 8 + 8 * index); };
   const bool starts_with_place = layout.scope_first_local > 3;
   const uint64_t flags = starts_with_place ? slot(0) : slot(0) >> 32;
-  function.start = 0;
-  // The scope is a whole script's.
-  if (!(flags & kNameBits)) return true;
+  if (!(flags & kNameBits)) return false;
   const int64_t locals = SmallInteger(slot(2));
   int64_t at = layout.scope_first_local + (locals > kMostListedLocals ? 1 : locals) + locals;
   std::optional<std::u16string> name = TextOf(scope, 8 + 8 * at, kMostNameUnits);
@@ -120,14 +134,16 @@ std::shared_ptr<const Script> Functions::ScriptAt(uint64_t script) {
     return known->second;
   const std::optional<std::u16string> url = TextOf(script, kScriptSourceUrl, kMostNameUnits);
   const std::optional<std::u16string> own = TextOf(script, kScriptName, kMostNameUnits);
-  const Place origin{SmallInteger(heap_.Field(script, kScriptLineOffset)),
-                     SmallInteger(heap_.Field(script, kScriptColumnOffset))};
+  Place origin{SmallInteger(heap_.Field(script, kScriptLineOffset)),
+               SmallInteger(heap_.Field(script, kScriptColumnOffset))};
   const std::optional<std::u16string> text = TextOf(script, kScriptSource, kMostSourceUnits);
   if (!url || !own || !text || heap_.TypeOf(script) != heap_.layout().script_type ||
       SmallInteger(heap_.Field(script, kScriptId)) != id)
     return nullptr;
 
   const std::string name = Utf8Of(url->empty() ? *own : *url);
+  // The offsets place the text in the file of its own name, and not in the one that it names.
+  if (!url->empty()) origin = {};
   const size_t hash =
       std::hash<std::u16string>()(*text) + origin.line + (size_t{1} << 32) * origin.column;
   std::shared_ptr<const Script>& twin = twins_[{name, hash}];

@@ -41,6 +41,7 @@ class Functions {
  private:
   std::optional<uint64_t> FingerprintOf(uint64_t shared);
   bool CouldHaveName(uint64_t script, const std::string& name);
+  bool ReadNameAndStart(uint64_t shared, Function& function);
   bool ReadScope(uint64_t scope, Function& function);
   std::optional<std::u16string> TextOf(uint64_t object, int64_t field, size_t most);
   std::shared_ptr<const Script> ScriptAt(uint64_t script);

@@ -11,11 +11,11 @@ namespace {
 
 // The columns are the members of Unpublished, in order.
 constexpr Unpublished kVersions[] = {
-    {11, 3, 20, 272, 384, 232, 416, 32, 48, 56, 16, 24, 24, 44, 16, false, false},
-    {12, 4, 22, 368, 272, 240, 424, 24, 48, 52, 8, 16, 24, 44, 24, true, false},
-    {13, 6, 24, 416, 320, 296, 472, 24, 52, 56, 8, 16, 32, 56, 0, true, false},
-    {14, 1, 25, 424, 328, 304, 480, 24, 52, 56, 8, 16, 32, 56, 0, true, true},
-    {14, 6, 26, 424, 328, 304, 480, 24, 52, 56, 8, 16, 32, 56, 0, true, true},
+    {11, 3, 20, 272, 384, 232, 416, 32, 48, 56, 16, 24, 24, 44, 16, false, false, 25},
+    {12, 4, 22, 368, 272, 240, 424, 24, 48, 52, 8, 16, 24, 44, 24, true, false, 25},
+    {13, 6, 24, 416, 320, 296, 472, 24, 52, 56, 8, 16, 32, 56, 0, true, false, 25},
+    {14, 1, 25, 424, 328, 304, 480, 24, 52, 56, 8, 16, 32, 56, 0, true, true, 25},
+    {14, 6, 26, 424, 328, 304, 480, 24, 52, 56, 8, 16, 32, 56, 0, true, true, 26},
 };
 
 // A constant's name ends with its C++ type, which changes often. So it is found by its start.
@@ -60,6 +60,7 @@ void ReadFrames(Constants& constants, Layout& layout) {
   layout.entry_marker = 2 * constants.Need("frametype_EntryFrame");
   layout.construct_entry_marker = 2 * constants.Need("frametype_ConstructEntryFrame");
   layout.wasm_marker = 2 * constants.Find("frametype_WasmFrame").value_or(-1);
+  layout.import_marker = 2 * constants.Find("frametype_WasmToJsFrame").value_or(-1);
   layout.regexp_marker = 2 * constants.Need("frametype_IrregexpFrame");
   // V8 and DWARF number these alike.
   layout.bytecode_register = constants.Need("InterpreterBytecodeArrayRegister") & 31;

@@ -28,6 +28,7 @@ struct Unpublished {
   int page_heap;        // in a page of the heap; 0 if a helper enters the isolate that it works for
   bool has_unique_ids;  // else a function is told by its script's id
   bool has_two_position_flags;
+  int static_initializer;  // the first kind of function that initializes a class's static fields
 };
 
 struct Layout : Unpublished {
@@ -41,7 +42,7 @@ struct Layout : Unpublished {
   // From a frame record.
   int frame_marker, frame_function, frame_bytecode, frame_offset, frame_older_exit;
   // The values at frame_marker. A script's frame has a pointer there.
-  int entry_marker, construct_entry_marker, wasm_marker, regexp_marker;
+  int entry_marker, construct_entry_marker, wasm_marker, import_marker, regexp_marker;
   // In DWARF numbering.
   int bytecode_register, offset_register;
 

@@ -94,6 +94,9 @@ Namer::Stranger Namer::StrangerAt(const Site& site, uint64_t address) {
     return {{{std::make_shared<Function>(Function{is_regexp ? "(regular expression)" : "(stub)"})}},
             is_regexp ? kLifeOfStranger : 0};
   }
+  // From Node 24 on, the code through which WebAssembly calls JavaScript belongs to no module.
+  if (!wasm.function && site.marker == static_cast<uint64_t>(layout.import_marker))
+    return {{{std::make_shared<Function>(Function{"(stub)"})}}, kLifeOfStranger};
   if (!wasm.function && wasm_.Discover(site.isolate)) wasm = wasm_.Find(address);
   if (!wasm.function) return {};
   return {{{wasm.function}}, kLifeOfStranger, wasm.start};

@@ -127,7 +127,6 @@ NodeAdditions PrepareNode(Launch& launch) {
       std::string(kVariable)};
 }
 
-// Removes what V8 leaves in the working folder. It runs in an errand.
 void RemoveLogs(const FileView& files, const std::string& folder, const std::string& pid,
                 bool has_jitdump) {
   // A script may have given --prof or a --log flag, whose lines are of other kinds.

@@ -73,8 +73,8 @@ bool Sites::Define(LocationId location, const std::vector<Call>& calls) {
     if (hides_calls && !std::exchange(has_noted_hidden_calls_, true)) {
       tables_.Note(
           "this Node keeps no positions for the code of its middle tier, so there a function has "
-          "no "
-          "lines, and has the time of those that it has inlined; `node --no-maglev` avoids that");
+          "no lines, and has the time of those that it has inlined; `node --no-maglev` avoids "
+          "that");
     }
     NamedFrame frame{function ? function->name : "[unknown]"};
     has_names = has_names && function;

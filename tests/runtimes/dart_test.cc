@@ -218,6 +218,22 @@ TEST_F(Dart, NamesNoFunctionWronglyWhileOthersTakeItsAddress) {
   ExpectJobsAtTheirTimes(Record(StallingItsRecorder(churn + Words{"7", job}), {kFast}));
 }
 
+TEST_F(Dart, NamesAndPlacesFunctionsAsItsStackTracesDo) {
+  const bool has_extension_types =
+      MustRun({"dart", "--version"}).out.find(": 3.") != std::string::npos;
+  WriteFile(work / "a.dart", std::string(R"(// No code stands in the first line.
+void spin() { for (final watch = Stopwatch()..start(); watch.elapsedMilliseconds < 200;) {} }
+mixin Counted { void count() => spin(); }
+class Cart with Counted { noSuchMethod(_) => spin(); }
+void main() { Cart().count(); (Cart() as dynamic).missing(); Id.parse(1); }
+)") + (has_extension_types ? "extension type Id(int value) { Id.parse(this.value) { spin(); } }"
+                           : "class Id { static void parse(_) => spin(); }"));
+  const Recorded run = Record({"dart", "a.dart"});
+  for (const char* name : {"Counted.count", "Cart.missing", "Id.parse"})
+    EXPECT_GT(run.folded.With(name).Seconds(), 0.02) << kStatistical << name;
+  EXPECT_EQ(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*/a.dart:1").total_s, 0);
+}
+
 TEST_F(Dart, AThousandFramesAreWhole) {
   for (const Words& command : Both()) {
     const Folded deep = Record(command + Words{"deep", "1"}).folded.With("Mill.both");

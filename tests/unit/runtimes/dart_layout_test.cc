@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "runtimes/dart/layout.h"
+#include "runtimes/dart/tick.h"
 
 namespace isoprof::dart {
 namespace {
@@ -27,6 +28,19 @@ TEST(DartLayout, TakesNoTimeForAPort) {
   EXPECT_EQ(layout->isolate, 0x100);
   EXPECT_EQ(layout->vm_tag, 0x110);
   EXPECT_EQ(layout->name, 0x60);
+}
+
+TEST(DartLayout, VmTagsAreThoseOfEachVersionsTable) {
+  const auto from_darts_own = [](const Layout& layout) {
+    std::string tags;
+    Tick tick;
+    for (tick.vm_tag = 8; tick.vm_tag <= 12; ++tick.vm_tag) tags.append(tick.VmTag(layout)) += ' ';
+    return tags;
+  };
+  // 2.18 has Dart, GCNewSpace, GCOldSpace, GCIdle and Embedder.
+  EXPECT_EQ(from_darts_own({}), "Dart GC GC GC VM ");
+  // 3.11 has Dart, DartInterpreted, GCNewSpace, GCOldSpace and Embedder.
+  EXPECT_EQ(from_darts_own({.has_user_tag_in_thread = true}), "Dart Dart GC GC VM ");
 }
 
 }  // namespace

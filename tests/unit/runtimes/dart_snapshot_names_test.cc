@@ -39,6 +39,11 @@ TEST(DartSnapshotNames, StubsAreNamedAsUnderTheJit) {
   EXPECT_EQ(NameAt(0x200, "TypeTestingStub_dart_core__String_1985"), "[Stub] Type Test");
 }
 
+TEST(DartSnapshotNames, AStubHasNoFile) {
+  OneNameSnapshot snapshot({{{"stub CallToRuntime", "dart:core/double.dart"}}, true});
+  EXPECT_EQ(SnapshotNames(snapshot, "/srv/app.aot").Name(0x10).frames.at(0).file, "");
+}
+
 TEST(DartSnapshotNames, AProgramsOwnFunctionsAreNoStubs) {
   for (const char* name : {"Stub_mine", "Stub.run", "AllocationStub_mine", "AllocationStub_1", "7"})
     EXPECT_EQ(NameAt(0x200, name), name);

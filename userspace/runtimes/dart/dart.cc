@@ -40,10 +40,11 @@ class DartRuntime final : public Runtime {
   }
 
   std::string_view TagOf(std::string_view function) const override {
-    if (StartsWithAny(function, {"dart::Heap::Collect",
-                                 "dart::ScavengerTask::", "dart::ParallelScavengerTask::",
-                                 "dart::ParallelMarkTask::", "dart::ConcurrentMarkTask::",
-                                 "dart::ConcurrentSweeperTask::", "dart::CompactorTask::"}))
+    if (StartsWithAny(function, {"dart::Heap::Collect", "dart::ScavengerTask::",
+                                 "dart::ParallelScavengerTask::", "dart::ParallelMarkTask::",
+                                 "dart::ConcurrentMarkTask::", "dart::ConcurrentSweeperTask::",
+                                 "dart::ParallelSweepTask::", "dart::CompactorTask::",
+                                 "dart::PrologueTask::", "dart::EpilogueTask::"}))
       return kGcTag;
     return StartsWithAny(function, {"dart::CompileFunctionHelper", "dart::Compiler::Compile"})
                ? kCompileTag

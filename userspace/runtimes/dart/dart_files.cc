@@ -1,11 +1,11 @@
 #include "runtimes/dart/dart_files.h"
 
-#include <cstring>
 #include <optional>
 
 #include "base/text.h"
 #include "runtimes/dart/snapshot_names.h"
 #include "runtimes/prologue.h"
+#include "symbols/binary_bytes.h"
 #include "symbols/symbol_table.h"
 
 namespace isoprof::dart {
@@ -20,16 +20,14 @@ constexpr uint64_t kSnapshotBase = uint64_t{1} << 40;
 SymbolTable ParseVmSymbols(std::string_view bytes) {
   struct Entry {
     uint32_t address, size, name;
-  } entry{};
-  uint32_t count = 0;
-  if (bytes.size() < sizeof count) return {};
-  std::memcpy(&count, bytes.data(), sizeof count);
-  bytes.remove_prefix(sizeof count);
-  if (count > bytes.size() / sizeof entry) return {};
-  const std::string_view strings = bytes.substr(count * sizeof entry);
+  };
+  const auto count = LoadAt<uint32_t>(bytes, 0);
+  const uint64_t strings_at = sizeof count + count * sizeof(Entry);
+  if (strings_at > bytes.size()) return {};
+  const std::string_view strings = bytes.substr(strings_at);
   std::vector<Symbol> symbols;
   for (size_t i = 0; i < count; ++i) {
-    std::memcpy(&entry, bytes.data() + i * sizeof entry, sizeof entry);
+    const auto entry = LoadAt<Entry>(bytes, sizeof count + i * sizeof(Entry));
     if (entry.size == 0 || entry.name >= strings.size()) continue;
     const std::string_view name = strings.substr(entry.name, 1024);
     symbols.push_back(
@@ -139,11 +137,11 @@ bool IsSnapshot(const ByteSource& file, const Binary& binary) {
 
 std::optional<uint64_t> FindAppendedSnapshot(const ByteSource& file, uint64_t size) {
   constexpr uint64_t kAppendedMagic = 0xf6f6dcdc;
-  struct {
+  struct End {
     uint64_t offset, magic;
-  } end{};
-  if (size > sizeof end)
-    ReadPart(file, size - sizeof end, sizeof end).copy(reinterpret_cast<char*>(&end), sizeof end);
+  };
+  if (size <= sizeof(End)) return std::nullopt;
+  const auto end = LoadAt<End>(ReadPart(file, size - sizeof(End), sizeof(End)), 0);
   if (end.magic != kAppendedMagic || end.offset >= size || size - end.offset > kMaxSnapshotBytes)
     return std::nullopt;
   return end.offset;

@@ -28,7 +28,9 @@ std::string NameInSource(std::string name) {
   // A member of an extension is "Extension|member".
   const size_t member = name.find('|', 1) + 1;
   if (member != 0) name[member - 1] = '.';
-  const std::string_view kind = std::string_view(name).substr(member, 5);
+  const std::string_view kind = std::string_view(name).substr(member);
+  if (constexpr std::string_view kNew = "constructor#"; kind.starts_with(kNew))
+    return name.erase(member, kNew.size());
   if (kind.starts_with("init:")) return name.erase(member, 5);
   const bool sets = kind.starts_with("set:") || kind.starts_with("set#");
   if (sets || kind.starts_with("get:") || kind.starts_with("get#")) name.erase(member, 4);
@@ -103,7 +105,9 @@ std::string NameOfFunction(const Heap& heap, uint64_t function) {
     const std::string klass = NameOfClass(heap, heap.Field(function, kFunctionOwner));
     if (klass.empty()) break;
     if (klass == "::") return name + closures;
-    if (!name.starts_with(klass + ".")) return klass + "." + name.append(closures);
+    // The class "_Cart&Object&Counted" has copies of the methods of its last mixin.
+    if (!name.starts_with(klass + "."))
+      return klass.substr(klass.rfind('&') + 1) + "." + name.append(closures);
     if (name.ends_with('.')) name.pop_back();
     return "new " + name.append(closures);
   }
@@ -139,6 +143,8 @@ SurveyedCall Functions::CallOf(const Heap& heap, uint64_t function, int32_t offs
   const auto start = heap.Field<int32_t>(function, kFunctionStart);
   const auto end = heap.Field<int32_t>(function, kFunctionStart + 4);
   frame.file = PathOfUrl(url);
+  // The VM puts the dispatchers that it makes up, such as `_Closure.call`, at offset 0.
+  if (end <= 0) return {shared_.Share(std::move(frame))};
   frame.function_line = start <= end ? line_of(start) : 0;
   if (frame.function_line != 0) frame.function_column = start - starts[frame.function_line - 1] + 1;
   // A constructor also runs the initializers of fields, which may stand in another file.

@@ -75,7 +75,8 @@ AddressName AsUnderJit(AddressName name, bool is_of_vm) {
       *file = PathOfUrl(*file);
     }
     const std::string stub = NameOfStub(frame.function, is_of_vm);
-    if (!stub.empty()) frame.function = "[Stub] " + stub;
+    // A stub has no source, but the line table gives it the file of a neighbour.
+    if (!stub.empty()) frame = {"[Stub] " + stub};
   }
   return name;
 }

@@ -112,15 +112,15 @@ Tick::Tick(std::span<const uint64_t> findings) {
   name = name.substr(0, std::min<size_t>(name.find('\0'), 2 * size_t{kBlockBytes}));
 }
 
-// A later tag came between those for Dart's code and for the collector, before the user's tag moved
-// to the Thread. It is for an interpreter, which the SDK does not use.
+// The three tags after that for Dart's code were once all the collector's. The first of them went
+// to an interpreter, some versions before the user's tag moved to the Thread.
 std::string_view Tick::VmTag(const Layout& layout) const {
-  enum : uint64_t { kVm = 3, kOptimizing, kCompiling, kLoading, kRegExp, kDart, kLastTag = 32 };
-  const uint64_t last_of_collector = layout.has_user_tag_in_thread ? 12 : 11;
+  enum : uint64_t { kVm = 3, kOptimizing, kCompiling, kLoading, kRegExp, kDart, kInterpreted };
+  constexpr uint64_t kLastOfCollector = 11, kLastTag = 32;
   if (vm_tag < kVm) return {};
-  if (vm_tag == kDart) return "Dart";
+  if (vm_tag == kDart || (vm_tag == kInterpreted && layout.has_user_tag_in_thread)) return "Dart";
   if (vm_tag > kVm && vm_tag < kDart) return kCompileTag;
-  if (vm_tag > kDart && vm_tag <= last_of_collector) return kGcTag;
+  if (vm_tag > kDart && vm_tag <= kLastOfCollector) return kGcTag;
   // Under a call from Dart, the tag is the address of the function.
   return vm_tag > kLastTag ? "Runtime" : "VM";
 }

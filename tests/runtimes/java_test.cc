@@ -116,6 +116,7 @@ TEST_F(Java, HasItsThreadsNamesAndCollectionsWithEachCollector) {
   for (const Words& flags : {Words{"-XX:+UseSerialGC", "-XX:-UseCompressedClassPointers"},
                              Words{"-XX:+UseParallelGC", "-XX:-UseCompressedOops"},
                              Words{"-XX:+UseG1GC", "-XX:+UseCompactObjectHeaders"},
+                             Words{"-XX:ObjectAlignmentInBytes=256", "-Xmx8g", "-Xmn32m"},
                              Words{"-XX:+UseZGC", "-XX:+ZGenerational"}}) {
     const Words lenient = {"-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockExperimentalVMOptions"};
     const Recorded run = Record(Command(lenient + flags + Words{"Work", "churn", "0.7"}));
@@ -152,6 +153,24 @@ TEST_F(Java, ADeoptimizedFrameKeepsItsLine) {
                 .total_s,
             0.99 * spinning.Seconds())
       << kStatistical;
+}
+
+TEST_F(Java, IsWholeAsCompiledCodeReturnsToTheInterpreter) {
+  // The adapter moves sp, since the arguments do not all fit into registers.
+  WriteFile(work / "Calls.java", R"(class Calls {
+  static int last(int a, int b, int c, int d, int e, int f, int g, int h) { return h; }
+  public static void main(String[] arguments) {
+    for (long end = System.nanoTime() + 1_500_000_000; System.nanoTime() < end;)
+      for (int i = 0; i < 10000; i++) last(i, i, i, i, i, i, i, i);
+  }
+})");
+  MustRun({"javac", work / "Calls.java"});
+  for (const std::string& java : {std::string("java"), Other("ISOPROF_NEW_JAVA")}) {
+    const Folded folded =
+        Record(Command({"-XX:CompileCommand=exclude,Calls::main", "Calls"}, java)).folded;
+    EXPECT_LT(Shown("share of cut stacks", folded.Share("[truncated]")), 0.005)
+        << kStatistical << java;
+  }
 }
 
 TEST_F(Java, AThousandFramesAreWhole) {

@@ -53,7 +53,7 @@ class JavaRuntime final : public Runtime {
     const bool collects =
         function.ends_with("::doit") &&
         StartsWithAny(function, {"VM_G1", "VM_GenCollect", "VM_Serial", "VM_Parallel", "VM_CGC",
-                                 "VM_CMS", "VM_Z", "VM_X", "VM_Shenandoah"});
+                                 "VM_CMS", "VM_Z", "VM_X", "VM_Shenandoah", "VM_CollectFor"});
     return collects ? kGcTag : "";
   }
 

@@ -10,7 +10,7 @@ namespace {
 
 // For a thread that runs no Java code. Each does one kind of work, and sleeps otherwise.
 std::string_view TagOfThread(std::string_view name) {
-  if (StartsWithAny(name, {"C1 CompilerThre", "C2 CompilerThre"})) return kCompileTag;
+  if (StartsWithAny(name, {"C1 CompilerThre", "C2 CompilerThre", "JVMCI"})) return kCompileTag;
   return StartsWithAny(name, {"GC Thread#", "ParGC Thread#", "G1 ", "CMS ", "ZWorker", "ZDriver",
                               "ZDirector", "XWorker", "XDriver", "XDirector", "Shenandoah"})
              ? kGcTag

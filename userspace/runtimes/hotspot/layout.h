@@ -13,7 +13,7 @@
 namespace isoprof::hotspot {
 
 // Those that have been tried.
-constexpr std::array kReadableJavas = {11, 17, 21, 22, 23, 24, 25};
+inline constexpr std::array kReadableJavas = {11, 17, 21, 22, 23, 24, 25};
 
 struct CodeHeap {
   uint64_t start = 0;

@@ -15,7 +15,8 @@ std::string WithPairsJoined(std::string text) {
   };
   for (size_t at = text.find('\xed'); at != text.npos && at + 6 <= text.size();
        at = text.find('\xed', at + 1)) {
-    if (text[at + 3] == '\xed') text.replace(at, 6, Utf8Of(std::u16string{half(at), half(at + 3)}));
+    if (half(at) >> 10 == 0x36 && text[at + 3] == '\xed')
+      text.replace(at, 6, Utf8Of(std::u16string{half(at), half(at + 3)}));
   }
   return text;
 }
@@ -96,6 +97,7 @@ std::optional<uint32_t> Method::IndexOf(uint64_t bytecode) const {
 
 // The table follows the bytecodes. Each entry adds to the index and the line: one byte holds small
 // steps of both, 255 comes before two numbers, and 0 is the end. The entries are in no order.
+// Of several for one bytecode, the VM takes the first for that and the last for those after it.
 std::pair<uint32_t, uint32_t> Method::Lines(uint32_t index) const {
   constexpr uint64_t kLargestTable = 256 << 10;
   const bool has_table = (memory_.Load<uint8_t>(constant_ + layout_.method.flags) & 1) != 0;
@@ -108,7 +110,8 @@ std::pair<uint32_t, uint32_t> Method::Lines(uint32_t index) const {
     at += step == UINT8_MAX ? table.Signed() : step >> 3;
     line += step == UINT8_MAX ? table.Signed() : step & 7;
     if (first_line == 0) first_line = line;
-    if (at <= index && at >= best_at) best_at = at, best_line = line;
+    if (at == index) return {line, first_line};
+    if (at < index && at >= best_at) best_at = at, best_line = line;
   }
   return {best_line, first_line};
 }
@@ -128,7 +131,7 @@ SurveyedCall Method::CallAt(std::optional<uint32_t> index, SharedFunctions& func
                            .file = File(),
                            .function_line = first_line,
                            .signature = name + "(" + ParametersOf(types_) + ")"}),
-          index ? line : 0};
+          index && *index < code_size_ ? line : 0};
 }
 
 }  // namespace isoprof::hotspot

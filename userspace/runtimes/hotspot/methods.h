@@ -23,7 +23,7 @@ class Method {
   uint64_t identity() const { return MixWords({HashOf(class_), HashOf(name_), HashOf(types_)}); }
   // Nothing if the address is not among its bytecodes.
   std::optional<uint32_t> IndexOf(uint64_t bytecode) const;
-  // Without an index, the call has no line.
+  // Without an index among its bytecodes, the call has no line.
   SurveyedCall CallAt(std::optional<uint32_t> index, SharedFunctions& functions) const;
 
  private:

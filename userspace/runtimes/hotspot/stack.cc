@@ -205,8 +205,12 @@ uint64_t JavaStack::SpOfCall(uint64_t fp) const {
 bool JavaStack::RunsInterpretedFrame() const {
   const uint64_t fp = registers_[kRbp], sp = registers_[kRsp];
   if (fp - sp < kFixedPart || fp - sp > kLargestFrame || !IsInterpreted(fp)) return false;
-  // The first instructions after a call have yet to clear this.
-  return SpOfCall(fp) == 0 || SpOfCall(fp) == sp;
+  // The first instructions after a call have yet to clear this, and to undo what an adapter has
+  // done to sp. That is "mov rsp, [rbp - 16]", or "mov rcx, [rbp - 16]" and "lea rsp, [rbp + 8 *
+  // rcx]".
+  const std::string_view next(reinterpret_cast<const char*>(capture_.header.code), 4);
+  return SpOfCall(fp) == 0 || SpOfCall(fp) == sp || next == "\x48\x8b\x65\xf0" ||
+         next == "\x48\x8b\x4d\xf0" || next == "\x48\x8d\x64\xcd";
 }
 
 std::optional<Cursor> JavaStack::CallerOf(const CodeAt& site, const Cursor& at) const {

@@ -97,7 +97,7 @@ uint64_t ThreadNames::Reference(TargetMemory& memory, uint64_t address, bool is_
   if (is_narrow) {
     const uint64_t narrow = memory.Load<uint32_t>(address);
     return memory.Load(layout_->object.base) +
-           (narrow << memory.Load<uint32_t>(layout_->object.shift) % 8);
+           (narrow << memory.Load<uint32_t>(layout_->object.shift) % 16);
   }
   // The generational ZGC sets one of the bits 12 to 15, and the address starts just above that.
   const uint64_t word = memory.Load(address);

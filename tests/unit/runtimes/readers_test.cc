@@ -10,6 +10,7 @@ namespace isoprof {
 namespace {
 
 using testing::ElementsAre;
+using testing::FieldsAre;
 
 // One byte at a time, as from a file that grows.
 std::vector<LoggedCode> Feed(CodeLogReader& reader, std::string_view bytes) {
@@ -37,15 +38,16 @@ TEST(PerfMap, GoodLinesResolveAndBadOnesAreCounted) {
             kMaxCodeNameBytes);
 }
 
+std::string LineEntry(uint64_t address, uint32_t number, const char* file) {
+  return BytesOf(address, number, 0) + file + '\0';
+}
+
 std::string Jitdump() {
   using U64 = uint64_t;
-  const auto line = [](U64 address, uint32_t number, const char* file) {
-    return BytesOf(address, number, 0) + file + '\0';
-  };
   return JitdumpHeader() +
          JitdumpRecord(2, 5,
-                       BytesOf(U64{0x1000}, U64{3}) + line(0x1008, 12, "a.js") +
-                           line(0x1000, 11, "a.js") + line(0x100c, 99, "b.js")) +
+                       BytesOf(U64{0x1000}, U64{3}) + LineEntry(0x1008, 12, "a.js") +
+                           LineEntry(0x1000, 11, "a.js") + LineEntry(0x100c, 99, "b.js")) +
          JitdumpRecord(0, 6,
                        BytesOf(7, 7, U64{0x1000}, U64{0x1000}, U64{16}, U64{1}) + "f;\"\n" + '\0' +
                            std::string(16, 'c')) +
@@ -60,11 +62,36 @@ TEST(Jitdump, GivesCodeWithItsTimeLinesAndMoves) {
   EXPECT_EQ(codes[0].time_ns, 6);
   EXPECT_EQ(codes[0].name, "f;\"\n");
   EXPECT_EQ(codes[0].file, "a.js");
-  EXPECT_THAT(codes[0].lines, ElementsAre(testing::FieldsAre(0, 11), testing::FieldsAre(8, 12),
-                                          testing::FieldsAre(12, 0)));
+  EXPECT_THAT(codes[0].lines, ElementsAre(FieldsAre(0, 11), FieldsAre(8, 12), FieldsAre(12, 0)));
   EXPECT_EQ(codes[1].moved_from, 0x1000);
   EXPECT_EQ(codes[1].start, 0x2000);
   EXPECT_FALSE(reader.is_mid_entry());
+}
+
+// Of a function at 0x1000.
+std::vector<CodeLine> LinesOf(JitdumpReader& reader, const std::vector<std::string>& entries) {
+  constexpr uint64_t kStart = 0x1000, kSize = 256;
+  std::string lines = BytesOf(kStart, uint64_t{entries.size()});
+  for (const std::string& entry : entries) lines += entry;
+  const std::string load = BytesOf(7, 7, kStart, kStart, kSize, uint64_t{1}, "f");
+  return Feed(reader, JitdumpRecord(2, 5, lines) + JitdumpRecord(0, 6, load)).at(0).lines;
+}
+
+TEST(Jitdump, ALineWithNoFileHasThatOfTheEntryBeforeIt) {
+  JitdumpReader reader;
+  Feed(reader, JitdumpHeader());
+  EXPECT_THAT(LinesOf(reader, {LineEntry(0x1000, 1, "a.c"), LineEntry(0x1001, 2, "\xff"),
+                               LineEntry(0x1002, 70, "b.h"), LineEntry(0x1003, 71, "\xff")}),
+              ElementsAre(FieldsAre(0, 1), FieldsAre(1, 2), FieldsAre(2, 0), FieldsAre(3, 0)));
+}
+
+TEST(Jitdump, LinesCountFromAnElfHeaderIfTheEarliestOfAllStandsJustAfterOne) {
+  JitdumpReader reader;
+  Feed(reader, JitdumpHeader());
+  const std::vector<std::string> late = {LineEntry(0x1040, 1, "a.c"), LineEntry(0x1048, 2, "a.c")};
+  EXPECT_THAT(LinesOf(reader, late), ElementsAre(FieldsAre(0, 1), FieldsAre(8, 2)));
+  EXPECT_THAT(LinesOf(reader, {LineEntry(0x1004, 1, "a.c")}), ElementsAre(FieldsAre(4, 1)));
+  EXPECT_THAT(LinesOf(reader, late), ElementsAre(FieldsAre(0x40, 1), FieldsAre(0x48, 2)));
 }
 
 TEST(Jitdump, DamageAddsNoCode) {

@@ -60,9 +60,15 @@ TEST(SourceMap, GivesFilesAndLinesWithinAGeneratedLineOnly) {
 
 TEST(SourceMap, HasItsSourcesAsUrls) {
   const Script script = Mapped(u"a()");
-  const auto map = SourceMap::Parse(
-      R"({"version":3,"sources":["caf%C3%A9/a%20b.ts"],"mappings":"AAAA"})", script, "/app");
-  EXPECT_EQ(Where(*map, script, 0), "/app/caf\xc3\xa9/a b.ts:0");
+  const auto where = [&](const std::string& source) {
+    const std::string json = R"({"version":3,"mappings":"AAAA","sources":[)" + source + "]}";
+    return Where(*SourceMap::Parse(json, script, "/app"), script, 0);
+  };
+  EXPECT_EQ(where(R"("caf%C3%A9/a%20b.ts")"), "/app/caf\xc3\xa9/a b.ts:0");
+  EXPECT_EQ(where(R"("file:///src/a.ts")"), "/src/a.ts:0");
+  EXPECT_EQ(where(R"("node:fs")"), "node:fs:0");
+  EXPECT_EQ(where(R"("routes/:id.ts")"), "/app/routes/:id.ts:0");
+  EXPECT_EQ(where("null"), "nowhere");
 }
 
 TEST(SourceMap, TakesSections) {

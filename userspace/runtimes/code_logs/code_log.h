@@ -83,8 +83,9 @@ class JitdumpReader final : public CodeLogReader {
 
   bool has_header_ = false;
   bool has_times_ = true;
-  uint64_t line_bias_ = 0;
-  LoggedCode next_;  // the lines come before their code
+  bool is_of_v8_ = false;
+  uint32_t least_offset_ = UINT32_MAX;  // of all the lines so far, each in its code
+  LoggedCode next_;                     // the lines come before their code
   // So do the rules. One function's are often the same as the last one's.
   std::string last_table_;
   std::shared_ptr<const std::vector<CodeRule>> last_rules_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -91,8 +92,16 @@ const Json& MemberOf(const Json& object, const char* key) {
 
 std::string TextOf(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
+// As in "webpack://app/a.ts" and "node:fs".
+bool HasScheme(std::string_view url) {
+  const auto end = std::ranges::find_if_not(
+      url, [](uint8_t c) { return std::isalnum(c) != 0 || c == '+' || c == '-' || c == '.'; });
+  return end != url.end() && *end == ':' && std::isalpha(static_cast<uint8_t>(url[0])) != 0;
+}
+
 std::string PathOfSource(const std::string& source, const std::string& folder) {
-  if (source.find("://") != source.npos && !source.starts_with("file://")) return source;
+  const bool is_url = HasScheme(source) || source.find("://") != source.npos;
+  if (is_url && !source.starts_with("file://")) return source;
   const std::string path = source.starts_with("file://") ? PathOfUrl(source) : Unescaped(source);
   return (std::filesystem::path(folder) / path).lexically_normal().generic_string();
 }
@@ -133,8 +142,10 @@ class SourceMap::Parser {
                                    std::ssize(map_.names_)};
     std::string root = TextOf(MemberOf(json, "sourceRoot"));
     if (!root.empty() && !root.ends_with('/')) root += '/';
-    for (const Json& source : MemberOf(json, "sources"))
-      map_.sources_.push_back(PathOfSource(root + TextOf(source), folder_));
+    for (const Json& source : MemberOf(json, "sources")) {
+      const std::string url = TextOf(source);
+      map_.sources_.push_back(url.empty() ? url : PathOfSource(root + url, folder_));
+    }
     for (const Json& name : MemberOf(json, "names")) map_.names_.push_back(TextOf(name));
 
     int64_t line = start.line;
@@ -202,7 +213,8 @@ const SourceMap::Segment* SourceMap::SegmentAt(int32_t offset) const {
 
 std::optional<SourceMap::Origin> SourceMap::OriginOf(const Script& script, int32_t offset) const {
   const Segment* segment = SegmentAt(offset);
-  if (!segment || segment->source < 0 || segment->offset < offset - script.PlaceOf(offset).column)
+  if (!segment || segment->source < 0 || sources_[segment->source].empty() ||
+      segment->offset < offset - script.PlaceOf(offset).column)
     return std::nullopt;
   return Origin{sources_[segment->source], segment->place};
 }

@@ -39,8 +39,8 @@ class SourceMap {
 
   const Segment* SegmentAt(int32_t offset) const;
 
-  std::vector<Segment> segments_;  // by offset
-  std::vector<std::string> sources_;
+  std::vector<Segment> segments_;     // by offset
+  std::vector<std::string> sources_;  // empty where the map does not name one
   std::vector<std::string> names_;
 };
 

@@ -112,6 +112,16 @@ TEST_F(Go, UnderCgoHasItsCallersHoweverItIsLinked) {
   });
 }
 
+// The frame pointer that C has saved is then stale, and the place of what serves instead differs by
+// version.
+TEST_F(Go, UnderCgoHasItsCallersAfterACallbackHasMovedTheStack) {
+  ForEach([&] {
+    Build({}, true);
+    ExpectOf(Record({program, "moving", "1"}).folded, "crunch",
+             Through({"runtime.goexit", "main.callC", "runtime.cgocall", "crunch"}));
+  });
+}
+
 TEST_F(Go, AsALibraryStandsUnderThePythonThatCallsIt) {
   go = Listed("ISOPROF_GOS").back();
   Build({"-buildmode=c-shared"}, true);

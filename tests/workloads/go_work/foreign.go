@@ -7,6 +7,17 @@ import "C"
 
 func init() {
 	modes["cgo"] = func() { turns(callC) }
+	modes["moving"] = func() { turns(callCOnNewStack) }
+}
+
+// A new goroutine has a small stack, so each of these callbacks moves it.
+func callCOnNewStack() {
+	done := make(chan bool)
+	go func() {
+		callC()
+		done <- true
+	}()
+	<-done
 }
 
 //go:noinline

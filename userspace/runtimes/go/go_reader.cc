@@ -34,8 +34,7 @@ class GoReader final : public Adapter {
                                      Cursor& at) override {
     const std::optional<Function> function = FunctionAround(at.pc - !is_leaf);
     if (!function || program_->arch != Arch::kX86_64) return std::nullopt;
-    return StepOutOfSwitch(*program_->functions, bias_, *function, capture, TickOf(capture),
-                           is_leaf, at);
+    return StepOutOfSwitch(*program_, bias_, *function, capture, TickOf(capture), is_leaf, at);
   }
 
   void Describe(const UnwoundCapture& unwound, Sample& sample, std::vector<ScriptFrame>&) override {

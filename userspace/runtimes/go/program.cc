@@ -65,7 +65,7 @@ std::shared_ptr<const Program> Program::Of(const Binary& binary) {
   const std::string info = binary.ContentsAt(section.address, 128);
   const std::string_view version = BytesAt(info, 33, LoadAt<uint8_t>(info, 32));
   const size_t at = version.find("go1.");
-  int minor = 0;
+  int& minor = program->minor;
   if (at != std::string_view::npos)
     std::from_chars(version.data() + at + 4, version.data() + version.size(), minor);
   program->name = minor != 0 ? "Go 1." + std::to_string(minor) : "A Go before 1.18";

@@ -30,6 +30,7 @@ struct Program : RuntimeFacts {
   // Null for a file that is not Go's.
   static std::shared_ptr<const Program> Of(const Binary& binary);
 
+  int minor = 0;            // 21 for Go 1.21
   std::string name;         // with its version
   std::string shortcoming;  // what cannot be read, and why; empty if all can
   Arch arch = Arch::kUnknown;

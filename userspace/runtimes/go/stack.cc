@@ -18,9 +18,10 @@ PointerStep ReturnFrom(const Capture& capture, uint64_t top, bool has_record, Cu
 
 }  // namespace
 
-PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Function& function,
+PointerStep StepOutOfSwitch(const Program& program, uint64_t bias, const Function& function,
                             const Capture& capture, const Tick& tick, bool is_leaf, Cursor& at) {
   constexpr uint64_t kPrologueBytes = 4;
+  const FunctionTable& table = *program.functions;
   const uint64_t address = at.pc - bias - !is_leaf;
   const int64_t size = table.FrameSize(function, address);
   const std::string_view name = function.name;
@@ -54,7 +55,7 @@ PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Fun
   }
   if (name == "gogo") return is_on_goroutine ? resume(at.sp) : return_in_place();
   const bool realigns =
-      name == "runtime.nanotime1" || name == "time.now" || name == "runtime.walltime";
+      name == "runtime.nanotime1" || name == "time.now" || name == "runtime.vgetrandom1";
   if (is_leaf && (address - function.start < kPrologueBytes || (is_on_goroutine && !realigns)))
     return return_in_place();
   // The scheduler works for no goroutine, and a new thread has no caller.
@@ -66,7 +67,7 @@ PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Fun
 
   if (name == "runtime.asmcgocall" && !is_leaf) {
     // A callback may have moved the goroutine's stack, so this saves how deep in that it was.
-    const uint64_t slot = at.sp + (size == 0 ? 40 : 0);
+    const uint64_t slot = at.sp + (program.minor <= 21 ? 40 : 0);
     const uint64_t depth = LoadFromStacks(capture, slot).value_or(0);
     const std::optional<uint64_t> caller = LoadFromStacks(capture, slot + 8);
     // Without a goroutine, it is the sp itself.

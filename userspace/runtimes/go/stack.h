@@ -6,8 +6,8 @@
 
 namespace isoprof::go {
 
-// `at` is in `function`, of a program whose addresses have `bias` added.
-PointerStep StepOutOfSwitch(const FunctionTable& table, uint64_t bias, const Function& function,
+// `at` is in `function`, of a program with a table, whose addresses have `bias` added.
+PointerStep StepOutOfSwitch(const Program& program, uint64_t bias, const Function& function,
                             const Capture& capture, const Tick& tick, bool is_leaf, Cursor& at);
 
 }  // namespace isoprof::go

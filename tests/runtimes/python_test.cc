@@ -26,6 +26,24 @@ TEST_F(Python, HasItsSplitAndItsLines) {
   });
 }
 
+TEST_F(Python, UnderItsJitHasWholeStacksAndNoStaleLine) {
+  for (const std::string& each : Listed("ISOPROF_PYTHONS") + Words{"python3.13"}) {
+    program = each;
+    SCOPED_TRACE(program);
+    const std::string options =
+        MustRun({program, "-c", "import sysconfig; print(sysconfig.get_config_var('CONFIG_ARGS'))"})
+            .out;
+    if (options.find("jit=yes") == std::string::npos) continue;
+    const Recorded run = Record(Command({"split", "1.5"}), {kFast}, {{"PYTHON_JIT", "1"}});
+    ExpectSplit(run.folded, run.outcome.out);
+    const Report lines = ReadReport(run.recording, {"--by", "line", "-n0"});
+    EXPECT_LT(lines.Sum(LineOf("py_work.py", " hot\n")).total_s,
+              0.1 * run.folded.With("spin").Seconds())
+        << kStatistical;
+    EXPECT_THAT(run.outcome.err, HasSubstr("under its JIT"));
+  }
+}
+
 TEST_F(Python, ThatAlreadyRunsHasDeepStacks) {
   ForEach([&] { ExpectDeepStacksOfOneThatRuns(); });
 }
@@ -200,12 +218,14 @@ TEST_F(Python, OfAnUnknownVersionOrLayoutSaysSo) {
   const auto bytes_of = [](uint64_t word) {
     return std::string(reinterpret_cast<const char*>(&word), sizeof word);
   };
-  for (const auto& [minor, said] :
-       {std::pair{99, "Python 3.99 cannot be read"}, {12, "not laid out as in"}}) {
+  // The third byte of the number is the minor version, and the first the kind of release.
+  for (const auto& [byte, value, said] : {std::tuple{2, 99, "Python 3.99 cannot be read"},
+                                          {2, 12, "not laid out as in"},
+                                          {0, 0xb1, "no alpha or beta"}}) {
     std::string changed = original;
     const size_t at = changed.rfind(bytes_of(version));
     ASSERT_NE(at, std::string::npos);
-    changed[at + 2] = static_cast<char>(minor);
+    changed[at + byte] = static_cast<char>(value);
     WriteFile(work / "python3", changed);
     MustRun({"chmod", "+x", work / "python3"});
     const Recorded run =

@@ -77,7 +77,41 @@ TEST_F(Ruby, UnderYjitHasWholeStacksAndNoStaleLine) {
     const double most = Is("RUBY_VERSION < '3.2'") ? 0.8 : 0.1;
     EXPECT_LT(Shown("share of the hot line", ExpectSplitWithBothBackends()), most) << kStatistical;
     ExpectKinds();
-    EXPECT_THAT(Record(Command({"split", "0.2"})).outcome.err, HasSubstr("under YJIT"));
+    EXPECT_THAT(Record(Command({"split", "0.2"})).outcome.err, HasSubstr("under its JIT"));
+  });
+}
+
+// MJIT's methods lie in libraries that it has compiled, and keep the pc of their start.
+TEST_F(Ruby, UnderMjitHasNoStaleLine) {
+  program = "/usr/bin/ruby";
+  if (!Is("defined?(RubyVM::MJIT)")) GTEST_SKIP() << "the system's Ruby has no MJIT";
+  WriteFile(work / "a.rb", R"(def spin(n)
+  x = 1
+  x = (x * 5 + 1) & 0xFFFF while (n -= 1) > 0
+end
+i = 0
+spin(1000) while (i += 1) < 20
+spin(100_000_000))");
+  const Recorded run =
+      Record({program, "--disable-gems", "--mjit-wait", "--mjit-min-calls=15", "a.rb"});
+  const double spinning = run.folded.With("spin").Seconds();
+  EXPECT_GT(spinning, 0.05) << kStatistical;
+  EXPECT_LT(ReadReport(run.recording, {"--by", "line", "-n0"}).Sum("*a.rb:2").total_s,
+            0.05 * spinning)
+      << kStatistical;
+  EXPECT_THAT(run.outcome.err, HasSubstr("under its JIT"));
+}
+
+// Unlike YJIT, it gives each call a native frame.
+TEST_F(Ruby, UnderZjitHasEachCallOnce) {
+  ForEach([&] {
+    flags = {};
+    if (!Is("defined?(RubyVM::ZJIT)")) return;
+    flags = {"--zjit"};
+    ExpectOf(Record(Command({"deep", "0.5"})).folded, "*spin", [](const FoldedStack& stack) {
+      return stack.Count("*ping") + stack.Count("*pong") == 1000 &&
+             stack.Has("__libc_start_main*") && !stack.Has("[unknown]");
+    });
   });
 }
 

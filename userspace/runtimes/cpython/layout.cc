@@ -56,6 +56,10 @@ std::shared_ptr<const Build> Build::Of(const Binary& binary) {
   });
   if (row == std::end(kLayouts)) return build->why_unreadable = "isoprof reads 3.10 to 3.15", build;
   if (binary.arch() != Arch::kX86_64) return build->why_unreadable = kOnlyX86, build;
+  // A version's structures, and its table of them, are settled only from its first candidate on.
+  constexpr uint32_t kLevelMask = 0xf0, kCandidate = 0xc0;
+  if (number != 0 && (number & kLevelMask) < kCandidate)
+    return build->why_unreadable = "isoprof reads no alpha or beta release", build;
   Layout& layout = build->layout = *row;
   if (build->runtime == 0 || publishes != (version >= 313) || !TakePublished(published, layout) ||
       LoadAt<int64_t>(contents("PyCode_Type", 64), layout.type_size) != layout.code_size)

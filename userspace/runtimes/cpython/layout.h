@@ -11,6 +11,8 @@ namespace isoprof::cpython {
 // Each field is the offset of a member, or 0 if the version has none. In the table, a negative one
 // is minus the place in _PyRuntime at which the build publishes that offset.
 struct Layout {
+  bool may_have_jit() const { return version >= 313 && !is_free_threaded; }
+
   int version;  // 312 for 3.12
   int is_free_threaded;
   int runtime_interpreters, runtime_gil;

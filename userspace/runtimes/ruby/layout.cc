@@ -29,6 +29,7 @@ std::shared_ptr<const Build> Build::Of(const Binary& binary) {
   if (binary.arch() != Arch::kX86_64) return build->why_unreadable = kOnlyX86, build;
   build->layout = *row;
   build->entry = binary.FindExport("ruby_run_node").value_or(FunctionRange());
+  build->mjit_switch = binary.FindExport("mjit_call_p").value_or(FunctionRange()).start;
   build->functions = binary.FunctionRanges();
   return build;
 }

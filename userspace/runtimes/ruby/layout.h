@@ -36,7 +36,8 @@ struct Build : Interpreter {
   static std::shared_ptr<const Build> Of(const Binary& binary);
 
   Layout layout{};
-  FunctionRange entry;  // ruby_run_node
+  FunctionRange entry;       // ruby_run_node
+  uint64_t mjit_switch = 0;  // mjit_call_p; 0 from 3.3 on
   std::vector<FunctionRange> functions;
 };
 

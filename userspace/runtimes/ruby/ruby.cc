@@ -24,7 +24,7 @@ class RubyRuntime final : public Runtime {
 
   std::string_view TagOf(std::string_view function) const override {
     if (function == "gc_start" || function == "gc_continue" || function == "gc_rest") return kGcTag;
-    return function.starts_with("yjit::") ? kCompileTag : "";
+    return StartsWithAny(function, {"yjit::", "zjit::"}) ? kCompileTag : "";
   }
 
   bool survives_fork() const override { return true; }

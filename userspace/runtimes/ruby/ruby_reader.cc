@@ -15,33 +15,33 @@ class RubyReader final : public ScriptReader {
   using ScriptReader::ScriptReader;
 
   // YJIT's methods jump to each other, so all of them run in one native frame. That holds only a
-  // few saved registers, and then the return address.
+  // few saved registers, and then the return address. ZJIT's call each other, and keep frame
+  // pointers, which the unwinder follows by itself.
   std::optional<PointerStep> StepOut(const Capture& capture, CodeMap& code, bool is_leaf,
                                      Cursor& at) override {
     constexpr uint64_t kLargestFrame = 256;
     if (!is_reading() || code.At(at.pc - !is_leaf).place) return std::nullopt;
     const StackCopy stack(capture.header.stack_address, capture.stack);
-    for (uint64_t slot = at.sp, word = 0; slot < at.sp + kLargestFrame && stack.Load(slot, word);
-         slot += 8) {
-      if (!IsOwn(word) && code.At(word).place) break;
-      if (!IsOwn(word)) continue;
-      // It keeps a frame pointer if it is asked to.
-      const bool has_record = at.fp >= at.sp && at.fp < slot;
-      at = {word, slot + 8, has_record ? stack.Load(slot - 8).value_or(0) : at.fp};
-      return PointerStep::kCaller;
-    }
-    return std::nullopt;
+    const std::optional<uint64_t> place = FindReturn(stack, code, at.sp, kLargestFrame);
+    if (!place) return std::nullopt;
+    // YJIT keeps a frame pointer if it is asked to.
+    const bool has_record = at.fp >= at.sp && at.fp < *place;
+    at = {stack.Load(*place).value_or(0), *place + 8,
+          has_record ? stack.Load(*place - 8).value_or(0) : at.fp};
+    return PointerStep::kCaller;
   }
 
-  bool Replace(const UnwoundCapture& unwound, size_t index, std::vector<LocationId>&) override {
-    return has_frames_ && IsYjit(unwound.frames, index);
+  bool Replace(const UnwoundCapture&, size_t index, std::vector<LocationId>&) override {
+    return has_frames_ && is_jit_[index];
   }
 
  private:
   const Build& build() const { return static_cast<const Build&>(interpreter()); }
 
   Reading Begin() override {
-    return {WriteRecipe(build().layout), std::make_shared<IseqDescriber>(build().layout)};
+    const uint64_t mjit_switch = build().mjit_switch != 0 ? build().mjit_switch + bias() : 0;
+    return {WriteRecipe(build().layout, mjit_switch),
+            std::make_shared<IseqDescriber>(build().layout)};
   }
 
   bool IsInLoop(const UnwoundFrame& frame) const { return IsIn(loop_, frame.address); }
@@ -49,8 +49,11 @@ class RubyReader final : public ScriptReader {
     return IsIn(loop_.end != 0 ? loop_ : build().entry, frame.address);
   }
 
-  bool IsYjit(std::span<const UnwoundFrame> frames, size_t index) const {
-    return !frames[index].place && index + 1 < frames.size() && IsOwn(frames[index + 1]);
+  // A JIT's code is in no file, and Ruby or more such code has called it.
+  void FindJitFrames(std::span<const UnwoundFrame> frames) {
+    is_jit_.assign(frames.size(), false);
+    for (size_t i = frames.size(); i-- > 1;)
+      is_jit_[i - 1] = !frames[i - 1].place && (is_jit_[i] || IsOwn(frames[i]));
   }
 
   std::optional<RuntimeIsolate> DescribeChains(const UnwoundCapture& unwound,
@@ -63,11 +66,14 @@ class RubyReader final : public ScriptReader {
       if (const ScriptFunction* function = functions().Find(chain.frames[i]))
         loop_ = FunctionAround(function->handler);
     }
-    // YJIT saves its pc only before a call.
-    const bool is_compiled = FindAnchors(unwound.frames) && !(chain.head.flags & kIsInC);
+    FindJitFrames(unwound.frames);
+    // All the JITs save the pc only before a call.
+    const bool is_compiled =
+        FindAnchors(unwound.frames, chain.head.flags & kHasMjit) && !(chain.head.flags & kIsInC);
     if (is_compiled)
       Note(
-          "Ruby: under YJIT, the running method has no line, and the methods that YJIT has inlined "
+          "Ruby: under its JIT, the running method has no line, and the methods that it has "
+          "inlined "
           "count as their callers");
     calls_.clear();
     for (const SeenFrame& frame : chain.frames) {
@@ -104,8 +110,9 @@ class RubyReader final : public ScriptReader {
   }
 
   // Each run has a frame of vm_exec, which may have no symbol. It is known as the caller of the
-  // interpreter's loop. Returns whether YJIT's code is what runs the newest one.
-  bool FindAnchors(std::span<const UnwoundFrame> frames) {
+  // interpreter's loop. Returns whether a JIT's code is what runs the newest one. That of MJIT
+  // lies in libraries, so while it is on, any code but Ruby's own may be.
+  bool FindAnchors(std::span<const UnwoundFrame> frames, bool has_mjit) {
     constexpr size_t kMostCallers = 4;
     const auto begins_run = [&](const UnwoundFrame& frame) {
       return std::ranges::any_of(
@@ -118,9 +125,9 @@ class RubyReader final : public ScriptReader {
     anchors_.clear();
     bool is_compiled = false;
     for (size_t i = 0; i < frames.size(); ++i) {
-      is_compiled = is_compiled || (anchors_.empty() && IsYjit(frames, i));
+      if (anchors_.empty() && (is_jit_[i] || (has_mjit && !IsOwn(frames[i])))) is_compiled = true;
       if (!begins_run(frames[i]) || (i != 0 && begins_run(frames[i - 1]))) continue;
-      const bool calls_code = i != 0 && (IsInLoop(frames[i - 1]) || IsYjit(frames, i - 1));
+      const bool calls_code = i != 0 && (IsInLoop(frames[i - 1]) || is_jit_[i - 1]);
       anchors_.push_back(frames[i - calls_code].sp);
     }
     return is_compiled;
@@ -130,6 +137,7 @@ class RubyReader final : public ScriptReader {
   std::vector<FunctionRange> callers_;
   // Of the capture that is being described.
   bool has_frames_ = false;
+  std::vector<bool> is_jit_;  // by native frame
   std::vector<ScriptCall> calls_;
   std::vector<uint64_t> anchors_;
 };

@@ -12,7 +12,7 @@ class Writer : public RecipeWriter {
  public:
   explicit Writer(const Layout& layout) : at_(layout) {}
 
-  void WriteWalk() {
+  void WriteWalk(uint64_t mjit_switch) {
     WriteThreadSlot(*this, context_, "ruby", [&](Label no) {
       Read(thread_, context_, at_.context_thread, no);
       Read(spare_, thread_, at_.thread_context, no);
@@ -23,7 +23,7 @@ class Writer : public RecipeWriter {
       IfEqual(size_, 0, no);
     });
     FindStacks();
-    KeepHead();
+    KeepHead(mjit_switch);
     KeepFrames();
   }
 
@@ -59,7 +59,7 @@ class Writer : public RecipeWriter {
     Place(done);
   }
 
-  void KeepHead() {
+  void KeepHead(uint64_t mjit_switch) {
     const Cell ractor = NewCell(), id = NewCell();
     const Label has_place = NewLabel(), has_name = NewLabel(), keep = NewLabel();
     Read(ractor, thread_, at_.thread_ractor, kEnd);
@@ -78,6 +78,13 @@ class Writer : public RecipeWriter {
 
     Place(has_name);
     Set(kind_, kChainHead);
+    if (mjit_switch != 0) {
+      const Label done = NewLabel();
+      Read(spare_, kZero, static_cast<int64_t>(mjit_switch), done, 1);
+      IfEqual(spare_, 0, done);
+      Add(kind_, kind_, kHasMjit * kChainFlag);
+      Place(done);
+    }
     Peek(spare_, frame_, at_.frame_environment, kEnd);
     Peek(spare_, spare_, 0, kEnd);
     IfNone(spare_, kIsC, keep);
@@ -245,9 +252,9 @@ class Writer : public RecipeWriter {
 
 }  // namespace
 
-isoprof_recipe WriteRecipe(const Layout& layout) {
+isoprof_recipe WriteRecipe(const Layout& layout, uint64_t mjit_switch) {
   Writer writer(layout);
-  writer.WriteWalk();
+  writer.WriteWalk(mjit_switch);
   return writer.Finish();
 }
 

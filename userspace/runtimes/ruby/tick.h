@@ -10,10 +10,11 @@ namespace isoprof::ruby {
 
 constexpr int kPcScale = 64;
 constexpr int64_t kIsEntry = 0x20;
-// A head's flag: the newest frame of all is that of a method in C.
-constexpr uint64_t kIsInC = 1;
+// A head's flags: the newest frame of all is that of a method in C; MJIT is on.
+constexpr uint64_t kIsInC = 1, kHasMjit = 2;
 
-isoprof_recipe WriteRecipe(const Layout& layout);
+// `mjit_switch` is an address in the process, or 0.
+isoprof_recipe WriteRecipe(const Layout& layout, uint64_t mjit_switch = 0);
 isoprof_recipe WriteFingerprintRecipe(const Layout& layout);
 
 }  // namespace isoprof::ruby

@@ -47,6 +47,16 @@ void ScriptReader::Retire() {
   (void)host().SetRecipe(this, {});
 }
 
+std::optional<uint64_t> ScriptReader::FindReturn(const StackCopy& stack, CodeMap& code, uint64_t sp,
+                                                 uint64_t most,
+                                                 const std::function<bool(uint64_t)>& takes) const {
+  for (uint64_t place = sp, word = 0; place < sp + most && stack.Load(place, word); place += 8) {
+    if (!IsOwn(word) && code.At(word).place) break;
+    if (IsOwn(word) && (!takes || takes(place))) return place;
+  }
+  return std::nullopt;
+}
+
 std::vector<Chain> ScriptReader::ChainsIn(const Capture& capture) const {
   return ChainsOf(FindingsOf(capture.findings, recipe_id_));
 }

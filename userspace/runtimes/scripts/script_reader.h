@@ -2,6 +2,7 @@
 // has the functions read, and says what cannot be read.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -66,6 +67,13 @@ class ScriptReader : public Adapter {
     return IsIn(interpreter_->part.value_or(FunctionRange{text.address, text.address + text.size}),
                 address);
   }
+  // For a JIT's code, which has no unwind rules: the first place in the `most` bytes above `sp`
+  // that holds a return to the interpreter, and that `takes` accepts. Another file's code ends the
+  // search.
+  std::optional<uint64_t> FindReturn(const StackCopy& stack, CodeMap& code, uint64_t sp,
+                                     uint64_t most,
+                                     const std::function<bool(uint64_t place)>& takes = {}) const;
+  std::vector<Chain> ChainsIn(const Capture& capture) const;
   ScriptFunctions& functions() { return *functions_; }
   // Null until a capture has had a chain, and if it cannot be opened.
   std::shared_ptr<const ByteSource> memory() const { return memory_ ? memory_->source() : nullptr; }
@@ -73,8 +81,6 @@ class ScriptReader : public Adapter {
   void Retire();
 
  private:
-  std::vector<Chain> ChainsIn(const Capture& capture) const;
-
   std::shared_ptr<const Interpreter> interpreter_;
   uint64_t bias_ = 0;
   uint64_t recipe_id_ = 0;

@@ -17,7 +17,8 @@ std::string DefinedName(std::string line) {
   };
   constexpr std::string_view kKeyword = "function";
   const size_t keyword = line.find(kKeyword);
-  if (keyword == std::string::npos) return "";
+  // With two on a line, one function would get the other's name.
+  if (keyword == std::string::npos || keyword != line.rfind(kKeyword)) return "";
   std::string name;
   size_t at = line.find_first_not_of(" \t", keyword + kKeyword.size());
   while (at < line.size() && in_name(line[at])) name += line[at++];

@@ -116,6 +116,14 @@ TEST(LuaNames, AreThoseOfTheDefinition) {
   EXPECT_EQ(lua::NameInSource("function f(a,\n  b)\nend", {1, 3, 2}), "f");
 }
 
+TEST(LuaNames, CountLinesAsLuaDoes) {
+  constexpr std::string_view kSource =
+      "s = [[\r]]\n\rfunction a() end -- one\rfunction b() end\r\n\nfunction c() end";
+  EXPECT_EQ(lua::NameInSource(kSource, {3, 3, 0}), "a");
+  EXPECT_EQ(lua::NameInSource(kSource, {4, 4, 0}), "b");
+  EXPECT_EQ(lua::NameInSource(kSource, {6, 6, 0}), "c");
+}
+
 TEST(LuaNames, AreMissingWhereTheyCouldBeWrong) {
   EXPECT_EQ(LuaName("local result = pcall(function(a)"), "");
   EXPECT_EQ(LuaName("if f == function(a)"), "");

@@ -14,9 +14,17 @@ bool IsLetter(char c) {
 }
 bool IsName(std::string_view token) { return IsLetter(token[0]) && token[0] > '9'; }
 
+size_t LengthOfLine(std::string_view text) {
+  return std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+}
+
+// For Lua, a line ends with LF, with CR, or with both in either order.
 std::string_view LineAt(std::string_view source, uint32_t number) {
-  for (; number > 1 && !source.empty(); --number)
-    source.remove_prefix(std::min(source.find('\n'), source.size() - 1) + 1);
+  for (; number > 1 && !source.empty(); --number) {
+    source.remove_prefix(LengthOfLine(source));
+    const bool has_both = source.starts_with("\r\n") || source.starts_with("\n\r");
+    source.remove_prefix(has_both ? 2 : !source.empty());
+  }
   return source;
 }
 
@@ -30,7 +38,7 @@ size_t LengthOfToken(std::string_view text) {
   const size_t bracket = text.find_first_not_of('=', dashes + 1);
   if (bracket != std::string_view::npos && text[dashes] == '[' && text[bracket] == '[')
     return through("]" + std::string(bracket - dashes - 1, '=') + "]", bracket);
-  if (dashes != 0) return std::min(text.find('\n'), text.size());
+  if (dashes != 0) return LengthOfLine(text);
   size_t length = 1;
   if (text[0] == '"' || text[0] == '\'') {
     while (length < text.size() && text[length] != text[0]) length += text[length] == '\\' ? 2 : 1;
@@ -48,7 +56,7 @@ size_t LengthOfToken(std::string_view text) {
 // line's.
 size_t Tokenize(std::string_view text, std::vector<std::string_view>& tokens) {
   constexpr size_t kLongestLine = 64 << 10, kLongestParameters = 1024;
-  const size_t line = std::min(text.find('\n'), text.size());
+  const size_t line = LengthOfLine(text);
   if (line > kLongestLine) return 0;
   text = text.substr(0, line + kLongestParameters);
   size_t count = 0;
@@ -95,7 +103,7 @@ std::string AssignedName(Tokens before) {
 std::string NameInSource(std::string_view source, const Definition& definition) {
   const std::string_view first_line = LineAt(source, definition.line);
   const std::string_view last_line = LineAt(first_line, definition.last_line - definition.line + 1);
-  if (last_line.substr(0, last_line.find('\n')).find("end") == std::string_view::npos) return {};
+  if (last_line.substr(0, LengthOfLine(last_line)).find("end") == std::string_view::npos) return {};
   std::vector<std::string_view> tokens;
   const size_t count = Tokenize(first_line, tokens);
   std::string found;

@@ -157,6 +157,14 @@ TEST_F(Top, RestoresTheTerminalHoweverItEnds) {
   }
 }
 
+// The capabilities of this terminal ask for pauses.
+TEST_F(Top, LeavesNoPaddingOnTheScreenWhenItIsKilled) {
+  Press({"export TERM=vt100", "Enter"});
+  kill(Start(), SIGKILL);
+  ExpectOldTerminal();
+  EXPECT_THAT(Tmux({"capture-pane", "-p", "-S", "-"}), Not(HasSubstr("$<")));
+}
+
 TEST_F(Top, GivesTheTerminalBackWhileItIsSuspended) {
   Start();
   Press({"C-z"});

@@ -95,9 +95,12 @@ class OpenScreen {
 
  private:
   void Arm() {
-    std::string undoing;
+    // A capability may ask for a pause, as in `$<2>`, which only tputs() keeps off the screen.
+    static std::string undoing;
+    undoing.clear();
+    const auto append = [](int byte) { return undoing += static_cast<char>(byte), byte; };
     for (const char* name : {"sgr0", "cnorm", "rmkx", "rmcup"}) {
-      if (const char* text = tigetstr(name)) undoing += text;
+      if (const char* text = tigetstr(name)) tputs(text, 1, append);
     }
     guard_.Arm(undoing);
   }

@@ -94,12 +94,15 @@ TEST_F(LaterNames, ComeFromARealDebuginfod) {
          "$0" export run.isoprof -o named.isoprof --debuginfod || echo "refused $?"
          DEBUGINFOD_URLS= debuginfod -p 8002 -d :memory: -F symbols >server.log 2>&1 &
          until curl -s $DEBUGINFOD_URLS/metrics | grep -q '^found_debuginfo_total.* 2$'; do kill -0 $!; sleep 0.1; done
+         DEBUGINFOD_MAXSIZE=100 DEBUGINFOD_CACHE_PATH=$PWD/small "$0" export run.isoprof -o small.isoprof --debuginfod || echo "too large"
          "$0" export run.isoprof -o named.isoprof --debuginfod
          kill $!)",
                                    Isoprof()},
                                   {.env = {{"no_proxy", "*"}}, .folder = dir_.path()});
   EXPECT_EQ(Printed(outcome.out, "refused"), 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot ask the servers"));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("too large")));
+  EXPECT_THAT(outcome.err, HasSubstr("is over DEBUGINFOD_MAXSIZE"));
   ExpectNames(true);
 }
 

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "base/text.h"
+#include "cli/messages.h"
 #include "cli/names/debug_stores.h"
 #include "compat/file.h"
 #include "compat/shared_library.h"
@@ -30,7 +31,10 @@ class Debuginfod final : public DebugStore {
     for (const Finder find : finders_) {
       char* path = nullptr;
       const int result = find(client_, build_id.c_str(), 0, &path);
-      if (result == -ENOENT) continue;
+      if (result == -EFBIG)
+        Say("--debuginfod: a file of the build id " + build_id +
+            " is over DEBUGINFOD_MAXSIZE, and is left out");
+      if (result == -ENOENT || result == -EFBIG) continue;
       if (result < 0)
         return SystemError("--debuginfod: cannot ask the servers in DEBUGINFOD_URLS", -result);
       const std::unique_ptr<char, void (*)(void*)> owner(path, std::free);

@@ -112,7 +112,8 @@ class DartBinary final : public Binary {
       symbols_ = ParseVmSymbols(symbol_bytes_);
     }
     const Symbol* symbol = symbols_->Find(address);
-    return symbol ? AddressName{{{std::string(symbol->name)}}, true} : name;
+    if (!symbol) return name;
+    return {{{std::string(symbol->name)}}, true};
   }
 
  private:

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(isoprof VERSION 1.0.0 DESCRIPTION "Sampling profiler and timeline for programs that run isolates"
+project(isoprof VERSION 1.1.0 DESCRIPTION "Sampling profiler and timeline for programs that run isolates"
         LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -6,13 +6,6 @@
 #include <cstdlib>
 #include <string>
 
-// glibc keeps room for a few such variables in libraries that dlopen loads, and they cost no call.
-#ifdef __GLIBC__
-#define ISOPROF_FAST_THREAD_LOCAL constinit thread_local __attribute__((tls_model("initial-exec")))
-#else
-#define ISOPROF_FAST_THREAD_LOCAL constinit thread_local
-#endif
-
 // An address in the stack frame of the current function's caller.
 #ifdef _MSC_VER
 #include <intrin.h>

@@ -4,7 +4,7 @@ if(ISOPROF_CORE_ONLY)
   list(APPEND folders api)
 else()
   list(APPEND folders in_target/preload store/file store/memory profile report export store/pieces
-    store/outputs unwind symbols runtimes backends recorder store/destinations api cli)
+    outputs/files unwind symbols runtimes backends recorder outputs/destinations api cli)
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

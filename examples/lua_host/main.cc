@@ -69,7 +69,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   const isoprof_frame_layout layout = LuaFrameLayout();
-  const isoprof_options options{.size = sizeof options, .frames = &layout};
+  const isoprof_options options{.size = sizeof options, .frame_layout = &layout};
   const isoprof::Library library(&options);
   if (library.status() != ISOPROF_OK) std::fprintf(stderr, "lua_host: %s\n", isoprof_last_error());
 

@@ -8,7 +8,7 @@ add_executable(api_benchmark api_benchmark.cc)
 target_link_libraries(api_benchmark PRIVATE isoprof::isoprof isoprof_compat benchmark::benchmark)
 
 add_executable(large_recording large_recording.cc)
-target_link_libraries(large_recording PRIVATE isoprof_recording isoprof_compat)
+target_link_libraries(large_recording PRIVATE isoprof_store_file isoprof_compat)
 
 add_executable(stress_target stress_target.c)
 target_link_libraries(stress_target PRIVATE isoprof_settings Threads::Threads ${CMAKE_DL_LIBS})
@@ -23,5 +23,5 @@ add_subdirectory(peers)
 
 if(ISOPROF_BPF)
   add_executable(many_cores_benchmark EXCLUDE_FROM_ALL many_cores.cc)
-  target_link_libraries(many_cores_benchmark PRIVATE isoprof_recorder isoprof_profile isoprof_recording)
+  target_link_libraries(many_cores_benchmark PRIVATE isoprof_recorder isoprof_profile isoprof_store_file)
 endif()

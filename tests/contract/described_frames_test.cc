@@ -43,14 +43,14 @@ isoprof_frame_layout ToyLayout() {
           .file = ISOPROF_FIELD(8, offsetof(ToyFunction, file)),
           .first_line = ISOPROF_FIELD(4, offsetof(ToyFunction, first_line)),
           .code = ISOPROF_FIELD(8, offsetof(ToyFunction, code)),
-          .code_length = ISOPROF_FIELD(4, offsetof(ToyFunction, length)),
+          .instruction_count = ISOPROF_FIELD(4, offsetof(ToyFunction, length)),
           .lines = ISOPROF_FIELD(8, offsetof(ToyFunction, lines)),
           .instruction_size = sizeof(uint32_t),
           .loop = RunLoop};
 }
 
 isoprof_status InitWith(const isoprof_frame_layout& layout) {
-  const isoprof_options options{.size = sizeof options, .frames = &layout};
+  const isoprof_options options{.size = sizeof options, .frame_layout = &layout};
   const isoprof_status status = isoprof_init(&options);
   if (status == ISOPROF_OK) isoprof_shutdown();
   return status;

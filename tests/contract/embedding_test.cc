@@ -131,12 +131,12 @@ TEST_F(Embedding, ACallbackGetsWhatAFileWouldHoldAndMayGiveUp) {
 }
 
 TEST_F(Embedding, BytesWithALengthServeAsStrings) {
-  const char* first = isoprof_text("onetwo", 3);
-  const char* second = isoprof_text("two!", 3);
+  const char* first = isoprof_temp_text("onetwo", 3);
+  const char* second = isoprof_temp_text("two!", 3);
   EXPECT_EQ(isoprof_intern(first), isoprof_intern("one"));
   EXPECT_STREQ(second, "two");
   const std::string long_text(5000, 'x');
-  EXPECT_EQ(isoprof_intern(isoprof_text(long_text.data(), long_text.size())),
+  EXPECT_EQ(isoprof_intern(isoprof_temp_text(long_text.data(), long_text.size())),
             isoprof_intern(long_text.substr(0, 1024).c_str()));
 }
 

@@ -5,7 +5,7 @@ endif()
 
 add_library(isoprof_harness STATIC harness.cc profiles.cc timeline.cc tolerances.cc)
 target_link_libraries(isoprof_harness PUBLIC isoprof_settings GTest::gtest
-  PRIVATE isoprof_profile isoprof_recording isoprof_compat)
+  PRIVATE isoprof_profile isoprof_store_file isoprof_compat)
 target_compile_options(isoprof_harness PRIVATE -O0 -g1)
 target_compile_definitions(isoprof_harness PRIVATE
   ISOPROF_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"

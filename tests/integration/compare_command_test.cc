@@ -39,8 +39,8 @@ TEST_P(Compare, StopsOnceTheAnswerIsClearAndNamesItsCause) {
   EXPECT_EQ(result["conclusive"], true);
   EXPECT_EQ(result["causes"].at(0)["name"], "Changed");
   EXPECT_NEAR(result["confirmed_change"], 0.6, 0.1) << kStatistical;
-  EXPECT_LT(result["interval"][0], result["confirmed_change"]);
-  EXPECT_GT(result["interval"][1], result["confirmed_change"]);
+  EXPECT_LT(result["change_interval"][0], result["confirmed_change"]);
+  EXPECT_GT(result["change_interval"][1], result["confirmed_change"]);
   EXPECT_LE(result["before"]["runs"], 9) << kStatistical;
   EXPECT_GT(FileSize(work / "diff.html"), 10'000);
 }

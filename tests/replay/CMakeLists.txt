@@ -1,7 +1,7 @@
 # A backend's events, as text, replayed through the recorder on a machine that is made up.
 add_library(isoprof_replay STATIC machine.cc replay.cc saved_events.cc)
 target_link_libraries(isoprof_replay PUBLIC isoprof_recorder isoprof_timeline isoprof_profile
-  isoprof_recording)
+  isoprof_store_file)
 target_compile_options(isoprof_replay PRIVATE -O0 -g1)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "recorder/loaded_module.h"
+#include "symbols/open/open_binary.h"
 #include "tests/replay/shell.h"
 
 namespace isoprof {

@@ -1,5 +1,5 @@
 add_executable(made_up_recording made_up_recording.cc)
-target_link_libraries(made_up_recording PRIVATE isoprof_recording)
+target_link_libraries(made_up_recording PRIVATE isoprof_store_file)
 target_compile_options(made_up_recording PRIVATE -O0)
 
 add_executable(page_recordings page_recordings.cc)

@@ -82,7 +82,7 @@ it("the request has the form of the real client's", async () => {
   assert.equal((await run([process.execPath, '--input-type=module', '-e', client])).failed, false);
   const config = join(folder, 'credentials');
   writeFileSync(config, 'user = "id:token"\r\nheader = "X-Scope-OrgID: team"\r\n');
-  const names = { PYROSCOPE_SERVICE: 'shop', PYROSCOPE_HOST: 'web-1', PYROSCOPE_CURL_CONFIG: config };
+  const names = { PYROSCOPE_SERVICE_NAME: 'shop', PYROSCOPE_HOST_LABEL: 'web-1', PYROSCOPE_CURL_CONFIG: config };
   assert.deepEqual(await send(files[2], names), { failed: false, said: '' });
 
   const [theirs, ours] = requests;
@@ -133,8 +133,8 @@ it('odd names stay one label, and no command line has the credentials', async ()
   };
   await send(files[0], {
     PYROSCOPE_URL: `${address}/\r`,
-    PYROSCOPE_SERVICE: ' a&b{c=d,e} ',
-    PYROSCOPE_HOST: 'h',
+    PYROSCOPE_SERVICE_NAME: ' a&b{c=d,e} ',
+    PYROSCOPE_HOST_LABEL: 'h',
     PYROSCOPE_CURL_CONFIG: config,
   });
   assert.equal(requests[0].url.searchParams.get('name'), 'a_b_c_d_e_{host=h}');

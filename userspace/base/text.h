@@ -1,6 +1,8 @@
 // Names come from programs and users, and may hold any bytes. These keep them text.
 #pragma once
 
+#include <algorithm>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,5 +31,10 @@ std::vector<std::string_view> Split(std::string_view text, std::string_view sepa
 // What follows the last slash or backslash.
 std::string_view BaseName(std::string_view path);
 std::string Hex(std::string_view bytes);
+
+inline bool StartsWithAny(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
 
 }  // namespace isoprof

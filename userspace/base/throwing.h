@@ -3,7 +3,7 @@
 // usually std::bad_alloc, so each thread takes this memory before it does any work.
 #pragma once
 
-#include "compat/this_process.h"
+#include "base/fast_thread_local.h"
 
 namespace isoprof {
 

@@ -6,7 +6,7 @@ else()
   set(screen top/no_curses/screen.cc)
 endif()
 isoprof_part(cli SOURCES ${sources} ${screen}
-  USES isoprof_destinations isoprof_export isoprof_report isoprof_recording isoprof_compat fmt::fmt
+  USES isoprof_destinations isoprof_export isoprof_report isoprof_store_file isoprof_compat fmt::fmt
   ${CMAKE_DL_LIBS})
 if(ISOPROF_CURSES)
   target_link_libraries(isoprof_cli PRIVATE PkgConfig::ncursesw)

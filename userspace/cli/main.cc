@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/arguments/arguments.h"
 #include "cli/last_resort.h"
-#include "cli/messages.h"
+#include "cli/shared/messages.h"
 #include "compat/process.h"
 #include "compat/terminal.h"
 

@@ -13,7 +13,7 @@
 #include "base/units.h"
 #include "profile/bounds.h"
 #include "profile/catalog.h"
-#include "profile/spans/span_stitcher.h"
+#include "profile/span_stitcher.h"
 #include "profile/table_builder.h"
 
 namespace isoprof {

@@ -10,7 +10,7 @@
 #include "profile/catalog.h"
 #include "profile/replayer.h"
 #include "profile/selection.h"
-#include "profile/spans/span_walk.h"
+#include "profile/span_walk.h"
 #include "profile/stack_view.h"
 #include "profile/time_order.h"
 #include "profile/wakes.h"

@@ -12,8 +12,8 @@
 #include "base/result.h"
 #include "profile/catalog.h"
 #include "profile/profile.h"
-#include "profile/spans/span_cover.h"
-#include "profile/spans/span_list.h"
+#include "profile/span_cover.h"
+#include "profile/span_list.h"
 
 namespace isoprof {
 

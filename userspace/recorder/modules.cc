@@ -8,6 +8,7 @@
 #include "compat/clock.h"
 #include "runtimes/code_logs/code_log.h"
 #include "runtimes/mix_words.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 namespace {

@@ -3,6 +3,7 @@
 #include "compat/clock.h"
 #include "compat/process_watch.h"
 #include "compat/this_process.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 

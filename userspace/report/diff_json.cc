@@ -111,12 +111,12 @@ std::string DiffJson(const Comparison& comparison) {
   WeightWriter(json, diff.measure).AddMeasure();
   WriteChange(json.Key("whole"), diff.measure, diff.whole, false);
   json.Key("confirmed_change").Rounded(diff.confirmed_change, 6);
-  json.Key("interval")
+  json.Key("change_interval")
       .BeginList()
       .Rounded(diff.least_change, 6)
       .Rounded(diff.most_change, 6)
       .EndList();
-  json.Member("conclusive", result.is_conclusive).Member("result", result.text);
+  json.Member("conclusive", result.is_conclusive).Member("summary", result.text);
   AddIfKnown(json, "advice", result.advice);
   WriteCauses(json.Key("causes"), diff);
   json.Member("drift", request.drift);

@@ -73,7 +73,7 @@ void WriteTallies(JsonWriter& json, const std::map<std::string, uint64_t>& talli
 
 void AddFrameCounts(JsonWriter& json, const FrameCounts& counts) {
   json.Member("frames", counts.frames).Member("named_frames", counts.named);
-  json.Key("unnamed").BeginList();
+  json.Key("unnamed_frames").BeginList();
   for (const UnnamedFrames& place : counts.unnamed) {
     json.BeginObject().Member("in", place.where).Member("frames", place.frames);
     json.Member("why", place.why).EndObject();
@@ -84,7 +84,7 @@ void AddFrameCounts(JsonWriter& json, const FrameCounts& counts) {
 void AddMemory(JsonWriter& json, const Profile& profile, const MemoryFacts& memory) {
   if (memory.live) {
     json.Member("live", memory.live->at_end).Member("live_peak", memory.live->at_peak);
-    json.Member("live_peak_ns", memory.live->peak_ns - profile.origin_ns());
+    json.Member("live_peak_at_ns", memory.live->peak_ns - profile.origin_ns());
   }
   if (!memory.resident.is_known()) return;
   json.Member("resident_change", memory.resident.at_end());
@@ -149,7 +149,7 @@ Result<std::string> JsonReport(const Profile& profile, const ReportRequest& requ
   if (request.HasTree()) {
     ISOPROF_ASSIGN(const auto tree, TreeOfRequest(profile, request, Recursion::kExact));
     if (request.callers)
-      json.Member("callers", true).Member("tree_is_cut", tree.size() >= kMostCallerRows);
+      json.Member("callers", true).Member("tree_truncated", tree.size() >= kMostCallerRows);
     WriteTree(json.Key("tree"), profile.info().measure,
               HeaviestCalls(tree, request.limit.value_or(0)));
   }

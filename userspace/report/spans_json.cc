@@ -56,7 +56,7 @@ Status AddSpanRows(JsonWriter& json, const Profile& profile, size_t limit) {
   json.Key("counters").BeginList(JsonWriter::Layout::kLineEach);
   for (const CounterRow& row : counters) {
     json.BeginObject().Member("name", row.name).Member("count", row.count);
-    json.Member("least", row.least).Member("mean", row.mean).Member("most", row.most);
+    json.Member("min", row.least).Member("mean", row.mean).Member("max", row.most);
     AddIfKnown(json, "isolate", IsolateName(profile, row.isolate));
     AddIfKnown(json, "pid", row.pid);
     json.EndObject();

@@ -83,9 +83,9 @@ std::string CountersTable(const Profile& profile, std::vector<CounterRow> rows, 
   }
   return "\n" +
          LayOutTable({{"values"},
-                      {"least"},
+                      {"min"},
                       {"mean"},
-                      {"most"},
+                      {"max"},
                       {"counter", ColumnKind::kText},
                       {"isolate", ColumnKind::kText},
                       {"pid"}},

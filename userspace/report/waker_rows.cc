@@ -37,12 +37,13 @@ std::string CallersText(const ProfileTables& tables, StackId stack) {
 }
 
 void WriteStack(JsonWriter& json, const ProfileTables& tables, StackId stack) {
-  json.BeginList();
+  std::vector<std::string_view> functions;
   for (; stack != 0; stack = tables.stacks[stack].caller) {
     for (const ProfileFrame& frame : tables.locations[tables.stacks[stack].location].frames)
-      json.Value(NameOfFunction(tables, frame.function).function);
+      functions.push_back(NameOfFunction(tables, frame.function).function);
   }
-  json.EndList();
+  std::ranges::reverse(functions);
+  json.List(functions);
 }
 
 }  // namespace
@@ -77,9 +78,9 @@ Result<std::string> WakersText(const Profile& profile, std::optional<size_t> lim
                      CallersText(tables, row.waker.stack),
                      WakerText(tables, row, names_processes)});
   }
-  std::string out = "\n" + LayOutTable({{"blocked"},
+  std::string out = "\n" + LayOutTable({{"time"},
                                         {"%"},
-                                        {"in", ColumnKind::kFunction},
+                                        {"blocked in", ColumnKind::kFunction},
                                         {"woken from", ColumnKind::kText},
                                         {"by thread", ColumnKind::kText}},
                                        std::move(cells), width);
@@ -116,7 +117,7 @@ Status AddWakerRows(JsonWriter& json, const Profile& profile, size_t limit) {
   for (const WakerRow& row : rows) {
     const Thread& thread = tables.threads[row.waker.thread];
     BeginRow(json, profile.info().measure, row.name, row.cost);
-    json.Member("blocked_in", NameOfFunction(tables, row.blocked_in).function);
+    json.Member("blocked_function", NameOfFunction(tables, row.blocked_in).function);
     AddIfKnown(json, "pid", thread.pid);
     AddIfKnown(json, "tid", thread.tid);
     AddIfKnown(json, "process", tables.strings[thread.process_name]);

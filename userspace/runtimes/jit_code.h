@@ -4,12 +4,24 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "model/tables.h"
-#include "runtimes/code_logs/code_log.h"
+#include "unwind/rule.h"
 
 namespace isoprof {
+
+struct CodeLine {
+  uint32_t offset = 0;  // in the code, from which on it holds
+  uint32_t line = 0;
+};
+
+struct CodeRule {
+  uint32_t offset = 0;  // in the code, from which on it holds
+  FrameRule rule;
+};
 
 class JitCode {
  public:

@@ -11,6 +11,8 @@
 
 namespace isoprof {
 
+constexpr char kHowToTurnOff[] = " (--no-runtime-flags turns this off)";
+
 // A runtime's timeline takes flags, and behind a script those must go into a variable, which every
 // process of the command then has. So there it is added only if the user has asked for one.
 enum class Timeline : uint8_t { kNever, kIfHarmless, kAskedFor };

@@ -1,5 +1,5 @@
-# One folder for each file format; binary.cc chooses among them.
-file(GLOB sources CONFIGURE_DEPENDS *.cc macho/*.cc pe/*.cc)
+# One folder for each file format; open/ chooses among them.
+file(GLOB sources CONFIGURE_DEPENDS *.cc macho/*.cc open/*.cc pe/*.cc)
 set(libraries isoprof_base isoprof_model isoprof_compat fmt::fmt)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   file(GLOB elf_sources CONFIGURE_DEPENDS dwarf/*.cc elf/*.cc x86/*.cc)

@@ -91,7 +91,8 @@ def busy_isoprof(bench: Bench, inputs: list[int]) -> Figures:
     figures = busy(bench, isoprof(bench, "-F", 19), inputs)
     report = json.loads(output([bench.program("isoprof"), "report", "--json", "--from",
                                 f"{SETTLING_S - 0.2}s"]))
-    stripped = sum(place["frames"] for place in report["unnamed"] if "symbols for" in place["why"])
+    stripped = sum(place["frames"] for place in report["unnamed_frames"]
+                   if "symbols for" in place["why"])
     return figures | {"sampled": 100 * report["sampled_s"] / figures["used"],
                       "whole": 100 - 100 * report["truncated"] / report["samples"],
                       "named": 100 * report["named_frames"] / report["frames"],

@@ -53,7 +53,7 @@ static void Describe(void (*loop)(void)) {
       .name_length = ISOPROF_FIELD(4, offsetof(Function, name), offsetof(String, length)),
       .frame_size = sizeof(Frame),
       .loop = loop};
-  const isoprof_options options = {.size = sizeof options, .frames = &layout};
+  const isoprof_options options = {.size = sizeof options, .frame_layout = &layout};
   Need(isoprof_init(&options) == ISOPROF_OK, "describe the frames");
   isoprof_shutdown();
   isoprof_thread_register("main");
@@ -92,10 +92,12 @@ static bool AddBytes(const isoprof_sample* sample, void* sum) {
 void Allocate(const char* recorder) {
   Describe((void (*)(void))Loop);
   const bool records_itself = strcmp(recorder, "itself") == 0;
-  const isoprof_sampling_options options = {.size = sizeof options, .allocation_period = 1 << 16};
+  const isoprof_sampling_options options = {.size = sizeof options,
+                                            .allocation_period_bytes = 1 << 16};
   if (records_itself) {
     // What the thread has drawn for a long period must not outlast it.
-    const isoprof_sampling_options earlier = {.size = sizeof earlier, .allocation_period = 1 << 30};
+    const isoprof_sampling_options earlier = {.size = sizeof earlier,
+                                              .allocation_period_bytes = 1 << 30};
     Need(isoprof_start(&earlier) == ISOPROF_OK, "start");
     KeepSmall();
     Need(isoprof_stop() == ISOPROF_OK && isoprof_start(&options) == ISOPROF_OK, "start again");

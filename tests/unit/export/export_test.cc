@@ -140,6 +140,25 @@ TEST(Pprof, SumsSamplesThatAreAlike) {
   EXPECT_EQ(Fields(bytes, {6}).at(0).length(), 0U) << "the first string must be empty";
 }
 
+TEST(Pprof, GivesALineTheFileThatItIsIn) {
+  ProfileBuilder builder;
+  const StringId own = builder.String("ceval.c");
+  const Frame frame{.function = builder.String("Eval"),
+                    .file = builder.String("cases.h"),
+                    .line = 7,
+                    .function_line = 90,
+                    .function_file = own};
+  builder.AddSample({}).stack = builder.AddStack(0, builder.AddLocation({}, {frame}));
+  const std::string bytes = Gunzip(ExportOf(builder, Format::kPprof).bytes);
+  const auto number = [](protozero::pbf_reader message, uint32_t field) {
+    return message.next(field) ? message.get_uint64() : 0;
+  };
+  const auto functions = Fields(bytes, {5});
+  ASSERT_EQ(functions.size(), 1U);
+  EXPECT_EQ(number(functions[0], 1), number(Fields(bytes, {4, 4}).at(0), 1));
+  EXPECT_EQ(std::string(Fields(bytes, {6}).at(number(functions[0], 4)).data()), "cases.h");
+}
+
 TEST(Perfetto, InternsAStackOnce) {
   ProfileBuilder builder;
   for (int i = 0; i < 100; ++i) builder.AddSample({"main", i % 2 == 0 ? "even" : "odd"});

@@ -1,1 +1,1 @@
-isoprof_test(flight_test SOURCES flight_test.cc USES isoprof_flight isoprof_profile)
+isoprof_test(flight_test SOURCES flight_test.cc USES isoprof_store_pieces isoprof_profile)

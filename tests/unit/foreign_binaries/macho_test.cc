@@ -4,6 +4,7 @@
 
 #include "programs.h"
 #include "symbols/macho/macho_binary.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "programs.h"
 #include "symbols/binary_bytes.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 namespace {

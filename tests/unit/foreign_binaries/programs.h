@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "symbols/binary.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 

@@ -9,7 +9,7 @@ int main(void) {
   const isoprof_isolate isolate = isoprof_isolate_create((++evaluated, "page"));
   const isoprof_scope scope = isoprof_isolate_enter(isolate);
   const isoprof_stream stream = isoprof_stream_get("vm");
-  const isoprof_span span = isoprof_span_begin(stream, isoprof_intern(isoprof_text("ab", 1)));
+  const isoprof_span span = isoprof_span_begin(stream, isoprof_intern(isoprof_temp_text("ab", 1)));
   isoprof_span_add_arg(span, isoprof_arg_format(0, "%d", ++evaluated));
   isoprof_allocation(&evaluated, (size_t)++evaluated);
   isoprof_set_frame_root(&evaluated);

@@ -4,6 +4,7 @@
 #include "runtimes/dart/dart_files.h"
 #include "symbols/demangle.h"
 #include "symbols/macho/macho_binary.h"
+#include "symbols/open/open_binary.h"
 #include "symbols/pe/pe_binary.h"
 #include "tests/support/raw_bytes.h"
 #include "tests/unit/limits/limits.h"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <new>
 
+#include "symbols/open/open_binary.h"
 #include "tests/unit/naming/failing_malloc.h"
 #include "tests/unit/naming/files.h"
 

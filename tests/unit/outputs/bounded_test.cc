@@ -5,9 +5,9 @@
 
 #include "base/units.h"
 #include "compat/file.h"
+#include "outputs/files/run_totals.h"
 #include "profile/profile.h"
 #include "store/memory/record_store.h"
-#include "store/outputs/run_totals.h"
 #include "store/pieces/time_cut.h"
 #include "store/pieces/window.h"
 #include "tests/support/counted_heap.h"

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "cli/record_summary.h"
-#include "store/outputs/numbering.h"
+#include "cli/record/record_summary.h"
+#include "outputs/files/numbering.h"
 #include "tests/unit/outputs/folder.h"
 
 namespace isoprof {

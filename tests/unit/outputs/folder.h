@@ -10,8 +10,8 @@
 #include <string>
 
 #include "compat/file.h"
+#include "outputs/files/run_totals.h"
 #include "store/file/reader.h"
-#include "store/outputs/run_totals.h"
 
 namespace isoprof {
 

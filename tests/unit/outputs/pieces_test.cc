@@ -1,7 +1,7 @@
 // The drive loop and the destinations, with a recorder that plays a script.
 #include <gmock/gmock.h>
 
-#include "store/destinations/run_files.h"
+#include "outputs/destinations/run_files.h"
 #include "store/memory/lending_store.h"
 #include "tests/support/record_log.h"
 #include "tests/unit/outputs/folder.h"

@@ -1,1 +1,1 @@
-isoprof_test(recording_test SOURCES recording_test.cc USES isoprof_recording)
+isoprof_test(recording_test SOURCES recording_test.cc USES isoprof_store_file)

@@ -129,7 +129,7 @@ TEST_F(Spans, CountersHaveTheirLeastMeanAndMost) {
   for (const double value : {4.0, -2.0, std::nan(""), 10.0})
     builder_.AddEvent(EventKind::kCounter, "heap", now_ns_ += kMs).value = value;
   EXPECT_THAT(*JsonReport(Load(), {.by = GroupBy::kSpan}),
-              HasSubstr(R"({"name": "heap", "count": 3, "least": -2, "mean": 4, "most": 10)"));
+              HasSubstr(R"({"name": "heap", "count": 3, "min": -2, "mean": 4, "max": 10)"));
 }
 
 TEST_F(Spans, DiffFlagsASpanThatIsSlowerAndNoOther) {

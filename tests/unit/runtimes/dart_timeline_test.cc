@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 #include "compat/this_process.h"
-#include "runtimes/dart/timeline_reader.h"
+#include "runtimes/dart/dart_trace_reader.h"
 #include "tests/support/reader_host.h"
 
 namespace isoprof::dart {
@@ -15,9 +15,9 @@ namespace {
 
 using Waits = std::vector<std::pair<int64_t, int64_t>>;  // in milliseconds
 
-struct OnlyTimeline final : TimelineReader {
-  explicit OnlyTimeline(VmHost& host) : TimelineReader(host) {}
-  using TimelineReader::MergeTimeline;
+struct OnlyTimeline final : DartTraceReader {
+  explicit OnlyTimeline(VmHost& host) : DartTraceReader(host) {}
+  using DartTraceReader::MergeTimeline;
 };
 
 std::string Span(const std::string& name, int begin_ms, int end_ms) {

@@ -19,7 +19,7 @@ isoprof_frame_layout RandomLayout(std::mt19937& random) {
                                         &l.is_native,    &l.is_entry,    &l.function,
                                         &l.line,         &l.pc,          &l.name,
                                         &l.name_length,  &l.file,        &l.file_length,
-                                        &l.first_line,   &l.code,        &l.code_length,
+                                        &l.first_line,   &l.code,        &l.instruction_count,
                                         &l.lines,        &l.line_marks,  &l.line_mark_count};
   std::erase_if(fields, [&](isoprof_field*) { return random() % 4 == 0; });
   for (size_t offsets = 0; offsets < 32; ++offsets) {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "symbols/binary.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 namespace {
@@ -130,6 +131,13 @@ TEST(ElfBinary, NeedsNoSectionHeaders) {
   EXPECT_EQ(Describe((*binary)->Name(Address("library", "marker"))), "shop::Outer:0");
   EXPECT_EQ(Describe((*binary)->Name(Address("library", "main"))), "main:0");
   EXPECT_TRUE((*binary)->FindRule(Address("library", "marker")));
+}
+
+TEST(ElfBinary, FindsExportsWithoutAGnuHashTable) {
+  const auto binary = Open("old_library");
+  ASSERT_TRUE(binary->FindExport("main"));
+  EXPECT_EQ(binary->FindExport("main")->start, Address("old_library", "main"));
+  EXPECT_FALSE(binary->FindExport("mai"));
 }
 
 TEST(ElfBinary, TranslatesFileOffsets) {

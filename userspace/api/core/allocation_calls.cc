@@ -6,6 +6,7 @@
 
 #include "api/core/library.h"
 #include "api/core/live_blocks.h"
+#include "base/fast_thread_local.h"
 #include "compat/clock.h"
 #include "compat/compiler.h"
 #include "compat/this_process.h"

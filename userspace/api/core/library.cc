@@ -7,6 +7,7 @@
 #include "api/core/messages.h"
 #include "api/core/vm_thread.h"
 #include "base/attempt.h"
+#include "base/fast_thread_local.h"
 #include "compat/this_process.h"
 #include "in_target/interrupter/interrupter.h"
 #include "in_target/region/tallies.h"
@@ -150,7 +151,7 @@ VmTables* ReviveChild(Liveness& liveness) {
 isoprof_status Init(const isoprof_options* options) {
   if (const Status sized = CheckSize(options); !sized.ok())
     return Refuse(ISOPROF_ERROR_ARGUMENT, sized.error().message);
-  const Result<std::string> layout = ReadFrameLayout(ReadOptions(options).frames);
+  const Result<std::string> layout = ReadFrameLayout(ReadOptions(options).frame_layout);
   if (!layout.ok()) return Refuse(ISOPROF_ERROR_ARGUMENT, layout.error().message);
   LiveTables();
   // Outside our lock, for which a library's constructor may wait while it holds the loader's.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/attempt.h"
+#include "base/fast_thread_local.h"
 #include "base/text.h"
 #include "base/throwing.h"
 #include "compat/this_process.h"

@@ -119,7 +119,7 @@ isoprof_arg isoprof_arg_format(isoprof_name key, const char* format, ...) {
   return isoprof_arg_string(key, buffer);
 }
 
-const char* isoprof_text(const char* bytes, size_t length) {
+const char* isoprof_temp_text(const char* bytes, size_t length) {
   VmThread* thread = CurrentThread();
   if (!thread || length == 0) return "";
   if (!bytes) return thread->tables.region.Tally(ISOPROF_TALLY_NULL_ARGUMENT), "";

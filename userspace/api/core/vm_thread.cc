@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/core/in_process.h"
+#include "base/fast_thread_local.h"
 
 namespace isoprof {
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/core/library.h"
+#include "base/fast_thread_local.h"
 #include "compat/compiler.h"
 #include "compat/this_process.h"
 #include "in_target/timeline/event_writer.h"

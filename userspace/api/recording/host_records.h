@@ -9,10 +9,10 @@
 #include "api/recording/settings.h"
 #include "api/recording/subscriptions.h"
 #include "api/recording/views.h"
+#include "outputs/files/live_recording.h"
 #include "recorder/drive.h"
 #include "store/memory/lending_store.h"
 #include "store/memory/seen_texts.h"
-#include "store/outputs/live_recording.h"
 
 namespace isoprof {
 
@@ -33,7 +33,9 @@ class HostRecords final : public Destination, private RecordSink {
   // Gives the callbacks every sample that has come. The rings must not be away.
   void CallBack(Recorder& recorder);
 
-  Unit unit() const { return options_.allocation_period != 0 ? Unit::kBytes : Unit::kNanoseconds; }
+  Unit unit() const {
+    return options_.allocation_period_bytes != 0 ? Unit::kBytes : Unit::kNanoseconds;
+  }
   // Any thread may call these two.
   bool has_samples() const { return has_samples_; }
   bool has_events() const { return has_events_; }

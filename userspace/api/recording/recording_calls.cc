@@ -8,6 +8,7 @@
 #include "api/core/vm_thread.h"
 #include "api/recording/self_recording.h"
 #include "base/attempt.h"
+#include "base/fast_thread_local.h"
 #include "base/text.h"
 #include "compat/output_file.h"
 

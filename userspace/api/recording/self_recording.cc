@@ -6,6 +6,7 @@
 #include "api/core/library.h"
 #include "api/core/messages.h"
 #include "base/attempt.h"
+#include "base/fast_thread_local.h"
 #include "base/throwing.h"
 #include "compat/this_process.h"
 #include "in_target/interrupter/interrupter.h"

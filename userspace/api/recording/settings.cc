@@ -93,12 +93,12 @@ Result<Settings> ReadSettings(const isoprof_sampling_options* given) {
   if (NumberOf(options.mode) > ISOPROF_MODE_WALL)
     return Error{"the mode must be ISOPROF_MODE_CPU or ISOPROF_MODE_WALL"};
   sampling.mode = options.mode == ISOPROF_MODE_WALL ? Mode::kWall : Mode::kCpu;
-  if (const uint64_t period = options.allocation_period; period != 0) {
+  if (const uint64_t period = options.allocation_period_bytes; period != 0) {
     if (period > kMostBytesOfSample)
-      return Error{"allocation_period may be at most " + FormatSize(kMostBytesOfSample)};
+      return Error{"allocation_period_bytes may be at most " + FormatSize(kMostBytesOfSample)};
     if (sampling.mode == Mode::kWall || recorder.timeline_only)
       return Error{
-          "allocation_period goes with neither ISOPROF_MODE_WALL nor ISOPROF_BACKEND_NONE"};
+          "allocation_period_bytes goes with neither ISOPROF_MODE_WALL nor ISOPROF_BACKEND_NONE"};
     sampling.measure = {std::string(kAllocationsEvent), Unit::kBytes, static_cast<int64_t>(period)};
   }
   sampling.registered_only = true;

@@ -6,9 +6,9 @@
 #include "api/core/messages.h"
 #include "api/recording/views.h"
 #include "base/units.h"
+#include "outputs/files/outputs.h"
 #include "profile/replayer.h"
 #include "store/file/reader.h"
-#include "store/outputs/outputs.h"
 
 namespace isoprof {
 namespace {

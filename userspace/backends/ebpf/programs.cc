@@ -14,6 +14,7 @@
 #include "backends/ebpf/kernel_types.h"
 #include "backends/ebpf/kernel_version.h"
 #include "base/attempt.h"
+#include "base/fast_thread_local.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/background_job.h"

@@ -13,9 +13,9 @@
 #include "cli/arguments/help_texts.h"
 #include "cli/arguments/option.h"
 #include "cli/arguments/record_options.h"
-#include "cli/arguments/values.h"
 #include "cli/manuals/command_line.h"
-#include "cli/record_run.h"
+#include "cli/record/record_run.h"
+#include "cli/values/values.h"
 
 namespace isoprof {
 namespace {
@@ -211,6 +211,8 @@ void AddCompareOptions(CLI::App& app, CompareArguments& compare) {
   app.add_flag("--stay-root", compare.stay_root,
                "Under sudo, run the commands as root, not as the user who called");
   AddComparingOptions(app, compare);
+  // It records only time.
+  app.remove_option(app.get_option("--live"));
 }
 
 void AddDoctorOptions(CLI::App& app, DoctorArguments& doctor) {

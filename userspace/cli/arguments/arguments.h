@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "base/result.h"
-#include "cli/commands.h"
 #include "cli/commands/compare_command.h"
 #include "cli/commands/diff_command.h"
 #include "cli/commands/doctor_command.h"
-#include "cli/record_command.h"
+#include "cli/commands/export_command.h"
+#include "cli/commands/report_command.h"
+#include "cli/record/record_command.h"
+#include "cli/shared/messages.h"
 #include "cli/top/top_command.h"
 
 namespace isoprof {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/arguments/values.h"
+#include "cli/values/values.h"
 #include "export/export.h"
 
 namespace isoprof {

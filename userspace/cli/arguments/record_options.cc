@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/arguments/events.h"
-#include "cli/arguments/values.h"
+#include "cli/values/events.h"
+#include "cli/values/values.h"
 #include "recorder/recorder.h"
 
 namespace isoprof {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/arguments/option.h"
-#include "cli/record_command.h"
+#include "cli/record/record_command.h"
 #include "cli/top/top_command.h"
 
 namespace isoprof {

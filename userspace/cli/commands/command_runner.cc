@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "base/text.h"
-#include "cli/arguments/values.h"
-#include "cli/commands.h"
+#include "cli/shared/messages.h"
+#include "cli/values/values.h"
 #include "compat/output_file.h"
 #include "compat/process.h"
 #include "compat/stop_signals.h"

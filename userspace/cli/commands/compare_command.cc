@@ -6,9 +6,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/commands.h"
 #include "cli/commands/command_runner.h"
-#include "cli/messages.h"
+#include "cli/shared/messages.h"
 #include "compat/clock.h"
 #include "compat/output_file.h"
 #include "profile/diff/stopping.h"

@@ -7,9 +7,8 @@
 #include <memory>
 
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/load_profile.h"
-#include "cli/messages.h"
+#include "cli/commands/load_profile.h"
+#include "cli/shared/messages.h"
 #include "compat/output_file.h"
 #include "compat/terminal.h"
 #include "export/page/html.h"

@@ -7,8 +7,7 @@
 #include "backends/ebpf/diagnosis.h"
 #include "backends/fallback.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/messages.h"
+#include "cli/shared/messages.h"
 #include "recorder/examination.h"
 #include "report/json_writer.h"
 

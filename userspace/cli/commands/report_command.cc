@@ -1,9 +1,10 @@
+#include "cli/commands/report_command.h"
+
 #include <cstdio>
 
-#include "cli/commands.h"
-#include "cli/load_profile.h"
-#include "cli/messages.h"
-#include "cli/source_lines.h"
+#include "cli/commands/load_profile.h"
+#include "cli/commands/source_lines.h"
+#include "cli/shared/messages.h"
 #include "compat/terminal.h"
 #include "profile/stack_view.h"
 #include "report/report.h"

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "cli/arguments/values.h"
 #include "cli/manuals/command_line.h"
+#include "cli/values/values.h"
 
 namespace isoprof {
 namespace {

@@ -7,6 +7,7 @@
 #include "cli/names/debug_stores.h"
 #include "compat/output_file.h"
 #include "symbols/binary.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 namespace {

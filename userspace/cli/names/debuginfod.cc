@@ -2,8 +2,8 @@
 #include <cstdlib>
 
 #include "base/text.h"
-#include "cli/messages.h"
 #include "cli/names/debug_stores.h"
+#include "cli/shared/messages.h"
 #include "compat/file.h"
 #include "compat/shared_library.h"
 

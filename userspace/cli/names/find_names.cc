@@ -4,8 +4,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/messages.h"
 #include "cli/names/later_names.h"
+#include "cli/shared/messages.h"
+#include "symbols/open/open_binary.h"
 
 namespace isoprof {
 namespace {

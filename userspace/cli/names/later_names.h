@@ -7,13 +7,18 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.h"
 #include "cli/names/debug_stores.h"
 #include "model/record_sink.h"
 #include "profile/profile.h"
 #include "symbols/binary.h"
 
 namespace isoprof {
+
+// Where to look for the names that a recording lacks.
+struct DebugSources {
+  std::vector<std::string> folders;
+  bool debuginfod = false;
+};
 
 using DebugStores = std::vector<std::unique_ptr<DebugStore>>;
 Result<DebugStores> OpenDebugStores(const DebugSources& sources);

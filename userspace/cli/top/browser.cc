@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "store/destinations/run_files.h"
+#include "outputs/destinations/run_files.h"
 
 namespace isoprof {
 

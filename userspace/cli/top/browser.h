@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/top/sheet.h"
-#include "store/outputs/numbering.h"
+#include "outputs/files/numbering.h"
 
 namespace isoprof {
 

@@ -6,7 +6,7 @@
 #include "base/result.h"
 #include "cli/top/feed.h"
 #include "cli/top/top_command.h"
-#include "store/outputs/outputs.h"
+#include "outputs/files/outputs.h"
 
 namespace isoprof {
 

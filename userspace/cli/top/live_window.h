@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cli/top/display.h"
-#include "store/destinations/run_files.h"
+#include "outputs/destinations/run_files.h"
 
 namespace isoprof {
 

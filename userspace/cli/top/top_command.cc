@@ -1,8 +1,8 @@
 #include "cli/top/top_command.h"
 
 #include "base/attempt.h"
-#include "cli/commands.h"
-#include "cli/record_run.h"
+#include "cli/record/record_run.h"
+#include "cli/shared/messages.h"
 #include "cli/top/display.h"
 #include "cli/top/live_window.h"
 #include "compat/stop_signals.h"

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/units.h"
-#include "cli/record_command.h"
+#include "cli/record/record_command.h"
 #include "profile/summary.h"
 
 namespace isoprof {

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "profile/profile.h"
-#include "profile/spans/span_cover.h"
+#include "profile/span_cover.h"
 
 namespace isoprof {
 

@@ -188,6 +188,17 @@ class PprofWriter {
     }
   }
 
+  // pprof takes a line's file from its function, so each file of a function's code needs another.
+  uint64_t FunctionOf(const ProfileFrame& frame) {
+    if (frame.file == 0 || frame.file == tables_.functions[frame.function].file) {
+      used_functions_[frame.function] = true;
+      return frame.function;
+    }
+    const uint64_t next_id = used_functions_.size() + functions_in_other_files_.size();
+    return functions_in_other_files_.try_emplace({frame.function, frame.file}, next_id)
+        .first->second;
+  }
+
   void WriteLocation(LocationId id, const ProfileLocation& location) {
     auto top = Top();
     pbf_builder<pprof::Location> out(top, pprof::Profile::kLocation);
@@ -196,9 +207,8 @@ class PprofWriter {
     out.add_uint64(pprof::Location::kAddress, location.address);
     for (const ProfileFrame& frame : location.frames) {
       pbf_builder<pprof::Line> line(out, pprof::Location::kLine);
-      line.add_uint64(pprof::Line::kFunctionId, frame.function);
+      line.add_uint64(pprof::Line::kFunctionId, FunctionOf(frame));
       line.add_int64(pprof::Line::kLine, frame.line);
-      used_functions_[frame.function] = true;
       if (location.module != 0) module_has_lines_[location.module] |= frame.line != 0;
     }
   }
@@ -208,10 +218,14 @@ class PprofWriter {
       const ProfileFunction& function = tables_.functions[id];
       if (used_functions_[id]) WriteFunction(id, profile_.String(function.label), function);
     }
+    for (const auto& [place, id] : functions_in_other_files_) {
+      WriteFunction(id, profile_.String(tables_.functions[place.first].label),
+                    {.file = place.second});
+    }
   }
 
   // With a system_name equal to the name, pprof would shorten the name and merge overloads.
-  void WriteFunction(FunctionId id, std::string_view name, const ProfileFunction& function) {
+  void WriteFunction(uint64_t id, std::string_view name, const ProfileFunction& function) {
     auto top = Top();
     pbf_builder<pprof::Function> out(top, pprof::Profile::kFunction);
     out.add_uint64(pprof::Function::kId, id);
@@ -252,9 +266,11 @@ class PprofWriter {
   void WriteRunInfo() {
     const RunInfo& info = profile_.info();
     const Measure& measure = info.measure;
-    const std::string event = !measure.is_time()         ? measure.event
-                              : info.mode == Mode::kWall ? "wall"
-                                                         : "cpu";
+    std::string event = !measure.is_time()         ? measure.event
+                        : info.mode == Mode::kWall ? "wall"
+                                                   : "cpu";
+    // Pyroscope refuses a hyphen.
+    if (fleet_) std::ranges::replace(event, '-', '_');
     const std::string_view weight_unit =
         measure.unit == Unit::kEvents ? "count" : measure.unit_name();
     auto top = Top();
@@ -298,6 +314,7 @@ class PprofWriter {
   PairMap numbers_of_sums_;  // from 1
   std::vector<bool> used_locations_ = std::vector<bool>(tables_.locations.size() + 2);
   std::vector<bool> used_functions_ = std::vector<bool>(tables_.functions.size() + 2);
+  std::map<std::pair<FunctionId, StringId>, uint64_t> functions_in_other_files_;
   std::map<ModuleId, bool> module_has_lines_;  // of those that are used
   std::vector<int64_t> thread_times_ns_ = std::vector<int64_t>(tables_.threads.size());
   std::deque<std::string> strings_;

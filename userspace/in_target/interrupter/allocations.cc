@@ -29,7 +29,9 @@ class RingUse {
 
 }  // namespace
 
-uint64_t AllocationPeriod() { return g_handler.allocation_period.load(std::memory_order_acquire); }
+uint64_t AllocationPeriod() {
+  return g_handler.allocation_period_bytes.load(std::memory_order_acquire);
+}
 
 bool CaptureAllocation(uint64_t block, uint64_t weight, uint64_t caller_sp) {
   const RingUse use;

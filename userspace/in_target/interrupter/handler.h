@@ -26,10 +26,10 @@ struct HandlerState {
   std::atomic<uint64_t> ring_size;
   std::atomic<uint64_t> ring_limit;  // no record may end past this position
   std::atomic<bool> wall;
-  std::atomic<uint64_t> allocation_period;  // 0 while nobody wants them
-  std::atomic<int> running;                 // handlers that may be using `region`
-  bool needs_signal_stack;                  // a goroutine's own has no room for a signal's frame
-  std::atomic<int> signal;                  // that the next two are for
+  std::atomic<uint64_t> allocation_period_bytes;  // 0 while nobody wants them
+  std::atomic<int> running;                       // handlers that may be using `region`
+  bool needs_signal_stack;    // a goroutine's own has no room for a signal's frame
+  std::atomic<int> signal;    // that the next two are for
   struct sigaction previous;  // the handler that ours displaced, written before it is installed
   struct sigaction older;     // what `previous` was, before ours was installed again
   Summons summonses[ISOPROF_BUCKETS][ISOPROF_BUCKET_SIZE];  // by tid, as in the region's directory

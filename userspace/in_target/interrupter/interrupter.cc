@@ -51,7 +51,7 @@ std::optional<Demand> ReadDemand(const OwnRegion& region) {
     const uint32_t wants = Acquire(request.wants);
     const uint64_t period = std::max<uint64_t>(Acquire(request.period), 1);
     if (wants == ISOPROF_WANTS_ALLOCATIONS) {
-      uint64_t& bytes = demand->allocation_period;
+      uint64_t& bytes = demand->allocation_period_bytes;
       bytes = bytes == 0 ? period : std::min(bytes, period);
     } else {
       demand->time = true;
@@ -158,7 +158,7 @@ void PrepareInterrupterForForks() {
               [] {
                 LoaderMutex().unlock();
                 g_running = nullptr;
-                g_handler.allocation_period = 0;
+                g_handler.allocation_period_bytes = 0;
                 g_handler.region = nullptr;
                 g_handler.running = 0;
               }),
@@ -207,8 +207,8 @@ Status StartInterrupter(const OwnRegion& region, int signal) {
 
 void AwaitSamplingOfAllocations(const OwnRegion& region) {
   const std::optional<Demand> demand = g_running.load() ? ReadDemand(region) : std::nullopt;
-  if (!demand || demand->allocation_period == 0) return;
-  for (int tries = 0; tries < 2000 && g_handler.allocation_period == 0; ++tries) usleep(100);
+  if (!demand || demand->allocation_period_bytes == 0) return;
+  for (int tries = 0; tries < 2000 && g_handler.allocation_period_bytes == 0; ++tries) usleep(100);
 }
 
 void WithoutInterrupter(const std::function<void()>& work) {

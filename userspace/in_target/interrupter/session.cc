@@ -54,7 +54,7 @@ Session::Session(const OwnRegion& region, int signal, const Demand& demand)
 }
 
 Session::~Session() {
-  g_handler.allocation_period = 0;
+  g_handler.allocation_period_bytes = 0;
   g_handler.region = nullptr;
   while (g_handler.running != 0) std::this_thread::yield();
 }
@@ -108,7 +108,7 @@ bool Session::Tick(const Demand& demand) {
         mapping.path);
   });
   // Only now, since the recorder is to know the code before the first of them.
-  g_handler.allocation_period = demand.allocation_period;
+  g_handler.allocation_period_bytes = demand.allocation_period_bytes;
   const int64_t now_ns = MonotonicNow();
   FindRegisteredThreads(now_ns);
   if (demand.all_threads) FindAllThreads(now_ns);
@@ -117,7 +117,7 @@ bool Session::Tick(const Demand& demand) {
   roster_.Tick(now_ns, demand.wall, *this);
   Publish(region_->sampling.interrupter_ns, CpuTimeOf(own_tid_).value_or(0));
   // A program that has just started recording is about to register its threads.
-  return found_ || demand.allocation_period != 0 || now_ns - started_ns_ < kPatience;
+  return found_ || demand.allocation_period_bytes != 0 || now_ns - started_ns_ < kPatience;
 }
 
 std::optional<int64_t> Session::CpuTimeOf(uint32_t tid) { return OwnThreadCpuTime(tid); }

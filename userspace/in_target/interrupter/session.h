@@ -22,7 +22,7 @@ struct Demand {
   int64_t period_ns = INT64_MAX / 4;
   uint64_t cursor = UINT64_MAX;
   uint64_t ring_size = 0;
-  uint64_t allocation_period = 0;
+  uint64_t allocation_period_bytes = 0;
   bool time = false;
   bool wall = false;
   bool all_threads = false;

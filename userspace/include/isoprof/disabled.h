@@ -33,7 +33,7 @@ static inline isoprof_arg isoprof_off_no_arg_(void) {
 #define isoprof_intern_function(...) ISOPROF_OFF_(32, isoprof_intern_function(__VA_ARGS__), 0)
 #define isoprof_intern_brief(...) ISOPROF_OFF_(32, isoprof_intern_brief(__VA_ARGS__), 0)
 #define isoprof_release_brief(...) ISOPROF_VOID_(isoprof_release_brief(__VA_ARGS__))
-#define isoprof_text(...) ISOPROF_OFF_(text, isoprof_text(__VA_ARGS__), "")
+#define isoprof_temp_text(...) ISOPROF_OFF_(text, isoprof_temp_text(__VA_ARGS__), "")
 #define isoprof_thread_register(...) \
   ISOPROF_OFF_(status, isoprof_thread_register(__VA_ARGS__), ISOPROF_OK)
 #define isoprof_thread_unregister() ISOPROF_VOID_(isoprof_thread_unregister())

@@ -23,8 +23,8 @@ typedef struct isoprof_field {
 
 /* frame->closure->function is
  *   ISOPROF_FIELD(sizeof(void*), offsetof(Frame, closure), offsetof(Closure, function)) */
-#define ISOPROF_FIELD(bytes, ...) ISOPROF_BITS(0, bytes, __VA_ARGS__)
-#define ISOPROF_BITS(mask, bytes, ...) \
+#define ISOPROF_FIELD(bytes, ...) ISOPROF_FIELD_BITS(0, bytes, __VA_ARGS__)
+#define ISOPROF_FIELD_BITS(mask, bytes, ...) \
   { ISOPROF_EXPAND_(ISOPROF_SIXTH_(__VA_ARGS__, 5, 4, 3, 2, 1, 0)), bytes, {__VA_ARGS__}, mask }
 #define ISOPROF_SIXTH_(a, b, c, d, e, count, ...) count
 #define ISOPROF_EXPAND_(tokens) tokens
@@ -66,8 +66,8 @@ typedef struct isoprof_frame_layout {
   isoprof_field file;
   isoprof_field file_length;
   isoprof_field first_line;
-  isoprof_field code;        /* the address of its first instruction */
-  isoprof_field code_length; /* in instructions; `lines` needs it */
+  isoprof_field code;              /* the address of its first instruction */
+  isoprof_field instruction_count; /* `lines` needs it */
   /* The address of a number for each instruction. With a `line_size` of 2 or 4 that is its line.
    * With 1 it is the signed change from the line before, which starts at `first_line`. */
   isoprof_field lines;

@@ -79,7 +79,7 @@ typedef struct isoprof_options {
   int signal;
   /* Where the VM's own frames lie; see frame_layout.h. A process has one layout, which any of its
    * calls of isoprof_init may give. */
-  const isoprof_frame_layout* frames;
+  const isoprof_frame_layout* frame_layout;
 } isoprof_options;
 
 #define ISOPROF_NO_SIGNAL (-1)
@@ -110,7 +110,7 @@ ISOPROF_API void isoprof_release_brief(isoprof_name name);
 
 /* Makes a string for any of these calls of bytes that have no NUL at their end. It lies in one of
  * eight buffers that the thread uses in turn, and is cut at 1,024 bytes. Cost: a copy. */
-ISOPROF_API const char* isoprof_text(const char* bytes, size_t length);
+ISOPROF_API const char* isoprof_temp_text(const char* bytes, size_t length);
 
 /* ---- Threads: each of these acts on the calling thread ---- */
 
@@ -397,7 +397,7 @@ typedef struct isoprof_sampling_options {
   void (*on_event)(const isoprof_event* event, void* data);
   void* on_event_data;
   /* If it is not 0, allocations are sampled in the place of time, one for so many bytes. */
-  uint64_t allocation_period;
+  uint64_t allocation_period_bytes;
 } isoprof_sampling_options;
 
 typedef struct isoprof_write_options {

@@ -163,7 +163,7 @@ class NoSamplingScope : internal::Pinned {
 };
 
 // An event's argument, from an integer, enum, float or string. The string must outlive the result.
-// Cost: stores; a string_view is copied, as by isoprof_text.
+// Cost: stores; a string_view is copied, as by isoprof_temp_text.
 template <typename Value>
 isoprof_arg MakeArg(isoprof_name key, const Value& value) noexcept {
   if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
@@ -173,7 +173,7 @@ isoprof_arg MakeArg(isoprof_name key, const Value& value) noexcept {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     return MakeArg(key, value.c_str());
   } else if constexpr (std::is_same_v<Value, std::string_view>) {
-    return MakeArg(key, ISOPROF_CALL_(isoprof_text(value.data(), value.size())));
+    return MakeArg(key, ISOPROF_CALL_(isoprof_temp_text(value.data(), value.size())));
   } else {
     return ISOPROF_CALL_(isoprof_arg_string(key, value));
   }

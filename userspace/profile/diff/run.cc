@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "profile/diff/pace.h"
-#include "profile/spans/span_list.h"
+#include "profile/span_list.h"
 
 namespace isoprof {
 namespace {

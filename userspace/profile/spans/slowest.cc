@@ -8,7 +8,7 @@
 
 #include "profile/function_times.h"
 #include "profile/packed_event.h"
-#include "profile/spans/span_cover.h"
+#include "profile/span_cover.h"
 
 namespace isoprof {
 namespace {

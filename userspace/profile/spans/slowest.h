@@ -8,7 +8,7 @@
 
 #include "base/result.h"
 #include "profile/profile.h"
-#include "profile/spans/span_list.h"
+#include "profile/span_list.h"
 
 namespace isoprof {
 

@@ -8,8 +8,8 @@
 #include "base/flat_map.h"
 #include "profile/bounds.h"
 #include "profile/event_rules.h"
-#include "profile/spans/span_cover.h"
-#include "profile/spans/span_list.h"
+#include "profile/span_cover.h"
+#include "profile/span_list.h"
 
 namespace isoprof {
 namespace {

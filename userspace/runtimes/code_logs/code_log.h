@@ -23,11 +23,6 @@ inline bool IsJitdumpPath(std::string_view path) {
   return BaseName(path).starts_with("jit-") && path.ends_with(".dump");
 }
 
-struct CodeLine {
-  uint32_t offset = 0;  // in the code, from which on it holds
-  uint32_t line = 0;
-};
-
 struct LoggedCode {
   int64_t time_ns = 0;  // on the runtime's monotonic clock; 0 if the file does not say
   uint64_t start = 0;

@@ -5,14 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "unwind/rule.h"
+#include "runtimes/jit_code.h"
 
 namespace isoprof {
-
-struct CodeRule {
-  uint32_t offset = 0;  // in the code, from which on it holds
-  FrameRule rule;
-};
 
 // By offset. `table` is untrusted. There are none if it is damaged, has other than one function, or
 // needs an expression.

@@ -1,5 +1,5 @@
 // Dart as a runtime.
-#include "runtimes/adapter.h"
+#include "base/text.h"
 #include "runtimes/dart/dart_files.h"
 #include "runtimes/dart/dart_reader.h"
 

@@ -6,6 +6,7 @@
 #include "runtimes/dart/snapshot_names.h"
 #include "runtimes/prologue.h"
 #include "symbols/binary_bytes.h"
+#include "symbols/open/open_binary.h"
 #include "symbols/symbol_table.h"
 
 namespace isoprof::dart {

@@ -1,8 +1,10 @@
 #include "runtimes/dart/dart_reader.h"
 
+#include "runtimes/code_logs/code_log.h"
+#include "runtimes/dart/dart_trace_reader.h"
 #include "runtimes/dart/isolates.h"
 #include "runtimes/dart/stack.h"
-#include "runtimes/dart/timeline_reader.h"
+#include "runtimes/launch.h"
 
 namespace isoprof::dart {
 namespace {
@@ -10,9 +12,9 @@ namespace {
 // A brief process may have ended before any of it was read.
 constexpr uint64_t kEnoughToTell = 50;
 
-class DartReader final : public TimelineReader {
+class DartReader final : public DartTraceReader {
  public:
-  DartReader(VmHost& host, const DartAdditions& added) : TimelineReader(host), added_(added) {}
+  DartReader(VmHost& host, const DartAdditions& added) : DartTraceReader(host), added_(added) {}
 
   void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping& code) override {
     if (file_) return;
@@ -119,11 +121,11 @@ class DartReader final : public TimelineReader {
 
   int64_t Checkpoint(int64_t now_ns, int64_t horizon_ns) override {
     Explain();
-    return Adapter::Checkpoint(now_ns, horizon_ns);
+    return FlaggedReader::Checkpoint(now_ns, horizon_ns);
   }
 
   bool End(int64_t end_ns, const ReaderRound& round) override {
-    Adapter::End(end_ns, round);
+    FlaggedReader::End(end_ns, round);
     // The process may be one that runs on, or has only seemed to end.
     if (!host().is_replaced()) return true;
     if (isolates_) trouble_ = isolates_->Trouble();

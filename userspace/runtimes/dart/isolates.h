@@ -8,8 +8,8 @@
 #include <set>
 #include <string>
 
-#include "runtimes/adapter.h"
 #include "runtimes/dart/tick.h"
+#include "runtimes/hosted_reader.h"
 #include "runtimes/opened_memory.h"
 
 namespace isoprof::dart {

@@ -1,5 +1,5 @@
 // Go as a runtime.
-#include "runtimes/adapter.h"
+#include "base/text.h"
 #include "runtimes/go/go_binary.h"
 #include "runtimes/go/go_reader.h"
 

@@ -1,6 +1,6 @@
 #include "runtimes/go/go_binary.h"
 
-#include "runtimes/adapter.h"
+#include "base/text.h"
 
 namespace isoprof::go {
 namespace {

@@ -1,15 +1,15 @@
 #include "runtimes/go/go_reader.h"
 
-#include "runtimes/adapter.h"
 #include "runtimes/go/labels.h"
 #include "runtimes/go/stack.h"
+#include "runtimes/hosted_reader.h"
 
 namespace isoprof::go {
 namespace {
 
-class GoReader final : public Adapter {
+class GoReader final : public HostedReader {
  public:
-  using Adapter::Adapter;
+  using HostedReader::HostedReader;
 
   void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping& code) override {
     const auto program = std::static_pointer_cast<const Program>(facts);
@@ -69,8 +69,6 @@ class GoReader final : public Adapter {
     return is_hidden_[address] = function && function->is_wrapper &&
                                  !program_->functions->IsInlined(*function, address);
   }
-
-  bool WantsToFinish() const override { return false; }
 
  private:
   std::optional<Function> StartOf(const Tick& tick, std::span<const UnwoundFrame> frames) const {

@@ -1,6 +1,5 @@
 // Java's HotSpot as a runtime.
 #include "base/text.h"
-#include "runtimes/adapter.h"
 #include "runtimes/hotspot/java_reader.h"
 #include "runtimes/hotspot/layout.h"
 #include "runtimes/survey/cached_memory.h"

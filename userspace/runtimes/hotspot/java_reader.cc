@@ -1,9 +1,12 @@
 #include "runtimes/hotspot/java_reader.h"
 
-#include "runtimes/adapter.h"
+#include "base/text.h"
+#include "runtimes/code_logs/code_log.h"
 #include "runtimes/hotspot/stack.h"
 #include "runtimes/hotspot/threads.h"
+#include "runtimes/launch.h"
 #include "runtimes/opened_memory.h"
+#include "runtimes/traces/flagged_reader.h"
 
 namespace isoprof::hotspot {
 namespace {
@@ -17,9 +20,9 @@ std::string_view TagOfThread(std::string_view name) {
              : "";
 }
 
-class JavaReader final : public Adapter {
+class JavaReader final : public FlaggedReader {
  public:
-  JavaReader(VmHost& host, const JavaAdditions& added) : Adapter(host), added_(added) {}
+  JavaReader(VmHost& host, const JavaAdditions& added) : FlaggedReader(host), added_(added) {}
 
   void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping& code) override {
     if (exports_) return;
@@ -86,11 +89,11 @@ class JavaReader final : public Adapter {
 
   int64_t Checkpoint(int64_t now_ns, int64_t horizon_ns) override {
     Explain();
-    return Adapter::Checkpoint(now_ns, horizon_ns);
+    return FlaggedReader::Checkpoint(now_ns, horizon_ns);
   }
 
   bool End(int64_t end_ns, const ReaderRound& round) override {
-    Adapter::End(end_ns, round);
+    FlaggedReader::End(end_ns, round);
     const Errand* naming = threads_ ? threads_->Tend() : nullptr;
     if (naming && naming->StuckFor() < kSecond) return false;
     // The process may be one that runs on, or has only seemed to end.

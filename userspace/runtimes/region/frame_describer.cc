@@ -48,13 +48,14 @@ std::optional<ScriptFunction> LayoutDescriber::Read(TargetMemory& memory, const 
   const auto file = ReadText(memory, seen.address, at_.file, at_.file_length);
   const auto first_line = Follow(memory, seen.address, at_.first_line);
   const auto code = Follow(memory, seen.address, at_.code);
-  const auto length = Follow(memory, seen.address, at_.code_length);
+  const auto length = Follow(memory, seen.address, at_.instruction_count);
   if (!name || !file || !first_line || !code || !length) return std::nullopt;
   ScriptFunction function{
       .frame = {.function = name->empty() ? "(anonymous)" : *name,
                 .file = *file,
                 .function_line = *first_line <= INT32_MAX ? static_cast<uint32_t>(*first_line) : 0},
-      .end = at_.code_length.count != 0 ? std::min<uint64_t>(*length, UINT32_MAX) : UINT32_MAX,
+      .end =
+          at_.instruction_count.count != 0 ? std::min<uint64_t>(*length, UINT32_MAX) : UINT32_MAX,
       .code = *code};
   function.is_whole = ReadLines(memory, seen.address, function);
   return function;

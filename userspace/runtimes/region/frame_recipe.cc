@@ -135,7 +135,7 @@ class Writer : public RecipeWriter {
     Digest(key_, {function_, name_.key, file_.key});
     Load(first_line_, function_, at_.first_line, failed);
     Load(code_, function_, at_.code, failed);
-    Load(code_length_, function_, at_.code_length, failed);
+    Load(code_length_, function_, at_.instruction_count, failed);
     Digest(key_, {key_, first_line_, code_, code_length_});
   }
 
@@ -177,8 +177,8 @@ class Writer : public RecipeWriter {
   void Describe(Label done) {
     constexpr int kCopiedLines = 8192;
     const isoprof_field* const fields[] = {
-        &at_.name, &at_.name_length, &at_.file,  &at_.file_length, &at_.first_line,
-        &at_.code, &at_.code_length, &at_.lines, &at_.line_marks,  &at_.line_mark_count};
+        &at_.name, &at_.name_length,       &at_.file,  &at_.file_length, &at_.first_line,
+        &at_.code, &at_.instruction_count, &at_.lines, &at_.line_marks,  &at_.line_mark_count};
     int size = 1;
     for (const isoprof_field* field : fields) {
       if (field->count != 0 && IsInObject(field->offsets[0]))

@@ -1,4 +1,5 @@
 // Ruby as a runtime.
+#include "base/text.h"
 #include "runtimes/ruby/layout.h"
 #include "runtimes/ruby/ruby_reader.h"
 

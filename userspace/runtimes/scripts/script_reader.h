@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtimes/adapter.h"
+#include "runtimes/hosted_reader.h"
 #include "runtimes/opened_memory.h"
 #include "runtimes/scripts/calls.h"
 #include "runtimes/scripts/functions.h"
@@ -29,16 +29,15 @@ struct Interpreter : RuntimeFacts {
 // For `doctor`. `what` is what a recording of it has.
 std::vector<Finding> ExamineInterpreter(const ExaminedRuntime& runtime, const std::string& what);
 
-class ScriptReader : public Adapter {
+class ScriptReader : public HostedReader {
  public:
-  using Adapter::Adapter;
+  using HostedReader::HostedReader;
 
   void OnFacts(const std::shared_ptr<const RuntimeFacts>& facts, const Mapping& code) final;
   void Foresee(const Capture& capture, CodeMap&) final;
   const Errand* Awaits(const Capture& capture, CodeMap&) final;
   void Describe(const UnwoundCapture& unwound, Sample& sample,
                 std::vector<ScriptFrame>& frames) final;
-  bool WantsToFinish() const final { return false; }
 
  protected:
   struct Reading {

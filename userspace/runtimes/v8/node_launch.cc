@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "runtimes/adapter.h"
+#include "runtimes/launch.h"
 #include "runtimes/v8/layout.h"
 
 namespace isoprof::v8 {

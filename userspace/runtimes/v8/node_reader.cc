@@ -5,17 +5,18 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/this_process.h"
-#include "runtimes/adapter.h"
+#include "runtimes/code_logs/code_log.h"
+#include "runtimes/traces/flagged_reader.h"
 #include "runtimes/v8/code_names.h"
 #include "runtimes/v8/isolates.h"
 
 namespace isoprof::v8 {
 namespace {
 
-class NodeReader final : public Adapter {
+class NodeReader final : public FlaggedReader {
  public:
   NodeReader(VmHost& host, const NodeAdditions& added)
-      : Adapter(host), added_(added), pid_(std::to_string(host.local_pid())) {
+      : FlaggedReader(host), added_(added), pid_(std::to_string(host.local_pid())) {
     if (!added.jitdump && !added.map) return;
     working_folder_ = host.files().Post(
         [pid = host.pid()](const TargetFiles::View& view) { return view->WorkingFolderOf(pid); });
@@ -87,7 +88,7 @@ class NodeReader final : public Adapter {
 
   int64_t Checkpoint(int64_t now_ns, int64_t horizon_ns) override {
     constexpr int64_t kTimeToName = 100 * kMillisecond;
-    Adapter::Checkpoint(now_ns, horizon_ns);
+    FlaggedReader::Checkpoint(now_ns, horizon_ns);
     AddRuns();
     Explain();
     std::erase_if(workers_, [&](const auto& worker) { return !host().HasThread(worker.first); });
@@ -97,7 +98,7 @@ class NodeReader final : public Adapter {
   bool End(int64_t end_ns, const ReaderRound& round) override {
     // A large source map takes seconds.
     constexpr int64_t kPatience = 10 * kSecond;
-    Adapter::End(end_ns, round);
+    FlaggedReader::End(end_ns, round);
     const Errand* naming = frames_ ? frames_->Tend() : nullptr;
     if (naming && naming->StuckFor() < kPatience) return false;
     if (naming) Note("Node: some names are missing, since reading them did not end");

@@ -1,6 +1,6 @@
 #include "runtimes/v8/tags.h"
 
-#include "runtimes/adapter.h"
+#include "base/text.h"
 
 namespace isoprof::v8 {
 

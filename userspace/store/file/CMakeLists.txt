@@ -1,1 +1,1 @@
-isoprof_part(recording USES isoprof_model isoprof_base ZLIB::ZLIB)
+isoprof_part(store_file USES isoprof_model isoprof_base ZLIB::ZLIB)

@@ -1,1 +1,1 @@
-isoprof_part(buffer USES isoprof_recording isoprof_compat)
+isoprof_part(store_memory USES isoprof_store_file isoprof_compat)

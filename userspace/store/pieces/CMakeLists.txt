@@ -1,1 +1,1 @@
-isoprof_part(flight USES isoprof_buffer isoprof_recording)
+isoprof_part(store_pieces USES isoprof_store_memory isoprof_store_file)

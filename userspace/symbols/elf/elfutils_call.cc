@@ -2,6 +2,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/fast_thread_local.h"
 #include "compat/this_process.h"
 
 namespace isoprof {

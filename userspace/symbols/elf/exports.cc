@@ -4,13 +4,37 @@
 #include <functional>
 
 namespace isoprof {
+namespace {
+
+std::optional<FunctionRange> Search(const ElfFile& file, const Section* table,
+                                    const Section* strings, std::string_view name) {
+  constexpr uint64_t kLargestTable = 8 << 20;
+  if (!table || !strings || file.arch() == Arch::kUnknown ||
+      table->header.sh_size > kLargestTable || strings->header.sh_size > kLargestTable)
+    return std::nullopt;
+  const std::string names = file.Read(*strings);
+  if (std::search(names.begin(), names.end(),
+                  std::boyer_moore_horspool_searcher(name.begin(), name.end())) == names.end())
+    return std::nullopt;
+  const std::string symbols = file.Read(*table);
+  for (size_t at = 0; at < symbols.size(); at += sizeof(Elf64_Sym)) {
+    const auto symbol = LoadAt<Elf64_Sym>(symbols, at);
+    if (symbol.st_shndx != SHN_UNDEF && TextAt(names, symbol.st_name, name.size() + 1) == name)
+      return FunctionRange{symbol.st_value, symbol.st_value + symbol.st_size};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::optional<FunctionRange> FindExport(const ElfFile& file, std::string_view name) {
   constexpr uint64_t kLongestChain = 256;
   const Section* table = file.FindSection(".gnu.hash");
   const Section* symbols = file.FindSection(".dynsym");
   const Section* strings = file.FindSection(".dynstr");
-  if (!table || !symbols || !strings || file.arch() == Arch::kUnknown) return std::nullopt;
+  // As with --hash-style=sysv.
+  if (!table) return Search(file, symbols, strings, name);
+  if (!symbols || !strings || file.arch() == Arch::kUnknown) return std::nullopt;
   struct Header {
     uint32_t bucket_count, first_symbol, filter_words, shift;
   };
@@ -42,23 +66,7 @@ std::optional<FunctionRange> FindExport(const ElfFile& file, std::string_view na
 }
 
 std::optional<FunctionRange> FindUnexported(const ElfFile& file, std::string_view name) {
-  constexpr uint64_t kLargestTable = 8 << 20;
-  const Section* table = file.FindSection(".symtab");
-  const Section* strings = file.FindSection(".strtab");
-  if (!table || !strings || file.arch() == Arch::kUnknown ||
-      table->header.sh_size > kLargestTable || strings->header.sh_size > kLargestTable)
-    return std::nullopt;
-  const std::string names = file.Read(*strings);
-  if (std::search(names.begin(), names.end(),
-                  std::boyer_moore_horspool_searcher(name.begin(), name.end())) == names.end())
-    return std::nullopt;
-  const std::string symbols = file.Read(*table);
-  for (size_t at = 0; at < symbols.size(); at += sizeof(Elf64_Sym)) {
-    const auto symbol = LoadAt<Elf64_Sym>(symbols, at);
-    if (symbol.st_shndx != SHN_UNDEF && TextAt(names, symbol.st_name, name.size() + 1) == name)
-      return FunctionRange{symbol.st_value, symbol.st_value + symbol.st_size};
-  }
-  return std::nullopt;
+  return Search(file, file.FindSection(".symtab"), file.FindSection(".strtab"), name);
 }
 
 }  // namespace isoprof

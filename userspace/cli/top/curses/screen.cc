@@ -6,8 +6,7 @@
 #include <clocale>
 #include <cstdio>
 
-#include "cli/commands.h"
-#include "cli/messages.h"
+#include "cli/shared/messages.h"
 #include "cli/top/browser.h"
 #include "cli/top/curses/terminal_guard.h"
 #include "cli/top/display.h"

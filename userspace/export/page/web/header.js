@@ -2,7 +2,7 @@
 import { find, make } from './dom.js';
 import { counted, formatCount, formatDuration } from './format.js';
 
-export const RUN_NAMES = ['Before', 'After'];
+const RUN_NAMES = ['Before', 'After'];
 // A recording may hold thousands of notes, as with one for each process.
 const NOTES_LISTED = 100;
 

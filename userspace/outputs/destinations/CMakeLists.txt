@@ -1,0 +1,1 @@
+isoprof_part(destinations USES isoprof_outputs isoprof_store_pieces isoprof_recorder)

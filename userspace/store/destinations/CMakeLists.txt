@@ -1,1 +1,0 @@
-isoprof_part(destinations USES isoprof_outputs isoprof_flight isoprof_recorder)

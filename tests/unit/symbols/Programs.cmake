@@ -30,7 +30,7 @@ foreach(compiler gcc clang)
 endforeach()
 symbols_program(no_id ${names_source} ${CMAKE_CXX_COMPILER} -g -Wl,--build-id=none)
 symbols_program(library ${names_source} ${CMAKE_CXX_COMPILER} -shared -fPIC -Wl,--hash-style=gnu)
-symbols_program(old_library ${rules_source} ${CMAKE_C_COMPILER} -shared -fPIC -Wl,--hash-style=sysv)
+symbols_program(old_library ${names_source} ${CMAKE_CXX_COMPILER} -shared -fPIC -Wl,--hash-style=sysv)
 
 foreach(name default no_id)
   add_custom_command(OUTPUT ${folder}/${name}.stripped DEPENDS ${folder}/${name}

@@ -58,10 +58,13 @@ static __always_inline uint64_t room_for_frames(uint64_t bytes) {
 // the room for frames. They are few, since each is a function to be verified. Room that is not
 // written takes no time, but fills the ring. The FINE ones are for tracepoints, whose rate no timer
 // limits.
-#define RECORD_CLASSES(CLASS, FINE)                                                           \
-  CLASS(8, FEW)                                                                               \
-  FINE(16, FEW) CLASS(32, FEW) FINE(64, FEW) CLASS(128, FEW) CLASS(512, FEW) CLASS(1024, FEW) \
-      CLASS(8, ALL) CLASS(128, ALL) CLASS(1024, ALL)
+#define RECORD_CLASSES(CLASS, FINE) \
+  CLASS(8, FEW)                     \
+  FINE(16, FEW)                     \
+  CLASS(32, FEW)                    \
+  FINE(64, FEW)                     \
+  CLASS(128, FEW)                   \
+  CLASS(512, FEW) CLASS(1024, FEW) CLASS(8, ALL) CLASS(128, ALL) CLASS(512, ALL) CLASS(1024, ALL)
 
 // What a tick's record takes of the ring, but for its header.
 static __always_inline uint64_t room_for(uint64_t size, uint64_t frame_room) {

@@ -1,10 +1,19 @@
 // The part of file.h that is the same on every system.
 #include "compat/file.h"
 
+#include <filesystem>
+
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/output_file.h"
 
 namespace isoprof {
+
+uint64_t File::Room() const {
+  std::error_code failure;
+  const uint64_t room = std::filesystem::space(PathOfUtf8(path_).parent_path(), failure).available;
+  return failure ? 0 : room;
+}
 
 Result<std::string> ReadWholeFile(const std::string& path, size_t limit) {
   ISOPROF_ASSIGN(const File file, File::Open(path));

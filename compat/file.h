@@ -35,6 +35,7 @@ class File final : public ByteStore {
   Status Write(std::string_view bytes) override;
   Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const override;
   Result<uint64_t> Size() const;
+  uint64_t Room() const override;
 
   intptr_t handle() const { return handle_; }
   const std::string& path() const { return path_; }

@@ -34,22 +34,22 @@ note: no names: /plugin was overwritten or touched while it was in use
 )");
 }
 
-TEST(ReplayedFiles, AreReadForNamesOnlyOnceACpuIsFreeOrAProcessHasGone) {
-  const auto asks = [](size_t cpus, bool has_exit) {
+TEST(ReplayedFiles, WaitToBeNamedUntilACpuIsFreeOrTheyMayBeOverwritten) {
+  const auto waiting = [](size_t cpus, const std::string& then) {
     Replay replay;
     Symbolizer& symbolizer = replay.pipeline().context().symbolizer;
     symbolizer.YieldUntil(INT64_MAX, cpus);
     // Deliveries are paced, and this one keeps the rounds from making any.
     const int64_t later_ns = MonotonicNow() + 3600 * kSecond;
     symbolizer.Deliver(later_ns);
-    replay.Run(kShell).Run("map 1 2000 /plugin\n sample 1 1 2010 1010\n round");
-    if (has_exit) symbolizer.OnProcessGone();
+    replay.Run(kShell).Run("map 1 2000 /usr/lib/libc\n sample 1 1 2010 1010\n round").Run(then);
     symbolizer.Deliver(later_ns + kSecond);
-    return symbolizer.has_asked_for_all();
+    return symbolizer.modules_to_ask();
   };
-  EXPECT_FALSE(asks(1, false));
-  EXPECT_TRUE(asks(2, false));
-  EXPECT_TRUE(asks(1, true));
+  EXPECT_EQ(waiting(1, "round"), 2);
+  EXPECT_EQ(waiting(2, "round"), 0);
+  EXPECT_EQ(waiting(1, "exit 1\n round"), 1);
+  EXPECT_EQ(waiting(1, "exec 1 other\n round"), 1);
 }
 
 TEST(ReplayedFiles, TwoThatTakeTurnsAtOneAddressAreLookedAtAFewTimesARound) {

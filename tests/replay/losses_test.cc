@@ -282,5 +282,23 @@ mappings.lost_and_read_again: 1
 )");
 }
 
+TEST(MissedForks, AreMadeUpForUnlessAStrangerMayHaveThePid) {
+  Replay replay;
+  replay.Run(kShell).Run(R"(
+    fork 1 2
+    fork 1 3
+    exec 3 other
+    fork 1 4
+    exit 4
+    stranger 4 stranger
+    round
+    fork 1 5
+    lost
+    found
+    round
+  )");
+  EXPECT_EQ(replay.children_made_up(), (std::map<uint32_t, uint32_t>{{2, 1}, {3, 0}}));
+}
+
 }  // namespace
 }  // namespace isoprof

@@ -28,6 +28,7 @@
 
 #include <functional>
 #include <istream>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -49,6 +50,8 @@ class Replay final : private Backend {
 
   Machine& machine() { return *machine_; }
   Pipeline& pipeline() { return pipeline_; }
+  // The children, with their parents, of which the recorder would tell a backend that missed them.
+  const std::map<uint32_t, uint32_t>& children_made_up() const { return made_up_; }
 
   // Throws for a line that it does not understand.
   Replay& Run(const std::string& script);
@@ -64,6 +67,10 @@ class Replay final : private Backend {
   Status AddTarget(uint32_t, TargetStart) override { return {}; }
   std::optional<std::vector<uint32_t>> ListTargets() override;
   Status SetRegion(uint32_t, const std::shared_ptr<isoprof_region>&) override { return {}; }
+  bool MayHaveMissedForks() override { return true; }
+  bool MakeUpForFork(uint32_t pid, uint32_t parent) override {
+    return made_up_[pid] = parent, false;
+  }
   Status SetRate(double) override { return {}; }
   Status WakeOn(intptr_t) override { return {}; }
   Status Start() override { return {}; }
@@ -86,6 +93,7 @@ class Replay final : private Backend {
   std::vector<Event> events_;
   std::vector<HandoverServer::Offer> offers_;
   std::shared_ptr<int64_t> lost_until_ns_;
+  std::map<uint32_t, uint32_t> made_up_;
   Pipeline pipeline_;
 };
 

@@ -35,7 +35,11 @@ inline std::string ReadPart(const ByteSource& file, uint64_t offset, size_t size
 }
 
 // Appends, and reads back what was appended.
-class ByteStore : public ByteSink, public ByteSource {};
+class ByteStore : public ByteSink, public ByteSource {
+ public:
+  // About how much more it could take.
+  virtual uint64_t Room() const { return UINT64_MAX; }
+};
 
 // Makes a temporary store, for work that must not be held in memory.
 using ScratchFactory = std::function<Result<std::unique_ptr<ByteStore>>()>;

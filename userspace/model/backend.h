@@ -90,9 +90,11 @@ class Backend {
   // The processes that it samples now, for a recorder that has lost changes. Nothing if the
   // backend does not follow children by itself.
   virtual std::optional<std::vector<uint32_t>> ListTargets() { return std::nullopt; }
-  // The recorder has heard of a target's new child, or with a `parent_pid` of 0, of its exec.
-  // Returns whether the backend had missed that, and so has not sampled the process until now.
-  virtual bool Confirm(uint32_t /*pid*/, uint32_t /*parent_pid*/) { return false; }
+  // A backend may tell of a target's child or exec, and yet have missed it for sampling. These two
+  // mend that, and return whether it was so. A `parent_pid` of 0 passes no recipe on.
+  virtual bool MakeUpForFork(uint32_t /*pid*/, uint32_t /*parent_pid*/) { return false; }
+  virtual bool MakeUpForExec(uint32_t /*pid*/) { return false; }
+  virtual bool MayHaveMissedForks() { return false; }
   // The recorder's view of the target's region. An exec clears it, and a child does not inherit it.
   // It may come just before AddTarget(), so that not even the first capture lacks its slot.
   virtual Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) = 0;

@@ -10,12 +10,12 @@
 
 namespace isoprof {
 
-// What a sink has a use for. A source may leave out the rest, to save its decoding.
+// What a sink has a use for. A source may leave out the rest, to save its decoding. It then does
+// not notice damage in those, so its first replay should be to a sink that wants all.
 struct Wants {
   bool definitions = true;  // strings, modules, locations, stacks, threads and isolates
   bool samples = true;
   bool events = true;
-  bool arguments = true;  // of events
 };
 
 // Called from one thread at a time. A sink that can fail keeps its first error for its owner.

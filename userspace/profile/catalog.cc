@@ -71,8 +71,6 @@ class CatalogReader final : public RecordSink {
  public:
   explicit CatalogReader(Catalog& catalog) : catalog_(catalog), builder_(catalog.tables) {}
 
-  Wants wants() const override { return {.arguments = false}; }
-
   void OnInfo(const RunInfo& info) override {
     catalog_.info = info;
     has_info_ = true;

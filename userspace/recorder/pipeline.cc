@@ -63,6 +63,7 @@ void Pipeline::Round(std::vector<HandoverServer::Offer> offers, bool reads_all) 
   MeetSome();
   for (Target* target : awake_) target->BeginRound();
   context_.backend.Drain(context_.now_ns, *this);
+  MakeUpForForks(was_in_gap || lost_until_ns_ != lost_before_ns);
   // A process whose fork was lost may be a VM that has events, and no capture.
   if ((was_in_gap || lost_until_ns_ != lost_before_ns) && Sampled()) {
     for (const uint32_t pid : *Sampled()) Get(pid);

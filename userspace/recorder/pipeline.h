@@ -82,7 +82,7 @@ class Pipeline final : public CaptureSink {
   Target& Add(std::unique_ptr<Target> target);
   Target& AddUnknown(uint32_t pid, std::shared_ptr<void> keep);
   uint32_t ParentOfEntering(uint32_t pid) const;
-  void Confirm(uint32_t pid, uint32_t parent_pid);
+  void MakeUpForForks(bool were_changes_lost);
   void MeetSome();
   void ResyncAfterLoss(Target& target, int64_t until_ns);
   const std::optional<std::set<uint32_t>>& Sampled();
@@ -105,6 +105,7 @@ class Pipeline final : public CaptureSink {
   std::vector<Target*> awake_;
   std::vector<uint32_t> unmet_;
   std::unordered_map<uint32_t, uint32_t> entering_;  // each with its parent, until its exec
+  std::map<uint32_t, uint32_t> children_of_round_;   // their parents, or 0 after an exec
   PerGeneration<std::map<std::tuple<uint32_t, uint32_t, StringId>, ThreadId>>
       strangers_;  // that woke targets
   int64_t sampling_since_ns_ = 0;

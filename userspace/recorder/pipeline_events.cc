@@ -66,18 +66,22 @@ void Pipeline::OnChangesLostOf(uint32_t pid, int64_t until_ns) {
   Get(pid).Resync(until_ns);
 }
 
-void Pipeline::Confirm(uint32_t pid, uint32_t parent_pid) {
-  if (context_.backend.Confirm(pid, parent_pid)) context_.tables.Tally("processes.followed_late");
+// Only after the round's last change is it known that no stranger has taken the pid.
+void Pipeline::MakeUpForForks(bool were_changes_lost) {
+  for (const auto& [pid, parent_pid] : std::exchange(children_of_round_, {})) {
+    if (!were_changes_lost && context_.backend.MakeUpForFork(pid, parent_pid))
+      context_.tables.Tally("processes.followed_late");
+  }
 }
 
 void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, uint32_t tid) {
   if (pid == parent_pid)
     return Get(pid).OnThreadChange({ThreadChange::Kind::kStart, tid, parent_tid});
   if (!context_.options.sampling.follow_children) return OnProcessGone(pid);
-  Confirm(pid, parent_pid);
   const Target& parent = Get(parent_pid);
   const bool is_in_doubt = parent.is_in_doubt() || context_.drained_ns < lost_until_ns_;
   Target& child = Add(parent.Fork(parent_tid, pid));
+  if (!is_in_doubt && context_.backend.MayHaveMissedForks()) children_of_round_[pid] = parent_pid;
   if (is_in_doubt) ResyncAfterLoss(child, std::max(lost_until_ns_, context_.now_ns));
 }
 
@@ -93,16 +97,19 @@ uint32_t Pipeline::ParentOfEntering(uint32_t pid) const {
 }
 
 void Pipeline::OnExec(uint32_t pid, std::string_view name) {
-  Confirm(pid, 0);
+  if (context_.backend.MakeUpForExec(pid)) context_.tables.Tally("processes.followed_late");
+  const bool is_child_of_round = children_of_round_.contains(pid);
   const auto before = targets_.find(pid);
   Target& target = Add(std::make_unique<Target>(
       context_, pid, std::string(name), before == targets_.end() ? nullptr : before->second.get(),
       ParentOfEntering(pid)));
+  if (is_child_of_round) children_of_round_[pid] = 0;
   if (context_.drained_ns < lost_until_ns_) ResyncAfterLoss(target, lost_until_ns_);
 }
 
 void Pipeline::OnProcessGone(uint32_t pid) {
   entering_.erase(pid);
+  children_of_round_.erase(pid);
   const auto gone = targets_.find(pid);
   if (gone == targets_.end()) return;
   Rouse(*gone->second).OnReplaced();

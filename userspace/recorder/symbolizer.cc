@@ -64,7 +64,7 @@ bool Symbolizer::Yields(int64_t now_ns) {
   if (now_ns >= yields_until_ns_) cpus_ = 0;
   const bool are_all_busy = cpus_ != 0 && busy_cpus_.size() >= cpus_;
   busy_cpus_.clear();
-  return !std::exchange(has_process_gone_, false) && are_all_busy;
+  return are_all_busy;
 }
 
 void Symbolizer::Deliver(int64_t now_ns) {
@@ -72,16 +72,25 @@ void Symbolizer::Deliver(int64_t now_ns) {
   constexpr size_t kNamesPerRound = 10'000;
   if (now_ns - delivered_ns_ < kDeliveryInterval) return;
   delivered_ns_ = now_ns;
-  if (!Yields(now_ns) && now_ns - asked_ns_ >= interval_ns_) {
+  const bool has_process_gone = std::exchange(has_process_gone_, false);
+  if (Yields(now_ns)) {
+    if (has_process_gone) Ask(true);
+  } else if (now_ns - asked_ns_ >= interval_ns_) {
     asked_ns_ = now_ns;
     Ask();
   }
   DeliverReady(kNamesPerRound);
 }
 
-void Symbolizer::Ask() {
+void Symbolizer::Ask(bool spares_system) {
   new_by_module_.clear();
   for (Batch& batch : std::exchange(new_, {})) {
+    if (spares_system &&
+        StartsWithAny(batch.module->path(), {"/usr/lib", "/usr/bin/", "/lib", "/bin/"})) {
+      new_by_module_[batch.module.get()] = new_.size();
+      new_.push_back(std::move(batch));
+      continue;
+    }
     BusyLane& busy = lanes_[batch.module.get()];
     if (busy.batches++ == 0) busy.lane = errands_.NewLane();
     batch.names = errands_.Post(busy.lane, [module = batch.module, addresses = batch.addresses] {

@@ -31,8 +31,8 @@ class Symbolizer {
   void OnBusy(uint16_t cpu) {
     if (cpus_ != 0) busy_cpus_.insert(cpu);
   }
-  // Of one that was sampled. Its files may be overwritten from now on, so their names can wait no
-  // longer.
+  // Of a sampled process, at its exit or exec. Its files may be overwritten from now on, so only
+  // the names of the system's files can wait, which are replaced whole.
   void OnProcessGone() { has_process_gone_ = true; }
 
   // Defines a location on first use, and again from Deliver() when its name is known.
@@ -44,7 +44,7 @@ class Symbolizer {
 
   // Now and then, asks for the new names. Delivers a bounded number of those that are ready.
   void Deliver(int64_t now_ns);
-  bool has_asked_for_all() const { return new_.empty(); }
+  size_t modules_to_ask() const { return new_.size(); }
   // Waits for as long as any reading goes on.
   void DeliverAll();
   // The result tells whether all the names that are wanted now have been delivered.
@@ -65,7 +65,7 @@ class Symbolizer {
 
   LocationId Add(CodePlace& place);
   bool Yields(int64_t now_ns);
-  void Ask();
+  void Ask(bool spares_system = false);
   void DeliverReady(size_t most_names);
   void Define(const Batch& batch);
 

@@ -226,6 +226,7 @@ void Target::TendRegion() {
 
 void Target::OnReplaced() {
   is_replaced_ = true;
+  if (was_sampled_) context_.symbolizer.OnProcessGone();
   memory_.OnEnd(0);
   readers_.OnReplaced();
   lived_until_ns_ = context_.drained_ns;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "export/export.h"
+#include "store/file/chunk.h"
 #include "store/file/reader.h"
 #include "store/file/writer.h"
 
@@ -119,6 +120,44 @@ TEST(LargeRecordings, AreUnpackedOnceOrAgainIfThereIsNoScratch) {
       std::move(*OpenRecording(bytes, "large", RecordingEnd::kMustBeThere, {Cores::kAll, none}));
   ASSERT_TRUE(Profile::Load(*source)->Walk(Listing(again)).ok());
   EXPECT_TRUE(kept == again);
+}
+
+TEST(LargeRecordings, LeaveMostOfASmallDiskToOthers) {
+  struct Small final : ByteStore {
+    explicit Small(uint64_t& count) : written(count) {}
+    Status Write(std::string_view more) override {
+      return written += more.size(), bytes.Write(more);
+    }
+    Result<size_t> ReadAt(uint64_t offset, std::span<char> into) const override {
+      return bytes.ReadAt(offset, into);
+    }
+    uint64_t Room() const override { return 32 << 20; }
+    uint64_t& written;
+    MemoryBytes bytes;
+  };
+  uint64_t written = 0;
+  const ScratchFactory small = [&]() -> Result<std::unique_ptr<ByteStore>> {
+    return std::make_unique<Small>(written);
+  };
+  const MemoryBytes bytes = Large(false);
+  const auto source =
+      OpenRecording(bytes, "large", RecordingEnd::kMustBeThere, {Cores::kAll, small});
+  EXPECT_EQ(Profile::Load(**source)->totals().samples, kSteps);
+  EXPECT_GT(written, 0);
+  EXPECT_LE(written, 2 << 20);
+}
+
+TEST(LargeRecordings, EndAtADamagedEventAlsoForAWalkOfSamples) {
+  const std::string two_samples = "\x42\x04\x0a\x02\x02\x02";
+  // The event's one argument ends in the middle of a number.
+  const std::string bad_event = "\x62\x04\x7a\x02\x08\x80";
+  const MemoryBytes bytes(
+      FileHeader() + *PackChunk(ChunkKind::kRecords, two_samples + bad_event + two_samples) +
+      *PackChunk(ChunkKind::kRecords, two_samples) + *PackChunk(ChunkKind::kEnd, ""));
+  const Loaded loaded(bytes, Cores::kAll);
+  EXPECT_EQ(loaded.profile.totals().samples, 2);
+  EXPECT_EQ(loaded.profile.totals().events, 0);
+  EXPECT_EQ(loaded.profile.notes().size(), 1);
 }
 
 std::string Exported(const Profile& profile, Format format) {

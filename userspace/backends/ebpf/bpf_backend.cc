@@ -94,11 +94,16 @@ class BpfBackend final : public Backend {
   std::optional<std::vector<uint32_t>> ListTargets() override { return programs_.ListTargets(); }
 
   // A scope takes in such a process at its first tick.
-  bool Confirm(uint32_t pid, uint32_t parent_pid) override {
-    if (!may_skip_ || scope_) return false;
-    if (!skipped_) skipped_ = programs_.CountSkipped();
-    if (parent_pid == 0) return skipped_->execs != 0 && programs_.MakeUpForExec(pid);
-    return skipped_->forks != 0 && programs_.MakeUpForFork(pid, parent_pid);
+  bool MayHaveMissedForks() override { return may_skip_ && !scope_ && Skipped().forks != 0; }
+
+  bool MakeUpForFork(uint32_t pid, uint32_t parent_pid) override {
+    return programs_.MakeUpForFork(pid, parent_pid);
+  }
+
+  bool MakeUpForExec(uint32_t pid) override {
+    // It may have been given its parent's recipe only after its exec.
+    if (MayHaveMissedForks()) (void)programs_.SetRecipe(pid, {});
+    return may_skip_ && Skipped().execs != 0 && programs_.MakeUpForExec(pid);
   }
 
   Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
@@ -179,6 +184,11 @@ class BpfBackend final : public Backend {
   }
 
  private:
+  const Programs::Skipped& Skipped() {
+    if (!skipped_) skipped_ = programs_.CountSkipped();
+    return *skipped_;
+  }
+
   Status OpenTimersOfCgroup(const std::vector<uint32_t>& cpus) {
     ISOPROF_ASSIGN(std::vector<CpuTimer> timers, CpuTimer::OpenAll(cpus, 0, -1));
     for (CpuTimer& timer : timers) {
@@ -271,9 +281,8 @@ class BpfBackend final : public Backend {
       sink.OnLoss(now.samples - reported_.samples,
                   static_cast<int64_t>(now.weight - reported_.weight));
     }
-    if (now.targets != reported_.targets) {
-      sink.OnTally("processes.not_followed", now.targets - reported_.targets);
-    }
+    if (const uint64_t count = now.targets - reported_.targets)
+      sink.OnTally("processes.not_followed", count);
     if (now.waits != reported_.waits)
       sink.OnTally("waits.too_many_threads", now.waits - reported_.waits);
     if (const int code = sweeper_ ? sweeper_->TakeFailure() : 0)

@@ -179,7 +179,7 @@ class Decoder {
         if constexpr (std::is_same_v<Message, Location>) {
           frames_.push_back(Parse<Frame>(field.bytes));
         } else if constexpr (std::is_same_v<Message, Event>) {
-          if (wants_.arguments) arguments_.push_back(ParseArgument(field.bytes));
+          arguments_.push_back(ParseArgument(field.bytes));
         }
       } else if (next != before) {
         continue;
@@ -249,17 +249,21 @@ class Decoder {
 
 }  // namespace
 
-bool DecodeRecords(std::string_view content, RecordSink& sink) {
+std::optional<size_t> DecodeRecords(std::string_view content, RecordSink& sink) {
   Decoder decoder(sink);
+  size_t end = content.size();
   try {
     ForEachWireField(content, [&](const Field& field) {
       const auto record = static_cast<Record>(std::min<uint64_t>(field.number, UINT32_MAX));
-      if (field.is_bytes() && decoder.IsWanted(record)) decoder.Send(record, field.bytes);
+      if (!field.is_bytes() || !decoder.IsWanted(record)) return;
+      end = static_cast<size_t>(field.bytes.data() + field.bytes.size() - content.data());
+      decoder.Send(record, field.bytes);
+      end = content.size();
     });
   } catch (const protozero::exception&) {
-    return false;
+    return end;
   }
-  return true;
+  return std::nullopt;
 }
 
 }  // namespace isoprof

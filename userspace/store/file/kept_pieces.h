@@ -2,6 +2,7 @@
 // is only an aid: after any failure, it keeps nothing.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -20,14 +21,15 @@ class KeptPieces {
 
   // Ignores all but the piece that follows those that it has.
   void Add(size_t number, std::string_view piece) {
-    constexpr uint64_t kMostBytes = uint64_t{1} << 30;
-    if (!make_store_ || number + 1 != bounds_.size() || bounds_.back() + piece.size() > kMostBytes)
-      return;
+    if (!make_store_ || number + 1 != bounds_.size()) return;
     if (!store_) {
       Result<std::unique_ptr<ByteStore>> made = make_store_();
       if (!made.ok()) return GiveUp();
       store_ = std::move(*made);
+      // The disk may be needed for sorting, and for the outputs.
+      most_bytes_ = std::min(store_->Room() / 16, uint64_t{1} << 30);
     }
+    if (bounds_.back() + piece.size() > most_bytes_) return;
     if (!store_->Write(piece).ok()) return GiveUp();
     bounds_.push_back(bounds_.back() + piece.size());
   }
@@ -44,6 +46,7 @@ class KeptPieces {
 
   ScratchFactory make_store_;
   std::unique_ptr<ByteStore> store_;
+  uint64_t most_bytes_ = 0;
   std::vector<uint64_t> bounds_{0};
 };
 

@@ -116,12 +116,14 @@ class Recording final : public RecordSource {
   }
 
   // Returns false at damage.
-  static bool Send(const Stretch& stretch, const Unpacked& unpacked, RecordSink& sink) {
+  bool Send(const Stretch& stretch, const Unpacked& unpacked, RecordSink& sink) const {
     std::string_view rest = unpacked.content;
     for (size_t at = 0; at < stretch.parts.size(); ++at) {
       const auto [offset, size] = stretch.parts[at];
-      if (at == unpacked.whole_parts || !DecodeRecords(rest.substr(0, size), sink))
-        return sink.OnNote(DamageNote(offset)), false;
+      if (at == unpacked.whole_parts) damage_ = {offset, 0};
+      const size_t intact = damage_.chunk == offset ? damage_.end : size;
+      if (const auto end = DecodeRecords(rest.substr(0, intact), sink)) damage_ = {offset, *end};
+      if (damage_.chunk == offset) return sink.OnNote(DamageNote(offset)), false;
       rest.remove_prefix(size);
     }
     sink.OnEndOfStretch();
@@ -163,6 +165,11 @@ class Recording final : public RecordSource {
   const Cores cores_;
   std::vector<Stretch> stretches_;
   mutable KeptPieces kept_;
+  // Every later replay ends there too, even if it does not want the record that is damaged.
+  mutable struct {
+    uint64_t chunk = 0;
+    size_t end = 0;
+  } damage_;
   std::vector<std::string> notes_;
 };
 

@@ -3,9 +3,10 @@
 #include "runtimes/dart/dart_files.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
+#include "symbols/function_parts.h"
 #include "symbols/pe/msf_file.h"
 #include "symbols/x86/inference.h"
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/made_up_process.h"
 
 namespace isoprof::fuzz {
 namespace {
@@ -22,7 +23,11 @@ void AskAround(Binary& binary, Probe probe) {
   for (uint64_t i = 0; i < 24; ++i) {
     const std::optional<uint64_t> address = binary.AddressOfOffset(probe.first + i * probe.step);
     if (!address) continue;
-    binary.FindRule(*address);
+    std::optional<FrameRule> rule;
+    if (!binary.FindRuleAtHand(*address, rule)) binary.FindRule(*address);
+    if (binary.infers_rules() && i % 4 == 0) binary.Infer(*address);
+    if (i == 0) PartsOfFunction(binary, *address);
+    if (i == 20) binary.DropNames();
     Expect(binary.FunctionStart(*address).value_or(0) <= *address, "a start lies before");
     Expect(!binary.Name(*address).frames.empty(), "every address has a name");
   }
@@ -89,9 +94,43 @@ Seeds MachOSeeds() {
 }
 
 Seeds ElfSeeds() {
-  return {WithProbe(Program("names.so")), WithProbe(Program("rules.so"), 2),
-          WithProbe(Program("stripped.so")),
-          WithProbe(Program("split.so")).append(kSecondFile) + Program("names.dwo")};
+  const std::string split = WithProbe(Program("split.so")).append(kSecondFile);
+  return {WithProbe(Program("names.so")),      WithProbe(Program("dwarf4.so")),
+          WithProbe(Program("rules.so"), 2),   WithProbe(Program("stripped.so")),
+          WithProbe(Program("vm_symbols.so")), WithProbe(Program("loop.so")),
+          split + Program("names.dwo"),        split + Program("split.dwp")};
+}
+
+// Offers a library to each runtime, and returns how many of them would read its processes.
+int OfferToRuntimes(std::string_view input) {
+  static const std::vector<std::unique_ptr<Runtime>> runtimes = AllRuntimes();
+  const FileOpener opener = [](const std::string&) { return Error{"absent"}; };
+  const std::string path = Take<uint8_t>(input) % 2 ? "/libjvm.so" : "/libnode.so";
+  const MemoryBytes image{std::string(input)};
+  if (!input.starts_with("\177ELF")) return 0;
+  auto binary = OpenBinaryImage(image.bytes(), path, opener);
+  if (!binary.ok()) return 0;
+  const RuntimeFile file{path, image, input.size(), opener};
+  int readers = 0;
+  for (const std::unique_ptr<Runtime>& runtime : runtimes) {
+    const FileSection text = (*binary)->SectionNamed(".text");
+    const auto facts = runtime->Claim(file, *binary) ? runtime->Learn(file, **binary) : nullptr;
+    if (!facts) continue;
+    const Mapping mapping{kCodeStart, kCodeStart + kCodeSize, text.offset};
+    MadeUpProcess process(input);
+    const test::OnlyMemory files(std::make_shared<MemoryBytes>());
+    Expect(!runtime->Examine({facts.get(), mapping, files, 1}).empty(), "doctor says something");
+    const std::unique_ptr<VmReader> reader = runtime->MakeReader(process.host());
+    reader->OnFacts(facts, mapping);
+    readers += process.host().recipe.id != 0;
+  }
+  return readers;
+}
+
+Seeds VmFileSeeds() {
+  Seeds seeds = {'\0' + Program("vm.so"), '\1' + Program("vm_symbols.so")};
+  Expect(OfferToRuntimes(seeds[0]) == 4, "a seed passes for Node, Python, Ruby and Lua");
+  return seeds;
 }
 
 // A VM with its file of symbols, a snapshot, and a VM with a snapshot appended.
@@ -102,7 +141,7 @@ Seeds DartSeeds() {
   const auto size = static_cast<uint32_t>(rest.size());
   return {
       vm + std::string(kSecondFile) + BytesOf(2, 0, code + 64, 0, code + 64, size, 4, "one\0two"),
-      WithProbe(Program("snapshot.so")),
+      WithProbe(Program("snapshot.so")), WithProbe(Program("loop.so"), 2),
       BytesOf(Probe{code, size / 4}).append(rest).append(rest) +
           BytesOf(uint64_t{size}, uint64_t{0xf6f6dcdc})};
 }
@@ -143,6 +182,8 @@ const Target kElf{"elf", [](std::string_view input) { RunBinary(input, "\177ELF"
                   ElfSeeds};
 const Target kDart{"dart", [](std::string_view input) { RunBinary(input, "", "/dart"); },
                    DartSeeds};
+const Target kVmFile{"vm_file", [](std::string_view input) { OfferToRuntimes(input); },
+                     VmFileSeeds};
 const Target kMachineCode{"machine_code", RunMachineCode, MachineCodeSeeds};
 const Target kSymbol{"symbol", RunSymbol, SymbolSeeds};
 

@@ -2,9 +2,11 @@
 #include <tuple>
 
 #include "runtimes/code_logs/code_log.h"
+#include "runtimes/code_logs/python_trampolines.h"
 #include "runtimes/jit_code.h"
+#include "runtimes/runtime.h"
 #include "runtimes/traces/trace_reader.h"
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/made_up_process.h"
 
 namespace isoprof::fuzz {
 namespace {
@@ -25,8 +27,23 @@ auto ReadInPieces(std::string_view input, size_t piece) {
   return std::pair(entries, reader.bad_entries());
 }
 
+void NameAsEachRuntime(std::string_view logged) {
+  static const std::vector<std::unique_ptr<Runtime>> runtimes = AllRuntimes();
+  static MadeUpProcess process("");
+  for (const std::unique_ptr<Runtime>& runtime : runtimes)
+    runtime->MakeReader(process.host())->NameLoggedCode(logged);
+}
+
 template <typename Reader>
 void RunCodeLog(std::string_view input) {
+  PythonTrampolines trampolines;
+  std::string last_name;
+  Reader().Feed(input, [&](LoggedCode code) {
+    trampolines.Complete(code);
+    trampolines.RuleOfUnlogged(code.start + 2 * code.size);
+    last_name = code.name;
+  });
+  NameAsEachRuntime(last_name);
   Expect(ReadInPieces<Reader>(input, input.size()) == ReadInPieces<Reader>(input, 7),
          "a file that grows reads as a whole one does");
 }
@@ -44,7 +61,9 @@ Seeds JitdumpSeeds() {
 Seeds PerfMapSeeds() {
   return {
       "\xef\xbb\xbf"
-      "0x1000 1A a.B.c(int)\r\n1010\t20 JS:*f a.js:1\n30 4"};
+      "0x1000 1A a.B.c(int)\r\n1010\t20 JS:*f a.js:1\n30 4",
+      "10 b py::f:/a.py\n20 b py::g:/a.py\n", "10 8 *dart.async_::__run@5048458\n",
+      "10 8 int a.B.method(int, long)\n"};
 }
 
 void RunChromeTrace(std::string_view input) {

@@ -15,9 +15,10 @@ namespace isoprof::fuzz {
 namespace {
 
 constexpr const Target* kTargets[] = {
-    &kRecording,   &kRegion, &kRing,    &kCapture, &kExpression,   &kJitdump,   &kPerfMap,
-    &kChromeTrace, &kDart,   &kElf,     &kPe,      &kMachO,        &kSymbol,    &kMachineCode,
-    &kRecipe,      &kV8,     &kHotSpot, &kDartVm,  &kInterpreters, &kLuaSource, &kSourceMap};
+    &kRecording,   &kRegion,    &kRing,    &kCapture, &kExpression,  &kJitdump, &kPerfMap,
+    &kChromeTrace, &kDart,      &kElf,     &kPe,      &kMachO,       &kSymbol,  &kMachineCode,
+    &kRecipe,      &kV8,        &kHotSpot, &kDartVm,  &kPython,      &kRuby,    &kLua,
+    &kLuaSource,   &kSourceMap, &kGo,      &kVmFile,  &kFrameLayout, &kPattern, &kReplay};
 
 const Target* g_target = nullptr;
 
@@ -47,7 +48,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   if (*argc == 1) std::exit(0);
   Expect(g_target != nullptr, "--target=NAME, with a name that `fuzzer` alone lists");
   const std::string folder = ValueOf(arguments, "--seeds=");
-  if (folder.empty()) return 0;
+  // What a target sets up at its first run must not count as an input that hangs.
+  if (folder.empty()) return g_target->run(""), 0;
   WriteSeeds(folder);
   std::exit(0);
 }

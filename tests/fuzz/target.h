@@ -23,7 +23,7 @@ struct Target {
 
 extern const Target kRecording, kRegion, kRing, kCapture, kExpression, kJitdump, kPerfMap,
     kChromeTrace, kDart, kElf, kPe, kMachO, kSymbol, kMachineCode, kRecipe, kV8, kHotSpot, kDartVm,
-    kInterpreters, kLuaSource, kSourceMap;
+    kPython, kRuby, kLua, kLuaSource, kSourceMap, kGo, kVmFile, kFrameLayout, kPattern, kReplay;
 
 inline void Expect(bool holds, const char* what) {
   if (holds) return;

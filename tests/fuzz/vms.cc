@@ -1,15 +1,25 @@
-// What is read of a VM that runs: its memory at the tick and later, and its source maps.
+// What the readers of VMs share or take from files: recipes with their findings, and sources.
 #include "bpf/recipe_steps.h"
+#include "runtimes/dart/tick.h"
 #include "runtimes/go/tick.h"
 #include "runtimes/lua/source_names.h"
 #include "runtimes/scripts/chains.h"
 #include "runtimes/source_maps/source_map.h"
+#include "runtimes/v8/tick.h"
 #include "tests/fuzz/target.h"
-#include "tests/support/node_snapshot.h"
-#include "tests/support/stopped_vm.h"
 
 namespace isoprof::fuzz {
 namespace {
+
+void ParseFindings(std::span<const uint64_t> findings) {
+  v8::Tick(findings).Find(1);
+  (void)ChainsOf(findings);
+  (void)go::Tick(findings);
+  (void)dart::Tick(findings);
+  (void)dart::SearchTick(findings);
+  (void)ExcerptsOf(findings);
+  Expect(FindingsOf(findings, 1).size() <= findings.size(), "a part lies within the whole");
+}
 
 // A recipe, and then the memory that it reads, which repeats at every address.
 void RunRecipe(std::string_view input) {
@@ -24,61 +34,21 @@ void RunRecipe(std::string_view input) {
   });
   Expect(reads <= ISOPROF_TURNS_OF_TICK && run->count <= ISOPROF_MAX_FINDINGS,
          "it keeps its budget");
-  const std::span<const uint64_t> findings(run->words + ISOPROF_FINDINGS_AT, run->count);
-  v8::Tick(findings).Find(1);
-  (void)ChainsOf(findings);
-  (void)go::Tick(findings);
-  Expect(FindingsOf(findings, 1).size() <= findings.size(), "a part lies within the whole");
+  ParseFindings({run->words + ISOPROF_FINDINGS_AT, run->count});
+  // Under the fallback, the process could have written any words.
+  std::vector<uint64_t> words(input.size() / 8);
+  for (uint64_t& word : words) word = Take<uint64_t>(input);
+  ParseFindings(words);
 }
 
 Seeds RecipeSeeds() {
   v8::Layout layout{};
   layout.arch = Arch::kX86_64;
-  return {BytesOf(v8::WriteRecipe(layout, -80)) + std::string(64, '\1')};
-}
-
-// Each 16 bytes change one of the words.
-std::vector<test::Patch> PatchesOf(std::string_view input, const std::vector<test::Patch>& words) {
-  const auto word_at = [&](uint32_t at) { return words[at % words.size()]; };
-  std::vector<test::Patch> patches;
-  while (!input.empty() && patches.size() < 256) {
-    const uint64_t address = word_at(Take<uint32_t>(input)).address;
-    const auto like = Take<uint32_t>(input);
-    patches.push_back({address, (like % 2 ? word_at(like / 2).word : 0) + Take<uint64_t>(input)});
-  }
-  return patches;
-}
-
-// These three read a snapshot of the VM on PATH.
-void RunV8(std::string_view input) {
-  static const test::NodeSnapshot snapshot(FUZZ_WORKLOADS);
-  Expect(snapshot.Name(PatchesOf(input, snapshot.words())).size() >= snapshot.sites().size(),
-         "every frame stays");
-}
-
-void RunStopped(test::StoppedVm& vm, std::string_view input) {
-  Expect(!vm.Read(PatchesOf(input, vm.words())).frames.empty(), "the leaf stays");
-}
-
-void RunHotSpot(std::string_view input) {
-  static test::StoppedVm vm(test::StillJava(FUZZ_WORKLOADS));
-  RunStopped(vm, input);
-}
-
-void RunDartVm(std::string_view input) {
-  static test::StoppedVm vm(test::StillDart(FUZZ_WORKLOADS));
-  RunStopped(vm, input);
-}
-
-// The first byte chooses one.
-void RunInterpreters(std::string_view input) {
-  static test::StoppedVm vms[] = {
-      test::StoppedVm(test::StillScript("python3", FUZZ_WORKLOADS "/py_work.py"), false),
-      test::StoppedVm(test::StillScript("ruby", FUZZ_WORKLOADS "/rb_work.rb"), false),
-      test::StoppedVm(test::StillScript("lua5.4", FUZZ_WORKLOADS "/lua_work.lua"), false)};
-  test::StoppedVm& vm = vms[Take<uint8_t>(input) % std::size(vms)];
-  Expect(vm.Read(PatchesOf(input, vm.words())).frames.size() <= ISOPROF_MAX_FINDINGS,
-         "its frames are bounded");
+  Seeds seeds;
+  for (const isoprof_recipe& recipe :
+       {v8::WriteRecipe(layout, -80), go::WriteRecipe({}), dart::WriteSearchRecipe()})
+    seeds.push_back(BytesOf(recipe) + std::string(64, '\1'));
+  return seeds;
 }
 
 // A function's place, and then the text that it is looked up in.
@@ -93,8 +63,6 @@ Seeds LuaSourceSeeds() {
           "\1\1\1function a.b:c(...) end"};
 }
 
-Seeds PatchSeeds() { return {BytesOf(1, 1, uint64_t{0}), std::string(160, '\7')}; }
-
 // A script's line, and then its map.
 void RunSourceMap(std::string_view input) {
   const size_t end = std::min(input.find('\n'), input.size());
@@ -105,26 +73,26 @@ void RunSourceMap(std::string_view input) {
   for (int32_t at = 0; map.ok() && script.Has(at); ++at) {
     const auto origin = map->OriginOf(script, at);
     Expect(!origin || origin->place.line >= 0, "lines count from 0");
-    (void)map->NameOf(script, at, "f");
+    for (const char* name : {"f", "C.f"}) (void)map->NameOf(script, at, name);
   }
 }
 
 Seeds SourceMapSeeds() {
   const std::string map =
       R"({"version":3,"sourceRoot":"r","sources":["a.ts"],"names":["g"],"mappings":"AAAA,SAASA,EAAE;A"})";
-  return {"function f(){}\n" + map, R"(class f{constructor(){}})"
-                                    "\n"
-                                    R"({"sections":[{"offset":{"line":0,"column":0},"map":)" +
-                                        map + "}]}"};
+  const std::string of_class =
+      R"({"version":3,"sources":["a.ts"],"names":["g"],"mappings":"AAAA,MAAMA"})";
+  return {"class f{constructor(){}};C.prototype.f=function(){}\n" + of_class,
+          "function f(){}\n" + map,
+          R"(class f{constructor(){}})"
+          "\n"
+          R"({"sections":[{"offset":{"line":0,"column":0},"map":)" +
+              map + "}]}"};
 }
 
 }  // namespace
 
 const Target kRecipe{"recipe", RunRecipe, RecipeSeeds};
-const Target kV8{"v8", RunV8, PatchSeeds};
-const Target kHotSpot{"hotspot", RunHotSpot, PatchSeeds};
-const Target kDartVm{"dart_vm", RunDartVm, PatchSeeds};
-const Target kInterpreters{"interpreters", RunInterpreters, PatchSeeds};
 const Target kLuaSource{"lua_source", RunLuaSource, LuaSourceSeeds};
 const Target kSourceMap{"source_map", RunSourceMap, SourceMapSeeds};
 

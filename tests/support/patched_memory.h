@@ -52,12 +52,13 @@ class PatchedMemory final : public ByteSource {
       done += found->second.copy(&into[done], into.size() - done, address + done - page);
     }
     for (const Patch& patch : patches_) {
+      if (patch.address + 7 - address >= into.size() + 7) continue;
       for (uint64_t byte = 0; byte < 8; ++byte) {
         if (const uint64_t at = patch.address + byte - address; at < into.size())
           into[at] = static_cast<char>(patch.word >> 8 * byte);
       }
     }
-    for (size_t at = 0; live_ && into.size() <= 1024 && at < into.size(); at += 8)
+    for (size_t at = 0; patches_.empty() && into.size() <= 1024 && at < into.size(); at += 8)
       touched_.insert((address + at) & ~uint64_t{7});
     return into.size();
   }

@@ -51,7 +51,11 @@ class ReaderHost final : public VmHost, private RecordSink {
   bool HasThread(uint32_t) override { return true; }
   NamedFrame NameLoggedCode(std::string_view) override { return {}; }
   bool HasLoggedCode() const override { return false; }
+  std::shared_ptr<Pending<std::vector<FunctionRange>>> FindFunction(uint64_t) override {
+    return files_.Post([parts = function](const TargetFiles::View&) { return parts; });
+  }
 
+  std::vector<FunctionRange> function;  // around every address
   isoprof_recipe recipe{};
   std::string thread;
   std::map<StringId, std::string> strings;

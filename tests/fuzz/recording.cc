@@ -14,7 +14,6 @@
 #include "profile/summary.h"
 #include "report/report.h"
 #include "store/file/chunk.h"
-#include "store/file/decoder.h"
 #include "store/file/reader.h"
 #include "store/file/writer.h"
 #include "tests/fuzz/target.h"
@@ -82,14 +81,10 @@ Filter FilterOf(const Question& question) {
   return filter;
 }
 
-struct ChunkContent final : RecordSource {
-  explicit ChunkContent(std::string_view content) : bytes(content) {}
-  Status Replay(RecordSink& sink) const override {
-    DecodeRecords(bytes, sink);
-    return {};
-  }
-  std::string_view bytes;
-};
+// The fuzzer could never guess a checksum.
+std::string FileAround(std::string_view content) {
+  return FileHeader() + *PackChunk(ChunkKind::kRecords, content) + *PackChunk(ChunkKind::kEnd, "");
+}
 
 void ExpectCopy(const Profile& profile, const MemoryBytes& file) {
   const auto source = OpenRecording(file, "copy");
@@ -216,13 +211,10 @@ void RunRecording(std::string_view input) {
   while (!input.empty() && profiles.size() < kMostRuns) {
     const std::string_view run = input.substr(0, input.find(kNextRun));
     input.remove_prefix(std::min(run.size() + kNextRun.size(), input.size()));
-    if (run.starts_with(FileHeader()[0])) {
-      auto opened = OpenRecording(files.emplace_back(std::string(run)), "input");
-      if (!opened.ok()) return;
-      sources.push_back(std::move(*opened));
-    } else {
-      sources.push_back(std::make_unique<ChunkContent>(run));
-    }
+    files.emplace_back(run.starts_with(FileHeader()[0]) ? std::string(run) : FileAround(run));
+    auto opened = OpenRecording(files.back(), "input");
+    if (!opened.ok()) return;
+    sources.push_back(std::move(*opened));
     Result<Profile> profile = Profile::Load(*sources.back(), {FilterOf(question)});
     if (!profile.ok()) return;
     profiles.push_back(std::move(*profile));

@@ -30,6 +30,11 @@ Result<Pattern> ParsePattern(std::string_view text) {
     return Error{fmt::format("a pattern may have at most {} bytes", kLongestPattern)};
   source = source.substr(1, source.size() - 2);
   try {
+    // libstdc++ lets a count or a reference overflow.
+    static const std::regex large_number(R"([\\{,][0-9]{10})");
+    if (std::regex_search(source.begin(), source.end(), large_number))
+      return Error{
+          fmt::format("'{}' is no valid pattern: a number in it is too large", Printable(text))};
     // Compiled alone first, so that a stray bracket cannot pair with those that are added.
     std::regex regex(source.begin(), source.end(), kRegexOptions);
     // A search would start over at each byte. This way, one pass tries all the starts.

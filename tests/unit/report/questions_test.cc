@@ -121,6 +121,7 @@ TEST_F(Questions, AnExactNameWinsOverAPattern) {
   EXPECT_THAT(ErrorOf({.isolates = {"pool"}}), HasSubstr("matches nothing; there are: /pool/,"));
   EXPECT_THAT(ErrorOf({.isolates = {"/a)(b/"}}),
               HasSubstr("--isolate: '/a)(b/' is no valid pattern"));
+  EXPECT_THAT(ErrorOf({.isolates = {"/a{18446744073709551617}/"}}), HasSubstr("too large"));
   EXPECT_THAT(ErrorOf({.isolates = {"/" + std::string(2000, 'a') + "/"}}),
               HasSubstr("at most 1000 bytes"));
 }

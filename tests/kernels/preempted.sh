@@ -2,6 +2,7 @@
 # From Linux 7.0 on, the kernel skips a tracepoint's program while another thread of the CPU is
 # preempted inside it. Many processes at once make that happen.
 
+# shellcheck disable=SC2016
 rate=1000 record sh -c 'for _ in 1 2 3 4; do
   for _ in $(seq 100); do (sleep 3; exec split_program 0.01) & done && wait &
 done; wait'

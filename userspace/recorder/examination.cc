@@ -60,8 +60,11 @@ Result<Examination> ExamineProcess(uint32_t pid, bool has_bpf) {
                         "run isoprof with sudo, or launch the program with `isoprof record --`"});
   }
   if (const size_t children = watch->Children().size(); children != 0) {
-    findings.push_back({kLimit, "-p leaves out its " + (children == 1 ? "child process" : FormatCount(children) + " child processes"),
-                        "add --children"});
+    findings.push_back(
+        {kLimit,
+         "-p leaves out its " +
+             (children == 1 ? "child process" : FormatCount(children) + " child processes"),
+         "add --children"});
   }
   return examination;
 }

@@ -10,8 +10,8 @@
 #include "cli/commands/load_profile.h"
 #include "cli/shared/messages.h"
 #include "compat/stop_signals.h"
-#include "report/heading.h"
 #include "outputs/files/outputs.h"
+#include "report/heading.h"
 
 namespace isoprof {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/shared/messages.h"
 #include "cli/names/later_names.h"
+#include "cli/shared/messages.h"
 #include "export/export.h"
 #include "profile/joiner.h"
 #include "store/file/reader.h"

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/names/later_names.h"
 #include "cli/shared/messages.h"
 #include "compat/file.h"
 #include "profile/profile.h"
-#include "cli/names/later_names.h"
 
 namespace isoprof {
 

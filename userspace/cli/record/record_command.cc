@@ -4,8 +4,8 @@
 
 #include "base/attempt.h"
 #include "cli/record/aftercare.h"
-#include "cli/shared/messages.h"
 #include "cli/record/record_run.h"
+#include "cli/shared/messages.h"
 #include "compat/stop_signals.h"
 
 namespace isoprof {

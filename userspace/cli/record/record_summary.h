@@ -5,8 +5,8 @@
 #include <string>
 
 #include "model/backend_options.h"
-#include "recorder/recorder.h"
 #include "outputs/destinations/run_files.h"
+#include "recorder/recorder.h"
 
 namespace isoprof {
 

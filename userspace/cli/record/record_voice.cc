@@ -1,8 +1,8 @@
 #include "cli/record/record_voice.h"
 
 #include "base/attempt.h"
-#include "cli/shared/messages.h"
 #include "cli/record/record_summary.h"
+#include "cli/shared/messages.h"
 #include "compat/stop_signals.h"
 #include "compat/terminal.h"
 

@@ -10,8 +10,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/values/events.h"
 #include "cli/top/sheet.h"
+#include "cli/values/events.h"
 #include "profile/diff/diff.h"
 #include "profile/spans/slowest.h"
 

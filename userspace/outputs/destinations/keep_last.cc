@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "outputs/destinations/pieces.h"
-#include "store/memory/event_buffer.h"
 #include "outputs/files/numbering.h"
+#include "store/memory/event_buffer.h"
 
 namespace isoprof {
 namespace {

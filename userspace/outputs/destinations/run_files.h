@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "recorder/drive.h"
 #include "outputs/files/live_recording.h"
 #include "outputs/files/run_totals.h"
+#include "recorder/drive.h"
 
 namespace isoprof {
 

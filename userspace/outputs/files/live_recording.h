@@ -9,8 +9,8 @@
 
 #include "base/units.h"
 #include "compat/pace.h"
-#include "store/file/writer.h"
 #include "outputs/files/outputs.h"
+#include "store/file/writer.h"
 
 namespace isoprof {
 

@@ -77,7 +77,7 @@ bool Functions::CouldHaveName(uint64_t script, const std::string& name) {
 }
 
 bool Functions::ReadNameAndStart(uint64_t shared, Function& function) {
-  constexpr int kKindBits = 31, kFirstInitializer = 24;
+  constexpr int kBitsOfFunctionKind = 31, kFirstInitializer = 24;
   const Layout& layout = heap_.layout();
   const uint64_t scope = heap_.Field(shared, layout.shared_scope);
   if (heap_.TypeOf(scope) != layout.scope_type) return false;
@@ -85,7 +85,7 @@ bool Functions::ReadNameAndStart(uint64_t shared, Function& function) {
   if (heap_.Field<int32_t>(shared, layout.shared_literal) == 0) return function.start = 0, true;
   if (!ReadScope(scope, function)) return false;
   // The scope of a class's initializers has the class's name, as the constructor has.
-  const int kind = heap_.Field<uint8_t>(shared, layout.shared_literal - 4) & kKindBits;
+  const int kind = heap_.Field<uint8_t>(shared, layout.shared_literal - 4) & kBitsOfFunctionKind;
   if (kind >= kFirstInitializer) {
     function.name = kind < layout.static_initializer ? "<instance_members_initializer>"
                                                      : "<static_initializer>";

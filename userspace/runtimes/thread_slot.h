@@ -16,14 +16,21 @@ inline void WriteThreadSlot(RecipeWriter& write, Cell value, std::string_view na
   constexpr int64_t kMostBytes = 16 << 10;
   const Cell pointer = write.NewCell(), key = write.NewCell(), distance = write.NewCell();
   const Cell next = write.NewCell();
-  const StepLabel search = write.NewLabel(), look = write.NewLabel();
+  const StepLabel search = write.NewLabel(), is_sure = write.NewLabel(), look = write.NewLabel();
   write.ThreadPointer(pointer);
   write.Set(key, static_cast<int64_t>(std::hash<std::string_view>()(name)));
   write.Digest(key, {key});
   write.Recall(distance, key);
   write.IfNotBelow(distance, kMostBytes, search);
+  write.Peek(value, pointer, distance * -1, search);
+  // While a new thread's variable is still null, a search may find the value on the stack below it.
+  // So a place is sure only once it has served twice. Its distance is then odd, and means the same
+  // word.
+  write.IfAny(distance, 1, is_sure);
+  write.IfEqual(value, 0, search);
+  write.Add(distance, distance, -1);
+  write.Place(is_sure);
   // A thread that is not the VM's has a null there. Any other value that fails starts a search.
-  write.Peek(value, pointer, distance * -1, kEnd);
   write.IfEqual(value, 0, kEnd);
   write.Jump(look);
 

@@ -7,6 +7,7 @@
 #include "bpf/recipe_steps.h"
 #include "model/findings.h"
 #include "runtimes/recipe_writer.h"
+#include "runtimes/thread_slot.h"
 #include "runtimes/v8/tick.h"
 
 namespace isoprof {
@@ -29,7 +30,8 @@ class Recipe : public testing::Test {
     isoprof_recipe_begin(run.get(), recipe.id, pid, thread_pointer, 0);
     isoprof_recipe_follow(*run, recipe, capture, [&](void* to, uint64_t from, size_t size) {
       ++reads;
-      return from >= 4096 && std::memcpy(to, reinterpret_cast<void*>(from), size);
+      return from >= 4096 && from - unreadable >= 1024 &&
+             std::memcpy(to, reinterpret_cast<void*>(from), size);
     });
     const uint64_t* findings = run->words + ISOPROF_FINDINGS_AT;
     EXPECT_EQ(findings[0], recipe.id);
@@ -45,6 +47,7 @@ class Recipe : public testing::Test {
   const RecipeWriter::Label again = write.NewLabel();
   isoprof_capture capture{};
   int reads = 0;
+  uint64_t unreadable = 0;  // a KB from there
 };
 
 TEST_F(Recipe, WalksAListFromAThreadsVariableAndMasksATag) {
@@ -59,6 +62,27 @@ TEST_F(Recipe, WalksAListFromAThreadsVariableAndMasksATag) {
   write.Mask(at, other, -2);
   write.Jump(again);
   EXPECT_THAT(Follow(Address(variables[1])), ElementsAre(20, 30));
+}
+
+TEST_F(Recipe, FindsAThreadsVariableAfterANewThreadsStackHasMisledIt) {
+  constexpr uint64_t kValue = 0x123450;
+  constexpr size_t kTop = 4096;
+  WriteThreadSlot(write, value, "vm", [&](StepLabel no) { write.IfUnequal(value, kValue, no); });
+  write.Keep({value});
+  const isoprof_recipe recipe = write.Finish();
+  std::vector<uint64_t> starting(kTop + 64), running(kTop + 64), foreign(kTop + 64);
+  starting[kTop - 500] = running[kTop - 2] = kValue;
+  // At the false place, the other thread has a null, or no memory at all.
+  for (const uint64_t gap : {uint64_t{0}, Address(running[kTop - 564])}) {
+    unreadable = gap;
+    ++pid;
+    Follow(recipe, Address(starting[kTop]));
+    for (int tick = 0; tick < 3; ++tick)
+      EXPECT_THAT(Follow(recipe, Address(running[kTop])), ElementsAre(kValue));
+  }
+  reads = 0;
+  EXPECT_THAT(Follow(recipe, Address(foreign[kTop])), ElementsAre());
+  EXPECT_EQ(reads, 1);
 }
 
 TEST_F(Recipe, WalksAnArrayBetweenTwoRegisters) {

@@ -110,7 +110,6 @@ class CatalogReader final : public RecordSink {
   }
 
   void OnSample(const Sample& sample) override {
-    ++catalog_.samples;
     Count(sample.time_ns, 0, &Horizon::samples_ns);
     NoteUse(sample.vm_tag, kAsVmTag, catalog_.vm_tags);
     NoteUse(sample.user_tag, kAsUserTag, catalog_.user_tags);

@@ -72,7 +72,6 @@ struct Catalog {
   std::set<StringId> user_tags;
   std::set<StringId> cgroups;
   std::set<StringId> titles;
-  uint64_t samples = 0;
   uint64_t events = 0;
   uint64_t flows = 0;                // the ends among those
   std::vector<Horizon> horizons{1};  // at the start of each stretch, and at the end

@@ -28,14 +28,15 @@ inline Exported ExportOf(const RecordSource& source, Format format, ExportOption
   return {out.bytes(), *warnings};
 }
 
-inline std::string Gunzip(std::string packed) {
-  std::string unpacked(size_t{4} << 20, '\0');
+inline std::string Gunzip(std::string packed, size_t most_bytes = size_t{4} << 20) {
+  std::string unpacked(most_bytes, '\0');
   z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
                   .avail_in = static_cast<uInt>(packed.size()),
                   .next_out = reinterpret_cast<Bytef*>(unpacked.data()),
                   .avail_out = static_cast<uInt>(unpacked.size())};
   EXPECT_EQ(inflateInit2(&stream, 15 + 16), Z_OK);
   EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
+  EXPECT_EQ(stream.avail_in, 0U);
   unpacked.resize(stream.total_out);
   inflateEnd(&stream);
   return unpacked;

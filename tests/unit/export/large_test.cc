@@ -1,6 +1,5 @@
 // Recordings of many stretches, which are unpacked, sorted and packed in pieces and on all cores.
 #include <gtest/gtest.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <random>
@@ -10,6 +9,7 @@
 #include "store/file/chunk.h"
 #include "store/file/reader.h"
 #include "store/file/writer.h"
+#include "tests/unit/export/exported.h"
 
 namespace isoprof {
 namespace {
@@ -160,7 +160,7 @@ TEST(LargeRecordings, EndAtADamagedEventAlsoForAWalkOfSamples) {
   EXPECT_EQ(loaded.profile.notes().size(), 1);
 }
 
-std::string Exported(const Profile& profile, Format format) {
+std::string ExportedBytes(const Profile& profile, Format format) {
   MemoryBytes out;
   EXPECT_TRUE(Export(profile, format, out, {}).ok());
   return out.bytes();
@@ -170,21 +170,11 @@ TEST(LargeRecordings, AreExportedAlikeOnOneCoreAndOnAll) {
   const MemoryBytes bytes = Large(false);
   const Loaded one(bytes, Cores::kOne), all(bytes, Cores::kAll);
   for (const Format format : {Format::kRecording, Format::kPerfetto, Format::kHtml})
-    EXPECT_TRUE(Exported(one.profile, format) == Exported(all.profile, format));
+    EXPECT_TRUE(ExportedBytes(one.profile, format) == ExportedBytes(all.profile, format));
 
-  const std::string text = Exported(one.profile, Format::kChrome);
-  std::string packed = Exported(all.profile, Format::kChromeGzip);
+  const std::string text = ExportedBytes(one.profile, Format::kChrome);
   ASSERT_GT(text.size(), size_t{8} << 20);
-  std::string unpacked(text.size(), '\0');
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size()),
-                  .next_out = reinterpret_cast<Bytef*>(unpacked.data()),
-                  .avail_out = static_cast<uInt>(unpacked.size())};
-  ASSERT_EQ(inflateInit2(&stream, 15 + 16), Z_OK);
-  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
-  EXPECT_EQ(stream.avail_in, 0U);
-  inflateEnd(&stream);
-  EXPECT_TRUE(unpacked == text);
+  EXPECT_TRUE(Gunzip(ExportedBytes(all.profile, Format::kChromeGzip), text.size()) == text);
 }
 
 }  // namespace

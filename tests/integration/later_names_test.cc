@@ -94,7 +94,10 @@ TEST_F(LaterNames, ComeFromARealDebuginfod) {
          "$0" export run.isoprof -o named.isoprof --debuginfod || echo "refused $?"
          DEBUGINFOD_URLS= debuginfod -p 8002 -d :memory: -F symbols >server.log 2>&1 &
          until curl -s $DEBUGINFOD_URLS/metrics | grep -q '^found_debuginfo_total.* 2$'; do kill -0 $!; sleep 0.1; done
-         DEBUGINFOD_MAXSIZE=100 DEBUGINFOD_CACHE_PATH=$PWD/small "$0" export run.isoprof -o small.isoprof --debuginfod || echo "too large"
+         # Past its limit, libdebuginfod 0.188 calls dprintf on descriptor -1, and glibc leaks a buffer.
+         echo leak:_IO_file_doallocate >known-leaks
+         LSAN_OPTIONS=suppressions=known-leaks:print_suppressions=0 \
+           DEBUGINFOD_MAXSIZE=100 DEBUGINFOD_CACHE_PATH=$PWD/small "$0" export run.isoprof -o small.isoprof --debuginfod || echo "too large"
          "$0" export run.isoprof -o named.isoprof --debuginfod
          kill $!)",
                                    Isoprof()},

@@ -37,7 +37,7 @@ inEachBrowser('the timeline', async ({ page, check, reads, agreesWithReport }) =
       return String([name(row), total, row.count, ...rest]);
     });
     assert.deepEqual((await listed('spans')).sort(), figures.sort());
-    const values = counters.map((row) => String([row.name, ...[row.count, row.least, row.mean, row.most].map(formatNumber)]));
+    const values = counters.map((row) => String([row.name, ...[row.count, row.min, row.mean, row.max].map(formatNumber)]));
     assert.deepEqual((await listed('counters')).sort(), values.sort());
     /** @type {any[]} */
     const slowest = report(recording, '--slowest', '5', ...filters).rows;

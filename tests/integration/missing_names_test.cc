@@ -60,7 +60,7 @@ TEST_P(Elsewhere, TheBufferedEndOfAJitdumpNamesEarlierSamples) {
       << folded.Heaviest();
 }
 
-TEST(DebugInformation, ThatIsSplitOrCompressedGivesInlinedCalls) {
+TEST(DebugInformation, ThatIsSplitSharedOrCompressedGivesInlinedCalls) {
   const auto expect_inlined = [](const std::string& build) {
     SCOPED_TRACE(build);
     const TempDir work;
@@ -76,6 +76,8 @@ TEST(DebugInformation, ThatIsSplitOrCompressedGivesInlinedCalls) {
       "clang -O2 -gdwarf-5 -gsplit-dwarf -c \"$0\" -o app.o && gcc app.o -o app && llvm-dwp -e app "
       "-o app.dwp && rm app.dwo");
   expect_inlined("gcc -O2 -g \"$0\" -o app && objcopy --compress-debug-sections=zlib-gnu app");
+  for (const std::string dwz : {"dwz", "dwz --dwarf-5"})
+    expect_inlined("gcc -O2 -g \"$0\" -o app && cp app twin && " + dwz + " -m shared app twin");
 }
 
 TEST(DebugInformation, OfAnotherBuildIsNotUsed) {

@@ -71,6 +71,15 @@ TEST_F(Runtime, NodeInlinedFunctionsHaveTheirOwnTime) {
   ExpectInlinedSplit(run.folded, "both", "heavy", "light", 0.03);
 }
 
+TEST_F(Runtime, NodeFramesOfCodeThatWasGivenUpKeepTheirInlinedCalls) {
+  const Recorded run = Record({"node", "--allow-natives-syntax", Workload("node_given_up.js")});
+  const double all_s = ReadReport(run.recording, {"-n0"}).Sum("spin").total_s;
+  EXPECT_GT(all_s, 0.05) << kStatistical;
+  const Report lines = ReadReport(run.recording, {"--by", "line", "-n0"});
+  EXPECT_GT(lines.Sum(LineOf("node_given_up.js", "hot: second")).total_s, 0.95 * all_s);
+  EXPECT_LT(run.folded.Share("first"), 0.02);
+}
+
 TEST_F(Runtime, NodeSaysSoIfItHidesInlinedFunctions) {
   const Recorded run = Record({"node", Workload("node_workers.js")});
   EXPECT_EQ(run.outcome.err.find("--no-maglev") != std::string::npos,

@@ -15,6 +15,26 @@ Code::Kind KindOf(Heap& heap, uint64_t code) {
   return kind == heap.layout().baseline_kind ? Code::Kind::kBaseline : Code::Kind::kOptimized;
 }
 
+// Code ends with a row of exits into the deoptimizer, which have no positions. When V8 gives the
+// code up, it makes each of its frames return to the exit that belongs to its call. This returns
+// the offset of that call, or -1 if it is not kept, as in the middle tier. Other offsets stay.
+int64_t OffsetBeforeExits(Heap& heap, const Code& code, uint64_t data, int64_t offset) {
+  constexpr int64_t kExitSize = 4;
+  constexpr int64_t kFieldsOfExit = 3;  // the last is where its call returned
+  const auto field = [&](int64_t after_inlinings) -> int64_t {
+    return SmallInteger(heap.Element(data, heap.layout().deopt_inlinings + after_inlinings));
+  };
+  const int64_t first_exit = field(1);
+  if (first_exit <= 0 || offset + 1 < first_exit) return offset;
+  const int64_t exits = field(2) + field(3);
+  const int64_t size = heap.Field<uint32_t>(code.object, heap.layout().code_size);
+  const int64_t exit = (offset + 1 - first_exit) / kExitSize;
+  // A build that guards its control flow has larger exits.
+  if ((size - first_exit) / kExitSize != exits || exit >= exits) return -1;
+  const int64_t returned = field(3 + kFieldsOfExit * (exit + 1));
+  return returned > 0 && returned < first_exit ? returned - 1 : -1;
+}
+
 }  // namespace
 
 // The instructions follow a small header, whose second word is the Code that points back to them.
@@ -52,10 +72,9 @@ std::vector<InlinedCall> FindInlinedCalls(Heap& heap, const Code& code, uint64_t
   uint64_t outer = heap.Element(data, layout.deopt_shared);
   if (heap.TypeOf(outer) == layout.shared_wrapper_type) outer = heap.Field(outer, 8);
 
-  // Code that is no longer valid returns to one of the exits at its end, which have no positions.
-  const auto offset = static_cast<int64_t>(address - code.start);
-  const int32_t exits = SmallInteger(heap.Element(data, layout.deopt_inlinings + 1));
-  if (exits > 0 && offset >= exits - 1) return {{outer}};
+  const int64_t offset =
+      OffsetBeforeExits(heap, code, data, static_cast<int64_t>(address - code.start));
+  if (offset < 0) return {{outer}};
   const std::string table = heap.Bytes(heap.Field(code.object, layout.code_positions));
   if (table.empty())
     return {{outer, -1, !heap.Bytes(heap.Element(data, layout.deopt_inlinings)).empty()}};

@@ -51,7 +51,9 @@ class Frames::One {
     if (IsInInterpreter(caller)) {
       NoteBytecode(false);
     } else if (caller != 0 && !BuiltinAt(caller)) {
-      site_.address = caller;
+      // An exit's own call into the deoptimizer returns to the next exit.
+      site_.address =
+          caller - frames_.build_->builtins[*builtin].starts_with("DeoptimizationEntry");
     }
     if (is_script || site_.address != 0) locations.push_back(Location());
     return true;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "symbols/dwarf/cursor.h"
 #include "symbols/elf/elfutils_call.h"
 
 namespace isoprof {
@@ -36,6 +37,32 @@ bool HasChecksum(const ElfFile& file, uint32_t expected) {
 
 bool HasNames(const ElfFile& file) {
   return file.FindSection(".symtab") != nullptr || file.FindSection(".debug_info") != nullptr;
+}
+
+// How a debug file names its shared file, or how that names itself.
+struct SharedLink {
+  std::string name;
+  std::string id;
+};
+
+// DWARF 5's form of it.
+SharedLink SupplementaryLink(const ElfFile& file) {
+  constexpr uint64_t kVersionAndRole = 3;
+  const Section* section = file.FindSection(".debug_sup");
+  const std::string bytes = section != nullptr ? file.Read(*section) : "";
+  DwarfCursor cursor(bytes, kVersionAndRole);
+  const std::string_view name = cursor.Text();
+  const uint64_t id_size = cursor.Unsigned();
+  return {std::string(name), Hex(std::string_view(bytes).substr(cursor.offset(), id_size))};
+}
+
+SharedLink LinkOf(const ElfFile& debug) {
+  const Section* section = debug.FindSection(".gnu_debugaltlink");
+  if (section == nullptr) return SupplementaryLink(debug);
+  const std::string link = debug.Read(*section);
+  const size_t end = link.find('\0');
+  if (end == std::string::npos) return {};
+  return {link.substr(0, end), Hex(std::string_view(link).substr(end + 1))};
 }
 
 }  // namespace
@@ -71,17 +98,20 @@ DebugFile FindDebugFile(const ElfFile& binary, const std::string& path, const Fi
   return {};
 }
 
+bool NeedsSharedDebugFile(const ElfFile& debug) {
+  return debug.FindSection(".gnu_debugaltlink") != nullptr ||
+         !SupplementaryLink(debug).name.empty();
+}
+
 std::unique_ptr<ElfFile> FindSharedDebugFile(const ElfFile& debug, const std::string& path,
                                              const FileOpener& opener) {
-  const Section* section = debug.FindSection(".gnu_debugaltlink");
-  const std::string link = section != nullptr ? debug.Read(*section) : "";
-  const size_t end = link.find('\0');
-  if (end == std::string::npos || end + 1 == link.size()) return nullptr;
-  const std::string name = link.substr(0, end);
-  const std::string id = Hex(std::string_view(link).substr(end + 1));
+  const auto [name, id] = LinkOf(debug);
+  if (id.empty()) return nullptr;
   for (const std::string& candidate :
        {name.starts_with('/') ? name : FolderOf(path) + name, BuildIdPath(id)}) {
-    if (auto file = TryOpenElf(candidate, opener); file && file->BuildId() == id) return file;
+    auto file = TryOpenElf(candidate, opener);
+    if (!file || NeedsSharedDebugFile(*file)) continue;
+    if (file->BuildId() == id || SupplementaryLink(*file).id == id) return file;
   }
   return nullptr;
 }

@@ -21,7 +21,9 @@ std::unique_ptr<ElfFile> TryOpenElf(const std::string& path, const FileOpener& o
 // By build id, then by .gnu_debuglink, in the places where gdb looks.
 DebugFile FindDebugFile(const ElfFile& binary, const std::string& path, const FileOpener& opener);
 
-// The file into which dwz moved what several debug files share. `path` is that of `debug`.
+// Whether dwz has moved a part of `debug` into a file that several debug files share.
+bool NeedsSharedDebugFile(const ElfFile& debug);
+// That file. `path` is that of `debug`.
 std::unique_ptr<ElfFile> FindSharedDebugFile(const ElfFile& debug, const std::string& path,
                                              const FileOpener& opener);
 

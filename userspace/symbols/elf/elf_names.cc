@@ -37,10 +37,10 @@ ElfNames::ElfNames(std::unique_ptr<ElfFile> file, const std::string& path, const
 void ElfNames::LoadDwarf(ElfFile& file, const std::string& path, const FileOpener& opener) {
   if (file.FindSection(".debug_info") == nullptr) return;
   if (file.header().e_ident[EI_DATA] != ELFDATA2LSB) return;
-  if (file.FindSection(".gnu_debugaltlink") != nullptr) {
+  if (NeedsSharedDebugFile(file)) {
     // Without the shared file, names would lack some of their scopes.
     shared_debug_ = FindSharedDebugFile(file, path, opener);
-    if (!shared_debug_ || shared_debug_->FindSection(".gnu_debugaltlink") != nullptr) return;
+    if (!shared_debug_) return;
     shared_dwarf_.emplace(ReadDwarfSections(*shared_debug_), nullptr);
   }
   dwarf_.emplace(ReadDwarfSections(file), shared_dwarf_ ? &*shared_dwarf_ : nullptr);

@@ -37,7 +37,7 @@ void AddBranches(const CallTree& tree, const std::vector<Climber>& climbers, uin
     branch.node.key = call.key;
     branch.node.parent = parent;
     branch.node.repeats = std::max(branch.node.repeats, call.repeats);
-    if (parent == 0) {
+    if (climber.at == climber.leaf) {
       branch.node.cost.Add(own.samples, own.self);
     } else {
       branch.node.cost.total += own.self;
@@ -52,10 +52,18 @@ void AddBranches(const CallTree& tree, const std::vector<Climber>& climbers, uin
 
 }  // namespace
 
-CallTree InvertCallTree(const CallTree& tree, size_t most) {
+CallTree InvertCallTree(const CallTree& tree, size_t most, const std::vector<bool>& roots) {
   std::vector<Climber> leaves;
+  std::vector<uint32_t> root_above(tree.size(), kNoParent);
   for (uint32_t at = 0; at < tree.size(); ++at) {
-    if (tree[at].cost.samples != 0) leaves.push_back({at, at});
+    const CallNode& call = tree[at];
+    if (call.key < roots.size() && roots[call.key]) {
+      root_above[at] = at;
+    } else if (call.parent != kNoParent) {
+      root_above[at] = root_above[call.parent];
+    }
+    if (call.cost.samples != 0)
+      leaves.push_back({at, root_above[at] == kNoParent ? at : root_above[at]});
   }
   CallTree nodes(1);
   std::vector<Branch> heap;

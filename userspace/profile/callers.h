@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "profile/call_tree.h"
 
@@ -10,6 +11,7 @@ namespace isoprof {
 
 // The whole result may be far larger than `tree`, as no two leaves share their callers in it. So it
 // has only the heaviest `most` nodes. A node's total is the time of its root under that path.
-CallTree InvertCallTree(const CallTree& tree, size_t most);
+// A stack that has a key which `roots` marks starts at the deepest of those instead.
+CallTree InvertCallTree(const CallTree& tree, size_t most, const std::vector<bool>& roots = {});
 
 }  // namespace isoprof

@@ -219,6 +219,7 @@ const std::optional<StackShape>& Profile::reshaped() const { return state_->resh
 Cores Profile::cores() const { return state_->options.cores; }
 const Filter& Profile::filter() const { return state_->options.filter; }
 const std::vector<std::string>& Profile::span_names() const { return state_->selection.span_names; }
+const std::vector<bool>& Profile::focused() const { return state_->selection.focused; }
 int64_t Profile::origin_ns() const { return state_->catalog.info.start_ns; }
 const RunInfo& Profile::info() const { return state_->info; }
 const ProfileTables& Profile::tables() const { return state_->catalog.tables; }

@@ -158,6 +158,8 @@ class Profile {
   Cores cores() const;
   // The names that the filter's spans have matched.
   const std::vector<std::string>& span_names() const;
+  // By function, whether the filter's focus names it. It may be shorter than their table.
+  const std::vector<bool>& focused() const;
   // The start of the whole recording, from which --from counts.
   int64_t origin_ns() const;
   // start_ns and end_ns are narrowed to the filter, and cover every sample and event.

@@ -151,14 +151,15 @@ void SelectIdleTime(const Filter& filter, const ProfileTables& tables, Selection
 
 Status SelectFunctions(const Filter& filter, const ProfileTables& tables, Selection& selection) {
   if (!filter.focus.empty()) {
-    ISOPROF_ASSIGN(const auto focused, FunctionChoices(tables, "--focus").Choose(filter.focus));
+    ISOPROF_ASSIGN(selection.focused, FunctionChoices(tables, "--focus").Choose(filter.focus));
     std::vector<bool>& stacks = selection.stacks.chosen;
     stacks.resize(tables.stacks.size());
     for (const Stack& stack : tables.stacks) {
       stacks[stack.id] =
-          stacks[stack.caller] ||
-          std::ranges::any_of(tables.locations[stack.location].frames,
-                              [&](const ProfileFrame& frame) { return focused[frame.function]; });
+          stacks[stack.caller] || std::ranges::any_of(tables.locations[stack.location].frames,
+                                                      [&](const ProfileFrame& frame) {
+                                                        return selection.focused[frame.function];
+                                                      });
     }
   }
   if (filter.hidden.empty()) return {};

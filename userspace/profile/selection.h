@@ -35,7 +35,8 @@ struct Selection {
   IdSet states;
   IdSet stacks;
   bool is_of_live = false;
-  std::vector<bool> hidden;  // by function; empty if none is
+  std::vector<bool> hidden;   // by function; empty if none is
+  std::vector<bool> focused;  // the same
   std::optional<SpanCover> spans;
   // The id and the time of each begin and end of the async work that lies inside those.
   std::set<std::pair<uint64_t, int64_t>> async_edges;

@@ -315,7 +315,7 @@ Result<std::vector<TreeRow>> SummarizeCalls(const Profile& profile, Recursion re
 
 Result<std::vector<TreeRow>> SummarizeCallers(const Profile& profile, Recursion recursion) {
   ISOPROF_ASSIGN(const CallTree tree, BuildCallTree(profile, FunctionKey, recursion));
-  return RowsWithLosses(profile, InvertCallTree(tree, kMostCallerRows));
+  return RowsWithLosses(profile, InvertCallTree(tree, kMostCallerRows, profile.focused()));
 }
 
 }  // namespace isoprof

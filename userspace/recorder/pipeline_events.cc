@@ -68,6 +68,8 @@ void Pipeline::OnChangesLostOf(uint32_t pid, int64_t until_ns) {
 
 // Only after the round's last change is it known that no stranger has taken the pid.
 void Pipeline::MakeUpForForks(bool were_changes_lost) {
+  if (!children_of_round_.empty() && !context_.backend.MayHaveMissedForks())
+    children_of_round_.clear();
   for (const auto& [pid, parent_pid] : std::exchange(children_of_round_, {})) {
     if (!were_changes_lost && context_.backend.MakeUpForFork(pid, parent_pid))
       context_.tables.Tally("processes.followed_late");
@@ -81,7 +83,7 @@ void Pipeline::OnFork(uint32_t parent_pid, uint32_t parent_tid, uint32_t pid, ui
   const Target& parent = Get(parent_pid);
   const bool is_in_doubt = parent.is_in_doubt() || context_.drained_ns < lost_until_ns_;
   Target& child = Add(parent.Fork(parent_tid, pid));
-  if (!is_in_doubt && context_.backend.MayHaveMissedForks()) children_of_round_[pid] = parent_pid;
+  if (!is_in_doubt) children_of_round_[pid] = parent_pid;
   if (is_in_doubt) ResyncAfterLoss(child, std::max(lost_until_ns_, context_.now_ns));
 }
 

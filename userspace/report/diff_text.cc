@@ -83,6 +83,8 @@ std::string DiffHeader(const Comparison& comparison, size_t width) {
                ? ""
                : fmt::format(": {} {} noise of {}", IsFlagged(diff.whole) ? "beyond" : "within",
                              diff.is_noise_measured ? "measured" : "assumed", margin)));
+  if (!IsFlagged(diff.whole) && !diff.causes.empty())
+    add("", "The result rests on the causes, which stand out from the rest of each run.");
   add("Elapsed", FromTo({}, diff.elapsed));
   for (const std::string& warning : diff.warnings) add("Note", warning);
   return out;
@@ -161,9 +163,11 @@ std::string FilesText(std::span<const MeasuredRun> side) {
 
 std::string CauseText(const ProfileDiff& diff, const DiffCause& cause) {
   const DiffRow& row = diff.functions[cause.row];
-  return fmt::format("{}: {} of {}", row.label,
-                     SignedWeight(diff.measure, row.after.total - row.before.total),
-                     SignedWeight(diff.measure, diff.whole.after.self - diff.whole.before.self));
+  const int64_t own = row.after.total - row.before.total;
+  const int64_t whole = diff.whole.after.self - diff.whole.before.self;
+  const bool is_part = own < 0 ? whole <= own : own <= whole;
+  return fmt::format("{}: {}{} {}", row.label, SignedWeight(diff.measure, own),
+                     is_part ? " of" : ", while the whole has", SignedWeight(diff.measure, whole));
 }
 
 std::string DiffText(const Comparison& comparison, size_t width) {

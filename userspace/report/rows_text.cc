@@ -213,27 +213,42 @@ bool IsPinned(const SummaryRow& row) {
           name == kGcFrame || name == kCompileFrame);
 }
 
+bool IsMostlyIdle(const SummaryRow& row) {
+  return row.states[static_cast<size_t>(Activity::kIdle)].self > row.cost.self / 2;
+}
+
+// A runtime's own threads and an idle event loop wait all the time, and would always come first.
+void PutWaitingBehindWork(SortBy sort, SummaryRows& rows) {
+  std::ranges::stable_partition(rows, [](const SummaryRow& row) {
+    return row.code.function != kNativeFrame && !IsMostlyIdle(row);
+  });
+  if (sort == SortBy::kSelf)
+    std::ranges::stable_partition(rows, [](const SummaryRow& row) { return row.cost.self != 0; });
+}
+
+bool LacksItsLine(const SummaryRow& row) {
+  return IsScript(row.code.kind) && row.code.line == 0 && row.cost.self != 0;
+}
+
 }  // namespace
 
 Result<std::string> RowsText(const Profile& profile, const ReportRequest& request, size_t width) {
   ISOPROF_ASSIGN(SummaryRows all, Summarize(profile, request.by, request.sort));
   if (all.empty()) return "";
-  // A runtime's own threads and an idle event loop wait all the time, and would always come first.
-  if (profile.reshaped() && profile.reshaped()->leads_with_waiter) {
-    std::stable_partition(all.begin(), all.end(), [](const SummaryRow& row) {
-      const int64_t idle_ns = row.states[static_cast<size_t>(Activity::kIdle)].self;
-      return row.code.function != kNativeFrame && idle_ns <= row.cost.self / 2;
-    });
-  }
+  if (profile.reshaped() && profile.reshaped()->leads_with_waiter)
+    PutWaitingBehindWork(request.sort, all);
   const size_t limit = request.limit.value_or(kDefaultRows);
+  const auto idlest = std::ranges::find_if(all, IsMostlyIdle);
+  const bool is_of_code = request.by == GroupBy::kFunction || request.by == GroupBy::kLine ||
+                          request.by == GroupBy::kModule;
   SummaryRows rows;
-  for (SummaryRow& row : all) {
-    if (limit == 0 || rows.size() < limit || IsPinned(row)) rows.push_back(std::move(row));
+  for (auto row = all.begin(); row != all.end(); ++row) {
+    if (limit == 0 || rows.size() < limit || IsPinned(*row) || (is_of_code && row == idlest))
+      rows.push_back(std::move(*row));
   }
 
   std::string out = "\n";
-  if (request.by == GroupBy::kFunction || request.by == GroupBy::kLine ||
-      request.by == GroupBy::kModule) {
+  if (is_of_code) {
     out += CodeTable(rows, request, profile, width);
   } else if (request.by == GroupBy::kIsolate) {
     out += IsolateTable(rows, profile, limit, width);
@@ -245,6 +260,12 @@ Result<std::string> RowsText(const Profile& profile, const ReportRequest& reques
     out += Remark(
         "Idle: an isolate was live and unpaused, and no thread ran it, which no % "
         "counts; or its thread waited in an event loop.",
+        width);
+  }
+  if (request.by == GroupBy::kLine && LacksItsLine(rows.front())) {
+    out += Remark(
+        "A function has no line where its VM keeps none. Lua 5.4 and Ruby's JITs keep only the "
+        "lines of callers.",
         width);
   }
   return out + LimitText(rows.size(), all.size(), width);

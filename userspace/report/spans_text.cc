@@ -29,7 +29,7 @@ constexpr size_t kFactIndent = 13;
 std::string NoSpans(const Profile& profile, size_t width) {
   if (profile.filter().Narrows()) return Remark("No span passes the filters.", width);
   return Remark(
-      "The recording holds no spans. For a program that makes none, --stalls finds the callbacks "
+      "The recording holds no spans. For a script that makes none, --stalls finds the callbacks "
       "that ran longest.",
       width);
 }
@@ -150,14 +150,18 @@ std::string SlowSpanText(const Profile& profile, const SlowSpan& slow, size_t wi
                                 : fmt::format("The median of {} is {}{}.", FormatCount(slow.peers),
                                               FormatDuration(slow.p50_ns),
                                               slow.is_usual ? ", so this is a usual one" : "");
-  out += EntryFact(peers + " " + CpuText(slow.cpu_ns), width);
+  const std::string helpers =
+      slow.helpers_cpu_ns == 0
+          ? ""
+          : fmt::format(" Of that, {} is on helper threads.", FormatDuration(slow.helpers_cpu_ns));
+  out += EntryFact(peers + " " + CpuText(slow.cpu_ns) + helpers, width);
   for (const UnusualCall& call : slow.unusual) {
     out += EntryFact(
         fmt::format("{} in {}, usually {}", FormatDuration(call.total_ns), CallText(call.code),
                     call.usual_ns ? FormatDuration(call.usual_ns) : "none"),
         width);
   }
-  const int64_t unseen_ns = span.duration_ns() - slow.sampled_ns;
+  const int64_t unseen_ns = span.duration_ns() - slow.seen_ns;
   if (profile.info().mode == Mode::kCpu && !profile.filter().SelectsSamplesOnly() &&
       unseen_ns > std::max(span.duration_ns() / 2, 3 * PeriodOf(profile.info()))) {
     out += EntryFact(fmt::format("{} has no samples, as when a thread is off the CPU; record with "

@@ -127,6 +127,12 @@ TEST_F(DiffTest, AStageWhoseManyCalleesEachGrewALittleIsTheCause) {
   EXPECT_NEAR(diff_.confirmed_change, 1.0 / 3, 0.01);
 }
 
+TEST_F(DiffTest, ACauseThatExceedsTheWholeIsNotCalledAPartOfIt) {
+  Compare({{"parse", 1000}, {"rest", 9000}}, {{"parse", 4000}, {"rest", 8900}});
+  ASSERT_THAT(Causes(), ElementsAre("parse"));
+  EXPECT_EQ(CauseText(diff_, diff_.causes[0]), "parse: +3.00 s, while the whole has +2.90 s");
+}
+
 TEST_F(DiffTest, TheCauseIsTheDeepestCallThatHasTheChange) {
   Compare({{"a;b;c", 100}, {"a;b", 100}, {"a;d", 300}, {"e", 500}},
           {{"a;b;c", 900}, {"a;b", 100}, {"a;d", 300}, {"e", 500}});

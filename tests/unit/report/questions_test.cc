@@ -175,6 +175,30 @@ TEST_F(Questions, CallersStandBelowTheFunctionThatTookTheTime) {
   EXPECT_EQ(cut.back().cost.self, 2 * kMs);
 }
 
+TEST_F(Questions, CallersStartAtTheFocus) {
+  Add("main a list stat", 3);
+  Add("main a list", 1);
+  Add("main b list join", 2);
+  Add("main stat", 9);
+  EXPECT_THAT(*TextReport(Load({.focus = {"list"}}), {.callers = true}, 0), HasSubstr(R"(
+6.00 ms   100%  1.00 ms  list
+4.00 ms  66.7%           ├ a
+4.00 ms  66.7%           │ main
+2.00 ms  33.3%           └ b
+)"));
+}
+
+TEST_F(Questions, TheLargestIdleRowIsShownPastTheLimit) {
+  builder_.info.mode = Mode::kWall;
+  Add("main@a.py one@a.py", 3);
+  Add("main@a.py two@a.py", 2);
+  Add("main@a.py poll@a.py", 90, ThreadState::kBlocked).vm_tag = builder_.String("Event loop");
+  const std::string text = *TextReport(Opened(), {.limit = 1}, 0);
+  EXPECT_THAT(text, testing::ContainsRegex(" one [^\n]*\n90.0 ms[^\n]* poll "));
+  EXPECT_THAT(*TextReport(Opened({.states = {Activity::kIdle}}), {.limit = 1}, 0),
+              Not(HasSubstr(" main ")));
+}
+
 TEST_F(Questions, ASuspendedSpanLeavesOutWhatRanMeanwhile) {
   AddTicks("job", 2), AddTicks("other", 3), AddTicks("job", 4);
   builder_.AddSpan("job", 1, 2 * kMs);

@@ -125,6 +125,23 @@ TEST_F(Spans, TheSlowestNameWhatAUsualOneDoesNotRun) {
   EXPECT_THAT(text, HasSubstr("25.0 ms in draw, usually 5.00 ms"));
 }
 
+TEST_F(Spans, HelpersDoNotHideThatSlowAsyncWorkWasOffTheCpu) {
+  const IsolateId isolate = builder_.AddIsolate("main");
+  for (int tick = 0; tick < 10; ++tick) {
+    Sample& sample = Add("work");
+    sample.isolate = isolate;
+    sample.role = tick < 2 ? Role::kMutator : Role::kHelper;
+  }
+  for (const EventKind kind : {EventKind::kAsyncBegin, EventKind::kAsyncEnd}) {
+    Event& edge = builder_.AddEvent(kind, "job", kind == EventKind::kAsyncEnd ? 12 * kMs + 1 : 1);
+    edge.isolate = isolate;
+    edge.async_id = 1;
+  }
+  EXPECT_THAT(*TextReport(Load(), {.slowest = 1}, 0),
+              testing::AllOf(HasSubstr("10.0 ms of CPU time. Of that, 8.00 ms is on helper"),
+                             HasSubstr("10.0 ms has no samples")));
+}
+
 TEST_F(Spans, CountersHaveTheirLeastMeanAndMost) {
   for (const double value : {4.0, -2.0, std::nan(""), 10.0})
     builder_.AddEvent(EventKind::kCounter, "heap", now_ns_ += kMs).value = value;

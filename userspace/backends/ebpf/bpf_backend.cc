@@ -94,7 +94,11 @@ class BpfBackend final : public Backend {
   std::optional<std::vector<uint32_t>> ListTargets() override { return programs_.ListTargets(); }
 
   // A scope takes in such a process at its first tick.
-  bool MayHaveMissedForks() override { return may_skip_ && !scope_ && Skipped().forks != 0; }
+  bool MayHaveMissedForks() override {
+    has_skipped_forks_ =
+        has_skipped_forks_ || (may_skip_ && !scope_ && programs_.CountSkipped().forks != 0);
+    return has_skipped_forks_;
+  }
 
   bool MakeUpForFork(uint32_t pid, uint32_t parent_pid) override {
     return programs_.MakeUpForFork(pid, parent_pid);
@@ -103,7 +107,8 @@ class BpfBackend final : public Backend {
   bool MakeUpForExec(uint32_t pid) override {
     // It may have been given its parent's recipe only after its exec.
     if (MayHaveMissedForks()) (void)programs_.SetRecipe(pid, {});
-    return may_skip_ && Skipped().execs != 0 && programs_.MakeUpForExec(pid);
+    // perf tells of an exec before its tracepoint comes, so a skip may be yet to happen.
+    return may_skip_ && programs_.MakeUpForExec(pid) && programs_.CountSkipped().execs != 0;
   }
 
   Status SetRegion(uint32_t pid, const std::shared_ptr<isoprof_region>& region) override {
@@ -177,18 +182,12 @@ class BpfBackend final : public Backend {
 
   void Drain(int64_t until_ns, CaptureSink& sink) override {
     const uint64_t until = until_ns + programs_.clock_offset_ns();
-    skipped_.reset();
     SendFromRings(until, sink);
     if (sweeper_) Sweep(std::min(until, end_ns_), sink);
     ReportTrouble(sink);
   }
 
  private:
-  const Programs::Skipped& Skipped() {
-    if (!skipped_) skipped_ = programs_.CountSkipped();
-    return *skipped_;
-  }
-
   Status OpenTimersOfCgroup(const std::vector<uint32_t>& cpus) {
     ISOPROF_ASSIGN(std::vector<CpuTimer> timers, CpuTimer::OpenAll(cpus, 0, -1));
     for (CpuTimer& timer : timers) {
@@ -343,7 +342,7 @@ class BpfBackend final : public Backend {
   isoprof_losses reported_{};
   uint64_t taken_ = 0;
   const bool may_skip_ = RunningKernel() >= KernelVersion{7, 0, 0};
-  std::optional<Programs::Skipped> skipped_;  // in this round
+  bool has_skipped_forks_ = false;
   uint64_t skipped_pages_ = 0;
   int64_t next_count_ns_ = 0;
 };

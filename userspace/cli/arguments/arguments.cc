@@ -171,7 +171,8 @@ void AddReportOptions(CLI::App& app, ReportArguments& report) {
   AddOption(app, "--sort", "WHICH", "By which time: self (default), or total to count callees too",
             Into(report.sort, SortByValue));
   app.add_flag("--tree", report.tree, "Show the call tree, from the roots down");
-  app.add_flag("--callers", report.callers, "Show the tree from the leaves up to their callers");
+  app.add_flag("--callers", report.callers,
+               "Show the tree from the leaves, or the --focus, up to their callers");
   CLI::Option* slowest =
       AddOption(app, "--slowest", "N", "List the N longest spans, with what was unusual in each",
                 Into(report.slowest, SlowestValue));

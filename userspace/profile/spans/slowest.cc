@@ -30,6 +30,8 @@ struct Inside {
   StackTimes stacks;
   int64_t sampled_ns = 0;
   int64_t cpu_ns = 0;
+  int64_t helpers_ns = 0;
+  int64_t helpers_cpu_ns = 0;
 
   void Add(const Span& span) {
     cover.Add(span);
@@ -40,7 +42,11 @@ struct Inside {
     cover.VisitInside(sample, is_tick, [this](const Sample& piece) {
       stacks[piece.stack] += piece.weight;
       sampled_ns += piece.weight;
-      if (piece.state == ThreadState::kRunning) cpu_ns += piece.weight;
+      const int64_t running_ns = piece.state == ThreadState::kRunning ? piece.weight : 0;
+      cpu_ns += running_ns;
+      if (piece.role != Role::kHelper) return;
+      helpers_ns += piece.weight;
+      helpers_cpu_ns += running_ns;
     });
   }
 };
@@ -154,7 +160,10 @@ Result<std::vector<SlowSpan>> FindSlowest(const Profile& profile, size_t count) 
   for (size_t at = 0; at < rows.size(); ++at) {
     SlowSpan& row = rows[at];
     row.cpu_ns = insides[at].cpu_ns;
-    row.sampled_ns = insides[at].sampled_ns;
+    // Any other span has the samples of one thread, whatever its role.
+    const bool has_helpers = row.span.is_async && row.span.isolate != 0;
+    row.helpers_cpu_ns = has_helpers ? insides[at].helpers_cpu_ns : 0;
+    row.seen_ns = insides[at].sampled_ns - (has_helpers ? insides[at].helpers_ns : 0);
     if (!row.is_usual)
       row.unusual = UnusualCalls(profile, row, insides[at], usual.at(row.span.group()));
   }

@@ -27,7 +27,8 @@ struct SlowSpan {
   uint64_t peers = 0;  // the spans of its group, itself among them
   int64_t p50_ns = 0;  // of those
   int64_t cpu_ns = 0;
-  int64_t sampled_ns = 0;
+  int64_t helpers_cpu_ns = 0;  // of that, on threads that help the isolate of async work
+  int64_t seen_ns = 0;         // in samples of any state, without those threads
   bool is_usual = false;
   std::vector<UnusualCall> unusual;  // the largest excess first; none if the span is usual
 };

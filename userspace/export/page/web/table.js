@@ -207,6 +207,8 @@ export class Table {
     });
     const { name, place, hint = place } = this.#sheet.label(row);
     const mark = this.#sheet.mark?.(row) ?? '';
+    // Names of code without symbols differ only at their ends.
+    const cut = /\+0x[0-9a-f]+$/.test(name) ? 'keeps-end' : '';
     return make(
       'div',
       {
@@ -217,7 +219,7 @@ export class Table {
         style: `top: ${at * this.#rowHeight}px; height: ${this.#rowHeight}px`,
       },
       ...numbers,
-      make('div', { role, class: 'name', title: name }, mark, make('code', {}, name)),
+      make('div', { role, class: `name ${cut}`, title: name }, mark, make('code', {}, name)),
       make('div', { role, class: 'place muted', title: hint }, place),
     );
   }

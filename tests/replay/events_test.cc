@@ -1,4 +1,6 @@
 // Each sample is named for its own moment, when the backend loses nothing.
+#include <fmt/format.h>
+
 #include "tests/replay/shell.h"
 #include "tests/support/record_log.h"
 
@@ -197,6 +199,26 @@ TEST(Replay, IdsAreDefinedAgainInEachGeneration) {
   EXPECT_EQ(count("isolate"), 1);
   EXPECT_EQ(count("module"), 2);
   EXPECT_EQ(count("stack"), 2);
+}
+
+TEST(Replay, RulesThatNoSampleHasNeededForGenerationsAreDropped) {
+  Log log;
+  Replay replay(Replay::Source::kTellsAll, &log);
+  replay.Run(kShell).Run("map 1 100000 /large 200000");
+  const auto lookups_for = [&](int first, int count) {
+    const size_t before = replay.machine().quick_lookups;
+    for (int at = first; at < first + count; ++at)
+      replay.Run(fmt::format("sample 1 1 {:x} 1010", 0x100000 + at));
+    replay.Run("round");
+    return replay.machine().quick_lookups - before;
+  };
+  for (int generation = 1; generation < 8; ++generation) {
+    lookups_for(0, 10);
+    lookups_for(1000 * generation, 1000);
+    replay.pipeline().context().tables.Forget();
+  }
+  EXPECT_EQ(lookups_for(0, 10), 0U);
+  EXPECT_EQ(lookups_for(1000, 10), 10U);
 }
 
 TEST(Replay, NotesHaveNoCapAndComeAgainOnlyWhereTheyConcern) {

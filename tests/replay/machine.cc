@@ -68,6 +68,7 @@ class Machine::MadeUpBinary final : public Binary {
                      .return_address = 16};
   }
   bool FindRuleAtHand(uint64_t address, std::optional<FrameRule>& rule) override {
+    ++machine_->quick_lookups;
     return has_rules_ && (rule = FindRule(address));
   }
 

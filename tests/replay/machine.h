@@ -38,6 +38,7 @@ class Machine final : public System, public std::enable_shared_from_this<Machine
   mutable int most_open_binaries = 0;
   mutable int openings = 0;
   mutable int looks_at_files = 0;
+  mutable size_t quick_lookups = 0;  // of rules, which only the draining thread makes
 
   std::unique_lock<std::mutex> Lock() const { return std::unique_lock(mutex_); }
   void Unstick();

@@ -105,10 +105,10 @@ bool AddressSpace::WouldFillGap(const Mapping& mapping) const {
   return has_gap || covered < mapping.end;
 }
 
-void AddressSpace::Prepare() {
+void AddressSpace::Prepare(const Tables& tables) {
   if (crowded_) {
-    std::exchange(crowded_, nullptr)->DropSites();
-    ++epoch_;
+    const std::shared_ptr<LoadedModule> module = std::exchange(crowded_, nullptr);
+    if (module->is_crowded() && module->DropColdSites(tables)) ++epoch_;
   }
   if (std::exchange(seen_epoch_, epoch_) != epoch_) DropSites();
 }
@@ -151,8 +151,6 @@ bool AddressSpace::IsSameFunction(uint64_t a, uint64_t b) {
 }
 
 CodeSite AddressSpace::Resolve(uint64_t address) {
-  // About 30 MB of rules.
-  constexpr size_t kMaxSitesOfModule = 100'000;
   constexpr CodeSite kAnonymous{.step = CodeSite::Step::kNoRule};
   constexpr CodeSite kNotLoaded{.step = CodeSite::Step::kNotLoaded};
   const Range* range = RangeAt(address);
@@ -164,7 +162,7 @@ CodeSite AddressSpace::Resolve(uint64_t address) {
   if (module->has_trouble() &&
       (IsSharedMemory(range->code->mapping) || generated_.FunctionAt(address)))
     return kAnonymous;
-  if (module->site_count() > kMaxSitesOfModule) crowded_ = module->shared_from_this();
+  if (module->is_crowded()) crowded_ = module->shared_from_this();
   return module->SiteAt(range->code->OffsetOf(address)).value_or(kNotLoaded);
 }
 

@@ -69,7 +69,7 @@ class AddressSpace final : public CodeMap {
   std::shared_ptr<const MappedCode> CodeAt(uint64_t address) const;
 
   // Call it before each unwinding. It keeps a module's sites within a bound.
-  void Prepare();
+  void Prepare(const Tables& tables);
   std::optional<uint64_t> FunctionStart(uint64_t address) override;
   const FrameRule* SpareRule(uint64_t address, bool interrupted) override;
   std::optional<PointerStep> StepOut(const Capture& capture, bool is_leaf, Cursor& at) override {

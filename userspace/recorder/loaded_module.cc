@@ -1,5 +1,6 @@
 #include "recorder/loaded_module.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -168,16 +169,33 @@ std::optional<CodeSite> LoadedModule::SiteAt(uint64_t offset) {
 CodeSite LoadedModule::Learn(uint64_t offset, CodeFacts facts) {
   if (const CodeSite* known = sites_.Find(offset)) return *known;
   if (!facts.address) return sites_[offset] = CodeSite::Of(nullptr, arch_);
-  CodePlace& place =
-      *places_.emplace_back(std::make_unique<CodePlace>(CodePlace{this, std::move(facts)}));
-  CodeSite site = CodeSite::Of(place.facts.rule ? &*place.facts.rule : nullptr, arch_);
-  site.place = &place;
-  return sites_[offset] = site;
+  return Index(*places_.emplace_back(
+      std::make_unique<CodePlace>(CodePlace{this, offset, std::move(facts)})));
 }
 
-void LoadedModule::DropSites() {
+CodeSite LoadedModule::Index(CodePlace& place) {
+  CodeSite site = CodeSite::Of(place.facts.rule ? &*place.facts.rule : nullptr, arch_);
+  site.place = &place;
+  return sites_[place.offset] = site;
+}
+
+bool LoadedModule::DropColdSites(const Tables& tables) {
+  // About 40 MB of rules.
+  constexpr size_t kMostSites = 100'000;
+  const size_t before = places_.size();
+  // A file that has trouble could not give them again.
+  if (!has_trouble_) {
+    std::erase_if(places_, [&](const std::unique_ptr<CodePlace>& place) {
+      return !place->is_new && place->location.generation + 1 < tables.generation();
+    });
+  }
+  if (places_.size() > kMostSites / 4 * 3) places_.clear();
+  most_sites_ = std::max(kFewSites, places_.size() / 3 * 4);
+  for (const auto& place : places_) place->is_new = false;
+  if (places_.size() == before) return false;
   sites_.Clear();
-  places_.clear();
+  for (const auto& place : places_) Index(*place);
+  return true;
 }
 
 ModuleId LoadedModule::Id(Tables& tables, bool is_unread) {

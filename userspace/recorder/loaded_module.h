@@ -32,8 +32,10 @@ struct CodeFacts {
 
 struct CodePlace {
   LoadedModule* module;
+  uint64_t offset;
   CodeFacts facts;
-  CachedId location;  // it gets one when a sample first has it
+  CachedId location;   // it gets one when a sample first has it
+  bool is_new = true;  // since its module last dropped sites
 };
 
 struct OpenedBinary {
@@ -82,9 +84,10 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   // Nothing if the answer takes ReadFacts(), whose result then goes to Learn().
   std::optional<CodeSite> SiteAt(uint64_t offset);
   CodeSite Learn(uint64_t offset, CodeFacts facts);
-  size_t site_count() const { return places_.size(); }
-  // Every site that was given out is invalid after this.
-  void DropSites();
+  bool is_crowded() const { return places_.size() > most_sites_; }
+  // Drops the sites that no sample has had in this generation of the tables or the last, or all of
+  // them if very many are in use. If it returns true, every site that was given out is invalid.
+  bool DropColdSites(const Tables& tables);
   // An offset means nothing to a tool that finds the file by its build id, so a module whose
   // addresses are offsets gets none.
   ModuleId Id(Tables& tables, bool is_unread);
@@ -94,6 +97,9 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
   bool Read(const std::function<void(const OpenedBinary&)>& read);
   Result<std::shared_ptr<OpenedBinary>> Open();
   void Fail(const std::string& why);
+  CodeSite Index(CodePlace& place);
+
+  static constexpr size_t kFewSites = 1000;
 
   const std::string path_;
   std::string build_id_;
@@ -116,6 +122,7 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
 
   FlatMap<CodeSite> sites_;  // by offset
   std::vector<std::unique_ptr<CodePlace>> places_;
+  size_t most_sites_ = kFewSites;
   CachedId ids_[2];
 };
 

@@ -17,7 +17,7 @@ bool HasSlot(const isoprof_capture& header) {
 void Target::OnCapture(const Capture& capture) {
   if (backlog_.empty() && Apply(capture)) return;
   backlog_.Push(HeldCapture(capture));
-  code_.Prepare();
+  code_.Prepare(context_.tables);
   for (const auto& reader : readers_.all()) reader->Foresee(capture, code_);
 }
 
@@ -32,7 +32,7 @@ bool Target::IsReadyFor(const Capture& capture) {
         (finding_region_ ? finding_region_->StuckFor() < kErrandPatience : wants_region_))
       return false;
   }
-  code_.Prepare();
+  code_.Prepare(context_.tables);
   return std::none_of(readers_.all().begin(), readers_.all().end(), [&](const auto& reader) {
     return MustWaitFor([&] { return reader->Awaits(capture, code_); });
   });

@@ -40,6 +40,8 @@ size_t DescriptorLimit();
 void FitAllocatorToLimits();
 // Another such setting, for a run of days: large blocks go back to the system when they are freed.
 void KeepHeapSmall();
+// Such a run calls this now and then, or its heap would stay as large as it has ever been.
+void ReturnFreeMemory();
 
 struct MappedFile {
   File file;

@@ -28,4 +28,10 @@ void KeepHeapSmall() {
 #endif
 }
 
+void ReturnFreeMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 }  // namespace isoprof

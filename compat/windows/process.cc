@@ -168,6 +168,7 @@ size_t DescriptorLimit() { return size_t{1} << 24; }
 
 void FitAllocatorToLimits() {}
 void KeepHeapSmall() {}
+void ReturnFreeMemory() {}
 
 std::shared_ptr<const FileView> FileView::Of(uint32_t, std::shared_ptr<const FileView> likely) {
   if (likely) return likely;

@@ -121,6 +121,7 @@ class RecordRun final : private Driver {
       files_->AskForSnapshot("the end of process " + std::to_string(*pid));
     if (live_line_.IsDue() && elapsed_ns >= kLiveLineInterval)
       voice_.Show(DescribeProgress(elapsed_ns, recorder.progress()));
+    if (trimming_.IsDue() && arguments_.sampling.scope.is_wide()) ReturnFreeMemory();
     return true;
   }
 
@@ -185,6 +186,7 @@ class RecordRun final : private Driver {
   int64_t start_ns_ = 0;
   int64_t limit_ns_ = arguments_.duration_ns.value_or(INT64_MAX);
   Pace live_line_{kLiveLineInterval};
+  Pace trimming_{30 * kSecond, 30 * kSecond};
   Status reached_;
   std::vector<Error> unmerged_;
   std::unique_ptr<RunFiles> files_;

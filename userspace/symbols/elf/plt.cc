@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "symbols/elf/elfutils_call.h"
 #include "symbols/range_index.h"
 
 namespace isoprof {
@@ -164,8 +163,13 @@ std::string SlotTargets::Find(uint64_t slot, const FunctionSymbols& symbols) con
   const GElf_Shdr& table = file_.sections()[target.table].header;
   const auto symbol = LoadAt<Elf64_Sym>(
       file_.Read(table.sh_offset + target.symbol * sizeof(Elf64_Sym), sizeof(Elf64_Sym)), 0);
-  const char* name = CallElfutils(elf_strptr, file_.elf(), table.sh_link, symbol.st_name);
-  return name != nullptr ? name : "";
+  if (table.sh_link >= file_.sections().size()) return {};
+  // libelf would load the whole table of names, which has megabytes in a large C++ program.
+  constexpr uint64_t kLongestName = 16 << 10;
+  const GElf_Shdr& names = file_.sections()[table.sh_link].header;
+  if (symbol.st_name >= names.sh_size) return {};
+  const uint64_t size = std::min(names.sh_size - symbol.st_name, kLongestName);
+  return std::string(TextAt(file_.Read(names.sh_offset + symbol.st_name, size), 0, size));
 }
 
 }  // namespace isoprof

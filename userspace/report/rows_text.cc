@@ -219,11 +219,12 @@ bool IsMostlyIdle(const SummaryRow& row) {
 
 // A runtime's own threads and an idle event loop wait all the time, and would always come first.
 void PutWaitingBehindWork(SortBy sort, SummaryRows& rows) {
-  std::ranges::stable_partition(rows, [](const SummaryRow& row) {
+  std::stable_partition(rows.begin(), rows.end(), [](const SummaryRow& row) {
     return row.code.function != kNativeFrame && !IsMostlyIdle(row);
   });
-  if (sort == SortBy::kSelf)
-    std::ranges::stable_partition(rows, [](const SummaryRow& row) { return row.cost.self != 0; });
+  if (sort != SortBy::kSelf) return;
+  std::stable_partition(rows.begin(), rows.end(),
+                        [](const SummaryRow& row) { return row.cost.self != 0; });
 }
 
 bool LacksItsLine(const SummaryRow& row) {

@@ -168,8 +168,12 @@ std::string SlotTargets::Find(uint64_t slot, const FunctionSymbols& symbols) con
   constexpr uint64_t kLongestName = 16 << 10;
   const GElf_Shdr& names = file_.sections()[table.sh_link].header;
   if (symbol.st_name >= names.sh_size) return {};
-  const uint64_t size = std::min(names.sh_size - symbol.st_name, kLongestName);
-  return std::string(TextAt(file_.Read(names.sh_offset + symbol.st_name, size), 0, size));
+  for (uint64_t size = 256; size <= kLongestName; size *= 4) {
+    const std::string bytes = file_.Read(names.sh_offset + symbol.st_name,
+                                         std::min(names.sh_size - symbol.st_name, size));
+    if (const size_t end = bytes.find('\0'); end != std::string::npos) return bytes.substr(0, end);
+  }
+  return {};
 }
 
 }  // namespace isoprof

@@ -1,5 +1,6 @@
 // Loads libisoprof with dlopen, uses it roughly, and fails if it is harmed.
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +37,8 @@ void PrintUse(const char* when) {
   long size = 0;
   long resident = 0;
   long shared = 0;
+  // How much freed memory the allocator keeps depends on which cycles happened to name a sample.
+  malloc_trim(0);
   std::ifstream("/proc/self/statm") >> size >> resident >> shared;
   printf("descriptors_%s %td\nthreads_%s %td\nbytes_%s %ld\n", when, count("/proc/self/fd"), when,
          count("/proc/self/task"), when, (resident - shared) * getpagesize());
